@@ -1,0 +1,3 @@
+"""Small neural text classifiers and taggers for spaCy."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,104 @@
+"""Trees on a Doc: one labelled span for each constituent, in one span group."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from spacy.attrs import IDX, IS_SPACE, LENGTH
+from spacy.tokens import Doc, Span
+
+from .shapes import Bounds
+from .tree import Constituent, Tree, outer_first
+
+DEFAULT_KEY = "constituents"
+
+
+def word_positions(doc: Doc) -> list[int]:
+    """The indices of the tokens that trees are made of: all but whitespace."""
+    return (doc.to_array(IS_SPACE) == 0).nonzero()[0].tolist()
+
+
+def write_constituents(
+    doc: Doc, constituents: Iterable[tuple[int, int, str]], key: str
+) -> None:
+    """Store constituents whose bounds are token indices."""
+    doc.spans[key] = [Span(doc, *node) for node in outer_first(constituents)]
+
+
+def read_bounds(doc: Doc, key: str) -> list[Bounds]:
+    """The token bounds of each constituent, checked against the Doc's tokens."""
+    if key not in doc.spans or (not doc.spans[key] and word_positions(doc)):
+        raise ValueError(
+            f'This Doc has no trees in doc.spans["{key}"]. Put a tree_builder before '
+            "the component that reads them and, for training, list it in "
+            "[training] annotating_components. Gold trees come from the reader "
+            "spacy_neuralcls.TreeCorpus.v1."
+        )
+    offsets = doc.to_array([IDX, LENGTH])
+    first_chars, end_chars = offsets[:, 0].tolist(), offsets.sum(axis=1).tolist()
+    bounds = []
+    for span in doc.spans[key]:
+        start, end = span.start, span.end
+        # spaCy leaves a span's token indices as they were when tokens change.
+        if not (
+            start < end <= len(first_chars)
+            and first_chars[start] == span.start_char
+            and end_chars[end - 1] == span.end_char
+        ):
+            raise ValueError(
+                f'The trees in doc.spans["{key}"] do not match the tokens, as happens '
+                "after doc.retokenize(). Build them again after changing tokens."
+            )
+        bounds.append((start, end))
+    return bounds
+
+
+def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
+    """The Doc's trees, one for each root, without whitespace tokens."""
+    positions = word_positions(doc)
+    bounds = read_bounds(doc, key)
+    constituents = outer_first(
+        (bisect_left(positions, start), bisect_left(positions, end), span.label_)
+        for (start, end), span in zip(bounds, doc.spans[key], strict=True)
+    )
+    groups: list[list[Constituent]] = []
+    for node in constituents:
+        if node.start == node.end:
+            continue
+        if not groups or node.start >= groups[-1][0].end:
+            groups.append([])
+        groups[-1].append(node)
+    trees = []
+    for nodes in groups:
+        first, end, _ = nodes[0]
+        words = tuple(doc[i].text for i in positions[first:end])
+        shifted = (Constituent(s - first, e - first, label) for s, e, label in nodes)
+        trees.append(Tree(words, tuple(shifted)))
+    return trees
+
+
+def set_trees(doc: Doc, trees: Iterable[Tree], key: str = DEFAULT_KEY) -> None:
+    """Store trees whose words, taken in order, are the Doc's tokens."""
+    positions = word_positions(doc)
+    words: list[str] = []
+    constituents = []
+    for tree in trees:
+        first = len(words)
+        words.extend(tree.words)
+        constituents += [
+            (first + s, first + e, name) for s, e, name in tree.constituents
+        ]
+    for position, word in zip(positions, words, strict=False):
+        if doc[position].text != word:
+            raise ValueError(
+                f"Token {position} is {doc[position].text!r}, "
+                f"but the trees have {word!r}."
+            )
+    if len(words) != len(positions):
+        raise ValueError(
+            f"The Doc has {len(positions)} words, but the trees have {len(words)}."
+        )
+    write_constituents(
+        doc,
+        ((positions[s], positions[e - 1] + 1, label) for s, e, label in constituents),
+        key,
+    )
