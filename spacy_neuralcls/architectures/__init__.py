@@ -1,0 +1,1 @@
+"""Registered thinc builders, and the bridge between thinc and torch."""

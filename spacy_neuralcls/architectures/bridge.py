@@ -1,0 +1,194 @@
+"""The one place where thinc's arrays, optimizer and files meet torch modules."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import srsly
+import torch
+from thinc.api import Model, Optimizer, Shim, get_torch_default_device
+from thinc.types import Floats2d
+from thinc.util import torch2xp, xp2torch
+
+from ..nn.dropout import Dropout
+from .updates import DIVERGED, RowAverage, update_dense, update_rows
+
+FORMAT_VERSION = 1
+
+
+class TorchShim(Shim):
+    """Holds a torch module that is built once its shapes are known.
+
+    `cfg` has the module's keyword arguments. It is saved with the weights, so
+    loading needs no data and does not depend on today's defaults.
+    """
+
+    def __init__(self, module_class: type[torch.nn.Module], **settings: Any) -> None:
+        super().__init__(None, settings)
+        self.module_class = module_class
+        _guard_forks()
+
+    @property
+    def is_built(self) -> bool:
+        return self._model is not None
+
+    @property
+    def module(self) -> Any:
+        if self._model is None:
+            raise ValueError(
+                f"The {self.module_class.__name__} layer has no weights yet. "
+                "Call nlp.initialize(), or load a trained pipeline."
+            )
+        return self._model
+
+    def build(self, **shapes: Any) -> None:
+        """Create the module, with fresh weights."""
+        self.cfg.update(shapes)
+        module = self.module_class(**self.cfg)
+        self._model = module.to(get_torch_default_device()).eval()
+        self._renew_id()
+
+    def run(
+        self, model: Model, x: Floats2d, *indices: Any, is_train: bool
+    ) -> tuple[Floats2d, Callable[[Floats2d], Floats2d]]:
+        """Call the module on `x` for the thinc layer `model`.
+
+        `indices` pass through as they are. Returns the output and a callback
+        that maps its gradient to that of `x`.
+        """
+        device = next(self.module.parameters(), torch.empty(0)).device
+        inputs = xp2torch(x, device=device).detach().requires_grad_(is_train)
+        if is_train:
+            with self._training(model.attrs.get("dropout_rate", 0.0)):
+                outputs = self.module(inputs, *indices)
+        else:
+            with torch.no_grad():
+                outputs = self.module(inputs, *indices)
+        # Checked in evaluation too, or a broken model could be saved as the best.
+        if not outputs.detach().sum().isfinite():
+            raise ValueError(DIVERGED.format(what=f"output of {model.name}"))
+
+        def backprop(d_outputs: Floats2d) -> Floats2d:
+            outputs.backward(xp2torch(d_outputs, device=device))
+            return torch2xp(inputs.grad, ops=model.ops)
+
+        return torch2xp(outputs.contiguous(), ops=model.ops), backprop
+
+    @contextlib.contextmanager
+    def _training(self, dropout_rate: float) -> Iterator[None]:
+        # Evaluation is the resting mode, so predicting threads change no state.
+        if not 0 <= dropout_rate < 1:
+            raise ValueError(f"dropout must be in [0, 1), but is {dropout_rate}.")
+        for layer in self.module.modules():
+            if isinstance(layer, Dropout):
+                layer.rate = dropout_rate
+        self.module.train()
+        try:
+            yield
+        finally:
+            self.module.eval()
+
+    def gradients(self) -> list[torch.Tensor]:
+        """The pending gradients, to be read or scaled in place."""
+        found = []
+        for _, param in self._parameters():
+            if param.grad is not None and param.grad.is_sparse:
+                param.grad = param.grad.coalesce()
+                found.append(param.grad.values())
+            elif param.grad is not None:
+                found.append(param.grad)
+        return found
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        scales = getattr(self._model, "learn_rate_scales", {})
+        for key, param in self._parameters():
+            if param.grad is not None:
+                update = update_rows if param.grad.is_sparse else update_dense
+                update(optimizer, key, param.data, param.grad, scales.get(key[1], 1.0))
+                param.grad = None
+
+    @contextlib.contextmanager
+    def use_params(self, params: dict) -> Iterator[None]:
+        swapped = [(p, params[key]) for key, p in self._parameters() if key in params]
+        backups = [param.data.clone() for param, _ in swapped]
+        try:
+            # Copying in place keeps an LSTM's weights in cuDNN's single block.
+            for param, value in swapped:
+                if isinstance(value, RowAverage):
+                    param.data.copy_(value.read(param.data))
+                else:
+                    param.data.copy_(xp2torch(value, device=param.device))
+            yield
+        finally:
+            for (param, _), backup in zip(swapped, backups, strict=True):
+                param.data.copy_(backup)
+
+    def _parameters(self) -> list[tuple[tuple[int, str], torch.nn.Parameter]]:
+        named = self._model.named_parameters() if self.is_built else []
+        return [((self.id, name), param) for name, param in named]
+
+    def _renew_id(self) -> None:
+        # The optimizer files its state by id, and new weights must not inherit any.
+        self.id = Shim(None).id
+
+    def copy(self) -> "TorchShim":
+        copied = super().copy()
+        copied._renew_id()
+        return copied
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        if self.is_built:
+            self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
+
+    def to_bytes(self) -> bytes:
+        weights = None
+        if self.is_built:
+            state = self._model.state_dict()
+            weights = {name: value.cpu().numpy() for name, value in state.items()}
+        return srsly.msgpack_dumps(
+            {
+                "version": FORMAT_VERSION,
+                "module": self.module_class.__name__,
+                "settings": self.cfg,
+                "weights": weights,
+            }
+        )
+
+    def from_bytes(self, data: bytes) -> "TorchShim":
+        name = self.module_class.__name__
+        try:
+            saved = srsly.msgpack_loads(data)
+            if (saved["module"], saved["version"]) != (name, FORMAT_VERSION):
+                raise ValueError(
+                    f"expected {name} in format {FORMAT_VERSION}, "
+                    f"found {saved['module']} in format {saved['version']}"
+                )
+            self.cfg, self._model = saved["settings"], None
+            if saved["weights"] is not None:
+                self.build()
+                state = {k: torch.tensor(v) for k, v in saved["weights"].items()}
+                self._model.load_state_dict(state)
+        except (ValueError, KeyError, TypeError, RuntimeError) as error:
+            raise unreadable(name, error) from error
+        return self
+
+
+def torch_shim(model: Model) -> TorchShim:
+    """The shim that holds a layer's torch module."""
+    return next(shim for shim in model.shims if isinstance(shim, TorchShim))
+
+
+def unreadable(name: str, cause: Exception) -> ValueError:
+    return ValueError(
+        f"Cannot load the weights of {name}: the file is damaged, or was saved "
+        f"by another architecture or a later spacy_neuralcls ({cause})."
+    )
+
+
+@functools.cache
+def _guard_forks() -> None:
+    # A child forked after torch has used its thread pool hangs if it uses it too.
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))

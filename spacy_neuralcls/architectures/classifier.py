@@ -1,0 +1,92 @@
+import inspect
+from collections.abc import Callable
+
+from spacy.pipeline import MultiLabel_TextCategorizer, TextCategorizer
+from spacy.tokens import Doc
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from .checks import check_flags, check_fractions
+from .network import Network, initialize_network, run_network
+from .output import build_output, initialize_output, resize_output
+
+NAME = "spacy_neuralcls.Classifier.v1"
+
+
+@registry.architectures(NAME)
+def build_classifier(
+    *,
+    encode: Model,
+    embed: Model | None = None,
+    exclusive_classes: bool | None = None,
+    label_smoothing: float = 0.1,
+) -> Model[list[Doc], Floats2d]:
+    """A probability for each label: for `textcat` and `textcat_multilabel`."""
+    check_fractions(NAME, label_smoothing=label_smoothing)
+    if exclusive_classes is not None:
+        check_flags(NAME, exclusive_classes=exclusive_classes)
+    model = Network(NAME, _forward, init=_init, embed=embed, encode=encode)
+    output = build_output(label_smoothing=label_smoothing)
+    model.layers.append(output)
+    model.set_ref("output_layer", output)
+    model.set_ref("tok2vec", model.get_ref("embed"))
+    model.attrs["multi_label"] = (
+        None if exclusive_classes is None else not exclusive_classes
+    )
+    model.attrs["resize_output"] = _resize
+    return model
+
+
+def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -> None:
+    if Y is not None:
+        model.set_dim("nO", Y.shape[1], force=True)
+    model.attrs["multi_label"] = _is_multi_label(model)
+    initialize_output(
+        model.layers[2],
+        input_width=initialize_network(model, X, per_token=False),
+        labels=model.get_dim("nO"),
+        multi_label=model.attrs["multi_label"],
+    )
+
+
+def _is_multi_label(model: Model) -> bool:
+    configured = model.attrs["multi_label"]
+    pipe = _initializing_pipe(model)
+    if pipe is None:
+        return bool(configured)
+    needed = isinstance(pipe, MultiLabel_TextCategorizer)
+    if configured not in (None, needed):
+        raise ValueError(
+            f"{NAME}: exclusive_classes is {str(needed).lower()}, but the labels of "
+            f"'{pipe.name}' are {'not ' if needed else ''}exclusive. Remove the "
+            f"setting, or use the textcat{'' if needed else '_multilabel'} factory."
+        )
+    return needed
+
+
+def _initializing_pipe(model: Model) -> TextCategorizer | None:
+    # The stock pipes tell their model nothing about themselves, and the ten
+    # examples that they pass cannot show whether labels are exclusive. The
+    # caller is the only evidence.
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == "initialize":
+            pipe = frame.f_locals.get("self")
+            if isinstance(pipe, TextCategorizer) and model in pipe.model.walk():
+                return pipe
+    return None
+
+
+def _resize(model: Model, labels: int) -> Model:
+    model.set_dim("nO", labels, force=True)
+    resize_output(model.layers[2], labels)
+    return model
+
+
+def _forward(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[Floats2d, Callable]:
+    vectors, backprop_vectors = run_network(model, docs, is_train)
+    scores, backprop_scores = model.layers[2](vectors, is_train)
+    return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))

@@ -1,0 +1,96 @@
+"""Wraps any `nn.Encoder` as a thinc layer that both assemblers can use."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ..nn.encoder import Encoder
+from ..nn.ragged import Indices
+from ..trees.binarize import node_depths
+from ..trees.spans import read_bounds
+from .bridge import TorchShim, torch_shim
+
+EncoderLayer = Model[tuple[list[Doc], list[Floats2d]], Floats2d]
+
+# thinc infers shapes by running a few Docs that no component has given trees yet.
+_shape_samples: weakref.WeakSet[Doc] = weakref.WeakSet()
+
+
+def encoder_layer(
+    module_class: type[Encoder], *, spans_key: str | None = None, **settings: Any
+) -> EncoderLayer:
+    """With a `spans_key`, the module is also given the trees in that span group."""
+    return Model(
+        f"spacy_neuralcls.{module_class.__name__}",
+        _forward,
+        shims=[TorchShim(module_class, **settings)],
+        attrs={"dropout_rate": 0.0, "spans_key": spans_key},
+    )
+
+
+def is_encoder(model: Model) -> bool:
+    return any(
+        isinstance(shim, TorchShim) and issubclass(shim.module_class, Encoder)
+        for shim in model.shims
+    )
+
+
+def initialize_encoder(
+    model: EncoderLayer, docs: list[Doc] | None, *, input_width: int, per_token: bool
+) -> int:
+    """Build the module for one view. Returns the width of its output."""
+    shim = torch_shim(model)
+    shim.build(input_width=input_width, per_token=per_token)
+    if per_token and model.attrs["spans_key"] is not None:
+        _shape_samples.update(docs or [])
+    return shim.module.output_width
+
+
+def _forward(
+    model: EncoderLayer, inputs: tuple[list[Doc], list[Floats2d]], is_train: bool
+) -> tuple[Floats2d, Callable]:
+    docs, embeddings = inputs
+    ops, shim = model.ops, torch_shim(model)
+    lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
+    # Modules never see an empty text. Its vector is zeros.
+    filled = np.flatnonzero(lengths)
+    per_token, width = shim.module.per_token, shim.module.output_width
+    if not len(filled):
+        zeros = ops.alloc2f(0 if per_token else len(docs), width)
+        return zeros, lambda _: embeddings
+
+    x = ops.xp.concatenate([embeddings[i] for i in filled])
+    indices = [lengths[filled]]
+    if (key := model.attrs["spans_key"]) is not None:
+        indices.append(np.concatenate([_tree(docs[i], key, is_train) for i in filled]))
+    rows, backprop_rows = shim.run(model, x, *indices, is_train=is_train)
+    has_gaps = not per_token and len(filled) < len(docs)
+    if has_gaps:
+        rows, present = ops.alloc2f(len(docs), width), rows
+        rows[ops.asarray1i(filled)] = present
+
+    def backprop(d_rows: Floats2d) -> list[Floats2d]:
+        d_x = backprop_rows(d_rows[ops.asarray1i(filled)] if has_gaps else d_rows)
+        return split_by_doc(d_x, docs)
+
+    return rows, backprop
+
+
+def _tree(doc: Doc, key: str, is_train: bool) -> Indices:
+    if not is_train and key not in doc.spans and doc in _shape_samples:
+        return node_depths(len(doc), [])
+    return node_depths(len(doc), read_bounds(doc, key))
+
+
+def split_by_doc(rows: Floats2d, docs: list[Doc]) -> list[Floats2d]:
+    """A row for each token -> an array for each Doc, without copying."""
+    arrays, start = [], 0
+    for doc in docs:
+        arrays.append(rows[start : start + len(doc)])
+        start += len(doc)
+    return arrays

@@ -1,0 +1,136 @@
+"""What `Classifier` and `Tok2Vec` share: embed, then encode, trained as one."""
+
+from collections.abc import Callable, Iterator
+
+import torch
+from spacy.tokens import Doc
+from thinc.api import Model, Optimizer, Shim
+from thinc.types import Floats2d
+from thinc.util import xp2torch
+
+from .bridge import TorchShim, unreadable
+from .embed import build_embed
+from .encoder import initialize_encoder, is_encoder
+from .updates import DIVERGED
+
+# Prediction runs in parts of about this many tokens, which stay in the CPU's cache.
+CPU_PART_TOKENS = 4096
+GPU_PART_TOKENS = 131072
+
+
+class Network(Model):
+    """A model whose first two layers are `embed` and `encode`."""
+
+    def __init__(
+        self,
+        name: str,
+        forward: Callable,
+        *,
+        init: Callable,
+        embed: Model | None,
+        encode: Model,
+    ) -> None:
+        if not is_encoder(encode):
+            raise ValueError(
+                f"{name}: encode must be one of this package's encoders, such as "
+                f"spacy_neuralcls.CNN.v1, but is '{encode.name}'. To use another "
+                "tok2vec layer, pass it as embed."
+            )
+        if embed is None:
+            embed = build_embed()
+        elif is_encoder(embed):
+            raise ValueError(f"{name}: pass {embed.name} as encode, not as embed.")
+        super().__init__(
+            name,
+            forward,
+            init=init,
+            dims={"nO": None},
+            layers=[embed, encode],
+            refs={"embed": embed, "encode": encode},
+            shims=[GradientClip()],
+        )
+
+    def from_bytes(self, bytes_data: bytes) -> Model:
+        try:
+            return super().from_bytes(bytes_data)
+        except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
+            raise unreadable(self.name, error.__cause__ or error) from error
+
+
+def initialize_network(model: Model, docs: list[Doc] | None, *, per_token: bool) -> int:
+    """Create the weights of `embed` and `encode`. Returns the encoder's width."""
+    embed, encode = model.layers[:2]
+    embed.initialize(X=docs)
+    # Some layers, such as a transformer's listener, declare no width.
+    width = embed.maybe_get_dim("nO") or embed.predict(docs)[0].shape[1]
+    return initialize_encoder(encode, docs, input_width=width, per_token=per_token)
+
+
+def run_network(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[Floats2d, Callable]:
+    """The encoder's rows for `docs`, and the callback for their gradient."""
+    embed, encode = model.layers[:2]
+    if not is_train:
+        limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
+        parts = [encode.predict((p, embed.predict(p))) for p in _parts(docs, limit)]
+        return model.ops.xp.concatenate(parts), lambda _: []
+    clip = model.shims[0]
+    assert isinstance(clip, GradientClip)
+    clip.network = model
+    embeddings, backprop_embed = embed.begin_update(docs)
+    rows, backprop_encode = encode.begin_update((docs, embeddings))
+    return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
+
+
+def _parts(docs: list[Doc], limit: int) -> Iterator[list[Doc]]:
+    part: list[Doc] = []
+    size = 0
+    for doc in docs:
+        if part and size + len(doc) > limit:
+            yield part
+            part, size = [], 0
+        part.append(doc)
+        size += len(doc)
+    yield part
+
+
+class GradientClip(Shim):
+    """Clips the norm over all of a network's gradients, torch's and thinc's.
+
+    thinc clips each tensor alone. It does update a model's own shims before its
+    layers, even inside another model, so this one sees every gradient first.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        # Set by each training pass, since a copy of the shim cannot know its model.
+        self.network: Model | None = None
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        network, self.network = self.network, None
+        gradients = [] if network is None else list(_gradients(network))
+        norm = float(torch.nn.utils.get_total_norm(gradients))
+        if not norm < float("inf"):
+            raise ValueError(DIVERGED.format(what="gradient"))
+        if optimizer.grad_clip and norm > optimizer.grad_clip:
+            for gradient in gradients:
+                gradient.mul_(optimizer.grad_clip / norm)
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        """There are no weights to move."""
+
+    def to_bytes(self) -> bytes:
+        return b""
+
+    def from_bytes(self, data: bytes) -> "GradientClip":
+        return self
+
+
+def _gradients(model: Model) -> Iterator[torch.Tensor]:
+    for node in model.walk():
+        for name in node.grad_names:
+            yield xp2torch(node.get_grad(name))
+        for shim in node.shims:
+            if isinstance(shim, TorchShim):
+                yield from shim.gradients()

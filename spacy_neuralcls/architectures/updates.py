@@ -1,0 +1,87 @@
+"""Steps of thinc's optimizer on torch tensors, whole or a few rows at a time."""
+
+import math
+
+import numpy as np
+import torch
+from thinc.api import NumpyOps, Optimizer
+from thinc.util import torch2xp, xp2torch
+from torch import Tensor
+
+Key = tuple[int, str]
+
+DIVERGED = (
+    "The {what} is NaN or infinite: the weights have diverged. Lower "
+    "learn_rate in [training.optimizer], and check that the vectors are finite."
+)
+
+
+def update_dense(
+    optimizer: Optimizer, key: Key, weights: Tensor, gradient: Tensor, scale: float
+) -> None:
+    """One step on `weights`, in place, at `scale` times the learning rate."""
+    updated, _ = optimizer(
+        key, torch2xp(weights), torch2xp(gradient.contiguous()), lr_scale=scale
+    )
+    weights.copy_(xp2torch(updated, device=weights.device))
+
+
+def update_rows(
+    optimizer: Optimizer, key: Key, table: Tensor, gradient: Tensor, scale: float
+) -> None:
+    """One step on the rows that a sparse gradient touches.
+
+    The optimizer is shown those rows, and their state, as if they were a whole
+    parameter. Whatever rule the config chose then applies to them unchanged.
+    """
+    gradient = gradient.coalesce()
+    ids = gradient.indices()[0]
+    rows = table.index_select(0, ids)
+    view = (key[0], f"{key[1]}[touched]")
+    stores: list[dict] = [optimizer.mom1, optimizer.mom2]
+    for store in stores:
+        if key not in store:
+            store[key] = torch.zeros_like(table)
+        store[view] = torch2xp(store[key].index_select(0, ids).view(-1))
+    averages: dict | None = optimizer.averages
+    if averages is not None:
+        if key not in averages:
+            averages[key] = RowAverage(table)
+        averages[view] = torch2xp(averages[key].read(rows, ids))
+
+    update_dense(optimizer, view, rows, gradient.values(), scale)
+
+    table.index_copy_(0, ids, rows)
+    for store in stores:
+        moments = xp2torch(store.pop(view), device=table.device)
+        store[key].index_copy_(0, ids, moments.view_as(rows))
+    if averages is not None:
+        average = xp2torch(averages.pop(view), device=table.device)
+        averages[key].write(average - rows, ids, step=optimizer.nr_update[view])
+
+
+class RowAverage:
+    """thinc's moving average of a table, kept without visiting idle rows.
+
+    While a row is idle, the gap between its average and its value only shrinks
+    by each step's decay. So each row stores that gap and when it was written,
+    on a clock that sums the logarithms of the decays.
+    """
+
+    def __init__(self, table: Tensor) -> None:
+        self.gaps = torch.zeros_like(table)
+        self.written = table.new_zeros(len(table), dtype=torch.float64)
+        self.clock = 0.0
+
+    def read(self, rows: Tensor, ids: Tensor | slice = slice(None)) -> Tensor:
+        """The averages of the rows `ids`, given their current values."""
+        remaining = (self.clock - self.written[ids]).exp().to(rows.dtype)
+        return torch.addcmul(rows, self.gaps[ids], remaining[:, None])
+
+    def write(self, gaps: Tensor, ids: Tensor, *, step: int) -> None:
+        # Averaging a one towards zero reveals the decay that thinc uses.
+        decay = np.ones(1)
+        NumpyOps().update_averages(decay, np.zeros(1), step)
+        self.clock += math.log(decay[0])
+        self.gaps.index_copy_(0, ids, gaps)
+        self.written[ids] = self.clock

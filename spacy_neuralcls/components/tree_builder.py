@@ -1,0 +1,105 @@
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from spacy.language import Language
+from spacy.pipeline import DependencyParser
+from spacy.pipeline.tok2vec import Tok2VecListener
+from spacy.tokens import Doc
+
+from ..trees.dependencies import project
+from ..trees.shapes import SHAPES
+from ..trees.spans import DEFAULT_KEY, word_positions, write_constituents
+
+SOURCES = ("dependencies", *SHAPES)
+UNLABELLED = "X"
+
+
+class TreeBuilder:
+    """Writes a tree for each sentence to `doc.spans[spans_key]`."""
+
+    def __init__(
+        self, nlp: Language, *, source: str, spans_key: str, overwrite: bool
+    ) -> None:
+        if source not in SOURCES:
+            raise ValueError(
+                f"tree_builder: source must be one of {', '.join(SOURCES)}, "
+                f"but is {source!r}."
+            )
+        self.nlp = nlp
+        self.source = source
+        self.spans_key = spans_key
+        self.overwrite = overwrite
+        # A label first seen inside a memory zone would vanish with it.
+        nlp.vocab.strings.add(UNLABELLED)
+
+    def __call__(self, doc: Doc) -> Doc:
+        if self.overwrite or self.spans_key not in doc.spans:
+            write_constituents(doc, self._constituents(doc), self.spans_key)
+        return doc
+
+    def _constituents(self, doc: Doc) -> Iterator[tuple[int, int, str]]:
+        positions = word_positions(doc)
+        if positions and self.source == "dependencies":
+            self._check_parse(doc)
+        for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
+            first = bisect_left(positions, sentence.start)
+            words = positions[first : bisect_left(positions, sentence.end)]
+            if not words:
+                continue
+            # Bounds count words, so no phrase begins or ends with whitespace.
+            labels = {}
+            if self.source == "dependencies":
+                heads = [token.head.i - sentence.start for token in sentence]
+                for token, bounds in zip(sentence, project(heads), strict=True):
+                    start, end = (
+                        bisect_left(words, sentence.start + i) for i in bounds
+                    )
+                    if end - start > 1 and not token.is_space:
+                        labels[start, end] = token.dep_ or UNLABELLED
+            else:
+                labels = dict.fromkeys(SHAPES[self.source](len(words)), UNLABELLED)
+            labels.setdefault((0, len(words)), UNLABELLED)
+            for (start, end), label in labels.items():
+                yield words[start], words[end - 1] + 1, label
+
+    def _check_parse(self, doc: Doc) -> None:
+        if not doc.has_annotation("DEP"):
+            raise ValueError(
+                'tree_builder with source = "dependencies" needs a parsed Doc. Put a '
+                "parser before it and, for training, list the parser in [training] "
+                'annotating_components. Or set source = "balanced", which needs none.'
+            )
+        if not doc.tensor.size:
+            _check_parser_has_input(self.nlp)
+
+
+def _check_parser_has_input(nlp: Language) -> None:
+    """Refuse a parser that listens to nothing: it makes flat trees, silently."""
+    annotating = nlp.config["training"]["annotating_components"]
+    for name, parser in nlp.pipeline:
+        if not isinstance(parser, DependencyParser):
+            continue
+        if not any(isinstance(node, Tok2VecListener) for node in parser.model.walk()):
+            continue
+        if not any(
+            name in getattr(pipe, "listening_components", ())
+            and (name not in annotating or upstream in annotating)
+            for upstream, pipe in nlp.pipeline
+        ):
+            raise ValueError(
+                f"'{name}' listens to a tok2vec that did not run, so its trees are "
+                "meaningless. Keep that tok2vec in the pipeline and in [training] "
+                "annotating_components, or source the parser with "
+                'replace_listeners = ["model.tok2vec"].'
+            )
+
+
+@Language.factory(
+    "tree_builder",
+    assigns=["doc.spans"],
+    default_config={"source": "balanced", "spans_key": DEFAULT_KEY, "overwrite": True},
+)
+def make_tree_builder(
+    nlp: Language, name: str, source: str, spans_key: str, overwrite: bool
+) -> TreeBuilder:
+    return TreeBuilder(nlp, source=source, spans_key=spans_key, overwrite=overwrite)

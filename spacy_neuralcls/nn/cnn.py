@@ -1,0 +1,51 @@
+import torch
+from torch import Tensor, nn
+
+from .encoder import Encoder, share
+from .ragged import Indices, Pooling, pool
+from .window import Window
+
+
+class FilterBank(nn.Module):
+    """Filters of several widths, side by side, under a ReLU."""
+
+    def __init__(self, *, input_width: int, width: int, sizes: list[int]) -> None:
+        super().__init__()
+        self.filters = nn.ModuleList(
+            Window(input_width=input_width, output_width=count, size=size)
+            for size, count in zip(sizes, share(width, len(sizes)), strict=True)
+        )
+
+    def forward(self, x: Tensor, lengths: Indices) -> Tensor:
+        return torch.cat([window(x, lengths) for window in self.filters], 1).relu()
+
+
+class CNN(Encoder):
+    """The convolutional network of Kim (2014). Further layers are residual."""
+
+    def __init__(
+        self,
+        *,
+        input_width: int,
+        per_token: bool,
+        width: int,
+        depth: int,
+        filter_widths: list[int],
+        pooling: Pooling,
+    ) -> None:
+        super().__init__(output_width=width, per_token=per_token)
+        self.pooling = pooling
+        self.layers = nn.ModuleList(
+            FilterBank(
+                input_width=width if i else input_width,
+                width=width,
+                sizes=filter_widths,
+            )
+            for i in range(depth)
+        )
+
+    def forward(self, x: Tensor, lengths: Indices) -> Tensor:
+        for i, layer in enumerate(self.layers):
+            features = layer(self.dropout(x), lengths)
+            x = x + features if i else features
+        return self.dropout(x if self.per_token else pool(x, lengths, self.pooling))

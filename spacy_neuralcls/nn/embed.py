@@ -1,0 +1,60 @@
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .ragged import Indices, pool, take
+
+# Root mean square of a pretrained vector's entries, whatever its source.
+VECTOR_SCALE = 0.35
+
+
+class Embed(nn.Module):
+    """A token is its frozen pretrained vector beside a learned one.
+
+    The learned vector is a sum over three bags of hashed rows, each averaged:
+    the word, its character n-grams, and its form (shape and affixes).
+    """
+
+    def __init__(
+        self,
+        *,
+        vector_width: int,
+        width: int | None,
+        learned_width: int,
+        rows: int,
+        word_dropout: float,
+        learn_rate_scale: float,
+    ) -> None:
+        super().__init__()
+        self.word_dropout = word_dropout
+        self.learn_rate_scales = {"table": learn_rate_scale}
+        self.table = nn.Parameter(torch.empty(rows, learned_width).normal_(std=0.02))
+        joined = vector_width + learned_width
+        self.output_width = width or joined
+        self.projection = nn.Linear(joined, width) if width else nn.Identity()
+
+    def forward(
+        self, vectors: Tensor, rows: Indices, bag_sizes: Indices, words: Indices
+    ) -> Tensor:
+        """Embed each distinct word once, then spread the results over the tokens.
+
+        vectors: (distinct words, vector_width), zeros where a word has none.
+        rows: the table rows of every bag, one bag after another.
+        bag_sizes: (distinct words, 3).
+        words: (tokens,), each token's distinct word.
+        Returns (tokens, output_width).
+        """
+        touched, index = np.unique(rows, return_inverse=True)
+        ids = torch.as_tensor(touched, device=self.table.device)
+        # The sparse gradient lets a step cost the same for any size of table.
+        gathered = F.embedding(ids, self.table, sparse=True)
+        bags = pool(gathered, bag_sizes.ravel(), "mean", index)
+        word, ngrams, form = bags.unflatten(0, (-1, 3)).unbind(1)
+        spelling = take(0.5 * word + ngrams, words)
+        if self.training and self.word_dropout:
+            keep = torch.rand(len(words), 1, device=ids.device) >= self.word_dropout
+            spelling = spelling * keep
+        vectors = F.normalize(vectors, dim=1) * VECTOR_SCALE * vectors.shape[1] ** 0.5
+        learned = spelling + take(0.5 * form, words)
+        return self.projection(torch.cat([take(vectors, words), learned], 1))

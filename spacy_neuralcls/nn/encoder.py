@@ -1,0 +1,23 @@
+from torch import nn
+
+from .dropout import Dropout
+
+
+class Encoder(nn.Module):
+    """A network over token vectors, built for one of two views.
+
+    `forward(x, lengths)` takes (tokens, input_width) and the length of each
+    text. It returns (tokens, output_width) when `per_token`, and otherwise
+    (texts, output_width). Every text has at least one token.
+    """
+
+    def __init__(self, *, output_width: int, per_token: bool) -> None:
+        super().__init__()
+        self.output_width = output_width
+        self.per_token = per_token
+        self.dropout = Dropout()
+
+
+def share(width: int, parts: int) -> list[int]:
+    """Split `width` into near-equal parts that add up to it."""
+    return [(width + part) // parts for part in reversed(range(parts))]

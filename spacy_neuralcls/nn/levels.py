@@ -1,0 +1,47 @@
+import numpy as np
+import torch
+from torch import Tensor
+
+from .ragged import Indices, inverse, starts, take
+
+
+class Levels:
+    """The nodes of a batch of binary trees, grouped by their depth.
+
+    `depths` lists each tree's nodes from left to right, so leaves alternate
+    with inner nodes: 2n - 1 entries for n leaves. Each level keeps that order.
+    The children of a level's i-th inner node are therefore nodes 2i and 2i + 1
+    of the next level, and level 0 holds the roots, one for each text.
+    """
+
+    def __init__(self, lengths: Indices, depths: Indices) -> None:
+        self.node_counts = 2 * lengths - 1
+        first = np.repeat(starts(self.node_counts), self.node_counts)
+        is_leaf = (np.arange(len(depths)) - first) % 2 == 0
+        order = np.argsort(depths, kind="stable")
+        # Where each node, and each token, lands once the levels are joined.
+        self.node_positions = inverse(order)
+        self._token_order = np.argsort(depths[is_leaf], kind="stable")
+        self._leaf_counts = np.bincount(depths[is_leaf]).tolist()
+        masks = np.split(is_leaf[order], np.cumsum(np.bincount(depths))[:-1])
+        self._leaves_first = [np.argsort(~mask, kind="stable") for mask in masks]
+
+    def __len__(self) -> int:
+        return len(self._leaves_first)
+
+    def split_tokens(self, rows: Tensor) -> tuple[Tensor, ...]:
+        """A row for each token -> the leaves of each level."""
+        return take(rows, self._token_order).split(self._leaf_counts)
+
+    def join_tokens(self, leaves: list[Tensor]) -> Tensor:
+        """The leaves of each level -> a row for each token."""
+        return take(torch.cat(leaves), inverse(self._token_order))
+
+    def merge(self, level: int, leaves: Tensor, inner: Tensor) -> Tensor:
+        """Interleave a level's leaves and inner nodes from left to right."""
+        return take(torch.cat([leaves, inner]), inverse(self._leaves_first[level]))
+
+    def separate(self, level: int, nodes: Tensor) -> tuple[Tensor, ...]:
+        """A level's nodes -> its leaves and its inner nodes."""
+        count = self._leaf_counts[level]
+        return take(nodes, self._leaves_first[level]).split([count, len(nodes) - count])

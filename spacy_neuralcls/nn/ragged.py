@@ -1,0 +1,50 @@
+"""Operations on a batch held as one flat array plus the length of each text.
+
+Lengths and other indices are planned on the host, in numpy, so that no
+operation waits for a GPU to tell it a shape.
+"""
+
+from typing import Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+
+Indices = NDArray[np.int64]
+Pooling = Literal["max", "mean"]
+
+
+def starts(lengths: Indices) -> Indices:
+    """The flat position at which each segment begins."""
+    return np.cumsum(lengths) - lengths
+
+
+def inverse(order: Indices) -> Indices:
+    """The permutation that undoes `order`."""
+    undo = np.empty_like(order)
+    undo[order] = np.arange(len(order))
+    return undo
+
+
+def take(rows: Tensor, index: Indices) -> Tensor:
+    """`rows[index]`, by the operation with the fastest backward pass."""
+    return rows.index_select(0, torch.as_tensor(index, device=rows.device))
+
+
+def pool(
+    rows: Tensor, lengths: Indices, mode: Pooling, index: Indices | None = None
+) -> Tensor:
+    """Reduce each segment of `rows`, or of `rows[index]`, to one row.
+
+    (items, width) -> (segments, width). An empty segment gives zeros.
+    """
+    if index is None:
+        index = np.arange(len(rows))
+    return F.embedding_bag(
+        torch.as_tensor(index, device=rows.device),
+        rows,
+        torch.as_tensor(starts(lengths), device=rows.device),
+        mode=mode,
+    )
