@@ -1,0 +1,134 @@
+"""Turn a downloaded data set into corpus/NAME/{train,dev,test}.spacy.
+
+Only each set's own oddities and splits are here. `neuralcls convert` does the rest.
+"""
+
+import csv
+import hashlib
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import srsly
+import typer
+
+from spacy_neuralcls.trees import Constituent, Tree, format_tree, parse_trees
+from spacy_neuralcls.workflows.convert import Format, convert
+
+DOWNLOADS = Path("assets/downloads")
+SPLITS = ("train", "dev", "test")
+POLARITY = {"0": "negative", "1": "negative", "3": "positive", "4": "positive"}
+
+# The text of each split's file.
+Splits = dict[str, str]
+Rows = list[tuple[str, str]]
+
+
+def read_asset(name: str, encoding: str = "utf-8") -> str:
+    """`spacy project assets` keeps a file whose checksum is wrong, so check here."""
+    path = DOWNLOADS / name
+    if not path.exists():
+        raise SystemExit(f"{path} is missing. Run: python -m spacy project assets")
+    assets = srsly.read_yaml("project.yml")["assets"]
+    expected = next(a["checksum"] for a in assets if Path(a["dest"]) == path)
+    actual = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+    if actual != expected:
+        raise SystemExit(
+            f"{path} has the checksum {actual}, not {expected}. Delete it and run: "
+            "python -m spacy project assets"
+        )
+    return path.read_text(encoding)
+
+
+def lines(text: str) -> list[str]:
+    # str.splitlines would also split at separators that occur inside texts.
+    return text.rstrip("\n").split("\n")
+
+
+def as_jsonl(rows: Rows) -> str:
+    return "\n".join(srsly.json_dumps({"text": t, "label": x}) for t, x in rows)
+
+
+def with_dev(train: Rows, test: Rows) -> Splits:
+    """Hold out every tenth training row, starting with the first."""
+    rest = [row for i, row in enumerate(train) if i % 10]
+    return dict(zip(SPLITS, map(as_jsonl, (rest, train[::10], test)), strict=True))
+
+
+def sst5() -> Splits:
+    return {split: read_asset(f"sst/{split}.txt") for split in SPLITS}
+
+
+def sst2() -> Splits:
+    def polar(tree: Tree) -> str:
+        nodes = tuple(
+            Constituent(start, end, POLARITY.get(label, "neutral"))
+            for start, end, label in tree.constituents
+        )
+        return format_tree(Tree(tree.words, nodes))
+
+    return {
+        split: "\n".join(polar(t) for t in parse_trees(text) if t.label in POLARITY)
+        for split, text in sst5().items()
+    }
+
+
+def trec() -> Splits:
+    def rows(name: str) -> Rows:
+        pairs = (line.split(" ", 1) for line in lines(read_asset(name, "latin-1")))
+        return [(text, label.split(":")[0]) for label, text in pairs]
+
+    return with_dev(rows("trec/TREC.train"), rows("trec/TREC.test"))
+
+
+def banking77() -> Splits:
+    def rows(name: str) -> Rows:
+        table = csv.DictReader(read_asset(name).splitlines(keepends=True))
+        return [(row["text"], row["category"]) for row in table]
+
+    return with_dev(rows("banking77/train.csv"), rows("banking77/test.csv"))
+
+
+def emotion7() -> Splits:
+    names = lines(read_asset("goemotions/labels.txt"))
+
+    def rows(split: str) -> Rows:
+        table = (x.split("\t") for x in lines(read_asset(f"goemotions/{split}.tsv")))
+        labelled = ((text, set(ids.split(","))) for text, ids, _ in table)
+        return [(text, names[int(*ids)]) for text, ids in labelled if len(ids) == 1]
+
+    return {split: as_jsonl(rows(split)) for split in SPLITS}
+
+
+def ewt() -> Splits:
+    return {split: read_asset(f"ewt/en_ewt-ud-{split}.conllu") for split in SPLITS}
+
+
+SETS: dict[str, tuple[Callable[[], Splits], Format]] = {
+    "sst5": (sst5, "trees"),
+    "sst2": (sst2, "trees"),
+    "trec": (trec, "jsonl"),
+    "banking77": (banking77, "jsonl"),
+    "emotion7": (emotion7, "jsonl"),
+    "ewt": (ewt, "conllu"),
+}
+
+
+def main(name: str) -> None:
+    """Convert one data set. Run this from the project's folder."""
+    if name not in SETS:
+        raise SystemExit(
+            f"There is no data set {name!r}. Choose from: {', '.join(SETS)}"
+        )
+    read_splits, format = SETS[name]
+    convert_split = partial(convert, format=format, tree_labels="classes", force=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for split, text in read_splits().items():
+            source = Path(folder, split)
+            source.write_text(text, "utf-8")
+            convert_split(source, Path("corpus", name, f"{split}.spacy"))
+
+
+if __name__ == "__main__":
+    typer.run(main)
