@@ -13,6 +13,7 @@ from pathlib import Path
 import srsly
 import typer
 
+from spacy_neuralcls.data.treebank import TreeLabels
 from spacy_neuralcls.trees import Constituent, Tree, format_tree, parse_trees
 from spacy_neuralcls.workflows.convert import Format, convert
 
@@ -122,7 +123,8 @@ def main(name: str) -> None:
             f"There is no data set {name!r}. Choose from: {', '.join(SETS)}"
         )
     read_splits, format = SETS[name]
-    convert_split = partial(convert, format=format, tree_labels="classes", force=True)
+    labels: TreeLabels | None = "classes" if format == "trees" else None
+    convert_split = partial(convert, format=format, tree_labels=labels, force=True)
     with tempfile.TemporaryDirectory() as folder:
         for split, text in read_splits().items():
             source = Path(folder, split)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from .files import MAX_TEXT_CHARS, InputError
+from .files import MAX_TEXT_CHARS, InputError, listed
+from .review import Labelled, review_labels, review_language
 
 # `textcat` reads a label that is left out as 0, and its start-up takes time in
 # the square of the labels listed. Past this many, exclusive zeros are left out.
@@ -48,20 +49,23 @@ def rows_to_docs(
         elif exclusive and not labels:
             no_label.append(row.line)
         else:
-            kept.append((row.text.strip(), labels))
+            kept.append((row.line, row.text.strip(), labels))
     for lines, lack in ((no_text, "text"), (no_label, "label")):
         if lines:
-            shown = ", ".join(map(str, lines[:10])) + ", ..." * (len(lines) > 10)
-            report(f"Skipped {len(lines)} row(s) with no {lack}: line {shown}.")
+            report(f"Skipped {len(lines)} row(s) with no {lack}: line {listed(lines)}.")
 
-    spelling = _spellings((name for _, labels in kept for name in labels), report)
+    spelling = _spellings((name for *_, labels in kept for name in labels), report)
     if not spelling:
         raise InputError(path, None, "no row has both a text and a label.")
     names = sorted(set(spelling.values()))
-    report(_describe(names, exclusive))
-    for text, labels in kept:
+    texts = [
+        Labelled(line, text, frozenset(spelling[n] for n in labels if labels[n]))
+        for line, text, labels in kept
+    ]
+    review_labels(texts, names, exclusive=exclusive, report=report)
+    review_language(texts, nlp.lang, report=report)
+    for _, text, applying in texts:
         doc = nlp.make_doc(text)
-        applying = [spelling[name] for name, applies in labels.items() if applies]
         doc.cats = make_cats(names, applying, exclusive=exclusive)
         yield doc
 
@@ -69,8 +73,8 @@ def rows_to_docs(
 def make_cats(
     names: list[str], applying: Iterable[str], *, exclusive: bool
 ) -> dict[str, float]:
-    listed = [] if exclusive and len(names) > MAX_LISTED_LABELS else names
-    return dict.fromkeys(listed, 0.0) | dict.fromkeys(applying, 1.0)
+    zeros = [] if exclusive and len(names) > MAX_LISTED_LABELS else names
+    return dict.fromkeys(zeros, 0.0) | dict.fromkeys(applying, 1.0)
 
 
 def _labels(label: str | dict[str, bool], separator: str | None) -> dict[str, bool]:
@@ -80,20 +84,12 @@ def _labels(label: str | dict[str, bool], separator: str | None) -> dict[str, bo
 
 
 def _spellings(names: Iterable[str], report: Callable[[str], None]) -> dict[str, str]:
-    """Map labels that differ only in case or spacing to the commonest of them."""
+    """Map labels that differ only in case, width or spacing to the commonest."""
     commonest: dict[str, str] = {}
     spelling = {}
     for name, _ in Counter(names).most_common():
-        folded = " ".join(unicodedata.normalize("NFC", name).casefold().split())
+        folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
         spelling[name] = commonest.setdefault(folded, name)
         if spelling[name] != name:
             report(f"Read the label {name!r} as {spelling[name]!r}.")
     return spelling
-
-
-def _describe(names: list[str], exclusive: bool) -> str:
-    shown = ", ".join(repr(name[:40]) for name in names[:8]) + ", ..." * (
-        len(names) > 8
-    )
-    kind = "one for each text" if exclusive else "any number for each text"
-    return f"Found {len(names)} label(s), {kind}: {shown}."

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .files import listed
+
 USUAL_NAMES = {
     "text": "text sentence message content body review comment question utterance",
     "label": "label labels category categories class intent sentiment topic cats",
@@ -41,16 +43,11 @@ def _find(names: Sequence[str], role: str, asked: str | None) -> int:
         return found[0]
     if found:
         raise ColumnError(
-            f"{_listed([names[i] for i in found])} could each be the {role}. Give "
+            f"{listed([names[i] for i in found])} could each be the {role}. Give "
             f"them distinct names, and choose one with --{role}-column."
         )
     missing = f"{role} column" if asked is None else f"column {asked!r}"
     raise ColumnError(
-        f"there is no {missing} among {_listed(names)}. The file must name its "
+        f"there is no {missing} among {listed(names, 20)}. The file must name its "
         f"columns; choose one with --{role}-column."
     )
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:40]) for name in names[:20])
-    return shown + (", ..." if len(names) > 20 else "")

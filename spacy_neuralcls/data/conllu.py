@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -99,7 +100,7 @@ def _sentence(path: Path, entries: list[_Entry], vocab: Vocab, xpos: bool) -> Do
         morphs=[_morph(path, word) for word in words],
         heads=heads,
         deps=[_relation(word) for word in words] if heads else None,
-        sent_starts=None if heads else [True] + [False] * (len(words) - 1),
+        sent_starts=None if heads else [i == 0 for i in range(len(words))],
     )
 
 
@@ -112,6 +113,12 @@ def _heads(path: Path, words: list[_Entry]) -> list[int] | None:
         if word.head != "0" and word.head not in index:
             cause = f"the head {word.head[:40]!r} is not a word of this sentence."
             raise InputError(path, word.line, cause)
+    links = {word.id: [word.head] for word in words}
+    try:
+        TopologicalSorter(links).prepare()
+    except CycleError as error:
+        line = words[index[error.args[1][0]]].line
+        raise InputError(path, line, "this word's heads lead back to it.") from None
     return [index.get(word.head, i) for i, word in enumerate(words)]
 
 

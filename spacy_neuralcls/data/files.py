@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 # spaCy's own default limit for one text.
@@ -17,6 +18,13 @@ class InputError(ValueError):
     def __str__(self) -> str:
         path, line, cause = self.args
         return f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"
+
+
+def listed(values: Sequence[str] | Sequence[int], limit: int = 8) -> str:
+    """The first few values, for a message."""
+    shown = ", ".join(repr(v[:40] if isinstance(v, str) else v) for v in values[:limit])
+    rest = len(values) - limit
+    return f"{shown} and {rest:,} more" if rest > 0 else shown or "(none)"
 
 
 def read_text(path: Path, encoding: str) -> str:

@@ -23,6 +23,9 @@ def read_jsonl(path: Path, text: str, columns: Columns) -> Iterator[Row]:
             yield Row(
                 line, _string(record.get(text_key)), _label(record.get(label_key))
             )
+        except UnicodeEncodeError:
+            cause = "a \\u escape spells only half of a character."
+            raise InputError(path, line, cause) from None
         except ValueError as error:
             raise InputError(path, line, str(error)) from None
 

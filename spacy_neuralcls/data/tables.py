@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,8 @@ from .files import InputError
 DELIMITERS = (",", "\t", ";", "|")
 # Titles and notes may stand above the header.
 HEADER_SEARCH_LINES = 20
+# Spreadsheets and pandas wrap a TSV cell that holds quotes, and double those.
+_WRAPPED = re.compile(r'"([^"]*(?:""[^"]*)+)"')
 
 
 def read_table(path: Path, text: str, columns: Columns, *, tsv: bool) -> Iterator[Row]:
@@ -39,6 +42,8 @@ def read_table(path: Path, text: str, columns: Columns, *, tsv: bool) -> Iterato
                 surplus = any(cell.strip() for cell in cells[len(header) :])
                 if surplus or len(cells) <= max(text_at, label_at):
                     raise InputError(path, line, _miscount(cells, header, quoted))
+                if not quoted:
+                    cells = [_unwrap(cell) for cell in cells]
                 yield Row(line, cells[text_at], cells[label_at])
             line = header_line + reader.line_num + 1
     except csv.Error as error:
@@ -69,11 +74,16 @@ def _find_header(
     raise InputError(path, number, cause)
 
 
+def _unwrap(cell: str) -> str:
+    match = _WRAPPED.fullmatch(cell)
+    return match[1].replace('""', '"') if match else cell
+
+
 def _miscount(cells: list[str], header: list[str], quoted: bool) -> str:
     advice = (
         "Put quotes around a cell that holds a separator or a line break."
         if quoted
-        else "A TSV cell cannot hold a tab or a line break; a CSV cell can."
+        else "If quotes enclose cells that hold tabs or line breaks, give --format csv."
     )
     return (
         f"expected {len(header)} cells, as in the header, found {len(cells)}. {advice}"

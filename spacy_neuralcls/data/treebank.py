@@ -13,6 +13,7 @@ from ..trees.brackets import parse_numbered_trees
 from ..trees.spans import DEFAULT_KEY, write_constituents
 from .categories import make_cats
 from .files import InputError
+from .review import Labelled, review_labels
 
 TreeLabels = Literal["syntax", "classes"]
 
@@ -38,17 +39,21 @@ def read_treebank(
     if labels is None:
         labels = "classes" if names and all(map(_NUMBER.fullmatch, names)) else "syntax"
         report(f"Read the node labels as {labels}; --tree-labels changes that.")
-    for (line, tree), root in zip(numbered, roots, strict=True):
-        doc = Doc(
-            vocab, words=tree.words, spaces=[True] * (len(tree.words) - 1) + [False]
-        )
+    if labels == "classes":
+        texts = []
+        for (line, tree), root in zip(numbered, roots, strict=True):
+            if not root:
+                raise InputError(path, line, "the root of this tree has no label.")
+            texts.append(Labelled(line, " ".join(tree.words), frozenset([root])))
+        review_labels(texts, names, exclusive=True, report=report)
+    for (_, tree), root in zip(numbered, roots, strict=True):
+        words = list(tree.words)
+        doc = Doc(vocab, words=words, spaces=[True] * (len(words) - 1) + [False])
         if labels == "syntax":
             _set_syntax(doc, tree)
-        elif root:
+        else:
             doc.cats = make_cats(names, [root], exclusive=True)
             write_constituents(doc, tree.constituents, DEFAULT_KEY)
-        else:
-            raise InputError(path, line, "the root of this tree has no label.")
         yield doc
 
 

@@ -73,7 +73,7 @@ def format_tree(tree: Tree) -> str:
     for start, end, label in tree.constituents:
         labels[start].append(escape_label(label))
         closings[end - 1] += 1
-    parts = []
+    parts: list[str] = []
     for word, opened, closed in zip(tree.words, labels, closings, strict=True):
         if opened and not opened[-1]:
             # Straight after a bracket, the word would be read as the label.

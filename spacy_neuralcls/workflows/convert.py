@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import spacy
 from spacy.language import Language
@@ -26,6 +26,15 @@ FORMATS: dict[str, Format] = {
     ".ptb": "trees",
     ".mrg": "trees",
     ".trees": "trees",
+}
+_ROW_OPTIONS = ("text_column", "label_column", "label_separator")
+# The options that only some formats take.
+OPTIONS: dict[Format, tuple[str, ...]] = {
+    "csv": _ROW_OPTIONS,
+    "tsv": _ROW_OPTIONS,
+    "jsonl": _ROW_OPTIONS,
+    "conllu": ("xpos",),
+    "trees": ("tree_labels",),
 }
 
 
@@ -53,6 +62,15 @@ def convert(
     output = _output_file(source, Path(output), force)
     text = read_text(source, encoding)
     format = format or _format(source, text)
+    _check_options(
+        source,
+        format,
+        text_column=text_column,
+        label_column=label_column,
+        label_separator=label_separator,
+        xpos=xpos or None,
+        tree_labels=tree_labels,
+    )
     nlp = _blank(source, lang)
     docs: Iterator[Doc]
     if format == "conllu":
@@ -90,10 +108,27 @@ def _format(source: Path, text: str) -> Format:
         # Treebanks and spreadsheets' tab-separated exports both use this ending.
         return "trees" if text.lstrip().startswith("(") else "tsv"
     if suffix not in FORMATS:
-        known = ", ".join(dict.fromkeys(FORMATS.values()))
+        known = ", ".join(OPTIONS)
         cause = f"its name does not show its format. Give --format: one of {known}."
         raise InputError(source, None, cause)
     return FORMATS[suffix]
+
+
+def _check_options(source: Path, format: Format, **options: object) -> None:
+    if format not in OPTIONS:
+        cause = f"--format must be one of {', '.join(OPTIONS)}, but is {format!r}."
+        raise InputError(source, None, cause)
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is not None and name not in OPTIONS[format]:
+            cause = (
+                f"{flag} does not apply to {format}. Leave it out, or give --format."
+            )
+            raise InputError(source, None, cause)
+    if options["tree_labels"] not in (None, *get_args(TreeLabels)):
+        raise InputError(source, None, "--tree-labels must be syntax or classes.")
+    if options["label_separator"] == "":
+        raise InputError(source, None, "--label-separator cannot be empty.")
 
 
 def _blank(source: Path, lang: str) -> Language:
