@@ -1,0 +1,32 @@
+# Every target sets up .venv first, and again after a change to setup.cfg.
+
+PYTHON ?= python3
+# The tested release. It is installed first, so that it is the one pip keeps.
+# For another, on the first run: make install TORCH=torch==2.11.0
+TORCH ?= torch==2.13.0
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint install
+
+demo: $(INSTALLED)
+	$(BIN)/python -m spacy project run demo
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(INSTALLED)
+
+# A torch that is already there, such as a build for the user's GPU, is left alone.
+$(INSTALLED): setup.cfg
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install "$(TORCH)"
+	$(BIN)/pip install --editable ".[dev]"
+	touch $@

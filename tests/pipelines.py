@@ -1,0 +1,116 @@
+"""Tiny pipelines and data for the tests of the architectures."""
+
+import random
+
+import numpy as np
+import spacy
+from spacy.tokens import Doc, DocBin, Span
+from spacy.training import Example
+from thinc.api import Adam, fix_random_seed
+
+# A new encoder joins the whole contract with one row here.
+ENCODERS = {
+    "MLP": {"width": 17},
+    "CNN": {"width": 17, "filter_widths": [3, 4, 5]},
+    "BiLSTM": {"width": 17},
+    "TreeLSTM": {"width": 17},
+}
+
+CUES = {"parcel": "delivery", "invoice": "billing", "password": "account"}
+FILLERS = ["my", "the", "late", "again", "please", "help", "today", "new"]
+
+
+def arch(name, **settings):
+    return {"@architectures": f"spacy_neuralcls.{name}.v1", **settings}
+
+
+def network(kind, encoder, *, embed=None, encode=None, **settings):
+    return arch(
+        kind,
+        embed=embed or arch("Embed", learned_width=16, rows=500),
+        encode=arch(encoder, **ENCODERS[encoder] | (encode or {})),
+        **settings,
+    )
+
+
+def head(factory, tok2vec):
+    """The stock model of a tagger or an entity recogniser, over `tok2vec`."""
+    if factory == "tagger":
+        return {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
+    return {
+        "@architectures": "spacy.TransitionBasedParser.v2",
+        "state_type": "ner",
+        "extra_state_tokens": False,
+        "hidden_width": 16,
+        "maxout_pieces": 2,
+        "use_upper": True,
+        "tok2vec": tok2vec,
+    }
+
+
+def blank(encoder):
+    fix_random_seed(0)
+    nlp = spacy.blank("en")
+    if encoder == "TreeLSTM":
+        nlp.add_pipe("tree_builder")
+    return nlp
+
+
+def pipeline(encoder, factory="textcat", **settings):
+    nlp = blank(encoder)
+    if factory.startswith("textcat"):
+        model = network("Classifier", encoder, **settings)
+    else:
+        model = head(factory, network("Tok2Vec", encoder, **settings))
+    nlp.add_pipe(factory, config={"model": model})
+    return nlp
+
+
+def gold_docs(vocab, count=24, *, seed=0, cues=CUES, multi_label=False):
+    """Texts whose labels, tags and entities follow from their cue words."""
+    rng = random.Random(seed)
+    docs = []
+    for i in range(count):
+        present = [list(cues)[i % len(cues)]]
+        if multi_label:
+            present = rng.sample(list(cues), i % 3)
+        words = rng.choices(FILLERS, k=rng.randint(1, 4)) + present
+        rng.shuffle(words)
+        doc = Doc(vocab, words, tags=[cues.get(word, "other") for word in words])
+        doc.cats = {label: float(cue in present) for cue, label in cues.items()}
+        doc.ents = [Span(doc, t.i, t.i + 1, t.tag_) for t in doc if t.text in cues]
+        docs.append(doc)
+    return docs
+
+
+def examples(nlp, *args, **kwargs):
+    docs = gold_docs(nlp.vocab, *args, **kwargs)
+    return [Example(nlp.make_doc(doc.text), doc) for doc in docs]
+
+
+def labelled(nlp, texts, label="billing"):
+    cats = {name: float(name == label) for name in CUES.values()}
+    return [Example.from_dict(nlp.make_doc(text), {"cats": cats}) for text in texts]
+
+
+def write_corpus(path, **kwargs):
+    DocBin(docs=gold_docs(spacy.blank("en").vocab, **kwargs)).to_disk(path)
+    return path
+
+
+def update(nlp, data, steps=1, *, optimizer=None, drop=0.0):
+    optimizer = optimizer or Adam(0.03)
+    for _ in range(steps):
+        losses = nlp.update(data, sgd=optimizer, drop=drop, annotates=["tree_builder"])
+    return losses
+
+
+def trained(nlp, steps=30, *, data=None, **kwargs):
+    data = data or examples(nlp)
+    nlp.initialize(lambda: data)
+    update(nlp, data, steps, **kwargs)
+    return nlp
+
+
+def scores(nlp, texts, **kwargs):
+    return np.array([list(doc.cats.values()) for doc in nlp.pipe(texts, **kwargs)])
