@@ -102,6 +102,7 @@ def update(nlp, data, steps=1, *, optimizer=None, drop=0.0):
     optimizer = optimizer or Adam(0.03)
     for _ in range(steps):
         losses = nlp.update(data, sgd=optimizer, drop=drop, annotates=["tree_builder"])
+        optimizer.step_schedules()
     return losses
 
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import srsly
 import torch
@@ -72,9 +72,10 @@ class TorchShim(Shim):
 
         def backprop(d_outputs: Floats2d) -> Floats2d:
             outputs.backward(xp2torch(d_outputs, device=device))
-            return torch2xp(inputs.grad, ops=model.ops)
+            assert inputs.grad is not None
+            return cast(Floats2d, torch2xp(inputs.grad, ops=model.ops))
 
-        return torch2xp(outputs.contiguous(), ops=model.ops), backprop
+        return cast(Floats2d, torch2xp(outputs.contiguous(), ops=model.ops)), backprop
 
     @contextlib.contextmanager
     def _training(self, dropout_rate: float) -> Iterator[None]:
@@ -180,7 +181,7 @@ def torch_shim(model: Model) -> TorchShim:
     return next(shim for shim in model.shims if isinstance(shim, TorchShim))
 
 
-def unreadable(name: str, cause: Exception) -> ValueError:
+def unreadable(name: str, cause: BaseException) -> ValueError:
     return ValueError(
         f"Cannot load the weights of {name}: the file is damaged, or was saved "
         f"by another architecture or a later spacy_neuralcls ({cause})."

@@ -12,7 +12,12 @@ from ..nn.embed import Embed
 from .bridge import TorchShim, torch_shim
 from .checks import check_flags, check_fractions, check_sizes
 from .encoder import split_by_doc
-from .word_features import hashed_features, pretrained_vectors, vector_attrs
+from .word_features import (
+    hashed_features,
+    hashed_pairs,
+    pretrained_vectors,
+    vector_attrs,
+)
 
 NAME = "spacy_neuralcls.Embed.v1"
 
@@ -29,6 +34,7 @@ def build_embed(
     learned_width: int = 96,
     rows: int = 50000,
     ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
+    word_pairs: bool = False,
     include_static_vectors: bool = True,
     word_dropout: float = 0.25,
     learn_rate_scale: float | None = None,
@@ -39,7 +45,9 @@ def build_embed(
         check_sizes(NAME, 1, ngram_sizes=size)
     if width is not None:
         check_sizes(NAME, 1, width=width)
-    check_flags(NAME, include_static_vectors=include_static_vectors)
+    check_flags(
+        NAME, word_pairs=word_pairs, include_static_vectors=include_static_vectors
+    )
     check_fractions(NAME, word_dropout=word_dropout)
     if learn_rate_scale is not None and not learn_rate_scale >= 0:
         raise ValueError(
@@ -60,6 +68,7 @@ def build_embed(
         shims=[shim],
         attrs={
             "ngram_sizes": [*ngram_sizes],
+            "word_pairs": word_pairs,
             "include_static_vectors": include_static_vectors,
             "learn_rate_scale": learn_rate_scale,
         },
@@ -99,8 +108,13 @@ def _forward(
         model.attrs["ngram_sizes"],
         shim.cfg["rows"],
     )
+    pairs = (
+        hashed_pairs(docs, shim.cfg["rows"]) if model.attrs["word_pairs"] else rows[:0]
+    )
     vectors = _vectors(model, vocab.vectors, keys[:, 1:])
-    x, backprop_x = shim.run(model, vectors, rows, bag_sizes, words, is_train=is_train)
+    x, backprop_x = shim.run(
+        model, vectors, rows, bag_sizes, words, pairs, is_train=is_train
+    )
 
     def backprop(d_embeddings: list[Floats2d]) -> list[Doc]:
         backprop_x(model.ops.xp.concatenate(d_embeddings))

@@ -72,10 +72,10 @@ def _forward(
     has_gaps = not per_token and len(filled) < len(docs)
     if has_gaps:
         rows, present = ops.alloc2f(len(docs), width), rows
-        rows[ops.asarray1i(filled)] = present
+        rows[ops.xp.asarray(filled)] = present
 
     def backprop(d_rows: Floats2d) -> list[Floats2d]:
-        d_x = backprop_rows(d_rows[ops.asarray1i(filled)] if has_gaps else d_rows)
+        d_x = backprop_rows(d_rows[ops.xp.asarray(filled)] if has_gaps else d_rows)
         return split_by_doc(d_x, docs)
 
     return rows, backprop

@@ -1,10 +1,12 @@
 """Steps of thinc's optimizer on torch tensors, whole or a few rows at a time."""
 
 import math
+from typing import cast
 
 import numpy as np
 import torch
 from thinc.api import NumpyOps, Optimizer
+from thinc.types import FloatsXd
 from thinc.util import torch2xp, xp2torch
 from torch import Tensor
 
@@ -20,9 +22,9 @@ def update_dense(
     optimizer: Optimizer, key: Key, weights: Tensor, gradient: Tensor, scale: float
 ) -> None:
     """One step on `weights`, in place, at `scale` times the learning rate."""
-    updated, _ = optimizer(
-        key, torch2xp(weights), torch2xp(gradient.contiguous()), lr_scale=scale
-    )
+    array = cast(FloatsXd, torch2xp(weights))
+    d_array = cast(FloatsXd, torch2xp(gradient.contiguous()))
+    updated, _ = optimizer(key, array, d_array, lr_scale=scale)
     weights.copy_(xp2torch(updated, device=weights.device))
 
 

@@ -6,15 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.attrs import LOWER, ORTH
 from spacy.lang.lex_attrs import word_shape
-from spacy.strings import hash_string
+from spacy.strings import hash_string  # type: ignore[attr-defined]
+from spacy.tokens import Doc
 from spacy.vectors import BaseVectors
 from thinc.api import Ops
 from thinc.types import Floats2d
 
-from ..nn.ragged import Indices
+from ..nn.ragged import Indices, starts
 
 # Of a longer word, only this many characters from each end are used.
 EDGE_CHARS = 20
+# Any large odd number keeps the pairs (a, b) and (b, a) apart.
+PAIR_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def hashed_features(
@@ -55,6 +58,14 @@ def _hashes(word: str, ngram_sizes: tuple[int, ...]) -> np.ndarray:
     return np.array([hash_string(feature) for feature in features], dtype=np.uint64)
 
 
+def hashed_pairs(docs: list[Doc], rows: int) -> Indices:
+    """The table row for each token with the word before it, or with the start."""
+    words = np.concatenate([doc.to_array(LOWER) for doc in docs])
+    previous = np.roll(words, 1)
+    previous[starts(np.array([len(doc) for doc in docs if len(doc)]))] = 1
+    return ((previous * PAIR_MULTIPLIER + words) % np.uint64(rows)).astype(np.int64)
+
+
 def vector_attrs(vectors: BaseVectors) -> list[int]:
     """The token attributes under which to look for a vector, in order."""
     return [getattr(vectors, "attr", ORTH), LOWER]
@@ -68,4 +79,4 @@ def pretrained_vectors(ops: Ops, vectors: BaseVectors, keys: np.ndarray) -> Floa
     find = vectors.key2row.get
     rows = np.array([find(key, find(lower, -1)) for key, lower in keys.tolist()])
     found = ops.asarray2f(vectors.data[rows])
-    return found * ops.asarray2f(rows[:, None] >= 0)
+    return found * ops.xp.asarray(rows[:, None] >= 0)

@@ -63,7 +63,7 @@ def rows_to_docs(
         for line, text, labels in kept
     ]
     review_labels(texts, names, exclusive=exclusive, report=report)
-    review_language(texts, nlp.lang, report=report)
+    review_language(texts, nlp.vocab.lang, report=report)
     for _, text, applying in texts:
         doc = nlp.make_doc(text)
         doc.cats = make_cats(names, applying, exclusive=exclusive)

@@ -11,6 +11,11 @@ from .tree import Constituent, Tree, outer_first
 
 DEFAULT_KEY = "constituents"
 
+STALE = (
+    'The trees in doc.spans["{key}"] do not match the tokens, as happens after '
+    "doc.retokenize(). Build them again after changing tokens."
+)
+
 
 def word_positions(doc: Doc) -> list[int]:
     """The indices of the tokens that trees are made of: all but whitespace."""
@@ -35,19 +40,20 @@ def read_bounds(doc: Doc, key: str) -> list[Bounds]:
         )
     offsets = doc.to_array([IDX, LENGTH])
     first_chars, end_chars = offsets[:, 0].tolist(), offsets.sum(axis=1).tolist()
+    # spaCy leaves a span's token indices as they were when tokens change.
+    try:
+        spans = list(doc.spans[key])
+    except IndexError:
+        raise ValueError(STALE.format(key=key)) from None
     bounds = []
-    for span in doc.spans[key]:
+    for span in spans:
         start, end = span.start, span.end
-        # spaCy leaves a span's token indices as they were when tokens change.
         if not (
-            start < end <= len(first_chars)
+            start < end
             and first_chars[start] == span.start_char
             and end_chars[end - 1] == span.end_char
         ):
-            raise ValueError(
-                f'The trees in doc.spans["{key}"] do not match the tokens, as happens '
-                "after doc.retokenize(). Build them again after changing tokens."
-            )
+            raise ValueError(STALE.format(key=key))
         bounds.append((start, end))
     return bounds
 

@@ -57,7 +57,9 @@ def test_a_neighbour_changes_no_score(classifier):
 def test_a_neighbour_changes_no_token_state(encoder):
     nlp = trained(pipeline(encoder, "tagger"), 2)
     tok2vec = nlp.get_pipe("tagger").model.get_ref("tok2vec")
-    docs = list(nlp.pipe(["late parcel " * 150, "not bad at all", "my late new invoice x"]))
+    docs = list(
+        nlp.pipe(["late parcel " * 150, "not bad at all", "my late new invoice x"])
+    )
     alone = tok2vec.predict([docs[1]])[0]
     np.testing.assert_allclose(tok2vec.predict(docs)[1], alone, atol=1e-5)
 
@@ -84,7 +86,9 @@ def test_memory_follows_the_number_of_tokens(encoder):
 
 def test_the_end_of_a_long_text_counts(classifier):
     start = "my the " * 5000
-    first, second = scores(classifier, [start + "parcel " * 99, start + "invoice " * 99])
+    first, second = scores(
+        classifier, [start + "parcel " * 99, start + "invoice " * 99]
+    )
     assert first[0] > second[0]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from thinc.api import SGD, Adam
+from thinc.api import SGD, Adam, decaying
 
 from spacy_neuralcls.architectures.bridge import TorchShim
 from tests import pipelines
@@ -40,7 +40,7 @@ def test_a_seed_fixes_the_result_and_each_setting_changes_it(encoder):
     for change in (
         {"drop": 0.5},
         {"label_smoothing": 0.5},
-        {"optimizer": Adam([0.03, 0.001, 0.001, 0.001])},
+        {"optimizer": Adam(decaying(0.03, 10.0))},
         {"optimizer": Adam(0.03, L2=1.0)},
         {"embed": arch("Embed", learned_width=16, rows=500, word_dropout=0.8)},
         {"embed": arch("Embed", learned_width=16, rows=500, learn_rate_scale=0.0)},

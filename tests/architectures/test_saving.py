@@ -52,7 +52,8 @@ def test_a_damaged_or_foreign_file_is_refused(encoder, classifier, tmp_path):
         with_shims(whole, lambda _: payload),
         other.get_pipe("textcat").model.to_bytes(),
         with_shims(
-            whole, lambda s: srsly.msgpack_dumps(srsly.msgpack_loads(s) | {"version": 2})
+            whole,
+            lambda s: srsly.msgpack_dumps(srsly.msgpack_loads(s) | {"version": 2}),
         ),
     ):
         path.write_bytes(data)
