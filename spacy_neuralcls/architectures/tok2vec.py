@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from spacy.tokens import Doc
 from spacy.util import registry
-from thinc.api import Model
+from thinc.api import LayerNorm, Model
 from thinc.types import Floats2d
 
 from .bridge import torch_shim
@@ -20,19 +20,24 @@ def build_tok2vec(
     model = Network(NAME, _forward, init=_init, embed=embed, encode=encode)
     # Taggers and parsers read the width as soon as they are constructed.
     model.set_dim("nO", torch_shim(encode).cfg["width"])
+    # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the
+    # commonest tag, and the units then die for all the other words.
+    model.layers.append(LayerNorm(model.get_dim("nO")))
     return model
 
 
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
     initialize_network(model, X, per_token=True)
+    model.layers[2].initialize()
 
 
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    states, backprop_states = run_network(model, docs, is_train)
+    rows, backprop_rows = run_network(model, docs, is_train)
+    states, backprop_norm = model.layers[2](rows, is_train)
 
     def backprop(d_states: list[Floats2d]) -> list[Doc]:
-        return backprop_states(model.ops.xp.concatenate(d_states))
+        return backprop_rows(backprop_norm(model.ops.xp.concatenate(d_states)))
 
     return split_by_doc(states, docs), backprop

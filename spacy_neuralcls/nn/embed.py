@@ -7,10 +7,10 @@ from .ragged import Indices, pool, take
 
 # Saved weights depend on these scales: a change needs a new version.
 # The root mean square of a pretrained vector's entries, whatever its source.
-VECTOR_SCALE = 0.35
+VECTOR_SCALE = 0.5
 # The weights of the learned parts, beside 1 for the character n-grams.
 WORD_WEIGHT = 0.5
-FORM_WEIGHT = 0.5
+FORM_WEIGHT = 1.0
 PAIR_WEIGHT = 0.5
 
 INITIAL_STD = 0.02

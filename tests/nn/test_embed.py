@@ -18,9 +18,9 @@ def naive(module, vector, bags, pair):
         sum(module.table[row] for row in bag) / len(bag) if len(bag) else 0
         for bag in bags
     )
-    learned = ngrams + (word + form + (0 if pair is None else module.table[pair])) / 2
+    learned = ngrams + form + (word + (0 if pair is None else module.table[pair])) / 2
     if vector.any():
-        vector = 0.35 * vector / vector.square().mean().sqrt()
+        vector = 0.5 * vector / vector.square().mean().sqrt()
     return module.projection(torch.cat([vector, learned]))
 
 
