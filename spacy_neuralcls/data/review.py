@@ -6,12 +6,14 @@ These only warn, because a small dev or test file may rightly look this way.
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 from .files import listed
 
 # With fewer rows, mostly distinct labels are no surprise.
 MIN_ROWS_FOR_UNIQUE = 10
+USUAL_SEPARATORS = "|,;"
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
 # A run of Thai, kana or Chinese characters too long to be a quoted name.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{5}")
@@ -46,7 +48,20 @@ def review_labels(
         )
     elif once:
         report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")
+    if exclusive:
+        _review_combinations(names, report)
     _review_repeats(texts, exclusive, report)
+
+
+def _review_combinations(names: list[str], report: Callable[[str], None]) -> None:
+    known = set(names)
+    for name, separator in product(names, USUAL_SEPARATORS):
+        if separator in name and any(p.strip() in known for p in name.split(separator)):
+            report(
+                f"Warning: {listed([name])} is read as one label. If it lists "
+                f'several, give --label-separator "{separator}".'
+            )
+            return
 
 
 def _review_repeats(
