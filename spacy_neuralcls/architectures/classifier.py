@@ -22,7 +22,7 @@ def build_classifier(
     exclusive_classes: bool | None = None,
     label_smoothing: float = 0.1,
 ) -> Model[list[Doc], Floats2d]:
-    """A probability for each label: for `textcat` and `textcat_multilabel`."""
+    """A probability for each label: for each of the three textcat components."""
     check_fractions(NAME, label_smoothing=label_smoothing)
     if exclusive_classes is not None:
         check_flags(NAME, exclusive_classes=exclusive_classes)
@@ -36,6 +36,11 @@ def build_classifier(
     )
     model.attrs["resize_output"] = _resize
     return model
+
+
+def use_logits(model: Model) -> None:
+    """Leave the output's activation and its loss to the component."""
+    model.get_ref("output_layer").attrs["logits"] = True
 
 
 def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -> None:

@@ -15,7 +15,11 @@ def build_output(*, label_smoothing: float) -> Model[Floats2d, Floats2d]:
         _forward,
         dims={"nO": None},
         shims=[TorchShim(Output)],
-        attrs={"label_smoothing": label_smoothing, "multi_label": False},
+        attrs={
+            "label_smoothing": label_smoothing,
+            "multi_label": False,
+            "logits": False,
+        },
     )
 
 
@@ -41,6 +45,8 @@ def _forward(
     model: Model, vectors: Floats2d, is_train: bool
 ) -> tuple[Floats2d, Callable]:
     logits, backprop_logits = torch_shim(model).run(model, vectors, is_train=is_train)
+    if model.attrs["logits"]:
+        return logits, backprop_logits
     multi_label = model.attrs["multi_label"]
     scores = model.ops.sigmoid(logits) if multi_label else model.ops.softmax(logits)
 

@@ -25,14 +25,14 @@ def hashed_features(
 ) -> tuple[Indices, Indices]:
     """The table rows of each word's three bags, and the bags' sizes: (words, 3)."""
     sizes = tuple(ngram_sizes)
-    hashes = [_hashes(_shorten(word), sizes) for word in words]
+    hashes = [_hashes(shorten(word), sizes) for word in words]
     bag_sizes = np.empty((len(words), 3), dtype=np.int64)
     bag_sizes[:] = 1, 0, 4
     bag_sizes[:, 1] = [len(word_hashes) - 5 for word_hashes in hashes]
     return (np.concatenate(hashes) % np.uint64(rows)).astype(np.int64), bag_sizes
 
 
-def _shorten(word: str) -> str:
+def shorten(word: str) -> str:
     if len(word) <= 2 * EDGE_CHARS:
         return word
     return word[:EDGE_CHARS] + word[-EDGE_CHARS:]

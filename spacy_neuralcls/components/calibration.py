@@ -1,0 +1,80 @@
+"""What is fitted on dev: how to blend the two paths, and where to draw lines."""
+
+import numpy as np
+
+from .decisions import CatsTask
+from .losses import loss_and_gradient
+
+# The weights of the network, the n-gram model and a constant. Each task has the
+# mean and the deviation of a normal prior, which steadies a small dev set.
+UNCALIBRATED = (1.0, 0.0, 0.0)
+PRIORS = {
+    "textcat": ((0.7, 1.5, 0.0), (0.4, 1.0, 1.0)),
+    "multilabel": ((0.7, 1.5, 0.0), (0.4, 1.0, 2.0)),
+    "regression": ((0.5, 0.5, 0.0), (0.3, 0.3, 0.3)),
+}
+# A label with fewer dev texts takes the threshold that suits all labels together.
+MIN_POSITIVES = 8
+# No probability reaches this.
+NEVER = 2.0
+
+
+def fit_blend(
+    task: CatsTask, paths: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> list[float]:
+    """The likeliest weights for `paths`, (3, texts, labels).
+
+    With the network alone, this is temperature scaling (Guo et al., 2017).
+    """
+    # Importing this is slow, and only training needs it.
+    from scipy.optimize import minimize
+
+    mean, deviation = np.array(PRIORS[task])
+    if not paths[1].any():
+        mean = np.array(UNCALIBRATED)
+
+    def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = np.tensordot(blend, paths, 1)
+        loss, d_logits = loss_and_gradient(task, logits, truth, weights)
+        gap = (blend - mean) / deviation
+        return loss + gap @ gap / 2, np.tensordot(paths, d_logits) + gap / deviation
+
+    bounds = [(0.01, None), (0, None), (None, None)]
+    return minimize(objective, mean, jac=True, bounds=bounds).x.tolist()
+
+
+def fit_thresholds(
+    task: CatsTask, scores: np.ndarray, truth: np.ndarray, precision: float | None
+) -> list[float]:
+    """For each label, the probability that it needs to be given as an answer."""
+    known, true = ~np.isnan(truth), truth >= 0.5
+    if task == "multilabel":
+        pooled = best_threshold(scores[known], true[known], precision)
+        return [
+            best_threshold(column[rows], hits[rows], precision)
+            if hits.sum() >= MIN_POSITIVES
+            else pooled
+            for column, hits, rows in zip(scores.T, true.T, known.T, strict=True)
+        ]
+    if precision is None:
+        return [0.0] * truth.shape[1]
+    right = true[np.arange(len(true)), scores.argmax(axis=1)]
+    return [best_threshold(scores.max(axis=1), right, precision)] * truth.shape[1]
+
+
+def best_threshold(
+    scores: np.ndarray, right: np.ndarray, precision: float | None
+) -> float:
+    """The lowest that keeps `precision` or, with `None`, the one with the best F."""
+    values, group = np.unique(-scores, return_inverse=True)
+    answers = np.bincount(group).cumsum()
+    hits = np.bincount(group, weights=right).cumsum()
+    if precision is None:
+        if not right.any():
+            return 0.5
+        last = int(np.argmax(hits / (answers + hits[-1])))
+    elif (reached := np.flatnonzero(hits / answers >= precision)).size:
+        last = int(reached[-1])
+    else:
+        return NEVER
+    return float(-np.append(values, 0.0)[last : last + 2].mean())

@@ -1,0 +1,43 @@
+"""Some of a Doc's tokens as a Doc of their own, for a model to score alone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from spacy.attrs import LEMMA, MORPH, NORM, ORTH, POS, SPACY, TAG
+from spacy.tokens import Doc
+
+from ..trees.spans import read_bounds, write_constituents
+from .tree_builder import UNLABELLED
+
+# What an embedding layer may read. Heads would point outside the excerpt.
+_ATTRS: list[int | str] = [ORTH, SPACY, NORM, TAG, POS, MORPH, LEMMA]
+
+
+def excerpts(
+    doc: Doc, selections: Iterable[np.ndarray], tree_keys: Sequence[str]
+) -> Iterator[Doc]:
+    """A Doc for each ascending array of token indices.
+
+    It keeps those tokens' rows of `doc.tensor`, and what is left of the trees.
+    """
+    columns = doc.to_array(_ATTRS)
+    trees = {
+        key: np.array(read_bounds(doc, key), dtype=np.int64).reshape(-1, 2)
+        for key in tree_keys
+        if key in doc.spans
+    }
+    for tokens in selections:
+        words = [doc.vocab.strings[key] for key in columns[tokens, 0].tolist()]
+        part = Doc(doc.vocab, words, (columns[tokens, 1] != 0).tolist())
+        part.from_array(_ATTRS[2:], columns[tokens, 2:])
+        if doc.tensor.size:
+            part.tensor = doc.tensor[tokens]
+        for key, bounds in trees.items():
+            left = tokens.searchsorted(bounds)
+            nodes = {
+                (0, len(part)),
+                *map(tuple, left[left[:, 0] < left[:, 1]].tolist()),
+            }
+            phrases = ((start, end, UNLABELLED) for start, end in nodes if start < end)
+            write_constituents(part, phrases, key)
+        yield part

@@ -1,0 +1,297 @@
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import resolve_dot_names
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
+
+from ..architectures.classifier import use_logits
+from .attribution import attribute
+from .decisions import CatsTask, Decision, choose
+from .excerpts import excerpts
+from .losses import log_odds, loss_and_gradient
+from .ngram_model import NgramModel, fit_ngram_model
+from .readout import FORMAT_VERSION, Readout
+from .scores import Scores
+from .settings import NAME, Settings
+from .targets import Target, find_spans, infer_task, is_labelled, read_targets
+
+DEFAULT_CONFIG = {
+    "model": {
+        "@architectures": "spacy_neuralcls.Classifier.v1",
+        "encode": {"@architectures": "spacy_neuralcls.BiLSTM.v1"},
+    },
+    "task": None,
+    "ngrams": True,
+    "class_weights": None,
+    "precision": None,
+    "thresholds": None,
+    "spans": None,
+    "prefix": "",
+}
+
+
+class NeuralTextcat(TrainablePipe):
+    """Labels or numbers for texts, sentences and spans."""
+
+    def __init__(
+        self, vocab: Vocab, model: Model, name: str, settings: Settings
+    ) -> None:
+        settings.check_model(model)
+        self.vocab, self.model, self.name, self.settings = vocab, model, name, settings
+        self.scorer = None
+        self._readout = Readout(settings.task)
+        self.cfg = self._readout.cfg
+        self._dev_fingerprint: int | None = None
+        key = model.get_ref("encode").attrs["spans_key"]
+        self._tree_keys = [] if key is None else [key]
+        use_logits(model)
+        model.attrs["ngrams"] = NgramModel()
+        if not Span.has_extension("cats"):
+            Span.set_extension("cats", default=None)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._readout.labels)
+
+    @property
+    def label_data(self) -> tuple[str, ...]:
+        return self.labels
+
+    @property
+    def task(self) -> CatsTask:
+        return self._readout.task
+
+    @property
+    def prefix(self) -> str:
+        return self.settings.prefix
+
+    @property
+    def precision(self) -> float | None:
+        return self.settings.precision
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The probability that each label needs to be an answer."""
+        return self._readout.thresholds(self.precision) | self.settings.thresholds
+
+    def predict(self, docs: Iterable[Doc]) -> np.ndarray:
+        """(texts, labels): a row for each Doc, followed by those of its spans."""
+        texts = []
+        for doc in docs:
+            texts.append(doc)
+            if spans := find_spans(doc, self.settings.spans):
+                tokens = (np.arange(span.start, span.end) for span in spans)
+                texts.extend(excerpts(doc, tokens, self._tree_keys))
+        return self._readout.scores(self._paths(texts))
+
+    def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
+        names = [self.prefix + label for label in self.labels]
+        rows = (dict(zip(names, row.tolist(), strict=True)) for row in scores)
+        for doc in docs:
+            doc.cats.update(next(rows))
+            for span in find_spans(doc, self.settings.spans):
+                span._.cats = (span._.cats or {}) | next(rows)
+
+    def decide(self, text: Doc | Span) -> Decision:
+        """The answer for a Doc or span that this component has processed."""
+        if self.task == "regression":
+            raise ValueError(f"'{self.name}' predicts numbers: read them in doc.cats.")
+        cats = self._cats(text)
+        return choose(cats, self.thresholds, exclusive=self.task == "textcat")
+
+    def explain(self, text: Doc | Span, label: str | None = None) -> list[float]:
+        """For each token, how far the label's log-odds, or number, fall without it.
+
+        The label is by default the one with the highest score.
+        """
+        if label is None:
+            cats = self._cats(text)
+            label = max(cats, key=cats.__getitem__)
+        self._readout.check_labels("explain()", [label])
+        column = self.labels.index(label)
+        if isinstance(text, Span):
+            tokens = np.arange(text.start, text.end)
+            (text,) = excerpts(text.doc, [tokens], self._tree_keys)
+
+        def odds(docs: list[Doc]) -> np.ndarray:
+            return log_odds(self.task, self._readout.logits(self._paths(docs)), column)
+
+        return attribute(text, odds, self._tree_keys)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        """Find the labels and the task, create the network, and fit the n-grams."""
+        validate_get_examples(get_examples, "NeuralTextcat.initialize")
+        targets = self._targets(get_examples())
+        for label in labels or sorted({n for t in targets for n in t.cats or ()}):
+            self.add_label(label)
+        self._require_labels()
+        task = self.settings.task or infer_task(targets)
+        self._readout.initialize(targets, task, self.settings.class_weights)
+        self._readout.check_labels("thresholds", self.settings.thresholds)
+        docs = [target.doc for target in targets]
+        truth, weights = self._readout.truth(targets)
+        self.model.initialize(X=docs[:10], Y=truth[:10])
+        if self.settings.ngrams:
+            self.model.attrs["ngrams"] = fit_ngram_model(docs, truth, weights, task)
+        self._dev_fingerprint = None if nlp is None else _dev_fingerprint(nlp)
+
+    def add_label(self, label: str) -> int:
+        if not isinstance(label, str):
+            raise ValueError(f"A label must be a string, but is {label!r}.")
+        if label in self._readout.labels:
+            return 0
+        self._readout.labels.append(label)
+        self.vocab.strings.add(self.prefix + label)
+        self.model.attrs["resize_output"](self.model, len(self._readout.labels))
+        # The n-grams know nothing of the new label, and would vote it down.
+        self.cfg["calibration"] = None
+        return 1
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        validate_examples(examples, "NeuralTextcat.update")
+        targets = self._targets(examples)
+        if not any(len(target.doc) for target in targets):
+            return losses
+        true = (n for t in targets for n, value in (t.cats or {}).items() if value)
+        self._readout.check_labels("a training example", true)
+        set_dropout_rate(self.model, drop)
+        logits, backprop = self.model.begin_update([target.doc for target in targets])
+        loss, d_logits = loss_and_gradient(
+            self.task,
+            self.model.ops.to_numpy(logits),
+            *self._readout.truth(targets),
+            smoothing=self.model.get_ref("output_layer").attrs["label_smoothing"],
+        )
+        backprop(self.model.ops.asarray(d_logits.astype(np.float32)))
+        if sgd is not None:
+            self.finish_update(sgd)
+        losses[self.name] += loss
+        return losses
+
+    def calibrate(self, examples: Iterable[Example]) -> None:
+        """Fit the temperature, the n-grams' share and the thresholds on dev data.
+
+        The predicted Docs must have been through any component that this one needs.
+        """
+        if not (targets := self._labelled(examples)):
+            raise ValueError(f"No example has labels to calibrate '{self.name}' with.")
+        paths = self._paths([target.doc for target in targets])
+        self._readout.calibrate(targets, paths, self.precision)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
+        """On the dev corpus of a training run, this calibrates first."""
+        examples = list(examples)
+        if not (targets := self._labelled(examples)):
+            return {"cats_score": None}
+        paths = self._paths([target.doc for target in targets])
+        if self._dev_fingerprint == _fingerprint(examples):
+            self._readout.calibrate(targets, paths, self.precision)
+        scores = self._readout.evaluate(targets, paths, self.thresholds)
+        # The scores of two classifiers in one pipeline would overwrite each other.
+        own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
+        return scores | own
+
+    def from_disk(self, path: Any, *, exclude: Any = ()) -> "NeuralTextcat":
+        super().from_disk(path, exclude=exclude)
+        return self._check_version()
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Any = ()) -> "NeuralTextcat":
+        super().from_bytes(bytes_data, exclude=exclude)
+        return self._check_version()
+
+    def _check_version(self) -> "NeuralTextcat":
+        if self.cfg["version"] != FORMAT_VERSION:
+            raise ValueError(
+                f"'{self.name}' was saved in format {self.cfg['version']}, and this "
+                f"spacy_neuralcls reads format {FORMAT_VERSION}. Upgrade it."
+            )
+        return self
+
+    def _paths(self, docs: list[Doc]) -> np.ndarray:
+        self._require_labels()
+        paths = np.ones((3, len(docs), len(self.labels)), dtype=np.float32)
+        if docs:
+            paths[0] = self.model.ops.to_numpy(self.model.predict(docs))
+            ngrams = self.model.attrs["ngrams"]
+            paths[1] = ngrams.scores(docs, len(self.labels)) if ngrams.blocks else 0
+        return paths
+
+    def _targets(self, examples: Iterable[Example]) -> list[Target]:
+        return [
+            *read_targets(examples, self.prefix, self.settings.spans, self._tree_keys)
+        ]
+
+    def _labelled(self, examples: Iterable[Example]) -> list[Target]:
+        return [t for t in self._targets(examples) if is_labelled(t, self.task)]
+
+    def _cats(self, text: Doc | Span) -> dict[str, float]:
+        cats = text.cats if isinstance(text, Doc) else text._.cats or {}
+        try:
+            return {label: cats[self.prefix + label] for label in self.labels}
+        except KeyError:
+            raise ValueError(f"'{self.name}' has not processed this text.") from None
+
+
+def _dev_fingerprint(nlp: Language) -> int | None:
+    config = nlp.config.interpolate()
+    try:
+        (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
+    except ValueError:
+        # Outside `spacy train`, the config names no dev data.
+        return None
+    return _fingerprint(corpus(nlp))
+
+
+def _fingerprint(examples: Iterable[Example]) -> int:
+    return hash(tuple(sorted(hash(example.text) for example in examples)))
+
+
+@Language.factory(
+    NAME,
+    assigns=["doc.cats"],
+    default_config=DEFAULT_CONFIG,
+    default_score_weights={"cats_score": 1.0, "cats_score_desc": None},
+)
+def make_neural_textcat(
+    nlp: Language,
+    name: str,
+    model: Model,
+    task: str | None,
+    ngrams: bool,
+    class_weights: str | dict[str, float] | None,
+    precision: float | None,
+    thresholds: dict[str, float] | None,
+    spans: str | None,
+    prefix: str,
+) -> NeuralTextcat:
+    settings = Settings(
+        task=task,  # type: ignore[arg-type]
+        ngrams=ngrams,
+        class_weights=class_weights,  # type: ignore[arg-type]
+        precision=precision,
+        thresholds=thresholds or {},
+        spans=spans,
+        prefix=prefix,
+    )
+    return NeuralTextcat(nlp.vocab, model, name, settings)

@@ -1,0 +1,123 @@
+"""Scores under spaCy's names, from arrays of shape (texts, labels).
+
+In `truth`, NaN marks a label that a text leaves open.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+CALIBRATION_BINS = 10
+MIN_PROBABILITY = 1e-7
+
+Scores = dict[str, Any]
+
+
+def score_labels(
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    chosen: np.ndarray,
+    labels: Sequence[str],
+    *,
+    exclusive: bool,
+) -> Scores:
+    """`chosen` marks each text's answers. An exclusive text with none abstained.
+
+    Exclusive labels are scored by the likeliest, whether or not it was answered.
+    A label that is neither true nor predicted has no score, and is not averaged.
+    """
+    known, true = ~np.isnan(truth), truth >= 0.5
+    predicted = chosen & known
+    if exclusive:
+        predicted = np.arange(len(labels)) == probabilities.argmax(axis=1)[:, None]
+        predicted &= probabilities > 0
+    counts = np.stack([true & predicted, predicted, true]).sum(axis=1)
+    per_type = {name: _prf(*n) for name, n in zip(labels, counts.T, strict=True)}
+    areas = {
+        name: _auc(true[known[:, i], i], probabilities[known[:, i], i])
+        for i, name in enumerate(labels)
+    }
+    scores: Scores = {}
+    for part, value in _prf(*counts.sum(axis=1)).items():
+        scores[f"cats_micro_{part}"] = value or 0.0
+        scores[f"cats_macro_{part}"] = _mean([prf[part] for prf in per_type.values()])
+    right = (true == predicted).all(axis=1)
+    scores |= {
+        "cats_score": scores["cats_macro_f"],
+        "cats_score_desc": "macro F",
+        "cats_macro_auc": _mean(list(areas.values())),
+        "cats_f_per_type": per_type,
+        "cats_auc_per_type": areas,
+        "cats_accuracy": float(right.mean()),
+    }
+    if not exclusive:
+        of_truth = np.where(true, probabilities, 1 - probabilities)[known]
+        return scores | _score_confidence(of_truth, probabilities[known], true[known])
+    answered = chosen.any(axis=1)
+    return scores | {
+        "cats_coverage": float(answered.mean()),
+        "cats_answered_p": float(right[answered].mean()) if answered.any() else None,
+        **_score_confidence(
+            (probabilities * true).sum(axis=1), probabilities.max(axis=1), right
+        ),
+    }
+
+
+def score_numbers(truth: np.ndarray, predicted: np.ndarray) -> Scores:
+    """Each score is the mean over the labels."""
+    rows = []
+    for gold, guess in zip(truth.T.astype(float), predicted.T, strict=True):
+        gold, guess = gold[~np.isnan(gold)], guess[~np.isnan(gold)]
+        if not len(gold):
+            continue
+        squared = ((guess - gold) ** 2).mean()
+        varies = np.ptp(gold) > 0
+        pearson = np.corrcoef(gold, guess)[0, 1] if varies and np.ptp(guess) else 0.0
+        r2 = 1 - squared / gold.var() if varies else 0.0
+        rows.append([pearson, r2, abs(guess - gold).mean(), squared**0.5])
+    names = ("cats_pearson", "cats_r2", "cats_mae", "cats_rmse")
+    scores: Scores = dict(zip(names, np.mean(rows, axis=0).tolist(), strict=True))
+    return scores | {"cats_score": scores["cats_pearson"], "cats_score_desc": "Pearson"}
+
+
+def reliability(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each equal bin of confidence that is used: count, confidence, accuracy."""
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    groups = (bins == i for i in np.unique(bins))
+    return np.array([[g.sum(), confidence[g].mean(), right[g].mean()] for g in groups])
+
+
+def _score_confidence(
+    of_truth: np.ndarray, confidence: np.ndarray, right: np.ndarray
+) -> Scores:
+    counts, expected, actual = reliability(confidence, right).T
+    log_likelihood = np.log(np.maximum(of_truth, MIN_PROBABILITY)).mean()
+    return {
+        "cats_likelihood": float(np.exp(log_likelihood)),
+        "cats_ece": float(np.average(abs(expected - actual), weights=counts)),
+    }
+
+
+def _prf(hits: int, predicted: int, true: int) -> dict[str, float | None]:
+    if not predicted + true:
+        return dict.fromkeys("prf")
+    return {
+        "p": float(hits / max(predicted, 1)),
+        "r": float(hits / max(true, 1)),
+        "f": float(2 * hits / (predicted + true)),
+    }
+
+
+def _auc(true: np.ndarray, scores: np.ndarray) -> float | None:
+    """The chance that a true text outscores a false one, a tie counting half."""
+    if true.all() or not true.any():
+        return None
+    false = np.sort(scores[~true])
+    below = false.searchsorted(scores[true]) + false.searchsorted(scores[true], "right")
+    return float(below.mean() / (2 * len(false)))
+
+
+def _mean(values: list[float | None]) -> float:
+    defined = [value for value in values if value is not None]
+    return float(np.mean(defined)) if defined else 0.0

@@ -1,0 +1,99 @@
+"""A saved pipeline, as the commands see it: ours, or one with a stock component."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.pipeline import MultiLabel_TextCategorizer, Tagger, TextCategorizer
+from spacy.tokens import Doc
+from thinc.api import ConfigValidationError, require_gpu
+
+from ..components.decisions import Decision, choose
+from ..components.neural_textcat import NeuralTextcat
+from ..data.files import InputError
+from ..data.options import Task
+
+# Where `train` keeps, in the pipeline's meta.json, what it learned of the data.
+META_KEY = "neuralcls"
+
+
+@dataclass(frozen=True)
+class Trained:
+    nlp: Language
+    pipe: NeuralTextcat | TextCategorizer | Tagger
+
+    @property
+    def task(self) -> Task:
+        if isinstance(self.pipe, NeuralTextcat):
+            return self.pipe.task
+        if isinstance(self.pipe, MultiLabel_TextCategorizer):
+            return "multilabel"
+        return "tagger" if isinstance(self.pipe, Tagger) else "textcat"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.pipe.labels)
+
+    @property
+    def history(self) -> dict[str, Any]:
+        """What `train` recorded. It is empty for a pipeline from `spacy train`."""
+        return self.nlp.meta.get(META_KEY, {})
+
+    def cats(self, doc: Doc) -> dict[str, float]:
+        """This component's scores on a processed Doc, by plain label."""
+        prefix = getattr(self.pipe, "prefix", "")
+        return {label: doc.cats[prefix + label] for label in self.pipe.labels}
+
+    def decide(self, doc: Doc) -> Decision:
+        """The answer for a processed Doc, under textcat or multilabel."""
+        if isinstance(self.pipe, NeuralTextcat):
+            return self.pipe.decide(doc)
+        exclusive = self.task == "textcat"
+        threshold = 0.0 if exclusive else self.pipe.cfg["threshold"]
+        thresholds = dict.fromkeys(self.labels, threshold)
+        return choose(self.cats(doc), thresholds, exclusive=exclusive)
+
+
+def load_trained(
+    model: str | Path | Language, *, component: str | None = None, gpu_id: int = -1
+) -> Trained:
+    """`model` is a pipeline, its folder or package, or the output of `train`."""
+    use_gpu(gpu_id)
+    nlp = model if isinstance(model, Language) else load_pipeline(model)
+    source = Path("the pipeline" if isinstance(model, Language) else model)
+    for kinds in ((NeuralTextcat, TextCategorizer), (Tagger,)):
+        found = {
+            name: pipe
+            for name, pipe in nlp.pipeline
+            if isinstance(pipe, kinds) and component in (None, name)
+        }
+        if len(found) > 1:
+            cause = f"it holds {' and '.join(found)}. Choose one with --component."
+            raise InputError(source, None, cause)
+        if found:
+            return Trained(nlp, *found.values())
+    wanted = "classifier or tagger" + (f" called {component!r}" if component else "")
+    raise InputError(source, None, f"there is no {wanted} among {nlp.pipe_names}.")
+
+
+def load_pipeline(name: str | Path) -> Language:
+    path = Path(name)
+    if (path / "model-best").is_dir():
+        name = path / "model-best"
+    elif not spacy.util.is_package(str(name)) and not (path / "meta.json").is_file():
+        cause = "this is neither a trained pipeline's folder nor an installed package."
+        raise InputError(path, None, cause)
+    try:
+        return spacy.load(name)
+    except (OSError, ValueError, ConfigValidationError) as error:
+        raise InputError(path, None, f"cannot load the pipeline: {error}") from error
+
+
+def use_gpu(gpu_id: int) -> None:
+    if gpu_id >= 0:
+        try:
+            require_gpu(gpu_id)
+        except ValueError as error:
+            raise ValueError(f"Cannot use --gpu-id {gpu_id}: {error}") from None
