@@ -1,73 +1,134 @@
 """Labelled rows become Docs with `doc.cats`."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from .files import MAX_TEXT_CHARS, InputError, listed
-from .review import Labelled, review_labels, review_language
+from .files import InputError, listed
+from .labels import choose_spellings, read_labels
+from .limits import MAX_ROWS_TIMES_LABELS
+from .options import Task
+from .review import (
+    Labelled,
+    refuse_untrainable,
+    review_labels,
+    review_language,
+    review_unseen,
+)
+from .rows import Row, read_number
 
 # `textcat` reads a label that is left out as 0, and its start-up takes time in
 # the square of the labels listed. Past this many, exclusive zeros are left out.
 MAX_LISTED_LABELS = 200
 
 
-class Row(NamedTuple):
-    """`label` is a cell as typed, or says of each named label whether it applies."""
+class Gold(NamedTuple):
+    task: Task
+    docs: list[Doc]
+    labels: list[str]
+    lines: list[int]
+    separator: str | None = None
 
-    line: int
-    text: str
-    label: str | dict[str, bool]
 
+@dataclass(frozen=True)
+class Reading:
+    """`known` is a model's labels, or `None` for a file that is to be trained on."""
 
-def rows_to_docs(
-    path: Path,
-    rows: Iterable[Row],
-    nlp: Language,
-    *,
-    separator: str | None,
-    report: Callable[[str], None],
-) -> Iterator[Doc]:
-    """A `separator`, or a list of labels in any row, makes the file multi-label."""
-    rows = list(rows)
-    if not rows:
-        raise InputError(path, None, "there are no rows below the header.")
-    exclusive = separator is None and all(isinstance(row.label, str) for row in rows)
-    kept, no_text, no_label = [], [], []
-    for row in rows:
-        if len(row.text) > MAX_TEXT_CHARS:
-            cause = f"has {len(row.text):,} characters; the limit is {MAX_TEXT_CHARS:,}"
-            raise InputError(path, row.line, f"the text {cause}.")
-        labels = _labels(row.label, separator)
-        if not row.text.strip():
-            no_text.append(row.line)
-        elif exclusive and not labels:
-            no_label.append(row.line)
-        else:
-            kept.append((row.line, row.text.strip(), labels))
-    for lines, lack in ((no_text, "text"), (no_label, "label")):
+    path: Path
+    nlp: Language
+    known: Sequence[str] | None
+    spellings: Sequence[str]
+    report: Callable[[str], None]
+
+    def skip(self, lines: list[int], lack: str) -> None:
         if lines:
-            report(f"Skipped {len(lines)} row(s) with no {lack}: line {listed(lines)}.")
+            where = listed(lines)
+            self.report(f"Skipped {len(lines):,} row(s) with no {lack}: line {where}.")
 
-    spelling = _spellings((name for *_, labels in kept for name in labels), report)
-    if not spelling:
+
+def classes(
+    reading: Reading, rows: list[Row], task: Task | None, separator: str | None
+) -> Gold:
+    path, report, known = reading.path, reading.report, reading.known
+    rows = _with_text(reading, rows)
+    cells, exclusive, separator = read_labels(
+        path,
+        rows,
+        task=task,
+        separator=separator,
+        known=reading.spellings,
+        report=report,
+    )
+    pairs = list(zip(rows, cells, strict=True))
+    if exclusive:
+        reading.skip([r.line for r, cell in pairs if not any(cell.values())], "label")
+        pairs = [(row, cell) for row, cell in pairs if any(cell.values())]
+    typed = (name for _, cell in pairs for name in cell)
+    spelling = choose_spellings(typed, reading.spellings, report)
+    if not pairs or not (spelling or known):
         raise InputError(path, None, "no row has both a text and a label.")
     names = sorted(set(spelling.values()))
     texts = [
-        Labelled(line, text, frozenset(spelling[n] for n in labels if labels[n]))
-        for line, text, labels in kept
+        Labelled(row.line, row.text, frozenset(spelling[n] for n in cell if cell[n]))
+        for row, cell in pairs
     ]
-    review_labels(texts, names, exclusive=exclusive, report=report)
-    review_language(texts, nlp.vocab.lang, report=report)
-    for _, text, applying in texts:
-        doc = nlp.make_doc(text)
-        doc.cats = make_cats(names, applying, exclusive=exclusive)
-        yield doc
+    if known is None:
+        refuse_untrainable(path, texts, names, exclusive=exclusive)
+    every = sorted({*names, *(known or ())})
+    if not exclusive and len(texts) * len(every) > MAX_ROWS_TIMES_LABELS:
+        cause = f"{len(texts):,} rows times {len(every):,} labels is over the limit"
+        raise InputError(path, None, f"{cause} of {MAX_ROWS_TIMES_LABELS:,}.")
+    review_labels(
+        texts, names, exclusive=exclusive, held_out=bool(known), report=report
+    )
+    if known:
+        review_unseen([text.labels for text in texts], known, report=report)
+    rows = [row for row, _ in pairs]
+    cats = (make_cats(every, sorted(t.labels), exclusive=exclusive) for t in texts)
+    docs, lines = _docs(reading, rows, cats), [row.line for row in rows]
+    return Gold("textcat" if exclusive else "multilabel", docs, names, lines, separator)
+
+
+def numbers(reading: Reading, rows: list[Row]) -> Gold:
+    """Each row's label is its cells by name."""
+    path, known = reading.path, reading.spellings
+    rows = _with_text(reading, rows)
+    typed = list(dict.fromkeys(name for row in rows for name in row.label))
+    if len(typed) == len(known) == 1:
+        spelling = {typed[0]: known[0]}
+    else:
+        spelling = choose_spellings(typed, known, reading.report)
+    names = sorted(set(spelling.values()))
+    if rows and reading.known and set(names) != set(known):
+        cause = f"the model predicts {listed(known)}, but the file has {listed(names)}."
+        raise InputError(path, None, f"{cause} Choose them with --label-column.")
+    kept, cats, lacking = [], [], []
+    for row in rows:
+        values = {
+            spelling[name]: number
+            for name, cell in row.label.items()
+            if (number := read_number(path, row.line, cell, listed([name]))) is not None
+        }
+        if values and len(values) == len(names):
+            kept.append(row)
+            cats.append(dict(sorted(values.items())))
+        else:
+            lacking.append(row.line)
+    reading.skip(lacking, "number")
+    if not kept:
+        raise InputError(path, None, "no row has both a text and a number.")
+    for name in names:
+        low, high = min(row[name] for row in cats), max(row[name] for row in cats)
+        if low == high and reading.known is None:
+            cause = f"{listed([name])} is {low:g} in every row, so there is nothing to"
+            raise InputError(path, None, f"{cause} learn. Check --label-column.")
+        reading.report(f"Found numbers from {low:g} to {high:g} for {listed([name])}.")
+    docs = _docs(reading, kept, cats)
+    return Gold("regression", docs, names, [row.line for row in kept])
 
 
 def make_cats(
@@ -77,19 +138,23 @@ def make_cats(
     return dict.fromkeys(zeros, 0.0) | dict.fromkeys(applying, 1.0)
 
 
-def _labels(label: str | dict[str, bool], separator: str | None) -> dict[str, bool]:
-    if isinstance(label, str):
-        label = dict.fromkeys(label.split(separator) if separator else [label], True)
-    return {name.strip(): applies for name, applies in label.items() if name.strip()}
+def _with_text(reading: Reading, rows: list[Row]) -> list[Row]:
+    reading.skip([row.line for row in rows if not row.text], "text")
+    return [row for row in rows if row.text]
 
 
-def _spellings(names: Iterable[str], report: Callable[[str], None]) -> dict[str, str]:
-    """Map labels that differ only in case, width or spacing to the commonest."""
-    commonest: dict[str, str] = {}
-    spelling = {}
-    for name, _ in Counter(names).most_common():
-        folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-        spelling[name] = commonest.setdefault(folded, name)
-        if spelling[name] != name:
-            report(f"Read the label {name!r} as {spelling[name]!r}.")
-    return spelling
+def _docs(
+    reading: Reading, rows: list[Row], cats: Iterable[dict[str, float]]
+) -> list[Doc]:
+    if reading.known is None and all(row.weight == 0 for row in rows):
+        raise InputError(reading.path, None, "every row has the weight 0.")
+    raw = [(row.line, row.text) for row in rows if row.doc is None]
+    review_language(raw, reading.nlp.vocab.lang, report=reading.report)
+    docs = []
+    for row, values in zip(rows, cats, strict=True):
+        doc = reading.nlp.make_doc(row.text) if row.doc is None else row.doc
+        doc.cats = values
+        if row.weight is not None:
+            doc.user_data["weight"] = row.weight
+        docs.append(doc)
+    return docs

@@ -1,53 +1,174 @@
-"""Finding the text and the label among a file's columns or keys."""
+"""Finding the header, and the text and the label among its columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from .files import listed
+from .cells import Table
+from .files import InputError, listed
+from .options import ReadOptions
 
+# Titles and notes may stand above the header.
+HEADER_SEARCH_ROWS = 20
+# The first line of names that the file has any of decides.
 USUAL_NAMES = {
-    "text": "text sentence message content body review comment question utterance",
-    "label": "label labels category categories class intent sentiment topic cats",
+    "text": (
+        "text",
+        "texts sentence message content body review comment question utterance tweet "
+        "comment_text review_text tweet_text message_text full_text review_body",
+        "description document query feedback post phrase abstract article input sms",
+        "title headline subject summary",
+    ),
+    "label": (
+        "label",
+        "labels category categories class intent sentiment topic cats",
+        "target y tag tags classes topics emotion polarity genre genres",
+        "rating stars score",
+    ),
+    "number": ("label", "score rating stars target y", "value labels sentiment"),
 }
+# What numbers the rows is neither text nor label.
+_INDEX = re.compile(r"|id|idx|index|unnamed:_\d+|_?index_level_\d+_?")
 
 
 class ColumnError(ValueError):
     """A column is missing, or more than one would fit."""
 
 
+class Roles(NamedTuple):
+    """Positions. Without a label column, the `spare` ones may be 0/1 columns."""
+
+    text: list[int]
+    label: list[int]
+    weight: list[int]
+    spare: list[int]
+    text_is_guess: bool
+
+
 @dataclass(frozen=True)
 class Columns:
-    """The names that the user asked for. `None` accepts the usual ones."""
+    """What the user asked for comes first, then what training used, then custom."""
 
-    text: str | None = None
-    label: str | None = None
+    asked: ReadOptions
+    remembered: ReadOptions
+    labelled: bool = True
+    numeric: bool = False
 
-    def find(self, names: Sequence[str]) -> tuple[int, int]:
-        """The positions of the text and the label."""
-        text, label = _find(names, "text", self.text), _find(names, "label", self.label)
-        if text == label:
-            raise ColumnError(f"{names[text]!r} cannot be both the text and the label.")
-        return text, label
+    def score(self, names: Sequence[str]) -> int:
+        """How like a header this row is. 1 may be chance; 2 or more is not."""
+        if self.labelled and _filled(names) < 2:
+            return 0
+        folded = set(map(_fold, names))
+        total = 0
+        for role in ("text", "label"):
+            asked, remembered, usual = self._wanted(role)
+            if folded.intersection(map(_fold, (*asked, *remembered, role))):
+                total += 2 if self.labelled or role == "text" else 1
+            elif folded.intersection(" ".join(usual).split()):
+                total += 1
+        return total
+
+    def find(self, table: Table) -> Roles:
+        try:
+            return self._find(table.names)
+        except ColumnError as error:
+            raise InputError(table.path, table.line, str(error)) from None
+
+    def _find(self, names: Sequence[str]) -> Roles:
+        asked = self.asked.weight_column
+        weight = [] if asked is None else [_named(names, "weight", asked)]
+        text, label = self._chosen(names, "text"), self._chosen(names, "label")
+        taken = text + label + weight
+        for i in taken:
+            if taken.count(i) > 1:
+                raise ColumnError(f"the column {listed([names[i]])} is chosen twice.")
+        text = text or self._usual(names, "text", taken)
+        if self.labelled or not text:
+            label = label or self._usual(names, "label", taken)
+        spare = [
+            i
+            for i, name in enumerate(names)
+            if i not in text + label + weight and not _INDEX.fullmatch(_fold(name))
+        ]
+        if len(spare) == 1 and label and not text:
+            return Roles(spare, label, weight, [], True)
+        if not text:
+            raise ColumnError(missing(names, "text"))
+        if len(spare) == 1 and not label:
+            label, spare = spare, []
+        return Roles(text, label, weight, spare, False)
+
+    def _wanted(self, role: str) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
+        field = f"{role}_columns"
+        usual = USUAL_NAMES["number" if self.numeric and role == "label" else role]
+        return getattr(self.asked, field), getattr(self.remembered, field), usual
+
+    def _chosen(self, names: Sequence[str], role: str) -> list[int]:
+        asked, remembered, _ = self._wanted(role)
+        if not asked and set(map(_fold, remembered)) <= set(map(_fold, names)):
+            others = self.asked.text_columns + self.asked.label_columns
+            if set(map(_fold, others)).isdisjoint(map(_fold, remembered)):
+                asked = remembered
+        return [_named(names, role, name) for name in asked]
+
+    def _usual(self, names: Sequence[str], role: str, taken: list[int]) -> list[int]:
+        free = {i: _fold(name) for i, name in enumerate(names) if i not in taken}
+        for usual in map(str.split, self._wanted(role)[2]):
+            if found := [i for i, name in free.items() if name in usual]:
+                return [_only(names, role, found)]
+        return []
 
 
-def _find(names: Sequence[str], role: str, asked: str | None) -> int:
-    if asked is not None and names.count(asked) == 1:
+def choose_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int, int]:
+    """The position and score of the likeliest header among a table's first rows."""
+    best = next((i for i, row in enumerate(rows) if _filled(row) > 1), None)
+    if best is None:
+        best = next((i for i, row in enumerate(rows) if _filled(row)), 0)
+    best_score = widest = 0
+    for i, row in enumerate(rows):
+        score, width = columns.score(row), _filled(row)
+        # Under a row as wide as itself, one usual name is more likely data.
+        sure = width > widest or score > (2 if best_score else 1)
+        if score > best_score and sure:
+            best, best_score = i, score
+        widest = max(widest, width) if width else 0
+    return best, best_score
+
+
+def missing(names: Sequence[str], role: str) -> str:
+    return (
+        f"there is no {role} column among {listed(names, 20)}. Choose one with "
+        f"--{role}-column. If the file has no header, add a first row that names "
+        "the columns, such as text,label."
+    )
+
+
+def _named(names: Sequence[str], role: str, asked: str) -> int:
+    if names.count(asked) == 1:
         return names.index(asked)
-    folded = [name.strip().casefold() for name in names]
-    if asked is not None:
-        wanted = [asked.strip().casefold()]
-    else:
-        wanted = [role] if role in folded else USUAL_NAMES[role].split()
-    found = [i for i, name in enumerate(folded) if name in wanted]
-    if len(found) == 1:
-        return found[0]
-    if found:
+    found = [i for i, name in enumerate(names) if _fold(name) == _fold(asked)]
+    if not found:
+        raise ColumnError(
+            f"there is no column {asked!r} among {listed(names, 20)}. The file's "
+            f"header must name its columns; choose one with --{role}-column."
+        )
+    return _only(names, role, found)
+
+
+def _only(names: Sequence[str], role: str, found: list[int]) -> int:
+    if len(found) > 1:
+        several = ", or repeat the option to join several" if role == "text" else ""
         raise ColumnError(
             f"{listed([names[i] for i in found])} could each be the {role}. Give "
-            f"them distinct names, and choose one with --{role}-column."
+            f"them distinct names, and choose one with --{role}-column{several}."
         )
-    missing = f"{role} column" if asked is None else f"column {asked!r}"
-    raise ColumnError(
-        f"there is no {missing} among {listed(names, 20)}. The file must name its "
-        f"columns; choose one with --{role}-column."
-    )
+    return found[0]
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)

@@ -1,7 +1,7 @@
 """One Doc for each sentence of a CoNLL-U file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 from pathlib import Path
@@ -35,27 +35,40 @@ class _Entry(NamedTuple):
         return "SpaceAfter=No" not in self.misc.split("|")
 
 
-def read_conllu(path: Path, text: str, vocab: Vocab, *, xpos: bool) -> Iterator[Doc]:
-    """`token.tag_` is the UPOS column, or with `xpos` the XPOS column."""
+def read_conllu(
+    path: Path, lines: Iterable[str], vocab: Vocab, *, xpos: bool
+) -> Iterator[tuple[int, Doc]]:
+    """Each sentence with its line. `token.tag_` is UPOS, or with `xpos` XPOS."""
     tagged = False
-    lines = enumerate(text.split("\n"), 1)
-    for filled, block in groupby(lines, key=lambda item: bool(item[1].strip())):
+    for entries in _blocks(path, lines):
+        doc = _sentence(path, entries, vocab, xpos)
+        tagged = tagged or doc.has_annotation("TAG")
+        yield entries[0].line, doc
+    if not tagged:
+        column, advice = ("XPOS", "Leave out") if xpos else ("UPOS", "Try")
+        raise InputError(path, None, f"no word has a tag in {column}. {advice} --xpos.")
+
+
+def read_conllu_texts(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    for entries in _blocks(path, lines):
+        pairs = zip(*_words(path, entries), strict=True)
+        yield entries[0].line, "".join(word.form + " " * space for word, space in pairs)
+
+
+def _blocks(path: Path, lines: Iterable[str]) -> Iterator[list[_Entry]]:
+    numbered = enumerate(lines, 1)
+    for filled, block in groupby(numbered, key=lambda item: bool(item[1].strip())):
         entries = [
             _entry(path, number, line)
             for number, line in block
             if filled and not line.lstrip().startswith("#")
         ]
         if entries:
-            doc = _sentence(path, entries, vocab, xpos)
-            tagged = tagged or doc.has_annotation("TAG")
-            yield doc
-    if not tagged:
-        column, advice = ("XPOS", "Leave out") if xpos else ("UPOS", "Try")
-        raise InputError(path, None, f"no word has a tag in {column}. {advice} --xpos.")
+            yield entries
 
 
 def _entry(path: Path, number: int, line: str) -> _Entry:
-    fields = [field.strip(" ") for field in line.rstrip("\t ").split("\t")]
+    fields = [field.strip(" ") for field in line.rstrip("\t \r\n").split("\t")]
     if len(fields) != 10:
         cause = f"expected 10 fields separated by tabs, found {len(fields)}."
         raise InputError(path, number, cause)
@@ -64,7 +77,8 @@ def _entry(path: Path, number: int, line: str) -> _Entry:
     return _Entry(number, *fields)
 
 
-def _sentence(path: Path, entries: list[_Entry], vocab: Vocab, xpos: bool) -> Doc:
+def _words(path: Path, entries: list[_Entry]) -> tuple[list[_Entry], list[bool]]:
+    """The sentence's words, and whether a space follows each."""
     words: list[_Entry] = []
     contractions = []
     for entry in entries:
@@ -89,6 +103,11 @@ def _sentence(path: Path, entries: list[_Entry], vocab: Vocab, xpos: bool) -> Do
         apart = "".join(word.form for word in words[start:end]) != entry.form
         spaces[start:end] = [apart] * (end - start - 1) + [entry.space_after]
     spaces[-1] = False
+    return words, spaces
+
+
+def _sentence(path: Path, entries: list[_Entry], vocab: Vocab, xpos: bool) -> Doc:
+    words, spaces = _words(path, entries)
     heads = _heads(path, words)
     return Doc(
         vocab,

@@ -1,12 +1,17 @@
 """Reading a user's file, saying what is wrong with it, and writing safely."""
 
+import io
 import os
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
-# spaCy's own default limit for one text.
-MAX_TEXT_CHARS = 1_000_000
+from .limits import MAX_LINE_CHARS
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class InputError(ValueError):
@@ -17,7 +22,14 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         path, line, cause = self.args
-        return f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"
+        return printable(
+            f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"
+        )
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelt out, except for tabs and line feeds."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def listed(values: Sequence[str] | Sequence[int], limit: int = 8) -> str:
@@ -27,33 +39,68 @@ def listed(values: Sequence[str] | Sequence[int], limit: int = 8) -> str:
     return f"{shown} and {rest:,} more" if rest > 0 else shown or "(none)"
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """The file's text, with `\\n` for every line ending and no byte order mark."""
+def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
+    """The lines of an open file, with their endings and no byte order mark."""
     advice = (
         f"this is not {encoding} text. Save it as UTF-8, or name its encoding, "
         "such as --encoding cp1252 or --encoding utf-16."
     )
     try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(path, line, advice) from None
-    except UnicodeError:
-        raise InputError(path, None, advice) from None
+        text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
         raise InputError(path, None, f"there is no encoding {encoding!r}.") from None
-    if (null := text.find("\0")) >= 0:
-        line = text.count("\n", 0, null) + 1
-        raise InputError(path, line, f"it holds a null character, so {advice}")
-    if not text.strip():
-        raise InputError(path, None, "the file is empty.")
-    return text
+    number = 1
+    try:
+        while line := text.readline(MAX_LINE_CHARS + 1):
+            if "\0" in line:
+                cause = f"it holds a null character, so {advice}"
+                raise InputError(path, number, cause)
+            if len(line) > MAX_LINE_CHARS:
+                cause = f"the line has more than {MAX_LINE_CHARS:,} characters."
+                raise InputError(path, number, cause)
+            # Files that were joined together have a mark at each seam.
+            yield line.removeprefix("\ufeff")
+            number += 1
+    except UnicodeDecodeError as error:
+        number += error.object.count(b"\n", 0, error.start)
+        raise InputError(path, number, advice) from None
+    except UnicodeError:
+        raise InputError(path, None, advice) from None
+    finally:
+        # The file is the caller's to close, and may be standard input.
+        if not file.closed:
+            text.detach()
+
+
+def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output that is one of the inputs or, without `force`, exists."""
+    if not path.exists():
+        return
+    if any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(path, None, "the output would replace the input.")
+    if not force:
+        raise InputError(path, None, "already exists. Use --force to replace it.")
+
+
+@contextmanager
+def atomic_output(path: Path) -> Iterator[Path]:
+    """A draft to write, which replaces `path` only if the block succeeds."""
+    if path.is_char_device() or path.is_fifo():
+        # /dev/null and its like must be written to, not replaced.
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        if path.exists():
+            # A file that was private stays private.
+            draft.chmod(path.stat().st_mode)
+        os.replace(draft, path)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Write all of `data` or, if interrupted, leave what was at `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, "draft")
+    with atomic_output(path) as draft:
         draft.write_bytes(data)
-        os.replace(draft, path)

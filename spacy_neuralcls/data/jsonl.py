@@ -1,72 +1,107 @@
-"""Labelled rows from a file with one JSON object on each line."""
+"""Files with one JSON object on each line, or one array of objects."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from .categories import Row
-from .columns import ColumnError, Columns
+from .cells import Numeral, Record, Table
 from .files import InputError
+from .limits import MAX_COLUMNS
+
+# A stream cannot be read twice, so its first objects name the columns.
+STREAM_SAMPLE = 100
+_DECODER = json.JSONDecoder(parse_int=Numeral, parse_float=Numeral)
+_SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+# An object's line, its content and its source.
+_Object = tuple[int, dict[str, Any], str]
 
 
-def read_jsonl(path: Path, text: str, columns: Columns) -> Iterator[Row]:
-    records = list(_records(path, text))
-    # Keys are chosen once, so a line that omits one has an empty value there.
-    keys = list(dict.fromkeys(key for _, record in records for key in record))
+def read_jsonl(path: Path, lines: Iterator[str], again: Iterator[str] | None) -> Table:
+    """`again` is the same lines, for a first pass that finds every key."""
+    objects = _objects(path, lines)
+    sample: Iterable[_Object]
+    if again is None:
+        sample = list(islice(objects, STREAM_SAMPLE))
+        objects = chain(sample, objects)
+    else:
+        sample = _objects(path, again)
+    keys: dict[str, None] = {}
+    for line, content, _ in sample:
+        keys.update(dict.fromkeys(content))
+        if len(keys) > MAX_COLUMNS:
+            raise InputError(path, line, f"there are more than {MAX_COLUMNS:,} keys.")
+    if not keys:
+        raise InputError(path, None, "there are no rows.")
+
+    def records() -> Iterator[Record]:
+        for line, content, source in objects:
+            cells = [content.pop(key, None) for key in keys]
+            yield Record(line, [*cells, *content.values()], source)
+
+    advice = "This object has a new key. Write JSONL, or read from a file."
+    return Table(path, None, list(keys), records(), advice)
+
+
+def _objects(path: Path, lines: Iterator[str]) -> Iterator[_Object]:
+    first = True
+    for number, line in enumerate(lines, 1):
+        source = line.strip()
+        if first and source.startswith("["):
+            yield from _array(path, "\n" * (number - 1) + line + "".join(lines))
+        elif source:
+            first = False
+            try:
+                content = _DECODER.decode(source)
+            except (json.JSONDecodeError, RecursionError) as error:
+                raise _not_json(path, number, error) from None
+            yield _checked(path, number, content, source)
+
+
+def _array(path: Path, text: str) -> Iterator[_Object]:
+    """Decoded item by item, so that each has its line number and its source."""
+
+    def skip(position: int) -> int:
+        match = _SPACE.match(text, position)
+        return match.end() if match else position
+
+    start, counted, line = skip(text.index("[") + 1), 0, 1
     try:
-        text_key, label_key = (keys[i] for i in columns.find(keys))
-    except ColumnError as error:
-        raise InputError(path, records[0][0], str(error)) from None
-    for line, record in records:
+        while not text.startswith("]", start):
+            line += text.count("\n", counted, start)
+            counted = start
+            content, end = _DECODER.raw_decode(text, start)
+            source = re.sub(r"[\r\n]\s*", " ", text[start:end])
+            yield _checked(path, line, content, source)
+            start = skip(end)
+            if text.startswith(",", start):
+                start = skip(start + 1)
+            elif not text.startswith("]", start):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, start)
+        if skip(start + 1) < len(text):
+            raise json.JSONDecodeError("Extra data", text, skip(start + 1))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise _not_json(path, getattr(error, "lineno", line), error) from None
+
+
+def _checked(path: Path, line: int, content: Any, source: str) -> _Object:
+    if not isinstance(content, dict):
+        raise InputError(path, line, "each row must be one {...} object.")
+    if _SURROGATE.search(source):
+        # JSON can spell half of a surrogate pair, which spaCy cannot store.
         try:
-            yield Row(
-                line, _string(record.get(text_key)), _label(record.get(label_key))
-            )
+            json.dumps(content, ensure_ascii=False).encode()
         except UnicodeEncodeError:
             cause = "a \\u escape spells only half of a character."
             raise InputError(path, line, cause) from None
-        except ValueError as error:
-            raise InputError(path, line, str(error)) from None
+    return line, content, source
 
 
-def _records(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            # Numbers stay as typed: 1.10 and 1.1 are different labels.
-            record = json.loads(line, parse_int=str, parse_float=str)
-        except (json.JSONDecodeError, RecursionError) as error:
-            cause = getattr(error, "msg", "nested too deeply")
-            raise InputError(
-                path, number, f"not JSON ({cause}). Each line must be one whole object."
-            ) from None
-        if not isinstance(record, dict):
-            raise InputError(path, number, "each line must be one {...} object.")
-        yield number, record
-
-
-def _string(value: Any) -> str:
-    if isinstance(value, list | dict):
-        raise ValueError(f"expected a string, found {json.dumps(value)[:40]}.")
-    if isinstance(value, str):
-        # JSON can spell half of a surrogate pair, which spaCy cannot store.
-        value.encode()
-        return value
-    # pandas writes a missing value as NaN, the only float that gets this far.
-    return json.dumps(value) if isinstance(value, bool) else ""
-
-
-def _label(value: Any) -> str | dict[str, bool]:
-    if isinstance(value, list):
-        return dict.fromkeys(map(_string, value), True)
-    if isinstance(value, dict):
-        return {_string(name): _applies(name, score) for name, score in value.items()}
-    return _string(value)
-
-
-def _applies(name: str, score: Any) -> bool:
-    if score not in (True, False, "0", "1", "0.0", "1.0"):
-        raise ValueError(f"the value of label {name!r} must be 0 or 1, not {score!r}.")
-    return score in (True, "1", "1.0")
+def _not_json(path: Path, line: int, error: Exception) -> InputError:
+    cause = getattr(error, "msg", "nested too deeply")
+    advice = "Each line must be one whole object, or the file one array of objects."
+    return InputError(path, line, f"not JSON ({cause}). {advice}")

@@ -1,9 +1,11 @@
 """What a user can say about a labelled file."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 Task = Literal["textcat", "multilabel", "regression", "tagger"]
+TreeLabels = Literal["syntax", "classes"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,3 +19,20 @@ class ReadOptions:
     label_separator: str | None = None
     weight_column: str | None = None
     xpos: bool = False
+    tree_labels: TreeLabels | None = None
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any] | None) -> "ReadOptions":
+        """The options that a model keeps as JSON, where tuples became lists."""
+        names = {field.name for field in fields(cls)}
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in (saved or {}).items()
+            if name in names
+        }
+        return cls(**values)
+
+
+def column_names(names: str | Sequence[str]) -> tuple[str, ...]:
+    """One name is not a sequence of letters."""
+    return (names,) if isinstance(names, str) else tuple(names)

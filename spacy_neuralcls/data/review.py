@@ -1,22 +1,26 @@
-"""What a user should know about labelled texts before training on them.
-
-These only warn, because a small dev or test file may rightly look this way.
-"""
+"""What a user should know about labelled texts before training on them."""
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from .files import listed
+from .files import InputError, listed
+from .limits import MAX_LABELS
+from .rows import NUMBER
 
 # With fewer rows, mostly distinct labels are no surprise.
 MIN_ROWS_FOR_UNIQUE = 10
-USUAL_SEPARATORS = "|,;"
+# A scale such as half stars has fewer steps, and makes fair classes.
+MIN_LABELS_FOR_NUMBERS = 20
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
 # A run of Thai, kana or Chinese characters too long to be a quoted name.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{5}")
+_ONE_LABEL = (
+    "every text has the same label, {}, and training needs two or more. Check that "
+    "the file holds every class, and that --label-column names the right column."
+)
 
 
 class Labelled(NamedTuple):
@@ -25,43 +29,84 @@ class Labelled(NamedTuple):
     labels: frozenset[str]
 
 
+def nearly_unique(counts: Counter[str], rows: int) -> bool:
+    once = sum(count == 1 for count in counts.values())
+    return rows >= MIN_ROWS_FOR_UNIQUE and once > 0.8 * max(rows, len(counts))
+
+
+def refuse_untrainable(
+    path: Path, texts: list[Labelled], names: list[str], *, exclusive: bool
+) -> None:
+    """A small dev or test file may rightly look this way. A training file may not."""
+    counts = Counter(label for text in texts for label in text.labels)
+    if not counts:
+        raise InputError(path, None, "no label applies to any text.")
+    if exclusive and len(counts) == 1:
+        raise InputError(path, None, _ONE_LABEL.format(listed(list(counts))))
+    if nearly_unique(counts, len(texts)):
+        raise InputError(path, None, _unique(counts, len(texts)))
+    check_label_count(path, names)
+
+
+def check_label_count(path: Path, names: list[str]) -> None:
+    if len(names) > MAX_LABELS:
+        cause = f"there are {len(names):,} labels; the limit is {MAX_LABELS:,}."
+        raise InputError(path, None, f"{cause} {_advice(names)}")
+
+
+def _unique(counts: Counter[str], rows: int) -> str:
+    once = [name for name in sorted(counts) if counts[name] == 1]
+    found = f"{len(once):,} labels occur only once in {rows:,} texts: {listed(once, 3)}"
+    return f"{found}. {_advice(once)}"
+
+
+def _advice(names: list[str]) -> str:
+    advice = "If they are IDs or free text, choose another --label-column."
+    if all(NUMBER.fullmatch(name.replace(",", ".")) for name in names):
+        return f"To predict them as numbers, give --task regression. {advice}"
+    if any(separator in name for name in names for separator in "|;,"):
+        return f"{advice} If a cell lists several labels, give --task multilabel."
+    return advice
+
+
 def review_labels(
     texts: list[Labelled],
     names: list[str],
     *,
     exclusive: bool,
+    held_out: bool,
     report: Callable[[str], None],
 ) -> None:
+    """Rare labels matter only where the file may be trained on."""
     kind = "one for each text" if exclusive else "any number for each text"
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
-    counts = Counter(label for text in texts for label in text.labels)
-    once = [name for name in names if counts[name] == 1]
-    if exclusive and len(names) == 1:
-        report(
-            "Warning: every text has the same label, and training needs two or more. "
-            "Check that the file holds every class, and that these are its labels."
-        )
-    elif len(texts) >= MIN_ROWS_FOR_UNIQUE and len(once) > 0.8 * len(texts):
-        report(
-            f"Warning: {len(once):,} labels occur only once in {len(texts):,} texts. "
-            "If they are IDs or free text, choose another --label-column."
-        )
-    elif once:
-        report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")
-    if exclusive:
-        _review_combinations(names, report)
+    if not held_out:
+        _review_counts(texts, names, exclusive, report)
     _review_repeats(texts, exclusive, report)
 
 
-def _review_combinations(names: list[str], report: Callable[[str], None]) -> None:
-    known = set(names)
-    for name, separator in product(names, USUAL_SEPARATORS):
-        if separator in name and any(p.strip() in known for p in name.split(separator)):
-            report(
-                f"Warning: {listed([name])} is read as one label. If it lists "
-                f'several, give --label-separator "{separator}".'
-            )
-            return
+def _review_counts(
+    texts: list[Labelled],
+    names: list[str],
+    exclusive: bool,
+    report: Callable[[str], None],
+) -> None:
+    counts = Counter(label for text in texts for label in text.labels)
+    once = [name for name in names if counts[name] == 1]
+    if exclusive and len(counts) == 1:
+        report(f"Warning: {_ONE_LABEL.format(listed(list(counts)))}")
+    elif nearly_unique(counts, len(texts)):
+        report(f"Warning: {_unique(counts, len(texts))}")
+    elif once:
+        report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")
+    if never := [name for name in names if not counts[name]]:
+        report(f"Warning: {len(never):,} label(s) apply to no text: {listed(never)}.")
+    numeric = len(names) > MIN_LABELS_FOR_NUMBERS and all(map(NUMBER.fullmatch, names))
+    if exclusive and numeric and not all(float(name).is_integer() for name in names):
+        report(
+            "Warning: each number is read as a class of its own. To predict a "
+            "number, give --task regression."
+        )
 
 
 def _review_repeats(
@@ -82,17 +127,32 @@ def _review_repeats(
         report(
             f"Warning: {len(clashes):,} text(s) occur again with different labels, "
             f"first on {next(iter(clashes.values()))}. {advice} all of a text's "
-            "labels in one row, and see --label-separator."
+            "labels in one cell, with | between them."
+        )
+
+
+def review_unseen(
+    rows: Iterable[Iterable[str]],
+    known: Sequence[str],
+    *,
+    report: Callable[[str], None],
+) -> None:
+    seen = set(known)
+    unseen = Counter(label for labels in rows for label in labels if label not in seen)
+    if unseen:
+        report(
+            f"Warning: {len(unseen):,} label(s), used {unseen.total():,} time(s), were "
+            f"never seen in training; counted as errors: {listed(sorted(unseen), 20)}."
         )
 
 
 def review_language(
-    texts: list[Labelled], lang: str, *, report: Callable[[str], None]
+    texts: Sequence[tuple[int, str]], lang: str, *, report: Callable[[str], None]
 ) -> None:
     if lang in UNSPACED_LANGUAGES:
         return
-    lines = [row.line for row in texts if _UNSPACED.search(row.text)]
-    if len(lines) >= 0.1 * len(texts):
+    lines = [line for line, text in texts if _UNSPACED.search(text)]
+    if lines and len(lines) >= 0.1 * len(texts):
         report(
             f"Warning: {len(lines):,} text(s), the first on line {lines[0]}, are in a "
             f"script without spaces, which --lang {lang} does not split into words. "

@@ -1,9 +1,8 @@
 """One Doc for each tree of a file in bracket notation."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Literal
 
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -11,50 +10,51 @@ from spacy.vocab import Vocab
 from ..trees import BracketError, Constituent, Tree
 from ..trees.brackets import parse_numbered_trees
 from ..trees.spans import DEFAULT_KEY, write_constituents
-from .categories import make_cats
 from .files import InputError
-from .review import Labelled, review_labels
-
-TreeLabels = Literal["syntax", "classes"]
+from .options import TreeLabels
 
 _NUMBER = re.compile(r"[-+]?[0-9]+")
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=].*")
 
 
+def read_trees(path: Path, lines: Iterable[str]) -> list[tuple[int, Tree]]:
+    text = "\n".join(line.rstrip("\r\n") for line in lines)
+    try:
+        return list(parse_numbered_trees(text))
+    except BracketError as error:
+        raise InputError(path, error.line, f"{error.cause}.") from None
+
+
 def read_treebank(
     path: Path,
-    text: str,
+    lines: Iterable[str],
     vocab: Vocab,
     *,
     labels: TreeLabels | None,
     report: Callable[[str], None],
-) -> Iterator[Doc]:
-    """Node labels are `syntax` or `classes`. By default numbers are classes."""
-    try:
-        numbered = list(parse_numbered_trees(text))
-    except BracketError as error:
-        raise InputError(path, error.line, f"{error.cause}.") from None
+) -> tuple[TreeLabels, list[tuple[int, str, Doc]]]:
+    """What the node labels are, and each tree's line, root label and Doc.
+
+    By default numbers are `classes`, and anything else is `syntax`.
+    """
+    numbered = read_trees(path, lines)
     roots = [_first_label(tree) for _, tree in numbered]
-    names = sorted(set(roots) - {""})
     if labels is None:
+        names = set(roots) - {""}
         labels = "classes" if names and all(map(_NUMBER.fullmatch, names)) else "syntax"
-        report(f"Read the node labels as {labels}; --tree-labels changes that.")
-    if labels == "classes":
-        texts = []
-        for (line, tree), root in zip(numbered, roots, strict=True):
-            if not root:
-                raise InputError(path, line, "the root of this tree has no label.")
-            texts.append(Labelled(line, " ".join(tree.words), frozenset([root])))
-        review_labels(texts, names, exclusive=True, report=report)
-    for (_, tree), root in zip(numbered, roots, strict=True):
+        report(f"Read the node labels as {labels}.")
+    trees = []
+    for (line, tree), root in zip(numbered, roots, strict=True):
         words = list(tree.words)
         doc = Doc(vocab, words=words, spaces=[True] * (len(words) - 1) + [False])
         if labels == "syntax":
             _set_syntax(doc, tree)
-        else:
-            doc.cats = make_cats(names, [root], exclusive=True)
+        elif root:
             write_constituents(doc, tree.constituents, DEFAULT_KEY)
-        yield doc
+        else:
+            raise InputError(path, line, "the root of this tree has no label.")
+        trees.append((line, root, doc))
+    return labels, trees
 
 
 def _first_label(tree: Tree) -> str:

@@ -54,7 +54,7 @@ def test_labels_reach_the_terminal_as_text():
     [
         ("a.csv", b'text,label\na,x\n"b,y\n', "a.csv, line 3: a quote opens"),
         ("a.csv", b"text,label\ncaf\xe9,x\n", "a.csv, line 2: this is not utf-8"),
-        ("a.tsv", b"text\tlable\na\tx\n", "a.tsv, line 1: there is no label column"),
+        ("a.tsv", b"text\tp\tq\na\tx\ty\n", "a.tsv, line 1: there is no label column"),
         ("a.csv", b"text,label\n", "a.csv: there are no rows"),
         ("a.jsonl", b'{"text": "a", "label": 1}\n{', "a.jsonl, line 2: not JSON"),
         ("a.conllu", b"#\n1 go\n", "a.conllu, line 2: expected 10 fields"),

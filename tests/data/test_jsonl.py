@@ -25,7 +25,7 @@ def test_lists_and_objects_are_multi_label(read):
 
 def test_only_a_line_feed_ends_a_record(read):
     content = '{"Body": "a\u2028b\x85c", "q": "x"}\r\n'
-    assert read("a.ndjson", content, label_column="q").rows == [("a\u2028b\x85c", "x")]
+    assert read("a.ndjson", content, label_columns="q").rows == [("a\u2028b\x85c", "x")]
 
 
 @pytest.mark.parametrize(
@@ -47,5 +47,5 @@ def test_errors(read, line, cause):
 
 
 def test_a_missing_key_lists_those_found(read):
-    with pytest.raises(ValueError, match=r"among 'text', 'tag'.*--label-column"):
-        read("a.jsonl", '{"text": "a", "tag": "x"}')
+    with pytest.raises(ValueError, match=r"among 'text', 'a', 'b'.*--label-column"):
+        read("a.jsonl", '{"text": "a", "a": "x", "b": "y"}')

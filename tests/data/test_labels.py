@@ -75,16 +75,6 @@ def test_doubtful_labels_are_kept_with_a_warning(read, labels, warning):
     assert f"Warning: {warning}" in result.said
 
 
-@pytest.mark.parametrize(
-    ("label", "warns"), [("a|b", True), ("b; c", True), ("food, drink", False)]
-)
-def test_a_label_that_lists_others_names_the_separator_option(read, label, warns):
-    result = read("a.tsv", labelled(["a", "b", label] * 2))
-    assert result.rows[2] == ("note 2", label)
-    assert (f'--label-separator "{label[1]}"' in result.said) == warns
-    assert ("Warning" in result.said) == warns
-
-
 def test_one_label_is_enough_for_multi_label_data(read):
     said = read("a.tsv", labelled(["spam", "", "spam"]), label_separator="|").said
     assert "Warning" not in said

@@ -88,7 +88,7 @@ def test_a_tsv_with_quoted_line_breaks_is_told_the_option_that_reads_it(read):
 
 def test_columns_can_be_chosen(read):
     content = "text,Queue,Note,label\nw,x,y,z\n"
-    result = read("a.csv", content, text_column="note", label_column="Queue")
+    result = read("a.csv", content, text_columns="note", label_columns="Queue")
     assert result.rows == [("y", "x")]
 
 
@@ -99,10 +99,10 @@ def test_columns_can_be_chosen(read):
         ('text,label\n"open,y\n"b",z\n', {}, "line 2: a quote opens"),
         ('text,label\n"a\nb",x\nc, d,y\n', {}, "line 4: expected 2 cells.* found 3"),
         ("Title\ntext,label\nalone\n", {}, "line 3: expected 2 cells.* found 1"),
-        ("Title\ntext,lable\na,x\n", {}, "line 2: .*'lable'.*--label-column"),
-        ("text;lable\na;x\n", {}, "line 1: .*'text', 'lable'.*--label-column"),
-        (CLEAN, {"text_column": "txet"}, "no column 'txet' among 'text', 'label'"),
-        (CLEAN, {"text_column": "label"}, "cannot be both"),
+        ("Title\ntext,lable,day\na,x,mon\n", {}, "line 2: .*'lable'.*--label-column"),
+        ("text;lable;day\na;x;mon\n", {}, "line 1: .*'text', 'lable'.*--label-column"),
+        (CLEAN, {"text_columns": "txet"}, "no column 'txet' among 'text', 'label'"),
+        (CLEAN, {"text_columns": "label", "label_columns": "Label"}, "chosen twice"),
         ("text,topic,class\na,x,y\n", {}, "'topic', 'class' could each be"),
         ("text,label\n", {}, "no rows"),
         ("text,label\na,\n", {}, "no row has both"),

@@ -79,10 +79,10 @@ def test_an_unknown_ending_needs_the_format(source, tmp_path):
     [
         ({"xpos": True}, "--xpos does not apply to csv"),
         ({"tree_labels": "classes"}, "--tree-labels does not apply to csv"),
-        ({"format": "conllu", "text_column": "a"}, "--text-column does not apply"),
+        ({"format": "conllu", "text_columns": "a"}, "--text-column does not apply"),
         ({"format": "trees", "label_separator": "|"}, "--label-separator does not"),
         ({"format": "trees", "tree_labels": "tags"}, "must be syntax or classes"),
-        ({"format": "xlsx"}, "--format must be one of"),
+        ({"format": "docx"}, "--format must be one of"),
         ({"label_separator": ""}, "cannot be empty"),
         ({"lang": "english"}, "--lang english"),
     ],

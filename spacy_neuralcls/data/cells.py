@@ -1,0 +1,79 @@
+"""A table as every reader streams it, and what its cells say."""
+
+import datetime
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .files import InputError
+from .limits import MAX_TEXT_CHARS
+
+
+class Numeral(str):
+    """A JSON number as it was typed: 1.10 and 1.1 are different labels."""
+
+
+class Record(NamedTuple):
+    """`origin` is the row in its file's own form, for a writer of that format."""
+
+    line: int
+    cells: Sequence[Any]
+    origin: Any = None
+
+
+@dataclass
+class Table:
+    """`line` is the header's. `advice` says how to mend a row of the wrong length."""
+
+    path: Path
+    line: int | None
+    names: list[str]
+    records: Iterator[Record]
+    advice: str = ""
+    schema: Any = None
+
+    def pick(self, record: Record, positions: Sequence[int]) -> list[Any]:
+        if len(record.cells) <= max(positions):
+            raise self.miscount(record)
+        return [record.cells[i] for i in positions]
+
+    def miscount(self, record: Record) -> InputError:
+        expected = f"expected {len(self.names)} cells, as in the header"
+        cause = f"{expected}, found {len(record.cells)}. {self.advice}"
+        return InputError(self.path, record.line, cause)
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def cell_text(path: Path, line: int, cell: Any) -> str:
+    """What a CSV export would hold: 1 for the number 1.0, nothing for NaN."""
+    if isinstance(cell, list | dict):
+        found = json.dumps(cell, default=str)[:40]
+        raise InputError(path, line, f"expected a string, found {found}.")
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode()
+        except UnicodeDecodeError:
+            raise InputError(path, line, "expected a string, found bytes.") from None
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    if isinstance(cell, bool):
+        return json.dumps(cell)
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return "" if cell is None else str(cell)
+
+
+def join_text(path: Path, line: int, cells: Sequence[Any]) -> str:
+    """A row's text, the same in training and in prediction."""
+    parts = (cell_text(path, line, cell).strip() for cell in cells)
+    text = "\n".join(filter(None, parts)).replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) > MAX_TEXT_CHARS:
+        cause = f"has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}"
+        raise InputError(path, line, f"the text {cause}.")
+    return text

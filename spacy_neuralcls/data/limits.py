@@ -1,0 +1,16 @@
+"""Sizes past which a file is refused. `docs/data.md` lists them."""
+
+# spaCy's own default limit for one text.
+MAX_TEXT_CHARS = 1_000_000
+MAX_LINE_CHARS = 100_000_000
+MAX_COLUMNS = 16_384
+MAX_LABELS = 10_000
+MAX_LABEL_CHARS = 1_000
+
+# A labelled file is held in memory, however small it is when compressed.
+MAX_ROWS = 10_000_000
+MAX_TOTAL_CHARS = 1_000_000_000
+# Every multi-label Doc lists every label.
+MAX_ROWS_TIMES_LABELS = 100_000_000
+# For what must be unpacked at once: a part of a workbook, a Parquet column chunk.
+MAX_UNPACKED_BYTES = 1_000_000_000

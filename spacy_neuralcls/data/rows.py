@@ -1,0 +1,155 @@
+"""A table's labelled rows: each one's text, label cell and weight."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spacy.tokens import Doc
+
+from .cells import Record, Table, cell_text, is_blank, join_text
+from .columns import Columns, missing
+from .files import InputError, listed
+from .limits import MAX_ROWS, MAX_TOTAL_CHARS
+from .options import ReadOptions
+
+FLAGS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "x"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", ""), False),
+}
+# Stricter than `float`, which also takes "1_0", "nan" and "infinity".
+NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+class Row(NamedTuple):
+    """`label` is a cell, or cells by name. `doc` is for formats that have tokens."""
+
+    line: int
+    text: str
+    label: Any
+    weight: float | None = None
+    doc: Doc | None = None
+
+
+def read_rows(
+    table: Table, columns: Columns, report: Callable[[str], None]
+) -> tuple[list[Row], ReadOptions]:
+    """The rows, and the options with the columns that were used."""
+    path, names = table.path, table.names
+    roles = columns.find(table)
+    if not roles.label and (columns.numeric or not roles.spare):
+        raise InputError(path, table.line, missing(names, "label"))
+    candidates = roles.label or roles.spare
+    rows = _load(table, roles.text, candidates, roles.weight)
+    used = (
+        range(len(candidates))
+        if roles.label
+        else _flag_columns(table, rows, candidates)
+    )
+    label_names = [names[candidates[i]].strip() for i in used]
+    if len(used) > 1 or columns.numeric:
+        named = list(zip(label_names, used, strict=True))
+        rows = [r._replace(label={name: r.label[i] for name, i in named}) for r in rows]
+    else:
+        rows = [row._replace(label=row.label[0]) for row in rows]
+        if roles.text_is_guess and any(row.label == label_names[0] for row in rows):
+            # What looked like a usual name is one of the labels.
+            raise InputError(path, table.line, missing(names, "text"))
+    text_names = [names[i].strip() for i in roles.text]
+    report(
+        f"Read the text from {listed(text_names)} and the label from "
+        f"{listed(label_names, 20)}."
+    )
+    return rows, replace(
+        columns.asked, text_columns=tuple(text_names), label_columns=tuple(label_names)
+    )
+
+
+def _load(
+    table: Table, text: list[int], label: list[int], weight: list[int]
+) -> list[Row]:
+    path = table.path
+    rows: list[Row] = []
+    size = 0
+    for record in table.records:
+        if all(map(is_blank, record.cells)) or _repeats_header(table, record):
+            continue
+        line = record.line
+        row = Row(
+            line,
+            join_text(path, line, table.pick(record, text)),
+            table.pick(record, label),
+            read_weight(path, line, *table.pick(record, weight)) if weight else None,
+        )
+        rows.append(row)
+        size += len(row.text) + sum(len(str(cell)) for cell in row.label)
+        if len(rows) > MAX_ROWS or size > MAX_TOTAL_CHARS:
+            limits = f"{MAX_ROWS:,} rows or {MAX_TOTAL_CHARS:,} characters"
+            raise InputError(path, line, f"the file has over {limits}. Use a sample.")
+    if not rows:
+        raise InputError(path, None, "there are no rows below the header.")
+    return rows
+
+
+def _repeats_header(table: Table, record: Record) -> bool:
+    return table.line is not None and all(
+        is_blank(cell) if not name else cell == name
+        for cell, name in zip(record.cells, table.names, strict=False)
+    )
+
+
+def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[int]:
+    """Which of the spare columns hold only 0s and 1s. There must be several."""
+    found, doubtful = [], []
+    for i in range(len(spare)):
+        filled = [row for row in rows if not is_blank(row.label[i])]
+        strays = [row for row in filled if flag(row.label[i]) is None]
+        if filled and not strays:
+            found.append(i)
+        elif 0 < len(strays) <= 0.1 * len(filled):
+            doubtful.append((i, strays[0]))
+    if found and doubtful:
+        i, row = doubtful[0]
+        raise InputError(
+            table.path,
+            row.line,
+            f"the column {listed([table.names[spare[i]]])} is mostly 0 or 1, but here "
+            f"holds {listed([str(row.label[i])])}. Mend it, or give --label-column "
+            "once for each label's column.",
+        )
+    if len(found) < 2:
+        raise InputError(table.path, table.line, missing(table.names, "label"))
+    return found
+
+
+def flag(cell: Any) -> bool | None:
+    """Whether a 0/1 cell is set, or `None` for any other cell."""
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return False
+    return FLAGS.get(str(cell).strip().lower())
+
+
+def read_number(path: Path, line: int, cell: Any, what: str) -> float | None:
+    """A finite number, or `None` for an empty cell."""
+    text = cell_text(path, line, cell).strip().replace("\N{MINUS SIGN}", "-")
+    if not text:
+        return None
+    if not NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+        raise InputError(
+            path,
+            line,
+            f"{what} must be a number, but is {listed([text])}. Write it like 1234.5, "
+            "with a decimal point and no units, or leave the cell empty.",
+        )
+    return float(text)
+
+
+def read_weight(path: Path, line: int, cell: Any) -> float:
+    weight = read_number(path, line, cell, "the weight")
+    if weight is not None and weight < 0:
+        raise InputError(
+            path, line, f"the weight must be 0 or more, but is {weight:g}."
+        )
+    return 1.0 if weight is None else weight

@@ -1,0 +1,113 @@
+"""Holding out a dev set, and checking one that the user brought."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from spacy.tokens import Doc
+
+from .dataset import Dataset
+from .files import InputError, listed
+from .options import Task
+
+DEV_SHARE = 0.1
+# A small file gives up more, because a score on few rows is mostly noise.
+SMALL_DEV_SHARE = 0.15
+SMALL_ROWS = 1_000
+MAX_DEV_ROWS = 5_000
+
+# The positions of the Docs that share one text.
+Group = list[int]
+
+
+def split_dataset(
+    dataset: Dataset, *, seed: int, report: Callable[[str], None]
+) -> tuple[Dataset, Dataset]:
+    """Train and dev, stratified. Every label keeps a row in training."""
+    size = len(dataset.docs)
+    share = min(
+        SMALL_DEV_SHARE if size < SMALL_ROWS else DEV_SHARE, MAX_DEV_ROWS / size
+    )
+    by_text: dict[str, Group] = defaultdict(list)
+    for i, doc in enumerate(dataset.docs):
+        by_text[doc.text].append(i)
+    groups = list(by_text.values())
+    random.Random(seed).shuffle(groups)
+    labels = [_labels(doc, dataset.task) for doc in dataset.docs]
+    in_training = Counter(label for row in labels for label in row)
+    dev: set[int] = set()
+
+    def hold_out(group: Group) -> bool:
+        needed = Counter(label for i in group for label in labels[i])
+        if len(dev) + len(group) > min(MAX_DEV_ROWS, size - 1):
+            return False
+        if any(in_training[label] <= count for label, count in needed.items()):
+            return False
+        in_training.subtract(needed)
+        dev.update(group)
+        return True
+
+    owed = 0.0
+    for stratum in _strata(dataset, groups, labels, round(1 / share)):
+        # What rounding leaves over passes on, but no stratum pays for another.
+        owed = min(owed, 0.5) + share * sum(map(len, stratum))
+        for group in stratum:
+            if len(group) <= owed + 0.5 and hold_out(group):
+                owed -= len(group)
+    if not dev and not any(map(hold_out, sorted(groups, key=len))):
+        raise InputError(
+            dataset.path,
+            None,
+            f"{size:,} row(s) with {len(groups):,} distinct text(s) are too few to "
+            "hold any out and still train on every label. Add rows, or give --dev.",
+        )
+    report(f"Held out {len(dev):,} of {size:,} rows as the dev set.")
+    train = [i for i in range(size) if i not in dev]
+    return _subset(dataset, train), _subset(dataset, sorted(dev))
+
+
+def review_overlap(train: Dataset, dev: Dataset, report: Callable[[str], None]) -> None:
+    seen = {doc.text for doc in train.docs}
+    lines = [n for n, doc in zip(dev.lines, dev.docs, strict=True) if doc.text in seen]
+    if lines:
+        report(
+            f"Warning: {len(lines):,} of the {len(dev.docs):,} dev texts are also in "
+            f"the training data, which flatters the dev score: line {listed(lines)}."
+        )
+
+
+def _labels(doc: Doc, task: Task) -> list[str]:
+    if task == "tagger":
+        return sorted({token.tag_ for token in doc if token.tag})
+    if task == "regression":
+        return []
+    return [label for label, value in doc.cats.items() if value]
+
+
+def _strata(
+    dataset: Dataset, groups: list[Group], labels: list[list[str]], step: int
+) -> list[list[Group]]:
+    """Groups that are alike. Each stratum keeps the shuffled order of `groups`."""
+    if dataset.task == "tagger":
+        return [groups]
+    if dataset.task == "regression":
+        values = [dataset.docs[group[0]].cats[dataset.labels[0]] for group in groups]
+        ranked = sorted(range(len(groups)), key=values.__getitem__)
+        runs = (ranked[start : start + step] for start in range(0, len(ranked), step))
+        return [[groups[i] for i in sorted(run)] for run in runs]
+    counts = Counter(label for row in labels for label in row)
+    strata: dict[tuple[int, str], list[Group]] = defaultdict(list)
+    for group in groups:
+        sizes = ((counts[label], label) for i in group for label in labels[i])
+        strata[min(sizes, default=(len(labels), ""))].append(group)
+    return [strata[rarest] for rarest in sorted(strata)]
+
+
+def _subset(dataset: Dataset, positions: Sequence[int]) -> Dataset:
+    return replace(
+        dataset,
+        docs=[dataset.docs[i] for i in positions],
+        labels=list(dataset.labels),
+        lines=[dataset.lines[i] for i in positions],
+    )
