@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ..data.options import ReadOptions
+from ..workflows.evaluate import evaluate
+from .common import (
+    Component,
+    Encoding,
+    FileFormat,
+    Force,
+    GpuId,
+    LabelColumns,
+    LabelledFile,
+    LabelSeparator,
+    ModelName,
+    TextColumns,
+    Xpos,
+    plain_errors,
+)
+
+
+def evaluate_command(
+    model: ModelName,
+    file: LabelledFile,
+    json_path: Annotated[
+        Path | None, Option("--json", help="Write every score to this JSON file.")
+    ] = None,
+    report_path: Annotated[
+        Path | None, Option("--report", help="Write a report to this HTML file.")
+    ] = None,
+    format: FileFormat = None,
+    encoding: Encoding = "utf-8",
+    text_columns: TextColumns = None,
+    label_columns: LabelColumns = None,
+    label_separator: LabelSeparator = None,
+    xpos: Xpos = False,
+    component: Component = None,
+    gpu_id: GpuId = -1,
+    force: Force = False,
+) -> None:
+    """Score a trained pipeline on a labelled file."""
+    options = ReadOptions(
+        format=format,
+        encoding=encoding,
+        text_columns=tuple(text_columns or ()),
+        label_columns=tuple(label_columns or ()),
+        label_separator=label_separator,
+        xpos=xpos,
+    )
+    with plain_errors():
+        evaluate(
+            model,
+            file,
+            json_path=json_path,
+            report_path=report_path,
+            options=options,
+            component=component,
+            gpu_id=gpu_id,
+            force=force,
+            report=typer.echo,
+        )

@@ -1,0 +1,71 @@
+"""What a chart is made of, in the data's own units."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+TICKS = 5
+
+Point = tuple[float, float]
+
+
+class Axis(NamedTuple):
+    title: str
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+
+    def place(self, value: float, start: float, end: float) -> float:
+        """Where `value` falls on an axis drawn from `start` to `end`."""
+        share = (value - self.low) / (self.high - self.low)
+        return round(start + share * (end - start), 1)
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    tip: str = ""
+    radius: float = 3.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    title: str
+    note: str
+    x: Axis
+    y: Axis
+    line: Sequence[Point] = ()
+    dots: Sequence[Dot] = ()
+    # Drawn as a ring, with its tip as the legend.
+    mark: Dot | None = None
+    # The line on which x equals y, for axes with the same range.
+    diagonal: bool = False
+    # Dots that overlap are drawn faint, so that their density shows.
+    crowded: bool = False
+
+
+def axis(title: str, low: float, high: float, *, shares: bool = False) -> Axis:
+    """An axis that covers `low` to `high`, and ends on round numbers."""
+    if high - low <= 1e-6 * abs(high):
+        margin = abs(high) / 10 or 1.0
+        low, high = low - margin, high + margin
+    if shares:
+        low, high = max(low, 0.0), min(high, 1.0)
+    rough = (high - low) / TICKS
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough * 0.999)
+    # The slack keeps a rounding error from adding a tick.
+    first, last = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6)
+    values = [n * step for n in range(first, last + 1)]
+    ticks = [(value, _tick_text(value, step, shares)) for value in values]
+    return Axis(title, values[0], values[-1], ticks)
+
+
+def _tick_text(value: float, step: float, shares: bool) -> str:
+    if shares:
+        return f"{value * 100:g}%"
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value and step >= size / 10 and abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"

@@ -1,0 +1,178 @@
+"""From results to scores, each beside what a constant guess would score."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..components.scores import Scores, score_labels, score_numbers
+from .results import LabelResults, Results, TagResults
+
+# The standard deviations either side of the mean that hold 95% of a normal curve.
+Z_95 = 1.959964
+LABEL_BASELINES = ("cats_score", "cats_accuracy", "cats_micro_f", "cats_macro_f")
+
+
+class Headline(NamedTuple):
+    """`low` and `high` bound a 95% interval, or are None where there is none."""
+
+    name: str
+    value: float
+    low: float | None
+    high: float | None
+    baseline: float
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`scores` has spaCy's names, and the constant guess's under "baseline"."""
+
+    results: Results
+    scores: Scores = field(repr=False)
+    # The most telling first.
+    measures: tuple[Headline, ...]
+    # The label that the baseline always guesses. In regression it guesses the mean.
+    guess: str | None
+
+    @property
+    def headline(self) -> Headline:
+        return self.measures[0]
+
+    @property
+    def texts_per_second(self) -> float:
+        return len(self.results.texts) / self.results.seconds
+
+    @property
+    def per_label(self) -> dict[str, Scores]:
+        """Each label's p, r and f or, in regression, its pearson, r2, mae and rmse."""
+        names = {"tagger": "tag_f_per_type", "regression": "cats_per_type"}
+        return self.scores[names.get(self.results.task, "cats_f_per_type")]
+
+
+def score_results(results: Results) -> Evaluation:
+    if isinstance(results, LabelResults):
+        evaluation = _evaluate_labels(results)
+    elif isinstance(results, TagResults):
+        evaluation = _evaluate_tags(results)
+    else:
+        evaluation = _evaluate_numbers(results)
+    evaluation.scores["speed"] = results.words / results.seconds
+    return evaluation
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    pull = Z_95**2 / count
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def fisher_interval(pearson: float, count: int) -> tuple[float | None, float | None]:
+    if count <= 3 or abs(pearson) >= 1:
+        return None, None
+    centre, half = math.atanh(pearson), Z_95 / math.sqrt(count - 3)
+    return math.tanh(centre - half), math.tanh(centre + half)
+
+
+def _evaluate_labels(results: LabelResults) -> Evaluation:
+    truth, labels = results.truth, results.labels
+    exclusive = results.task == "textcat"
+
+    def score_constant(answer: np.ndarray) -> Scores:
+        chosen = np.broadcast_to(answer, truth.shape)
+        certain = np.broadcast_to(answer.astype("f"), truth.shape)
+        return score_labels(truth, certain, chosen, labels, exclusive=exclusive)
+
+    scores = score_labels(
+        truth, results.predicted, results.chosen, labels, exclusive=exclusive
+    )
+    guess = _commonest(results)
+    rivals = [score_constant(np.array([label == guess for label in labels]))]
+    if not exclusive:
+        rivals.append(score_constant(np.zeros(len(labels), dtype=bool)))
+    scores["baseline"] = {
+        name: max(rival[name] for rival in rivals) for name in LABEL_BASELINES
+    }
+    macro_f = _measure("macro-F", "cats_macro_f", scores)
+    if exclusive:
+        interval = wilson_interval(scores["cats_accuracy"], len(truth))
+        measures = _measure("accuracy", "cats_accuracy", scores, interval), macro_f
+    else:
+        measures = macro_f, _measure("micro-F", "cats_micro_f", scores)
+    return Evaluation(results, scores, measures, guess)
+
+
+def _evaluate_tags(results: TagResults) -> Evaluation:
+    guess = _commonest(results)
+    constant = np.full_like(results.truth, results.labels.index(guess))
+    scores = _score_tags(results.truth, results.predicted, results.labels)
+    rival = _score_tags(results.truth, constant, results.labels)
+    scores["baseline"] = {name: rival[name] for name in ("tag_acc", "tag_macro_f")}
+    interval = wilson_interval(scores["tag_acc"], len(results.truth))
+    measures = (
+        _measure("tag accuracy", "tag_acc", scores, interval),
+        _measure("macro-F", "tag_macro_f", scores),
+    )
+    return Evaluation(results, scores, measures, guess)
+
+
+def _score_tags(
+    truth: np.ndarray, predicted: np.ndarray, labels: tuple[str, ...]
+) -> Scores:
+    # Counted from indices: a matrix of tokens by tags would be too large.
+    hits, said, true = (
+        np.bincount(tags[tags >= 0], minlength=len(labels)).tolist()
+        for tags in (truth[truth == predicted], predicted, truth)
+    )
+    per_type = {
+        label: {"p": hit / max(n, 1), "r": hit / max(m, 1), "f": 2 * hit / (n + m)}
+        for label, hit, n, m in zip(labels, hits, said, true, strict=True)
+        if n + m
+    }
+    return {
+        "tag_acc": sum(hits) / len(truth),
+        "tag_macro_f": float(np.mean([prf["f"] for prf in per_type.values()])),
+        "tag_f_per_type": {
+            label: per_type.get(label, dict.fromkeys("prf")) for label in labels
+        },
+    }
+
+
+def _evaluate_numbers(results: Results) -> Evaluation:
+    truth, predicted = results.truth, results.predicted
+    scores = score_numbers(truth, predicted)
+    scores["cats_per_type"] = {}
+    for i, label in enumerate(results.labels):
+        own = score_numbers(truth[:, [i]], predicted[:, [i]])
+        names = ("pearson", "r2", "mae", "rmse")
+        scores["cats_per_type"][label] = {name: own[f"cats_{name}"] for name in names}
+    recorded = results.history.get("means", {})
+    own_means = zip(results.labels, np.nanmean(truth, axis=0), strict=True)
+    means = [recorded.get(label, mean) for label, mean in own_means]
+    scores["baseline"] = score_numbers(truth, np.broadcast_to(means, truth.shape))
+    del scores["baseline"]["cats_score_desc"]
+    interval: tuple[float | None, float | None] = None, None
+    if len(results.labels) == 1:
+        interval = fisher_interval(scores["cats_pearson"], results.counts()[0, 0])
+    measures = (
+        _measure("Pearson's r", "cats_pearson", scores, interval),
+        _measure("mean error", "cats_mae", scores),
+    )
+    return Evaluation(results, scores, measures, None)
+
+
+def _commonest(results: Results) -> str:
+    """The commonest label in training or, if that went unrecorded, in the file."""
+    trained_on = results.history.get("label_counts", {})
+    counts = np.array([trained_on.get(label, 0) for label in results.labels])
+    return results.labels[(counts if counts.any() else results.counts()[0]).argmax()]
+
+
+def _measure(
+    name: str,
+    key: str,
+    scores: Scores,
+    interval: tuple[float | None, float | None] = (None, None),
+) -> Headline:
+    return Headline(name, scores[key], *interval, scores["baseline"][key])

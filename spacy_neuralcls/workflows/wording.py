@@ -1,0 +1,26 @@
+"""Numbers and users' strings, as the terminal and the pages show them."""
+
+from ..data.files import printable
+
+UNDEFINED = "\N{EN DASH}"
+
+
+def shorten(text: str, limit: int) -> str:
+    """One printable line, from at most `limit` characters of `text`."""
+    line = " ".join(text.split())
+    return printable(line if len(line) <= limit else line[: limit - 1] + "…")
+
+
+def quoted(label: str) -> str:
+    return f"'{shorten(label, 60)}'"
+
+
+def percent(share: float | None) -> str:
+    return UNDEFINED if share is None else f"{share:.1%}"
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, or every digit of a large number."""
+    if value is None:
+        return UNDEFINED
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
