@@ -6,7 +6,7 @@ Only each set's own oddities and splits are here. `neuralcls convert` does the r
 import csv
 import hashlib
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def lines(text: str) -> list[str]:
     return text.rstrip("\n").split("\n")
 
 
-def as_jsonl(rows: Rows) -> str:
+def as_jsonl(rows: Sequence[tuple[str, object]]) -> str:
     return "\n".join(srsly.json_dumps({"text": t, "label": x}) for t, x in rows)
 
 
@@ -91,15 +91,24 @@ def banking77() -> Splits:
     return with_dev(rows("banking77/train.csv"), rows("banking77/test.csv"))
 
 
-def emotion7() -> Splits:
+def emotions(split: str) -> list[tuple[str, list[str]]]:
     names = lines(read_asset("goemotions/labels.txt"))
+    table = (x.split("\t") for x in lines(read_asset(f"goemotions/{split}.tsv")))
+    return [
+        (text, sorted({names[int(i)] for i in ids.split(",")}))
+        for text, ids, _ in table
+    ]
 
-    def rows(split: str) -> Rows:
-        table = (x.split("\t") for x in lines(read_asset(f"goemotions/{split}.tsv")))
-        labelled = ((text, set(ids.split(","))) for text, ids, _ in table)
-        return [(text, names[int(*ids)]) for text, ids in labelled if len(ids) == 1]
 
-    return {split: as_jsonl(rows(split)) for split in SPLITS}
+def emotion7() -> Splits:
+    return {
+        split: as_jsonl([(text, x[0]) for text, x in emotions(split) if len(x) == 1])
+        for split in SPLITS
+    }
+
+
+def emotion7_multi() -> Splits:
+    return {split: as_jsonl(emotions(split)) for split in SPLITS}
 
 
 def ewt() -> Splits:
@@ -112,6 +121,7 @@ SETS: dict[str, tuple[Callable[[], Splits], Format]] = {
     "trec": (trec, "jsonl"),
     "banking77": (banking77, "jsonl"),
     "emotion7": (emotion7, "jsonl"),
+    "emotion7-multi": (emotion7_multi, "jsonl"),
     "ewt": (ewt, "conllu"),
 }
 

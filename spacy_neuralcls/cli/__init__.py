@@ -2,7 +2,13 @@
 
 import typer
 
+from .compare import compare_command
 from .convert import convert_command
+from .evaluate import evaluate_command
+from .explain import explain_command
+from .init_config import init_config_command
+from .predict import predict_command
+from .train import train_command
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -10,7 +16,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("train", no_args_is_help=True)(train_command)
+app.command("evaluate", no_args_is_help=True)(evaluate_command)
+app.command("predict", no_args_is_help=True)(predict_command)
+app.command("explain", no_args_is_help=True)(explain_command)
+app.command("compare", no_args_is_help=True)(compare_command)
 app.command("convert", no_args_is_help=True)(convert_command)
+app.command("init-config")(init_config_command)
 
 
 @app.callback()

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ..data.options import Task
+
 LabelledFile = Annotated[
     Path, Argument(exists=True, dir_okay=False, help="The labelled file.")
 ]
@@ -39,6 +41,23 @@ Xpos = Annotated[
     bool, Option("--xpos", help="CoNLL-U: take the tag from XPOS, not UPOS.")
 ]
 Lang = Annotated[str, Option(help="The language whose tokenizer to use.")]
+DevFile = Annotated[
+    Path | None,
+    Option(exists=True, dir_okay=False, help="By default, rows are held out."),
+]
+TaskName = Annotated[
+    Task | None, Option(help="By default, as the labels show. Never regression.")
+]
+Vectors = Annotated[
+    str | None, Option(help="A spaCy package or folder with word vectors.")
+]
+Precision = Annotated[
+    float | None, Option(help="Abstain so that this share of answers is right: 0.95.")
+]
+Balance = Annotated[
+    bool, Option("--balance", help="Weight rare labels as much as common ones.")
+]
+Seed = Annotated[int, Option(help="The seed of the split and of training.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
 

@@ -4,7 +4,6 @@ It is solved outright before the network's first step. Its loss is convex, and
 a solver reaches in seconds an optimum that minibatches would only approach.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,10 +18,6 @@ from .ngram_counts import Counts, count_ngrams
 
 # The rarest n-grams are left out to keep n-grams times labels within this.
 MAX_WEIGHTS = 20_000_000
-SVM_COST = 0.3
-RIDGE_PENALTY = 3.0
-# An SVM's score for a text that surely lacks the label.
-ABSENT = -1.0
 
 
 class Block(NamedTuple):
@@ -38,8 +33,8 @@ class NgramModel(NamedTuple):
     bias: np.ndarray = np.zeros(0, dtype=np.float32)
 
     def scores(self, docs: Sequence[Doc], labels: int) -> np.ndarray:
-        """(texts, labels). Labels added since the fit are absent from every text."""
-        scores = np.full((len(docs), labels), ABSENT, dtype=np.float32)
+        """(texts, labels). A label added since the fit gets -1, an SVM's sure no."""
+        scores = np.full((len(docs), labels), -1.0, dtype=np.float32)
         fitted = scores[:, : len(self.bias)]
         fitted[:] = self.bias
         for block, (keys, matrix) in zip(self.blocks, count_ngrams(docs), strict=True):
@@ -54,6 +49,9 @@ def fit_ngram_model(
     docs: Sequence[Doc], truth: np.ndarray, weights: np.ndarray, task: CatsTask
 ) -> NgramModel:
     """`truth` and `weights` are (texts, labels). A weight of 0 leaves a cell out."""
+    # Importing scikit-learn takes a second, which each spaCy start-up would pay.
+    from .ngram_solver import choose_cost, solve
+
     limit = MAX_WEIGHTS // (2 * truth.shape[1])
     kept = [_commonest(counts, limit) for counts in count_ngrams(docs)]
     if not all(len(keys) for keys, _ in kept):
@@ -67,36 +65,12 @@ def fit_ngram_model(
     )
     table = np.zeros((features.shape[1], truth.shape[1]), dtype=np.float16)
     bias = np.zeros(truth.shape[1], dtype=np.float32)
+    cost = choose_cost(features, truth, weights, task)
     for i in range(truth.shape[1]):
-        table[:, i], bias[i] = _solve(features, truth[:, i], weights[:, i], task)
+        table[:, i], bias[i] = solve(features, truth[:, i], weights[:, i], task, cost)
     tables = np.split(table, [len(idfs[0])])
     keys = [counts.keys.astype(np.uint32) for counts in kept]
     return NgramModel(tuple(map(Block, keys, idfs, tables)), bias)
-
-
-def _solve(
-    features: csr_array, truth: np.ndarray, weights: np.ndarray, task: CatsTask
-) -> tuple[np.ndarray | float, float]:
-    # Importing these takes a second, which every spaCy start-up would otherwise pay.
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import Ridge
-    from sklearn.svm import LinearSVC
-
-    if not weights.all():
-        rows = np.flatnonzero(weights)
-        features, truth, weights = features[rows], truth[rows], weights[rows]
-    if task == "regression":
-        solver = Ridge(alpha=RIDGE_PENALTY, solver="lsqr")
-    else:
-        solver = LinearSVC(C=SVM_COST, dual=True, tol=0.02, random_state=0)
-        truth = truth >= 0.5
-    if len(np.unique(truth)) < 2:
-        return 0.0, 0.0 if task == "regression" else -ABSENT if truth.any() else ABSENT
-    with warnings.catch_warnings():
-        # Calibration decides how far to trust the result.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        solver.fit(features, truth, sample_weight=weights)
-    return solver.coef_.ravel(), float(np.ravel(solver.intercept_)[0])
 
 
 def _texts_with(counts: Counts) -> np.ndarray:

@@ -91,6 +91,13 @@ def load_pipeline(name: str | Path) -> Language:
         raise InputError(path, None, f"cannot load the pipeline: {error}") from error
 
 
+def blank_pipeline(lang: str) -> Language:
+    try:
+        return spacy.blank(lang)
+    except ImportError as error:
+        raise ValueError(f"Cannot tokenize with --lang {lang}: {error}") from None
+
+
 def use_gpu(gpu_id: int) -> None:
     if gpu_id >= 0:
         try:

@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+from typer import Option
+
+from ..data.options import ReadOptions
+from ..workflows.compare import Comparison, Contender, compare
+from . import common
+
+
+def compare_command(
+    source: common.LabelledFile,
+    dev: common.DevFile = None,
+    test: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="By default, rows are held out."),
+    ] = None,
+    archs: Annotated[
+        list[str] | None,
+        Option("--arch", help="Only mlp, cnn, bilstm, treelstm or stock. Repeatable."),
+    ] = None,
+    task: common.TaskName = None,
+    vectors: common.Vectors = None,
+    text_columns: common.TextColumns = None,
+    label_columns: common.LabelColumns = None,
+    label_separator: common.LabelSeparator = None,
+    lang: common.Lang = "en",
+    format: common.FileFormat = None,
+    encoding: common.Encoding = "utf-8",
+    xpos: common.Xpos = False,
+    seed: common.Seed = 0,
+    gpu_id: common.GpuId = -1,
+) -> None:
+    """Train every encoder and stock spaCy on a labelled file, and tabulate them."""
+    options = ReadOptions(
+        format=format,
+        encoding=encoding,
+        text_columns=tuple(text_columns or ()),
+        label_columns=tuple(label_columns or ()),
+        label_separator=label_separator,
+        xpos=xpos,
+    )
+    with common.plain_errors():
+        results = compare(
+            source,
+            dev=dev,
+            test=test,
+            options=options,
+            task=task,
+            archs=cast(list[Contender], archs or []),
+            vectors=vectors,
+            lang=lang,
+            seed=seed,
+            gpu_id=gpu_id,
+            report=typer.echo,
+        )
+    if results:
+        typer.echo("\n" + _table(results))
+
+
+def _table(results: list[Comparison]) -> str:
+    first = results[0].score
+    rows = [["", f"Test {first.name}", "95% interval", "Training", "Texts/s", "Size"]]
+    for name, score, seconds, rate, size in sorted(
+        results, key=lambda r: -r.score.value
+    ):
+        interval = "-" if score.low is None else f"{score.low:.3f} to {score.high:.3f}"
+        costs = f"{seconds:,.0f} s", f"{rate:,.0f}", f"{size / 1e6:,.0f} MB"
+        rows.append([name, f"{score.value:.3f}", interval, *costs])
+    rows.append(["baseline", f"{first.baseline:.3f}", "", "", "", ""])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)
+    return "\n".join(lines)

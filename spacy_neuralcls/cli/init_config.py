@@ -1,0 +1,55 @@
+import shlex
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..data.files import atomic_output, check_output
+from ..data.options import Task
+from ..workflows.init_config import init_config
+from ..workflows.recipe import DEFAULT_ARCH, Arch
+from . import common
+
+
+def init_config_command(
+    output: Annotated[
+        Path, Argument(allow_dash=True, help="The file to write, or - to print it.")
+    ] = Path("-"),
+    task: Annotated[Task, Option(help="What to predict.")] = "textcat",
+    arch: Annotated[Arch, Option(help="The network.")] = DEFAULT_ARCH,
+    vectors: common.Vectors = None,
+    precision: common.Precision = None,
+    balance: common.Balance = False,
+    lang: common.Lang = "en",
+    train: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="A .spacy file to size training by."),
+    ] = None,
+    force: common.Force = False,
+) -> None:
+    """Write a full config, to go on with spacy train."""
+    with common.plain_errors():
+        config = init_config(
+            task=task,
+            arch=arch,
+            vectors=vectors,
+            precision=precision,
+            balance=balance,
+            lang=lang,
+            corpus=train,
+            report=partial(typer.echo, err=True),
+        )
+        if output == Path("-"):
+            typer.echo(config.to_str(interpolate=False))
+            return
+        check_output(output, force=force, inputs=filter(None, [train]))
+        with atomic_output(output) as draft:
+            config.to_disk(draft, interpolate=False)
+    data = shlex.quote(str(train or "train.spacy"))
+    typer.echo(
+        f"Wrote {output}. Make .spacy files with neuralcls convert, and then:\n"
+        f"  python -m spacy train {shlex.quote(str(output))} --output training "
+        f"--paths.train {data} --paths.dev dev.spacy"
+    )

@@ -1,0 +1,108 @@
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from spacy.training.loop import DIR_MODEL_BEST
+from thinc.api import Config
+
+from ..architectures.checks import check_choice
+from ..data.dataset import Dataset, read_dataset
+from ..data.options import ReadOptions, Task
+from .evaluate import Headline, evaluate_dataset
+from .fitting import Splits, fit
+from .models import blank_pipeline, load_trained, use_gpu
+from .recipe import Recipe, Size, make_config, stock_config
+from .train import hold_out
+from .vectors import find_vectors
+
+Contender = Literal["mlp", "cnn", "bilstm", "treelstm", "stock"]
+
+_NO_OPTIONS = ReadOptions()
+
+
+class Comparison(NamedTuple):
+    """`seconds` is the time to train, and `bytes` the saved pipeline's size."""
+
+    name: Contender
+    score: Headline
+    seconds: float
+    texts_per_second: float
+    bytes: int
+
+
+def compare(
+    source: str | Path,
+    *,
+    dev: str | Path | None = None,
+    test: str | Path | None = None,
+    options: ReadOptions = _NO_OPTIONS,
+    task: Task | None = None,
+    archs: Sequence[Contender] = (),
+    vectors: str | Path | None = None,
+    lang: str = "en",
+    seed: int = 0,
+    gpu_id: int = -1,
+    progress: bool = True,
+    report: Callable[[str], None] = print,
+) -> list[Comparison]:
+    """Train each of `archs`, by default all, as `train` would. None is kept.
+
+    They are scored on `test` or on rows held out, never on the dev set that
+    chose their best step.
+    """
+    for arch in archs:
+        check_choice("neuralcls", Contender, arch=arch)
+    use_gpu(gpu_id)
+    recipe = Recipe(vectors=find_vectors(vectors, lang, report), lang=lang, seed=seed)
+    nlp = blank_pipeline(lang)
+    data = read_dataset(Path(source), nlp, options, task=task, report=report)
+    held = []
+    for name, file in (("test", test), ("dev", dev)):
+        data, rows = hold_out(
+            data,
+            None if file is None else Path(file),
+            nlp,
+            options,
+            seed=seed,
+            report=lambda line, name=name: report(line.replace("dev ", f"{name} ")),  # type: ignore[misc]
+        )
+        held.append(rows)
+    test_set, dev_set = held
+    size = Size.of(data.docs)
+    results = []
+    for arch in dict.fromkeys(archs or get_args(Contender)):
+        if arch != "stock":
+            config = make_config(replace(recipe, arch=arch), data.task, size)
+        elif data.task == "regression":
+            report("Left out stock textcat, which cannot predict numbers.")
+            continue
+        else:
+            config = stock_config(recipe, data.task, size)
+        report(f"Training {arch}.")
+        results.append(
+            _measure(arch, config, (data, dev_set), test_set, gpu_id, progress)
+        )
+    return results
+
+
+def _measure(
+    name: Contender,
+    config: Config,
+    splits: Splits,
+    test: Dataset,
+    gpu_id: int,
+    progress: bool,
+) -> Comparison:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        nlp = fit(config, splits, Path(folder), gpu_id=gpu_id, progress=progress)
+        seconds = time.perf_counter() - start
+        files = Path(folder, DIR_MODEL_BEST).rglob("*")
+        size = sum(file.stat().st_size for file in files if file.is_file())
+    evaluation = evaluate_dataset(load_trained(nlp), test)
+    return Comparison(
+        name, evaluation.headline, seconds, evaluation.texts_per_second, size
+    )

@@ -1,0 +1,133 @@
+"""Runs spaCy's own training on two datasets, and leaves a folder that repeats it."""
+
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+from spacy.language import Language
+from spacy.tokens import DocBin
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import DIR_MODEL_BEST, train
+from thinc.api import Config
+
+from ..data.dataset import Dataset
+from .models import META_KEY
+from .progress import HISTORY_VERSION
+from .recipe import literal
+
+CORPUS = "corpus"
+# All that `fit` writes in its folder.
+OUTPUTS = (CORPUS, DIR_MODEL_BEST)
+
+# The train and the dev set.
+Splits = tuple[Dataset, Dataset]
+
+
+def fit(
+    config: Config,
+    data: Splits,
+    folder: Path,
+    *,
+    labels: list[str] | None = None,
+    gpu_id: int = -1,
+    progress: bool = True,
+) -> Language:
+    """Train, and replace `OUTPUTS` in `folder` only once all has gone well.
+
+    `labels` overrides those that the training data has.
+    """
+    folder = folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
+        draft = Path(name)
+        _write_corpus(draft / CORPUS, data, labels)
+        nlp = init_nlp(_with_paths(config, draft, labels), use_gpu=gpu_id)
+        nlp.meta[META_KEY] = _describe(data[0])
+        _train(nlp, draft / "checkpoints", gpu_id, progress)
+        nlp.config = _with_paths(nlp.config, folder, labels)
+        _save(nlp, draft / DIR_MODEL_BEST)
+        for output in OUTPUTS:
+            if os.path.lexists(folder / output):
+                (folder / output).rename(draft / f"old-{output}")
+            (draft / output).rename(folder / output)
+    return nlp
+
+
+def _write_corpus(folder: Path, data: Splits, labels: list[str] | None) -> None:
+    folder.mkdir()
+    for name, dataset in zip(("train", "dev"), data, strict=True):
+        doc_bin = DocBin(docs=dataset.docs, store_user_data=True)
+        doc_bin.to_disk(folder / f"{name}.spacy")
+    if labels is not None:
+        srsly.write_json(folder / "labels.json", labels)
+
+
+def _with_paths(config: Config, folder: Path, labels: list[str] | None) -> Config:
+    config = config.copy()
+    for name in ("train", "dev"):
+        config["paths"][name] = literal(folder / CORPUS / f"{name}.spacy")
+    if labels is not None:
+        # From a file, labels stay text. In the config, they could be variables.
+        path = literal(folder / CORPUS / "labels.json")
+        reader = {"@readers": "spacy.read_labels.v1", "path": path, "require": True}
+        pipe = config["nlp"]["pipeline"][-1]
+        config["initialize"]["components"] = {pipe: {"labels": reader}}
+    return config
+
+
+def _train(nlp: Language, checkpoints: Path, gpu_id: int, progress: bool) -> None:
+    """Leaves `nlp` with the best weights, and the whole run's history."""
+    checkpoints.mkdir()
+    # The vocab holds the vectors, which would cost seconds at each checkpoint.
+    vars(nlp)["to_disk"] = partial(nlp.to_disk, exclude=["vocab"])
+    try:
+        stderr = sys.stderr if progress else io.StringIO()
+        train(nlp, checkpoints, use_gpu=gpu_id, stdout=io.StringIO(), stderr=stderr)
+    finally:
+        del vars(nlp)["to_disk"]
+    history = nlp.meta[META_KEY]
+    nlp.from_disk(checkpoints / DIR_MODEL_BEST, exclude=["vocab"])
+    nlp.meta[META_KEY] = history
+    shutil.rmtree(checkpoints)
+
+
+def _save(nlp: Language, path: Path) -> None:
+    """Save without the words of the data: the model knows them only by hash."""
+    nlp.to_disk(path, exclude=["vocab"])
+    nlp.vocab.to_disk(path / "vocab", exclude=["strings"])
+    needed = {label for labels in nlp.pipe_labels.values() for label in labels}
+    strings = nlp.vocab.strings
+    vector_keys = getattr(nlp.vocab.vectors, "key2row", ())
+    needed.update(strings[key] for key in vector_keys if key in strings)
+    srsly.write_json(path / "vocab" / "strings.json", sorted(needed))
+
+
+def _describe(dataset: Dataset) -> dict[str, Any]:
+    """What later commands need to find columns, and to work out a baseline."""
+    docs = dataset.docs
+    history: dict[str, Any] = {
+        "version": HISTORY_VERSION,
+        "read_options": asdict(dataset.options),
+        "rows": len(docs),
+    }
+    if dataset.task == "regression":
+        history["means"] = {
+            name: float(np.mean([doc.cats[name] for doc in docs if name in doc.cats]))
+            for name in dataset.labels
+        }
+    else:
+        if dataset.task == "tagger":
+            labels = [token.tag_ for doc in docs for token in doc if token.tag]
+        else:
+            labels = [name for doc in docs for name in doc.cats if doc.cats[name]]
+        history["label_counts"] = dict(Counter(labels))
+    return history

@@ -1,0 +1,49 @@
+from collections.abc import Callable
+from pathlib import Path
+
+from spacy.vocab import Vocab
+from thinc.api import Config
+
+from ..data.docbins import read_docs
+from ..data.files import InputError
+from ..data.options import Task
+from .models import blank_pipeline
+from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, fill, literal, make_config
+from .vectors import find_vectors
+
+
+def init_config(
+    *,
+    task: Task = "textcat",
+    arch: Arch = DEFAULT_ARCH,
+    vectors: str | Path | None = None,
+    precision: float | None = None,
+    balance: bool = False,
+    lang: str = "en",
+    corpus: str | Path | None = None,
+    report: Callable[[str], None] = print,
+) -> Config:
+    """The full config that `train` would use, for `spacy train`.
+
+    Batches and steps suit the `.spacy` file `corpus`, or else 10,000 sentences.
+    """
+    blank_pipeline(lang)
+    recipe = Recipe(
+        arch=arch,
+        vectors=find_vectors(vectors, lang, report),
+        lang=lang,
+        precision=precision,
+        balance=balance,
+    )
+    size = Size() if corpus is None else _size(Path(corpus))
+    config = fill(make_config(recipe, task, size))
+    config["paths"]["train"] = literal(corpus)
+    return config
+
+
+def _size(path: Path) -> Size:
+    with path.open("rb") as file:
+        size = Size.of(list(read_docs(path, file, Vocab())))
+    if not size.texts:
+        raise InputError(path, None, "there are no Docs in it.")
+    return size

@@ -1,0 +1,54 @@
+"""A training logger that shows a bar, and keeps the learning curve in the meta."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
+
+from spacy.language import Language
+from spacy.util import registry
+from tqdm import tqdm
+
+from .models import META_KEY
+
+HISTORY_VERSION = 1
+
+
+@registry.loggers("spacy_neuralcls.ProgressLogger.v1")
+def create_progress_logger(score: str = "cats_score") -> Callable:
+    """`score` names the dev score to show and to record."""
+    return partial(_start, score)
+
+
+def _start(
+    name: str, nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
+) -> tuple[Callable[[dict[str, Any] | None], None], Callable[[], None]]:
+    curve: list[dict[str, float]] = []
+    history = {"version": HISTORY_VERSION, "score_name": name, "curve": curve}
+    history = nlp.meta[META_KEY] = nlp.meta.get(META_KEY, {}) | history
+    steps = nlp.config.interpolate()["training"]["max_steps"]
+    # Steps count from 0. Off a terminal there is no bar, only the lines.
+    bar = tqdm(
+        total=steps and steps + 1, unit="step", file=stderr, leave=False, disable=None
+    )
+
+    def log(info: dict[str, Any] | None) -> None:
+        bar.update()
+        if info is None:
+            return
+        since = info["step"] - (curve[-1]["step"] if curve else -1)
+        loss = float(sum(info["losses"].values())) / since
+        score = info["other_scores"].get(name, info["score"])
+        curve.append(
+            {
+                "step": info["step"],
+                "seconds": info["seconds"],
+                "loss": loss,
+                "score": score,
+            }
+        )
+        history["best_step"] = max(info["checkpoints"])[1]
+        line = f"Step {info['step']:>6,}  loss {loss:8.2f}  dev {name} {score:.3f}"
+        tqdm.write(line, file=stderr)
+
+    return log, bar.close

@@ -1,0 +1,35 @@
+"""Checking `--vectors` before any work is done."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from spacy.util import get_package_path, is_package, load_meta
+
+from ..data.files import InputError
+
+
+def find_vectors(
+    name: str | Path | None, lang: str, report: Callable[[str], None]
+) -> str | None:
+    """The package's name or the folder's absolute path, for a config."""
+    if name is None:
+        return None
+    path = Path(name)
+    packaged = is_package(str(name))
+    meta_file = (get_package_path(str(name)) if packaged else path) / "meta.json"
+    if not meta_file.is_file():
+        cause = (
+            "--vectors takes a spaCy pipeline. Make one from this file with: "
+            f"python -m spacy init vectors {lang} FILE FOLDER"
+            if path.is_file()
+            else "there is no such pipeline, as a folder or installed. For one of "
+            f"spaCy's, run: python -m spacy download {path.name}"
+        )
+        raise InputError(path, None, cause)
+    meta = load_meta(meta_file)
+    if not meta.get("vectors", {}).get("width"):
+        cause = "this pipeline has no vectors. spaCy's _md and _lg pipelines do."
+        raise InputError(path, None, cause)
+    if meta["lang"] not in (lang, "xx"):
+        report(f"Warning: the vectors are for {meta['lang']}, but --lang is {lang}.")
+    return str(name) if packaged else str(path.resolve())
