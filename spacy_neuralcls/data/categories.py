@@ -121,6 +121,8 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     reading.skip(lacking, "number")
     if not kept:
         raise InputError(path, None, "no row has both a text and a number.")
+    if kept[-1].text.casefold().rstrip(":") in ("total", "grand total", "sum"):
+        reading.report(f"Warning: line {kept[-1].line} looks like a total. Remove it.")
     for name in names:
         low, high = min(row[name] for row in cats), max(row[name] for row in cats)
         if low == high and reading.known is None:

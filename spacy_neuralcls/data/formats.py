@@ -85,7 +85,7 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
     prose = f"{delimiter} " in line and any(" " in name.strip() for name in names)
     plain = score > 1 or (score and len(names) > 1 and f"{delimiter} " not in line)
     if columns.asked.text_columns or (plain and not prose):
-        return "tsv" if delimiter == "\t" or len(names) == 1 else "csv"
+        return "tsv" if delimiter == "\t" and len(names) > 1 else "csv"
     return "lines"
 
 

@@ -101,12 +101,23 @@ def _review_counts(
         report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")
     if never := [name for name in names if not counts[name]]:
         report(f"Warning: {len(never):,} label(s) apply to no text: {listed(never)}.")
+    _review_lookalikes(names, report)
     numeric = len(names) > MIN_LABELS_FOR_NUMBERS and all(map(NUMBER.fullmatch, names))
     if exclusive and numeric and not all(float(name).is_integer() for name in names):
         report(
             "Warning: each number is read as a class of its own. To predict a "
             "number, give --task regression."
         )
+
+
+def _review_lookalikes(names: list[str], report: Callable[[str], None]) -> None:
+    """These may be slips of the hand, but are not surely so, and stay apart."""
+    first: dict[str, str] = {}
+    for name in names:
+        plain = re.sub(r"(?<=\w)[-_ ]+(?=\w)|\.0*$", " ", name.casefold()).strip()
+        if (earlier := first.setdefault(plain, name)) != name:
+            report(f"Warning: {listed([earlier, name])} are read as different labels.")
+            return
 
 
 def _review_repeats(

@@ -15,10 +15,7 @@ from .files import InputError, listed
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
 from .options import ReadOptions
 
-FLAGS = {
-    **dict.fromkeys(("1", "1.0", "true", "yes", "x"), True),
-    **dict.fromkeys(("0", "0.0", "false", "no", ""), False),
-}
+FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
 # Stricter than `float`, which also takes "1_0", "nan" and "infinity".
 NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
@@ -108,7 +105,7 @@ def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[i
         strays = [row for row in filled if flag(row.label[i]) is None]
         if filled and not strays:
             found.append(i)
-        elif 0 < len(strays) <= 0.1 * len(filled):
+        elif 0 < len(strays) < len(filled) / 2:
             doubtful.append((i, strays[0]))
     if found and doubtful:
         i, row = doubtful[0]
@@ -128,7 +125,10 @@ def flag(cell: Any) -> bool | None:
     """Whether a 0/1 cell is set, or `None` for any other cell."""
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return False
-    return FLAGS.get(str(cell).strip().lower())
+    text = str(cell).strip().lower()
+    if NUMBER.fullmatch(text) and float(text) in (0, 1):
+        return bool(float(text))
+    return FLAGS.get(text)
 
 
 def read_number(path: Path, line: int, cell: Any, what: str) -> float | None:

@@ -8,13 +8,18 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import BinaryIO
 
+from spacy.vocab import Vocab
+
 from .cells import Table
 from .columns import Columns
+from .conllu import read_conllu_texts
 from .delimited import read_delimited
+from .docbins import read_docs
 from .files import InputError, read_lines
 from .formats import BINARY, check_format, format_by_content, format_by_name
 from .jsonl import read_jsonl
-from .lines import read_fasttext, read_plain
+from .lines import read_fasttext, read_plain, text_table
+from .treebank import read_trees
 
 STDIN = Path("<stdin>")
 
@@ -30,6 +35,13 @@ class Source:
     columns: Columns
 
     def table(self, report: Callable[[str], None]) -> Table:
+        """Of a format with tokens, such as CoNLL-U, this is only the texts."""
+        table = self._table(report)
+        if table.line is not None and table.line > 1:
+            report(f"The header is on line {table.line}; what is above it is left out.")
+        return table
+
+    def _table(self, report: Callable[[str], None]) -> Table:
         path = self.path
         # Each of these libraries is slow to import, and few runs need it.
         if self.format == "parquet":
@@ -41,7 +53,15 @@ class Source:
 
             return read_xlsx(path, self.file, self.columns, report)
         if self.format == "fasttext":
-            return read_fasttext(path, self.lines)
+            return read_fasttext(path, self.lines, joined=not self.columns.labelled)
+        if self.format == "conllu":
+            return text_table(path, read_conllu_texts(path, self.lines))
+        if self.format == "trees":
+            trees = read_trees(path, self.lines)
+            return text_table(path, ((n, " ".join(tree.words)) for n, tree in trees))
+        if self.format == "spacy":
+            docs = read_docs(path, self.file, Vocab())
+            return text_table(path, enumerate((doc.text for doc in docs), 1))
         if self.format == "lines":
             return read_plain(path, self.lines)
         if self.format != "jsonl":

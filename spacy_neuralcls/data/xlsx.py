@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 import zlib
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import openpyxl
-from openpyxl.utils.escape import unescape
 
 from .cells import Record, Table, cell_text
 from .columns import HEADER_SEARCH_ROWS, Columns, choose_header
@@ -18,6 +18,8 @@ from .files import InputError, listed
 from .limits import MAX_UNPACKED_BYTES
 
 MAX_SHEET_ROWS = 1_048_576
+# Excel writes a carriage return as _x000D_, and openpyxl leaves it so.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 # openpyxl has no error of its own for damage. XML parsers raise SyntaxError.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -85,7 +87,7 @@ def _records(path: Path, sheet: Any) -> Iterator[Record]:
             row = next(rows, None)
         if row is None:
             return
-        cells = [unescape(cell) if isinstance(cell, str) else cell for cell in row]
+        cells = [_unescape(cell) if isinstance(cell, str) else cell for cell in row]
         while cells and cells[-1] is None:
             cells.pop()
         if cells:
@@ -95,6 +97,10 @@ def _records(path: Path, sheet: Any) -> Iterator[Record]:
     with _reading(path):
         if next(rows, None) is not None:
             raise InputError(path, None, f"it has over {MAX_SHEET_ROWS:,} rows.")
+
+
+def _unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
 
 
 @contextmanager

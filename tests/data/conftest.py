@@ -4,6 +4,8 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+from spacy_neuralcls.data.dataset import read_dataset
+from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.workflows.convert import convert
 
 
@@ -29,3 +31,24 @@ def read(tmp_path, english, monkeypatch):
         return SimpleNamespace(docs=docs, rows=rows, said="\n".join(said), path=path)
 
     return read
+
+
+@pytest.fixture
+def load(tmp_path, english):
+    """`read_dataset` of a file with that content. `said` is what it reported."""
+
+    def load(name, content, options=None, **settings):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        said = []
+        options = ReadOptions(**options or {})
+        dataset = read_dataset(path, english, options, report=said.append, **settings)
+        dataset.said = "\n".join(said)
+        dataset.applying = [
+            "+".join(label for label, value in doc.cats.items() if value)
+            for doc in dataset.docs
+        ]
+        return dataset
+
+    return load

@@ -66,6 +66,7 @@ def test_textcat_reads_a_label_that_is_left_out_as_zero(read, english):
     [
         ("xxx", "every text has the same label"),
         ("abcdefghijkk", "10 labels occur only once in 12 texts"),
+        (["a b", "a_b."] * 2, "'a b', 'a_b.' are read as different labels."),
         ("xxyyz", "1 label(s) occur only once: 'z'."),
     ],
 )

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from spacy_neuralcls.cli.predict import predict_command
+from spacy_neuralcls.workflows import models
+from spacy_neuralcls.workflows import predict as workflow
+from tests import pipelines
+
+app = typer.Typer()
+app.command()(predict_command)
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    return pipelines.trained(pipelines.pipeline("MLP"))
+
+
+def invoke(*arguments, stdin=None):
+    return CliRunner().invoke(
+        app, [*map(str, arguments)], stdin, catch_exceptions=False
+    )
+
+
+@pytest.fixture
+def run(nlp, monkeypatch):
+    monkeypatch.setattr(models, "load_pipeline", lambda _: nlp)
+    return lambda stdin, *options: invoke("model", *options, stdin=stdin)
+
+
+def test_a_saved_model_labels_a_file(nlp, tmp_path):
+    nlp.to_disk(tmp_path / "model-best")
+    source, output = tmp_path / "a.csv", tmp_path / "b.csv"
+    source.write_bytes(b"id,note\n01,caf\xe9 parcel\n")
+    options = "--text-column", "note", "--encoding", "cp1252", "--output", output
+    result = invoke(tmp_path, source, *options)
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert result.stderr.endswith(f"Wrote 1 row(s) to {output}.\n")
+    assert "\n01,café parcel,delivery," in output.read_text("utf-8")
+    result = invoke(tmp_path, source, *options)
+    assert result.exit_code == 1
+    assert result.stderr.endswith("Use --force to replace it.\n")
+
+
+@pytest.mark.parametrize(
+    ("stdin", "options", "start"),
+    [
+        ("parcel\n", [], "text,label,confidence\nparcel,delivery,"),
+        ("parcel", ["-"], "text,label,confidence\nparcel,delivery,"),
+        ("question\n", [], "text,label,confidence\nquestion,"),
+        ("Question, please\n", [], 'text,label,confidence\n"Question, please",'),
+        ("Text, or call me\n", [], 'text,label,confidence\n"Text, or call me",'),
+        ("text\nparcel\n", [], "text,label,confidence\nparcel,delivery,"),
+        ("text\n", ["--format", "lines"], "text,label,confidence\ntext,"),
+        ("n,body\n1,parcel\n", [], "n,body,label,confidence\n1,parcel,delivery,"),
+        ("n\ttext\n1\tparcel\n", [], "n\ttext\tlabel\tconfidence\n1\tparcel\tdelivery"),
+        ("a,b\n1,parcel\n", ["--text-column", "b"], "a,b,label,confidence\n1,parcel,d"),
+        ('{"text": "parcel"}\n', [], '{"text": "parcel", "label": "delivery", '),
+        ("parcel\n", ["--output-format", "jsonl"], '{"text": "parcel", "label": "d'),
+        ("", [], "text,label,confidence\n"),
+    ],
+)
+def test_standard_input_and_output(run, stdin, options, start):
+    result = run(stdin, *options)
+    assert result.exit_code == 0
+    assert result.stdout.startswith(start)
+
+
+def test_a_stream_is_answered_before_it_is_read_to_its_end(run, monkeypatch):
+    monkeypatch.setattr(workflow, "CHUNK_CHARS", 6_000)
+    result = run((b"parcel " * 1_000 + b"\n") * 4 + b"\xff\n")
+    assert result.stdout.count(",delivery,") >= 2
+    assert result.stderr.startswith("Error: <stdin>, line 5: this is not utf-8 text.")
+
+
+def test_a_key_that_comes_late_in_a_stream_is_never_dropped(run):
+    stdin = '{"text": "a"}\n' * 100 + '{"text": "a", "late": 1}\n'
+    assert json.loads(run(stdin).stdout.splitlines()[-1])["late"] == 1
+    assert "line 101" in run(stdin, "--output-format", "csv").stderr
