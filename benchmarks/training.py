@@ -3,9 +3,6 @@
 Run it from the project's folder: python -m benchmarks.training
 """
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,10 +12,9 @@ import srsly
 import typer
 from typer import Option
 
-from .report import PAGE, write_table
+from .report import write_table
+from .runs import RESULTS, VECTORS, run
 
-RESULTS = Path("metrics/benchmark")
-VECTORS = "en_core_web_lg"
 STOCK = "stock"
 MODELS = {
     STOCK: "spaCy's default",
@@ -37,22 +33,6 @@ SETS = {
 }
 
 Command = list[str]
-
-
-def spacy(command: Command, log: Path) -> dict[str, float]:
-    """Run a spaCy command on one thread. Returns its CPU time and peak memory."""
-    with log.open("ab") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "spacy", *command],
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
-            stdout=output,
-            stderr=output,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"spacy {' '.join(command)} failed. See {log}.")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return {"seconds": usage.ru_utime + usage.ru_stime, "bytes": usage.ru_maxrss * unit}
 
 
 def project(name: str, step: str, *variables: str) -> Command:
@@ -80,8 +60,8 @@ def measure(name: str, model: str) -> None:
         return
     log = result.with_suffix(".log")
     train, evaluate = commands(name, model)
-    cost = spacy(train, log)
-    spacy(evaluate, log)
+    cost = run("spacy", train, log)
+    run("spacy", evaluate, log)
     scores = srsly.read_json(f"metrics/{name}_{model}.json")
     # With exclusive labels, micro-averaged F is accuracy.
     accuracy = scores["tag_acc" if "tag_acc" in scores else "cats_micro_f"]
@@ -89,9 +69,7 @@ def measure(name: str, model: str) -> None:
     print(f"{name}, {model}: {accuracy:.1%} in {cost['seconds']:.0f} s")
 
 
-def tabulate(
-    table: str, show: Callable[[dict[str, float]], str], page: Path = PAGE
-) -> None:
+def tabulate(table: str, show: Callable[[dict[str, float]], str]) -> None:
     def cell(path: Path) -> str:
         return show(srsly.read_json(path)) if path.exists() else "not run"
 
@@ -99,7 +77,7 @@ def tabulate(
         [title, *(cell(RESULTS / f"{name}_{model}.json") for name in SETS)]
         for model, title in MODELS.items()
     ]
-    write_table(table, ["", *SETS], rows, page)
+    write_table(table, ["", *SETS], rows)
 
 
 def main(
@@ -111,15 +89,13 @@ def main(
     for chosen, known in ((model, MODELS), (data, SETS)):
         if not set(chosen or ()) <= set(known):
             raise typer.BadParameter(f"choose from {', '.join(known)}")
-    RESULTS.mkdir(parents=True, exist_ok=True)
     for name in data or SETS:
-        spacy(project(name, "convert"), RESULTS / "convert.log")
+        run("spacy", project(name, "convert"), RESULTS / "convert.log")
     runs = [(name, each) for each in model or MODELS for name in data or SETS]
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(lambda run: measure(*run), runs))
-    for page in (PAGE, Path("README.md")):
-        tabulate("accuracy", lambda run: f"{100 * run['accuracy']:.1f}", page)
-    tabulate("cost", lambda run: f"{run['seconds']:.0f} s, {run['bytes'] / 1e9:.1f} GB")
+        list(pool.map(lambda each: measure(*each), runs))
+    tabulate("accuracy", lambda r: f"{100 * r['accuracy']:.1f}")
+    tabulate("cost", lambda r: f"{r['seconds']:.0f} s, {r['bytes'] / 1e9:.1f} GB")
 
 
 if __name__ == "__main__":

@@ -115,3 +115,21 @@ def trained(nlp, steps=30, *, data=None, **kwargs):
 
 def scores(nlp, texts, **kwargs):
     return np.array([list(doc.cats.values()) for doc in nlp.pipe(texts, **kwargs)])
+
+
+def neural(encoder="MLP", *, name="neural_textcat", nlp=None, **settings):
+    """A pipeline that ends in a tiny `neural_textcat`, and that component."""
+    nlp = nlp or blank(encoder)
+    config = {"model": network("Classifier", encoder), **settings}
+    return nlp, nlp.add_pipe("neural_textcat", name, config=config)
+
+
+def annotated(nlp, rows):
+    """Examples from (text, cats), with trees if the pipeline builds them."""
+    docs = [nlp.make_doc(text) for text, _ in rows]
+    if "tree_builder" in nlp.pipe_names:
+        docs = map(nlp.get_pipe("tree_builder"), docs)
+    return [
+        Example.from_dict(doc, {"cats": cats})
+        for doc, (_, cats) in zip(docs, rows, strict=True)
+    ]

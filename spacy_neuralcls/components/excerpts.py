@@ -1,6 +1,7 @@
 """Some of a Doc's tokens as a Doc of their own, for a model to score alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from spacy.attrs import LEMMA, MORPH, NORM, ORTH, POS, SPACY, TAG
@@ -20,7 +21,7 @@ def excerpts(
 
     It keeps those tokens' rows of `doc.tensor`, and what is left of the trees.
     """
-    columns = doc.to_array(_ATTRS)
+    columns: Any = doc.to_array(_ATTRS)
     trees = {
         key: np.array(read_bounds(doc, key), dtype=np.int64).reshape(-1, 2)
         for key in tree_keys

@@ -183,7 +183,7 @@ class NeuralTextcat(TrainablePipe):
             *self._readout.truth(targets),
             smoothing=self.model.get_ref("output_layer").attrs["label_smoothing"],
         )
-        backprop(self.model.ops.asarray(d_logits.astype(np.float32)))
+        backprop(self.model.ops.xp.asarray(d_logits, dtype="float32"))
         if sgd is not None:
             self.finish_update(sgd)
         losses[self.name] += loss

@@ -84,7 +84,7 @@ class Readout:
     ) -> None:
         truth, weights = self.truth(targets)
         blend = fit_blend(self.task, paths, truth, weights)
-        fitted = {"blend": blend, "precision": precision, "thresholds": {}}
+        fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
         self.cfg["calibration"] = fitted
         if self.task != "regression":
             lines = fit_thresholds(self.task, self.scores(paths), truth, precision)

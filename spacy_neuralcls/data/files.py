@@ -98,9 +98,3 @@ def atomic_output(path: Path) -> Iterator[Path]:
             # A file that was private stays private.
             draft.chmod(path.stat().st_mode)
         os.replace(draft, path)
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Write all of `data` or, if interrupted, leave what was at `path`."""
-    with atomic_output(path) as draft:
-        draft.write_bytes(data)

@@ -34,7 +34,7 @@ def split_dataset(
         by_text[doc.text].append(i)
     groups = list(by_text.values())
     random.Random(seed).shuffle(groups)
-    labels = [_labels(doc, dataset.task) for doc in dataset.docs]
+    labels = [doc_labels(doc, dataset.task) for doc in dataset.docs]
     in_training = Counter(label for row in labels for label in row)
     dev: set[int] = set()
 
@@ -64,7 +64,7 @@ def split_dataset(
         )
     report(f"Held out {len(dev):,} of {size:,} rows as the dev set.")
     train = [i for i in range(size) if i not in dev]
-    return _subset(dataset, train), _subset(dataset, sorted(dev))
+    return subset(dataset, train), subset(dataset, sorted(dev))
 
 
 def review_overlap(train: Dataset, dev: Dataset, report: Callable[[str], None]) -> None:
@@ -77,7 +77,7 @@ def review_overlap(train: Dataset, dev: Dataset, report: Callable[[str], None]) 
         )
 
 
-def _labels(doc: Doc, task: Task) -> list[str]:
+def doc_labels(doc: Doc, task: Task) -> list[str]:
     if task == "tagger":
         return sorted({token.tag_ for token in doc if token.tag})
     if task == "regression":
@@ -104,7 +104,7 @@ def _strata(
     return [strata[rarest] for rarest in sorted(strata)]
 
 
-def _subset(dataset: Dataset, positions: Sequence[int]) -> Dataset:
+def subset(dataset: Dataset, positions: Sequence[int]) -> Dataset:
     return replace(
         dataset,
         docs=[dataset.docs[i] for i in positions],

@@ -1,14 +1,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import spacy
-from spacy.language import Language
 from spacy.tokens import DocBin
 
 from ..data.dataset import read_dataset
-from ..data.files import InputError, check_output, printable, write_atomically
+from ..data.files import InputError, atomic_output, check_output, printable
 from ..data.formats import Format
 from ..data.options import ReadOptions, Task, TreeLabels, column_names
+from .models import blank_pipeline
 
 
 def convert(
@@ -51,17 +50,10 @@ def convert(
     )
     # The file may be a small dev or test set, so it need not be fit for training.
     docs = read_dataset(
-        source, _blank(source, lang), options, task=task, known_labels=(), report=report
+        source, blank_pipeline(lang), options, task=task, known_labels=(), report=report
     ).docs
     doc_bin = DocBin(docs=docs, store_user_data=any(doc.user_data for doc in docs))
-    write_atomically(output, doc_bin.to_bytes())
+    with atomic_output(output) as draft:
+        doc_bin.to_disk(draft)
     report(printable(f"Wrote {len(docs):,} Doc(s) to {output}."))
     return output
-
-
-def _blank(source: Path, lang: str) -> Language:
-    try:
-        return spacy.blank(lang)
-    except ImportError as error:
-        cause = f"cannot tokenize with --lang {lang}: {error}"
-        raise InputError(source, None, cause) from None

@@ -14,9 +14,7 @@ from ..architectures.tok2vec import NAME as TOK2VEC
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, listed
 from ..data.options import ReadOptions
-from ..data.split import _labels as doc_labels
-from ..data.split import _subset as subset
-from ..data.split import split_dataset
+from ..data.split import doc_labels, split_dataset, subset
 from .fitting import Splits
 from .models import Trained, load_trained
 from .recipe import TUNING, Arch, Recipe, component_name, literal

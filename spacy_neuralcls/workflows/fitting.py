@@ -19,6 +19,7 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, train
 from thinc.api import Config
 
+from ..components.targets import WEIGHT_KEY
 from ..data.dataset import Dataset
 from .models import META_KEY
 from .progress import HISTORY_VERSION
@@ -65,7 +66,9 @@ def fit(
 def _write_corpus(folder: Path, data: Splits, labels: list[str] | None) -> None:
     folder.mkdir()
     for name, dataset in zip(("train", "dev"), data, strict=True):
-        doc_bin = DocBin(docs=dataset.docs, store_user_data=True)
+        # User data makes each Doc several times slower to read.
+        weighted = any(WEIGHT_KEY in doc.user_data for doc in dataset.docs)
+        doc_bin = DocBin(docs=dataset.docs, store_user_data=weighted)
         doc_bin.to_disk(folder / f"{name}.spacy")
     if labels is not None:
         srsly.write_json(folder / "labels.json", labels)

@@ -58,7 +58,7 @@ def train(
     dev = None if dev is None else Path(dev)
     use_gpu(gpu_id)
     earlier = None if start_from is None else Earlier.load(start_from)
-    _check_folder(output, force, [source, dev, earlier and earlier.path])
+    _check_folder(output, force, [source, dev, earlier.path if earlier else None])
     recipe = Recipe(
         arch=arch or DEFAULT_ARCH,
         vectors=find_vectors(vectors, lang or "en", report),

@@ -126,7 +126,7 @@ def learning_curves(history: Mapping[str, Any]) -> list[Chart]:
     score = SCORE_TITLES.get(name, shorten(name, 30))
     charts = [
         _curve(history, "score", score, "On the dev data, as training went on."),
-        _curve(history, "loss", "Loss", "The mean for a text of the training data."),
+        _curve(history, "loss", "Loss", "The mean for a batch of training data."),
     ]
     return [chart for chart in charts if chart]
 

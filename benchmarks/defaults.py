@@ -1,0 +1,119 @@
+"""`neuralcls train` with its defaults beside an SVM, on whole, small and long sets.
+
+Run it from the project's folder: python -m benchmarks.defaults
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean
+from typing import Annotated, Any
+
+import srsly
+import typer
+from typer import Option
+
+from . import sets
+from .report import PAGE, write_table
+from .runs import RESULTS, VECTORS, run
+from .svm import svm_accuracy
+
+WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
+SMALL = tuple(name + sets.SAMPLED for name in WHOLE[1:])
+MODELS = {
+    "vectors": "`neuralcls train`, with vectors",
+    "plain": "`neuralcls train`, no vectors",
+    "svm": "TF-IDF and a linear SVM",
+}
+# Abstention changes neither the weights nor the accuracy, so one run shows both.
+PRECISION = 0.96
+
+
+def model_path(name: str, model: str) -> Path:
+    return Path("training", f"{name}_default_{model}")
+
+
+def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
+    """The test scores and the cost of training, from an earlier run if there is one."""
+    result = RESULTS / f"{name}_default_{model}.json"
+    if result.exists():
+        return srsly.read_json(result)
+    if model == "svm":
+        scores = {"cats_accuracy": svm_accuracy(name)}
+    else:
+        log, folder = result.with_suffix(".log"), model_path(name, model)
+        train = ["train", sets.file(name, "train"), "-o", folder, "--force", *flags]
+        if model != "plain":
+            train += ["--vectors", VECTORS]
+        if name not in SMALL:
+            train += ["--dev", sets.file(name, "dev")]
+        if name in WHOLE and not flags:
+            train += ["--precision", PRECISION]
+        cost = run("spacy_neuralcls", [*map(str, train)], log)
+        json = folder / "test.json"
+        evaluate = [
+            "evaluate",
+            folder,
+            sets.file(name, "test"),
+            "--json",
+            json,
+            "--force",
+        ]
+        run("spacy_neuralcls", [*map(str, evaluate)], log)
+        scores = srsly.read_json(json) | cost
+    srsly.write_json(result, scores)
+    return scores
+
+
+def accuracy_rows(names: Sequence[str], *, with_mean: bool = False) -> list[list[str]]:
+    rows = []
+    for model, title in MODELS.items():
+        values = [measure(name, model)["cats_accuracy"] for name in names]
+        values += [mean(values)] * with_mean
+        rows.append([title, *(f"{100 * value:.1f}" for value in values)])
+    return rows
+
+
+def main(
+    nltk_data: Annotated[
+        Path | None,
+        Option(help="NLTK's data, with movie_reviews and reuters unzipped."),
+    ] = None,
+    jobs: Annotated[int, Option(min=1, help="How many runs go at once.")] = 1,
+) -> None:
+    """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
+    long = [*sets.LONG] if nltk_data else []
+    names = [*WHOLE, *SMALL, *long]
+    for name in names:
+        sets.prepare(name, nltk_data)
+    with ThreadPoolExecutor(jobs) as pool:
+        runs = [(name, model) for model in MODELS for name in names]
+        list(pool.map(lambda each: measure(*each), runs))
+    for page in (PAGE, Path("README.md")):
+        rows = accuracy_rows(WHOLE, with_mean=True)
+        write_table("defaults", ["", *WHOLE, "Mean"], rows, page)
+    write_table("small", ["", *SMALL], accuracy_rows(SMALL))
+    if long:
+        write_table("long", ["", *long], accuracy_rows(long))
+    cells = {
+        "Calibration error": "{cats_ece:.3f}",
+        f"Precision, asked for {PRECISION:.0%}": "{cats_answered_p:.1%}",
+        "Share of texts then answered": "{cats_coverage:.1%}",
+        "CPU seconds to train": "{seconds:.0f}",
+    }
+    results = [measure(name, "vectors") for name in WHOLE]
+    rows = [
+        [title, *(_show(form, result) for result in results)]
+        for title, form in cells.items()
+    ]
+    write_table("trust", ["", *WHOLE], rows)
+
+
+def _show(form: str, result: dict[str, Any]) -> str:
+    if "answered" in form and result["cats_answered_p"] is None:
+        return "no answer"
+    return form.format(**result)
+
+
+if __name__ == "__main__":
+    typer.run(main)

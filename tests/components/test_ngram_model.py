@@ -1,0 +1,73 @@
+import random
+
+import numpy as np
+import pytest
+import spacy
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from spacy_neuralcls.components import ngram_model, ngram_solver
+from spacy_neuralcls.components.ngram_model import fit_ngram_model
+
+NLP = spacy.blank("xx")
+
+
+def sample(seed, count, noise=0.0):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices("abcdE", k=rng.randint(1, 6))) for _ in range(60)]
+    texts = [" ".join(rng.choices(words, k=rng.randint(0, 9))) for _ in range(count)]
+    true = [("ab" in text) != (rng.random() < noise) for text in texts]
+    return texts, np.array([[x, not x] for x in true], dtype=float)
+
+
+def words_and_pairs(text):
+    words = text.lower().split()
+    return words + [f"{a} {b}" for a, b in zip(["^", *words], words, strict=False)]
+
+
+def char_ngrams(text):
+    words = [f" {word} " for word in text.lower().split()]
+    return [
+        w[i : i + n] for w in words for n in (2, 3, 4, 5) for i in range(len(w) - n + 1)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_equals_a_scikit_learn_pipeline(seed, monkeypatch):
+    monkeypatch.setattr(ngram_solver, "COSTS", (0.5,))
+    (texts, truth), (unseen, _) = sample(seed, 80), sample(seed + 9, 20)
+    vectorizers = (
+        TfidfVectorizer(analyzer=analyzer, sublinear_tf=True)
+        for analyzer in (words_and_pairs, char_ngrams)
+    )
+    reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=0.5))
+    expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
+    model = fit_ngram_model([*NLP.pipe(texts)], truth, np.ones_like(truth), "textcat")
+    found = model.scores([*NLP.pipe(texts + unseen)], 2)
+    np.testing.assert_allclose(found, np.stack([expected, -expected], 1), atol=0.03)
+
+
+def test_a_weight_of_zero_leaves_a_label_out():
+    texts, truth = sample(0, 60)
+    docs, weights = [*NLP.pipe(texts)], np.ones_like(truth)
+    weights[:30] = 0
+    flipped = np.vstack([1 - truth[:30], truth[30:]])
+    first, second = (
+        fit_ngram_model(docs, y, weights, "textcat") for y in (truth, flipped)
+    )
+    np.testing.assert_array_equal(first.scores(docs, 2), second.scores(docs, 2))
+
+
+def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
+    monkeypatch.setattr(ngram_model, "MAX_WEIGHTS", 200)
+    texts, truth = sample(0, 60)
+    docs = [*NLP.pipe(texts)]
+    model = fit_ngram_model(docs, truth, np.ones_like(truth), "textcat")
+    assert sum(block.weights.size for block in model.blocks) == 200
+    assert (model.scores(docs, 2).argmax(1) == truth.argmax(1)).mean() > 0.85
+
+
+def test_texts_without_words_fit_nothing():
+    truth = np.eye(2)
+    assert fit_ngram_model([NLP(""), NLP("")], truth, truth + 1, "textcat").blocks == ()
