@@ -13,6 +13,8 @@ from .decisions import CatsTask
 
 # The price of an error beside the size of the weights. Noisy labels want it low.
 COSTS = (0.6, 0.2, 0.06)
+# Few texts want a higher cost, and cannot tell one from another.
+FEW_TEXTS, FEW_TEXTS_COST = 2000, 1.0
 FOLDS = 5
 # Costs are tried on this many labels, and until this many texts were held out.
 TRIAL_LABELS = 8
@@ -48,6 +50,8 @@ def choose_cost(
     features: csr_array, truth: np.ndarray, weights: np.ndarray, task: CatsTask
 ) -> float:
     """The best of `COSTS`, by cross-validation within the training data."""
+    if len(truth) < FEW_TEXTS:
+        return FEW_TEXTS_COST
     fold = np.random.default_rng(0).permutation(len(truth)) % FOLDS
     folds = min(FOLDS, -(-TRIAL_TEXTS * FOLDS // len(truth)))
     commonest = np.argsort(-np.nansum(truth, axis=0), kind="stable")[:TRIAL_LABELS]

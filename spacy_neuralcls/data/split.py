@@ -12,9 +12,9 @@ from .files import InputError, listed
 from .options import Task
 
 DEV_SHARE = 0.1
-# A small file gives up more, because a score on few rows is mostly noise.
-SMALL_DEV_SHARE = 0.15
-SMALL_ROWS = 1_000
+# A tiny file gives up more, towards this many rows: a score on fewer is noise.
+MIN_DEV_ROWS = 40
+MAX_DEV_SHARE = 0.15
 MAX_DEV_ROWS = 5_000
 
 # The positions of the Docs that share one text.
@@ -26,9 +26,7 @@ def split_dataset(
 ) -> tuple[Dataset, Dataset]:
     """Train and dev, stratified. Every label keeps a row in training."""
     size = len(dataset.docs)
-    share = min(
-        SMALL_DEV_SHARE if size < SMALL_ROWS else DEV_SHARE, MAX_DEV_ROWS / size
-    )
+    share = min(max(DEV_SHARE, MIN_DEV_ROWS / size), MAX_DEV_SHARE, MAX_DEV_ROWS / size)
     by_text: dict[str, Group] = defaultdict(list)
     for i, doc in enumerate(dataset.docs):
         by_text[doc.text].append(i)

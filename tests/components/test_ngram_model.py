@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 import spacy
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
@@ -34,14 +35,13 @@ def char_ngrams(text):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_equals_a_scikit_learn_pipeline(seed, monkeypatch):
-    monkeypatch.setattr(ngram_solver, "COSTS", (0.5,))
+def test_equals_a_scikit_learn_pipeline(seed):
     (texts, truth), (unseen, _) = sample(seed, 80), sample(seed + 9, 20)
     vectorizers = (
         TfidfVectorizer(analyzer=analyzer, sublinear_tf=True)
         for analyzer in (words_and_pairs, char_ngrams)
     )
-    reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=0.5))
+    reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=1))
     expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
     model = fit_ngram_model([*NLP.pipe(texts)], truth, np.ones_like(truth), "textcat")
     found = model.scores([*NLP.pipe(texts + unseen)], 2)
@@ -71,3 +71,19 @@ def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
 def test_texts_without_words_fit_nothing():
     truth = np.eye(2)
     assert fit_ngram_model([NLP(""), NLP("")], truth, truth + 1, "textcat").blocks == ()
+
+
+def test_noisy_labels_get_a_lower_cost():
+    rng = np.random.default_rng(0)
+    # A few common features matter, and many rare ones can only memorise.
+    rare = sparse.random_array((2000, 4000), density=0.003, rng=rng) * 3
+    common = rng.normal(size=(2000, 5))
+    features = sparse.hstack([common, rare], format="csr")
+    clean = features @ rng.normal(size=4005)
+    noisy = common.sum(axis=1) + 2 * rng.normal(size=2000)
+    ones = np.ones((2000, 1))
+    costs = [
+        ngram_solver.choose_cost(features, y[:, None], ones, "regression")
+        for y in (clean, noisy)
+    ]
+    assert costs == [max(ngram_solver.COSTS), min(ngram_solver.COSTS)]
