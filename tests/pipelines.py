@@ -58,7 +58,7 @@ def blank(encoder):
 
 def pipeline(encoder, factory="textcat", **settings):
     nlp = blank(encoder)
-    if factory.startswith("textcat"):
+    if "textcat" in factory:
         model = network("Classifier", encoder, **settings)
     else:
         model = head(factory, network("Tok2Vec", encoder, **settings))

@@ -24,7 +24,7 @@ def gpu():
 
 
 def outputs(nlp, factory):
-    if factory.startswith("textcat"):
+    if "textcat" in factory:
         return scores(nlp, TEXTS)
     model = nlp.get_pipe(factory).model.get_ref("tok2vec")
     states = model.predict(list(nlp.pipe(TEXTS[:3])))
@@ -36,6 +36,7 @@ def outputs(nlp, factory):
     [
         ("textcat", "cats_macro_f"),
         ("textcat_multilabel", "cats_macro_f"),
+        ("neural_textcat", "cats_macro_f"),
         ("tagger", "tag_acc"),
         ("ner", "ents_f"),
     ],

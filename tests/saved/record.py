@@ -18,11 +18,15 @@ TEXTS = ["my parcel is LATE", "Invoice", f"new password (again): {'x' * 30}{'é'
 def outputs(nlp):
     """Each trained component's outputs for TEXTS."""
     docs = list(nlp.pipe(TEXTS))
-    return {
-        name: np.vstack(pipe.model.predict(docs)).astype(float).round(6).tolist()
-        for name, pipe in nlp.pipeline
-        if name != "tree_builder"
-    }
+    found = {}
+    for name, pipe in nlp.pipeline:
+        if name.startswith("neural_textcat"):
+            found[name] = pipe.predict(docs).round(6).tolist()
+            found[f"{name} thresholds"] = [*pipe.thresholds.values()]
+        elif name != "tree_builder":
+            rows = np.vstack(pipe.model.predict(docs))
+            found[name] = rows.astype(float).round(6).tolist()
+    return found
 
 
 def build():
@@ -38,7 +42,16 @@ def build():
         nlp.add_pipe(factory, f"{factory}_{encoder}", config={"model": model})
         model = pipelines.head("tagger", pipelines.network("Tok2Vec", encoder, **small))
         nlp.add_pipe("tagger", f"tagger_{encoder}", config={"model": model})
-    return pipelines.trained(nlp, 10)
+    for task in ("textcat", "multilabel", "regression"):
+        model = pipelines.network("Classifier", "BiLSTM", **small)
+        config = {"model": model, "task": task}
+        if task != "regression":
+            config |= {"precision": 0.9, "class_weights": "balanced"}
+        nlp.add_pipe("neural_textcat", f"neural_textcat_{task}", config=config)
+    pipelines.trained(nlp, 10)
+    for _, pipe in nlp.pipeline[-3:]:
+        pipe.calibrate(pipelines.examples(nlp, seed=1))
+    return nlp
 
 
 if __name__ == "__main__":
