@@ -9,8 +9,8 @@ from .losses import loss_and_gradient
 # mean and the deviation of a normal prior, which steadies a small dev set.
 UNCALIBRATED = (1.0, 0.0, 0.0)
 PRIORS = {
-    "textcat": ((0.7, 1.5, 0.0), (0.4, 1.0, 1.0)),
-    "multilabel": ((0.7, 1.5, 0.0), (0.4, 1.0, 2.0)),
+    "textcat": ((0.6, 2.0, 0.0), (0.3, 3.0, 1.0)),
+    "multilabel": ((0.6, 2.0, 0.0), (0.3, 3.0, 2.0)),
     "regression": ((0.5, 0.5, 0.0), (0.3, 0.3, 0.3)),
 }
 # A label with fewer dev texts takes the threshold that suits all labels together.
@@ -31,7 +31,7 @@ def fit_blend(
 
     mean, deviation = np.array(PRIORS[task])
     if not paths[1].any():
-        mean = np.array(UNCALIBRATED)
+        mean, deviation = np.array(UNCALIBRATED), np.ones(3)
 
     def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.tensordot(blend, paths, 1)

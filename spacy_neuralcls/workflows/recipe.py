@@ -33,6 +33,8 @@ TUNING: dict[Arch, Tuning] = {
     "treelstm": Tuning("TreeLSTM", 0.002, 0.4),
 }
 TAGGER_DROPOUT = 0.2
+# With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
+AMPLE_TEXTS = 5000
 
 BATCH_TEXTS = 32
 BATCH_TOKENS = (200, 4000)
@@ -95,7 +97,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         if recipe.arch == "treelstm"
         else {}
     )
-    components = trees | {component_name(task): _component(recipe, task)}
+    components = trees | {component_name(task): _component(recipe, task, size)}
     batch, steps = schedule(size, tuning.effort)
     corpus = {"@readers": "spacy.Corpus.v1", "gold_preproc": tagger}
     weights = SCORE_WEIGHTS[task]
@@ -181,13 +183,15 @@ def literal(path: str | Path | None) -> str | None:
     return None if path is None else str(path)
 
 
-def _component(recipe: Recipe, task: Task) -> dict[str, Any]:
+def _component(recipe: Recipe, task: Task, size: Size) -> dict[str, Any]:
     if task in ("tagger", "regression") and (recipe.precision or recipe.balance):
         raise ValueError(f"--precision and --balance do not apply to the task {task}.")
-    layers = {
-        "embed": _layer("Embed", word_pairs=recipe.arch == "mlp" and task != "tagger"),
-        "encode": _layer(TUNING[recipe.arch].encoder),
-    }
+    embed = _layer("Embed")
+    if task != "tagger":
+        embed["word_pairs"] = recipe.arch == "mlp" or not recipe.vectors
+        if not recipe.vectors:
+            embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
+    layers = {"embed": embed, "encode": _layer(TUNING[recipe.arch].encoder)}
     if task == "tagger":
         tok2vec = _layer("Tok2Vec", **layers)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
