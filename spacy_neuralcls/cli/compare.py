@@ -6,6 +6,7 @@ from typer import Option
 
 from ..data.options import ReadOptions
 from ..workflows.compare import Comparison, Contender, compare
+from ..workflows.wording import number, percent
 from . import common
 
 
@@ -61,14 +62,17 @@ def compare_command(
 
 def _table(results: list[Comparison]) -> str:
     first = results[0].score
+    show = number if "Pearson" in first.name else percent
     rows = [["", f"Test {first.name}", "95% interval", "Training", "Texts/s", "Size"]]
     for name, score, seconds, rate, size in sorted(
         results, key=lambda r: -r.score.value
     ):
-        interval = "-" if score.low is None else f"{score.low:.3f} to {score.high:.3f}"
+        interval = (
+            "-" if score.low is None else f"{show(score.low)} to {show(score.high)}"
+        )
         costs = f"{seconds:,.0f} s", f"{rate:,.0f}", f"{size / 1e6:,.0f} MB"
-        rows.append([name, f"{score.value:.3f}", interval, *costs])
-    rows.append(["baseline", f"{first.baseline:.3f}", "", "", "", ""])
+        rows.append([name, show(score.value), interval, *costs])
+    rows.append(["baseline", show(first.baseline), "", "", "", ""])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)
     return "\n".join(lines)

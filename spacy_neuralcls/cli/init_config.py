@@ -47,9 +47,10 @@ def init_config_command(
         check_output(output, force=force, inputs=filter(None, [train]))
         with atomic_output(output) as draft:
             config.to_disk(draft, interpolate=False)
-    data = shlex.quote(str(train or "train.spacy"))
+    train = train or Path("corpus/train.spacy")
+    command = ["python", "-m", "spacy", "train", output, "--output", "training"]
+    command += ["--paths.train", train, "--paths.dev", train.with_name("dev.spacy")]
     typer.echo(
-        f"Wrote {output}. Make .spacy files with neuralcls convert, and then:\n"
-        f"  python -m spacy train {shlex.quote(str(output))} --output training "
-        f"--paths.train {data} --paths.dev dev.spacy"
+        f"Wrote {output}. Once neuralcls convert has made both .spacy files, run:\n"
+        f"  {shlex.join(map(str, command))}"
     )

@@ -13,6 +13,8 @@ PRIORS = {
     "multilabel": ((0.6, 2.0, 0.0), (0.3, 3.0, 2.0)),
     "regression": ((0.5, 0.5, 0.0), (0.3, 0.3, 0.3)),
 }
+# A dev set of fewer texts than this counts for less than its size.
+FEW_TEXTS = 30
 # A label with fewer dev texts takes the threshold that suits all labels together.
 MIN_POSITIVES = 8
 # No probability reaches this.
@@ -32,6 +34,7 @@ def fit_blend(
     mean, deviation = np.array(PRIORS[task])
     if not paths[1].any():
         mean, deviation = np.array(UNCALIBRATED), np.ones(3)
+    deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
 
     def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.tensordot(blend, paths, 1)
@@ -50,6 +53,8 @@ def fit_thresholds(
     known, true = ~np.isnan(truth), truth >= 0.5
     if task == "multilabel":
         pooled = best_threshold(scores[known], true[known], precision)
+        if precision is None and true.sum() < FEW_TEXTS:
+            return [0.5] * truth.shape[1]
         return [
             best_threshold(column[rows], hits[rows], precision)
             if hits.sum() >= MIN_POSITIVES

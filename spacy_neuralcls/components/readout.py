@@ -1,5 +1,6 @@
 """All that `neural_textcat` learns beside weights, and how it reads logits by it."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -92,7 +93,8 @@ class Readout:
 
     def thresholds(self, precision: float | None) -> dict[str, float]:
         fitted = self.cfg["calibration"] or {"precision": None, "thresholds": {}}
-        if fitted["precision"] != precision:
+        # spaCy's JSON reads 0.95 back as 0.9500000000000001.
+        if not math.isclose(fitted["precision"] or 0, precision or 0):
             raise ValueError(
                 f"neural_textcat is not calibrated for precision = {precision}. "
                 "Call its calibrate() with dev examples."

@@ -76,14 +76,21 @@ def classes(
         Labelled(row.line, row.text, frozenset(spelling[n] for n in cell if cell[n]))
         for row, cell in pairs
     ]
+    # A model that is being continued has other labels already.
+    needs_two = exclusive and not reading.spellings
     if known is None:
-        refuse_untrainable(path, texts, names, exclusive=exclusive)
+        refuse_untrainable(path, texts, names, needs_two=needs_two)
     every = sorted({*names, *(known or ())})
     if not exclusive and len(texts) * len(every) > MAX_ROWS_TIMES_LABELS:
         cause = f"{len(texts):,} rows times {len(every):,} labels is over the limit"
         raise InputError(path, None, f"{cause} of {MAX_ROWS_TIMES_LABELS:,}.")
     review_labels(
-        texts, names, exclusive=exclusive, held_out=bool(known), report=report
+        texts,
+        names,
+        exclusive=exclusive,
+        held_out=bool(known),
+        needs_two=needs_two,
+        report=report,
     )
     if known:
         review_unseen([text.labels for text in texts], known, report=report)

@@ -136,6 +136,12 @@ def choose_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int,
     return best, best_score
 
 
+def other_texts(names: Sequence[str], roles: Roles) -> list[str]:
+    """The unused columns that have a usual name for text."""
+    usual = " ".join(USUAL_NAMES["text"]).split()
+    return [names[i] for i in roles.spare if _fold(names[i]) in usual]
+
+
 def missing(names: Sequence[str], role: str) -> str:
     return (
         f"there is no {role} column among {listed(names, 20)}. Choose one with "

@@ -35,13 +35,13 @@ def nearly_unique(counts: Counter[str], rows: int) -> bool:
 
 
 def refuse_untrainable(
-    path: Path, texts: list[Labelled], names: list[str], *, exclusive: bool
+    path: Path, texts: list[Labelled], names: list[str], *, needs_two: bool
 ) -> None:
     """A small dev or test file may rightly look this way. A training file may not."""
     counts = Counter(label for text in texts for label in text.labels)
     if not counts:
         raise InputError(path, None, "no label applies to any text.")
-    if exclusive and len(counts) == 1:
+    if needs_two and len(counts) == 1:
         raise InputError(path, None, _ONE_LABEL.format(listed(list(counts))))
     if nearly_unique(counts, len(texts)):
         raise InputError(path, None, _unique(counts, len(texts)))
@@ -75,13 +75,15 @@ def review_labels(
     *,
     exclusive: bool,
     held_out: bool,
+    needs_two: bool,
     report: Callable[[str], None],
 ) -> None:
     """Rare labels matter only where the file may be trained on."""
     kind = "one for each text" if exclusive else "any number for each text"
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
     if not held_out:
-        _review_counts(texts, names, exclusive, report)
+        _review_counts(texts, names, exclusive, needs_two, report)
+    _review_swallowed(texts, names, report)
     _review_repeats(texts, exclusive, report)
 
 
@@ -89,11 +91,12 @@ def _review_counts(
     texts: list[Labelled],
     names: list[str],
     exclusive: bool,
+    needs_two: bool,
     report: Callable[[str], None],
 ) -> None:
     counts = Counter(label for text in texts for label in text.labels)
     once = [name for name in names if counts[name] == 1]
-    if exclusive and len(counts) == 1:
+    if needs_two and len(counts) == 1:
         report(f"Warning: {_ONE_LABEL.format(listed(list(counts)))}")
     elif nearly_unique(counts, len(texts)):
         report(f"Warning: {_unique(counts, len(texts))}")
@@ -108,6 +111,22 @@ def _review_counts(
             "Warning: each number is read as a class of its own. To predict a "
             "number, give --task regression."
         )
+
+
+def _review_swallowed(
+    texts: list[Labelled], names: list[str], report: Callable[[str], None]
+) -> None:
+    """A stray quote that a later one closes is valid CSV, but leaves rows in a cell."""
+    known = set(names)
+    for row in texts:
+        *inner, _ = lines = [re.split("[,;|\t]", x) for x in row.text.splitlines()]
+        label_last = inner and all(len(x) > 1 and x[-1].strip() in known for x in inner)
+        label_first = inner and all(len(x) > 1 and x[0] in known for x in lines[1:])
+        if label_last or label_first:
+            report(
+                f"Warning: the text on line {row.line} seems to hold {len(inner):,} "
+                'more row(s). Check for a stray quote: in CSV, it is written "".'
+            )
 
 
 def _review_lookalikes(names: list[str], report: Callable[[str], None]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 
 from .cells import Record, Table, cell_text, is_blank, join_text
-from .columns import Columns, missing
+from .columns import Columns, missing, other_texts
 from .files import InputError, listed
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
 from .options import ReadOptions
@@ -59,6 +59,11 @@ def read_rows(
         f"Read the text from {listed(text_names)} and the label from "
         f"{listed(label_names, 20)}."
     )
+    if not columns.asked.text_columns and (others := other_texts(names, roles)):
+        report(
+            f"{listed(others)} may hold text too. To join columns, give --text-column "
+            "once for each."
+        )
     return rows, replace(
         columns.asked, text_columns=tuple(text_names), label_columns=tuple(label_names)
     )

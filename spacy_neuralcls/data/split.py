@@ -22,7 +22,7 @@ Group = list[int]
 
 
 def split_dataset(
-    dataset: Dataset, *, seed: int, report: Callable[[str], None]
+    dataset: Dataset, *, seed: int, name: str = "dev", report: Callable[[str], None]
 ) -> tuple[Dataset, Dataset]:
     """Train and dev, stratified. Every label keeps a row in training."""
     size = len(dataset.docs)
@@ -58,20 +58,22 @@ def split_dataset(
             dataset.path,
             None,
             f"{size:,} row(s) with {len(groups):,} distinct text(s) are too few to "
-            "hold any out and still train on every label. Add rows, or give --dev.",
+            f"hold any out and still train on every label. Add rows, or give --{name}.",
         )
-    report(f"Held out {len(dev):,} of {size:,} rows as the dev set.")
+    report(f"Held out {len(dev):,} of {size:,} rows as the {name} set.")
     train = [i for i in range(size) if i not in dev]
     return subset(dataset, train), subset(dataset, sorted(dev))
 
 
-def review_overlap(train: Dataset, dev: Dataset, report: Callable[[str], None]) -> None:
+def review_overlap(
+    train: Dataset, dev: Dataset, report: Callable[[str], None], name: str = "dev"
+) -> None:
     seen = {doc.text for doc in train.docs}
     lines = [n for n, doc in zip(dev.lines, dev.docs, strict=True) if doc.text in seen]
     if lines:
         report(
-            f"Warning: {len(lines):,} of the {len(dev.docs):,} dev texts are also in "
-            f"the training data, which flatters the dev score: line {listed(lines)}."
+            f"Warning: {len(lines):,} of the {len(dev.docs):,} {name} texts are also "
+            f"in the training data, which flatters the score: line {listed(lines)}."
         )
 
 

@@ -2,6 +2,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -59,18 +60,9 @@ def compare(
     recipe = Recipe(vectors=find_vectors(vectors, lang, report), lang=lang, seed=seed)
     nlp = blank_pipeline(lang)
     data = read_dataset(Path(source), nlp, options, task=task, report=report)
-    held = []
-    for name, file in (("test", test), ("dev", dev)):
-        data, rows = hold_out(
-            data,
-            None if file is None else Path(file),
-            nlp,
-            options,
-            seed=seed,
-            report=lambda line, name=name: report(line.replace("dev ", f"{name} ")),  # type: ignore[misc]
-        )
-        held.append(rows)
-    test_set, dev_set = held
+    split = partial(hold_out, nlp=nlp, options=options, seed=seed, report=report)
+    data, test_set = split(data, None if test is None else Path(test), name="test")
+    data, dev_set = split(data, None if dev is None else Path(dev))
     size = Size.of(data.docs)
     results = []
     for arch in dict.fromkeys(archs or get_args(Contender)):

@@ -54,6 +54,6 @@ def convert(
     ).docs
     doc_bin = DocBin(docs=docs, store_user_data=any(doc.user_data for doc in docs))
     with atomic_output(output) as draft:
-        doc_bin.to_disk(draft)
+        draft.write_bytes(doc_bin.to_bytes())
     report(printable(f"Wrote {len(docs):,} Doc(s) to {output}."))
     return output

@@ -99,7 +99,7 @@ class Earlier:
             model.nlp,
             options,
             task=model.task,
-            known_labels=model.labels if model.task == "regression" else (),
+            known_labels=model.labels if model.task == "regression" else None,
             spellings=model.labels,
             remembered=ReadOptions.from_dict(model.history.get("read_options")),
             report=report,

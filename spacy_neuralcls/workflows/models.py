@@ -95,7 +95,9 @@ def blank_pipeline(lang: str) -> Language:
     try:
         return spacy.blank(lang)
     except ImportError as error:
-        raise ValueError(f"Cannot tokenize with --lang {lang}: {error}") from None
+        raise ValueError(
+            f"Cannot use --lang {lang}, which takes a code such as de: {error}"
+        ) from None
 
 
 def use_gpu(gpu_id: int) -> None:

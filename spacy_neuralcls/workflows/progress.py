@@ -36,19 +36,16 @@ def _start(
         bar.update()
         if info is None:
             return
-        since = info["step"] - (curve[-1]["step"] if curve else -1)
-        loss = float(sum(info["losses"].values())) / since
-        score = info["other_scores"].get(name, info["score"])
-        curve.append(
-            {
-                "step": info["step"],
-                "seconds": info["seconds"],
-                "loss": loss,
-                "score": score,
-            }
-        )
+        point = {key: info[key] for key in ("step", "seconds")}
+        point["score"] = info["other_scores"].get(name, info["score"])
+        line = f"Step {info['step']:>6,}  dev {name} {point['score']:.3f}"
+        # The first loss is that of one batch, which may hold a single text.
+        if curve:
+            batches = info["step"] - curve[-1]["step"]
+            point["loss"] = float(sum(info["losses"].values())) / batches
+            line += f"  loss {point['loss']:.2f}"
+        curve.append(point)
         history["best_step"] = max(info["checkpoints"])[1]
-        line = f"Step {info['step']:>6,}  loss {loss:8.2f}  dev {name} {score:.3f}"
         tqdm.write(line, file=stderr)
 
     return log, bar.close

@@ -10,6 +10,7 @@ from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, check_output
 from ..data.options import ReadOptions, Task
 from ..data.split import review_overlap, split_dataset
+from .advice import advise
 from .earlier import Earlier
 from .evaluate import Evaluation, evaluate_dataset, summarise
 from .fitting import OUTPUTS, Splits, fit
@@ -90,12 +91,14 @@ def train(
         earlier.apply(config)
     report(
         f"Training {recipe.arch} on {len(splits[0].docs):,} texts, "
-        f"{'with' if recipe.vectors else 'without'} pretrained vectors, for up to "
+        f"{'with' if recipe.vectors else 'without'} pretrained vectors, for "
         f"{config['training']['max_steps']:,} steps."
     )
     nlp = fit(config, splits, output, labels=labels, gpu_id=gpu_id, progress=progress)
     evaluation = evaluate_dataset(load_trained(nlp), splits[1])
     report("\n".join(["", "On the dev set:", *summarise(evaluation)]))
+    for line in advise(evaluation, recipe):
+        report(line)
     return Training(output / DIR_MODEL_BEST, nlp, evaluation)
 
 
@@ -106,11 +109,12 @@ def hold_out(
     options: ReadOptions,
     *,
     seed: int,
+    name: str = "dev",
     report: Report,
 ) -> Splits:
     """The rows to train on, and those of `file` or, without one, a share of `data`."""
     if file is None:
-        return split_dataset(data, seed=seed, report=report)
+        return split_dataset(data, seed=seed, name=name, report=report)
     report(f"Reading {file}.")
     held = read_dataset(
         file,
@@ -123,7 +127,7 @@ def hold_out(
     )
     if data.task != "regression" and not set(held.labels) & set(data.labels):
         raise InputError(file, None, f"it shares no label with {data.path}.")
-    review_overlap(data, held, report)
+    review_overlap(data, held, report, name)
     return data, held
 
 

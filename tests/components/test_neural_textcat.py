@@ -13,6 +13,7 @@ from tests.pipelines import (
     CUES,
     annotated,
     arch,
+    blank,
     examples,
     gold_docs,
     network,
@@ -40,9 +41,9 @@ def calibrated(encoder="MLP", *, multi_label=False, **settings):
 
 
 def test_works_with_no_config():
-    nlp = spacy.blank("en")
+    nlp = blank("BiLSTM")
     nlp.add_pipe("neural_textcat")
-    data = examples(nlp)
+    data = examples(nlp, 72)
     optimizer = nlp.initialize(lambda: data)
     update(nlp, data, 60, optimizer=optimizer)
     assert nlp.evaluate(examples(nlp, seed=1))["cats_accuracy"] > 0.9

@@ -120,9 +120,13 @@ def test_regression_takes_only_finite_numbers(load, cell):
 def test_only_a_training_file_is_refused(load, labels, task, message):
     with pytest.raises(InputError, match=message):
         load("a.tsv", labelled(labels), task=task)
-    with pytest.raises(InputError, match=message):
-        load("a.tsv", None, task=task, spellings=["x"])
     assert len(load("a.tsv", None, task=task, known_labels=["x"]).docs) == len(labels)
+
+
+def test_a_file_that_continues_a_model_may_have_one_label_but_not_ids(load):
+    assert load("a.tsv", labelled("yy"), spellings=["x"]).labels == ["y"]
+    with pytest.raises(InputError, match="occur only once"):
+        load("a.tsv", labelled([f"id{i}" for i in range(12)]), spellings=["x"])
 
 
 def test_limits_are_checked_before_tokenising(load, english, monkeypatch):

@@ -75,7 +75,7 @@ def test_a_csv_goes_through_every_command(tmp_path):
 
 @pytest.mark.parametrize("arch", recipe.TUNING)
 def test_the_saved_config_trains_the_same_model(arch, tmp_path):
-    result = train(write_csv("a.csv"), "out", arch=arch, precision=0.9, seed=3)
+    result = train(write_csv("a.csv"), "out", arch=arch, precision=0.95, seed=3)
     nlp = spacy.load(result.path)
     reported = nlp.meta["performance"]["cats_accuracy"]
     assert result.evaluation.scores["cats_accuracy"] == reported
@@ -125,6 +125,7 @@ def test_from_keeps_old_labels_and_learns_a_new_one():
     new = write_csv("new.csv", 30, cues={"broken": "repairs"})
     nlp = spacy.load(train(new, "new", start_from="old", report=said.append).path)
     assert any("of the earlier model's rows are added" in line for line in said)
+    assert not any("same label" in line for line in said)
     for cue, label in (ODD | {"broken": "repairs"}).items():
         assert best(nlp, f"my {cue}") == label
 
@@ -200,6 +201,44 @@ def test_bad_arguments_are_named_and_nothing_is_written(args, message, tmp_path)
         "train", write_csv("a.csv"), "-o", "out", *args, status=1
     )
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "advice"),
+    [
+        (["a", "b"], {}, "Warning: 6 dev text(s) are too few"),
+        (["a", "b"], {"precision": 0.9}, "the precision of its answers"),
+        (["a"] * 19 + ["b"], {}, "--balance"),
+        (["1", "2", "3", "4"], {}, "--task regression"),
+    ],
+)
+def test_training_ends_with_advice_that_fits(labels, options, advice):
+    rows = [{"text": f"row {i}", "label": labels[i % len(labels)]} for i in range(40)]
+    srsly.write_jsonl("a.jsonl", rows)
+    said = []
+    train("a.jsonl", "out", arch="mlp", report=said.append, **options)
+    ending = "".join(said).split("On the dev set")[1]
+    assert advice in ending
+    assert ("--balance" in ending) == (advice == "--balance")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            'text,label\n"broken,a\nlate,b\nit is 55",a\nok,b\n',
+            "line 2 seems to hold 2",
+        ),
+        (
+            'label,text\na,"broken\nb,late\na,it is 55"\nb,ok\n',
+            "line 2 seems to hold 2",
+        ),
+        ("subject,body,label\nHi,late,a\nYo,ok,b\n", "'subject' may hold text too"),
+    ],
+)
+def test_text_that_may_be_lost_is_reported(text, message, tmp_path):
+    (tmp_path / "a.csv").write_text(text, "utf-8")
+    assert message in neuralcls("convert", "a.csv", "corpus")
 
 
 def test_compare_scores_every_model_on_rows_it_never_saw():
