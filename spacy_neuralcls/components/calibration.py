@@ -13,6 +13,9 @@ PRIORS = {
     "multilabel": ((0.6, 2.0, 0.0), (0.3, 3.0, 2.0)),
     "regression": ((0.5, 0.5, 0.0), (0.3, 0.3, 0.3)),
 }
+# Without vectors, a network that has seen few texts seldom adds to the n-grams,
+# and a dev set under this size cannot show that. The network's prior is then:
+SMALL_DEV, UNPROVEN_NETWORK = 200, (0.1, 0.15)
 # A dev set of fewer texts than this counts for less than its size.
 FEW_TEXTS = 30
 # A label with fewer dev texts takes the threshold that suits all labels together.
@@ -22,7 +25,12 @@ NEVER = 2.0
 
 
 def fit_blend(
-    task: CatsTask, paths: np.ndarray, truth: np.ndarray, weights: np.ndarray
+    task: CatsTask,
+    paths: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    *,
+    has_vectors: bool,
 ) -> list[float]:
     """The likeliest weights for `paths`, (3, texts, labels).
 
@@ -34,6 +42,8 @@ def fit_blend(
     mean, deviation = np.array(PRIORS[task])
     if not paths[1].any():
         mean, deviation = np.array(UNCALIBRATED), np.ones(3)
+    elif not has_vectors and len(truth) < SMALL_DEV:
+        mean[0], deviation[0] = UNPROVEN_NETWORK
     deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
 
     def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:

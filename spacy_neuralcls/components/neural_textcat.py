@@ -196,8 +196,7 @@ class NeuralTextcat(TrainablePipe):
         """
         if not (targets := self._labelled(examples)):
             raise ValueError(f"No example has labels to calibrate '{self.name}' with.")
-        paths = self._paths([target.doc for target in targets])
-        self._readout.calibrate(targets, paths, self.precision)
+        self._calibrate(targets, self._paths([target.doc for target in targets]))
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
         """On the dev corpus of a training run, this calibrates first."""
@@ -206,7 +205,7 @@ class NeuralTextcat(TrainablePipe):
             return {"cats_score": None}
         paths = self._paths([target.doc for target in targets])
         if self._dev_fingerprint == _fingerprint(examples):
-            self._readout.calibrate(targets, paths, self.precision)
+            self._calibrate(targets, paths)
         scores = self._readout.evaluate(targets, paths, self.thresholds)
         # The scores of two classifiers in one pipeline would overwrite each other.
         own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
@@ -227,6 +226,10 @@ class NeuralTextcat(TrainablePipe):
                 f"spacy_neuralcls reads format {FORMAT_VERSION}. Upgrade it."
             )
         return self
+
+    def _calibrate(self, targets: list[Target], paths: np.ndarray) -> None:
+        has_vectors = len(self.vocab.vectors) > 0
+        self._readout.calibrate(targets, paths, self.precision, has_vectors=has_vectors)
 
     def _paths(self, docs: list[Doc]) -> np.ndarray:
         self._require_labels()

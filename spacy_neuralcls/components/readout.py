@@ -81,10 +81,15 @@ class Readout:
         return activate(self.task, self.logits(paths))
 
     def calibrate(
-        self, targets: Sequence[Target], paths: np.ndarray, precision: float | None
+        self,
+        targets: Sequence[Target],
+        paths: np.ndarray,
+        precision: float | None,
+        *,
+        has_vectors: bool,
     ) -> None:
         truth, weights = self.truth(targets)
-        blend = fit_blend(self.task, paths, truth, weights)
+        blend = fit_blend(self.task, paths, truth, weights, has_vectors=has_vectors)
         fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
         self.cfg["calibration"] = fitted
         if self.task != "regression":
