@@ -39,6 +39,8 @@ class Levels:
 
     def merge(self, level: int, leaves: Tensor, inner: Tensor) -> Tensor:
         """Interleave a level's leaves and inner nodes from left to right."""
+        if not len(leaves):
+            return inner
         return take(torch.cat([leaves, inner]), inverse(self._leaves_first[level]))
 
     def separate(self, level: int, nodes: Tensor) -> tuple[Tensor, ...]:

@@ -33,7 +33,7 @@ class TreeCell(nn.Module):
         candidate = candidate.tanh()
         if input_gate:
             candidate = input_gate[0] * candidate
-        c = left * c_left + right * c_right + candidate
+        c = (left * c_left).add_(right * c_right).add_(candidate)
         return torch.cat([output * c.tanh(), c], 1)
 
 
@@ -76,7 +76,7 @@ class TreeLSTM(Encoder):
         elif self.pooling == "root":
             y = states[0][:, :width]
         else:
-            nodes = torch.cat(states)[:, :width].contiguous()
+            nodes = torch.cat([level[:, :width] for level in states])
             y = pool(nodes, levels.node_counts, self.pooling, levels.node_positions)
         return self.dropout(y)
 
