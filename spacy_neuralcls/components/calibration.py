@@ -44,6 +44,9 @@ def fit_blend(
         mean, deviation = np.array(UNCALIBRATED), np.ones(3)
     elif not has_vectors and len(truth) < SMALL_DEV:
         mean[0], deviation[0] = UNPROVEN_NETWORK
+        if task == "regression":
+            # Shares that fall short of 1 would pull every number to the mean.
+            mean[1] = 1 - mean[0]
     deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
 
     def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:

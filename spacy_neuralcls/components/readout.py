@@ -57,7 +57,8 @@ class Readout:
         self.cfg["class_weights"] = class_weights(weights, truth, self.labels, task)
         self.check_labels("class_weights", self.cfg["class_weights"])
         if task == "regression":
-            for label, column in zip(self.labels, truth.T, strict=True):
+            counted = truth[[target.weight > 0 for target in targets]]
+            for label, column in zip(self.labels, counted.T, strict=True):
                 if (known := column[~np.isnan(column)]).size:
                     scale = [float(known.mean()), float(known.std()) or 1.0]
                     self.cfg["scales"][label] = scale
