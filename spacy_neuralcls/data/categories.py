@@ -8,6 +8,7 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..components.targets import WEIGHT_KEY
 from .files import InputError, listed
 from .labels import choose_spellings, read_labels
 from .limits import MAX_ROWS_TIMES_LABELS
@@ -164,6 +165,6 @@ def _docs(
         doc = reading.nlp.make_doc(row.text) if row.doc is None else row.doc
         doc.cats = values
         if row.weight is not None:
-            doc.user_data["weight"] = row.weight
+            doc.user_data[WEIGHT_KEY] = row.weight
         docs.append(doc)
     return docs

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from ..components.targets import WEIGHT_KEY
 from .cells import join_text
 from .files import InputError, listed
 from .options import Task
@@ -47,7 +48,7 @@ def docs_to_rows(path: Path, docs: list[Doc], task: Task | None) -> list[Row]:
         if task == "regression":
             applying = " ".join(name for name, value in doc.cats.items() if value)
             label = {"label": applying} if scale else doc.cats
-        weight = doc.user_data.get("weight")
+        weight = doc.user_data.get(WEIGHT_KEY)
         if weight is not None:
             weight = read_weight(path, line, weight)
         rows.append(Row(line, join_text(path, line, [doc.text]), label, weight, doc))

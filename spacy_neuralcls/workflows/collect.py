@@ -86,16 +86,13 @@ def _collect_labels(run: _Run) -> LabelResults:
         scores = run.cats(doc, row)
         predicted[row, : len(scores)] = scores
         chosen[row, [run.columns[name] for name in trained.decide(doc).labels]] = True
-    if isinstance(trained.pipe, NeuralTextcat):
-        thresholds, precision = trained.pipe.thresholds, trained.pipe.precision
-    else:
-        shared = 0.0 if trained.task == "textcat" else trained.pipe.cfg["threshold"]
-        thresholds, precision = dict.fromkeys(trained.labels, shared), None
+    pipe = trained.pipe
+    precision = pipe.precision if isinstance(pipe, NeuralTextcat) else None
     return LabelResults(
         truth=truth,
         predicted=predicted,
         chosen=chosen,
-        thresholds=thresholds,
+        thresholds=trained.thresholds,
         precision=precision,
         **run.fields(),
     )

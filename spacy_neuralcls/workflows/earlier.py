@@ -101,7 +101,7 @@ class Earlier:
             task=model.task,
             known_labels=model.labels if model.task == "regression" else None,
             spellings=model.labels,
-            remembered=ReadOptions.from_dict(model.history.get("read_options")),
+            remembered=model.read_options,
             report=report,
         )
 

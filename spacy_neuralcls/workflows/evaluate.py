@@ -49,7 +49,7 @@ def evaluate(
         options,
         task=trained.task,
         known_labels=trained.labels,
-        remembered=ReadOptions.from_dict(trained.history.get("read_options")),
+        remembered=trained.read_options,
         report=report,
     )
     evaluation = evaluate_dataset(trained, dataset)

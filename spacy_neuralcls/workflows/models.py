@@ -13,7 +13,7 @@ from thinc.api import ConfigValidationError, require_gpu
 from ..components.decisions import Decision, choose
 from ..components.neural_textcat import NeuralTextcat
 from ..data.files import InputError
-from ..data.options import Task
+from ..data.options import ReadOptions, Task
 
 # Where `train` keeps, in the pipeline's meta.json, what it learned of the data.
 META_KEY = "neuralcls"
@@ -41,6 +41,19 @@ class Trained:
         """What `train` recorded. It is empty for a pipeline from `spacy train`."""
         return self.nlp.meta.get(META_KEY, {})
 
+    @property
+    def read_options(self) -> ReadOptions:
+        """How the training file was read."""
+        return ReadOptions.from_dict(self.history.get("read_options"))
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The probability that each label needs, under textcat or multilabel."""
+        if isinstance(self.pipe, NeuralTextcat):
+            return self.pipe.thresholds
+        shared = 0.0 if self.task == "textcat" else self.pipe.cfg["threshold"]
+        return dict.fromkeys(self.labels, shared)
+
     def cats(self, doc: Doc) -> dict[str, float]:
         """This component's scores on a processed Doc, by plain label."""
         prefix = getattr(self.pipe, "prefix", "")
@@ -50,10 +63,7 @@ class Trained:
         """The answer for a processed Doc, under textcat or multilabel."""
         if isinstance(self.pipe, NeuralTextcat):
             return self.pipe.decide(doc)
-        exclusive = self.task == "textcat"
-        threshold = 0.0 if exclusive else self.pipe.cfg["threshold"]
-        thresholds = dict.fromkeys(self.labels, threshold)
-        return choose(self.cats(doc), thresholds, exclusive=exclusive)
+        return choose(self.cats(doc), self.thresholds, exclusive=self.task == "textcat")
 
 
 def load_trained(

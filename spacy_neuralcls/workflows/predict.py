@@ -59,8 +59,7 @@ def predict(
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
-    remembered = ReadOptions.from_dict(trained.history.get("read_options"))
-    columns = Columns(options, remembered, labelled=False)
+    columns = Columns(options, trained.read_options, labelled=False)
     tally: Counter[str] = Counter()
     with open_source(path, columns) as opened:
         check_options(path, opened.format, options)
