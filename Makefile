@@ -14,7 +14,7 @@ demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -14,7 +14,9 @@ ENCODERS = {
     "CNN": {"width": 17, "filter_widths": [3, 4, 5]},
     "BiLSTM": {"width": 17},
     "TreeLSTM": {"width": 17},
+    "Recursive": {"width": 17},
 }
+TREE_ENCODERS = ("TreeLSTM", "Recursive")
 
 CUES = {"parcel": "delivery", "invoice": "billing", "password": "account"}
 FILLERS = ["my", "the", "late", "again", "please", "help", "today", "new"]
@@ -51,7 +53,7 @@ def head(factory, tok2vec):
 def blank(encoder):
     fix_random_seed(0)
     nlp = spacy.blank("en")
-    if encoder == "TreeLSTM":
+    if encoder in TREE_ENCODERS:
         nlp.add_pipe("tree_builder")
     return nlp
 

@@ -10,8 +10,9 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.encoder import Encoder
-from ..nn.ragged import Indices
-from ..trees.binarize import node_depths
+from ..nn.ragged import Indices, starts
+from ..trees.binarize import find_subtrees, node_depths
+from ..trees.shapes import Bounds
 from ..trees.spans import read_bounds
 from .bridge import TorchShim, torch_shim
 
@@ -79,6 +80,30 @@ def _forward(
         return split_by_doc(d_x, docs)
 
     return rows, backprop
+
+
+def encode_subtrees(
+    model: EncoderLayer,
+    docs: list[Doc],
+    embeddings: list[Floats2d],
+    phrases: list[list[Bounds]],
+    is_train: bool,
+) -> tuple[Floats2d, Callable]:
+    """A vector for each phrase, in one pass. Each must be a node of its Doc's tree."""
+    lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
+    trees = [_tree(doc, model.attrs["spans_key"], is_train) for doc in docs]
+    offsets = starts(2 * lengths - 1)
+    subtrees = np.concatenate(
+        [
+            find_subtrees(depths, bounds) + offset
+            for depths, bounds, offset in zip(trees, phrases, offsets, strict=True)
+        ]
+    )
+    x = model.ops.xp.concatenate(embeddings)
+    rows, backprop = torch_shim(model).run(
+        model, x, lengths, np.concatenate(trees), subtrees, is_train=is_train
+    )
+    return rows, lambda d_rows: split_by_doc(backprop(d_rows), docs)
 
 
 def _tree(doc: Doc, key: str, is_train: bool) -> Indices:

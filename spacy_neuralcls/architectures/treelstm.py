@@ -1,6 +1,7 @@
 from spacy.util import registry
 
-from ..nn.treelstm import TreeLSTM, TreePooling
+from ..nn.tree_encoder import TreePooling
+from ..nn.treelstm import TreeLSTM
 from ..trees.spans import DEFAULT_KEY
 from .checks import check_choice, check_flags, check_sizes
 from .encoder import EncoderLayer, encoder_layer

@@ -21,6 +21,11 @@ def starts(lengths: Indices) -> Indices:
     return np.cumsum(lengths) - lengths
 
 
+def ranges(first: Indices, counts: Indices) -> Indices:
+    """`counts[i]` consecutive positions from each `first[i]`, joined."""
+    return np.arange(counts.sum()) + np.repeat(first - starts(counts), counts)
+
+
 def inverse(order: Indices) -> Indices:
     """The permutation that undoes `order`."""
     undo = np.empty_like(order)

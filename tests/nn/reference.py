@@ -83,15 +83,35 @@ def tree_cell(cell, left, right, input_gate):
     return scores[3].sigmoid() * c.tanh(), c
 
 
-def treelstm(module, xs, tree, *, per_token, input_gate, pooling, **_):
+def treelstm(module, xs, tree, *, input_gate, **settings):
+    def leaf(x):
+        c, o = affine(module.leaf, x).chunk(2)
+        return o.sigmoid() * c.tanh(), c
+
+    def join(cell, left, right):
+        return tree_cell(cell, left, right, input_gate)
+
+    return over_tree(module, [leaf(x) for x in xs], tree, join, **settings)
+
+
+def recursive(module, xs, tree, *, activation, **settings):
+    def join(cell, left, right):
+        joined = torch.cat([left[0], right[0]])
+        return (ACTIVATIONS[activation](affine(cell.linear, joined)),)
+
+    leaves = [(affine(module.leaf, x),) for x in xs]
+    return over_tree(module, leaves, tree, join, **settings)
+
+
+def over_tree(module, leaves, tree, join, *, per_token, pooling):
+    """A state is a tuple that begins with `h`."""
     states = {}
 
     def up(node):
         if isinstance(node, int):
-            c, o = affine(module.leaf, xs[node]).chunk(2)
-            states[node] = o.sigmoid() * c.tanh(), c
+            states[node] = leaves[node]
         else:
-            states[node] = tree_cell(module.up, up(node[0]), up(node[1]), input_gate)
+            states[node] = join(module.up, up(node[0]), up(node[1]))
         return states[node]
 
     def down(node, before, after):
@@ -99,17 +119,17 @@ def treelstm(module, xs, tree, *, per_token, input_gate, pooling, **_):
             joined = torch.cat([states[node][0], before[0], after[0]])
             return [affine(module.token, joined).clamp(min=0)]
         left, right = node
-        after_left = tree_cell(module.after, states[right], after, input_gate)
-        before_right = tree_cell(module.before, before, states[left], input_gate)
+        after_left = join(module.after, states[right], after)
+        before_right = join(module.before, before, states[left])
         return down(left, before, after_left) + down(right, before_right, after)
 
-    root, _ = up(tree)
+    root = up(tree)
     if per_token:
-        nothing = torch.zeros_like(root), torch.zeros_like(root)
+        nothing = tuple(map(torch.zeros_like, root))
         return down(tree, nothing, nothing)
     if pooling == "root":
-        return [root]
-    return [pooled([h for h, _ in states.values()], pooling)]
+        return [root[0]]
+    return [pooled([state[0] for state in states.values()], pooling)]
 
 
 def depths(tree, depth=0):

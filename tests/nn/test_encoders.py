@@ -10,6 +10,8 @@ from spacy_neuralcls.nn import bilstm
 from spacy_neuralcls.nn.bilstm import BiLSTM
 from spacy_neuralcls.nn.cnn import CNN
 from spacy_neuralcls.nn.mlp import MLP
+from spacy_neuralcls.nn.recursive import Recursive
+from spacy_neuralcls.nn.tree_encoder import TreeEncoder
 from spacy_neuralcls.nn.treelstm import TreeLSTM
 from tests.nn import reference
 
@@ -25,6 +27,8 @@ CASES = [
     (TreeLSTM, {"input_gate": True, "pooling": "max"}),
     (TreeLSTM, {"input_gate": False, "pooling": "mean"}),
     (TreeLSTM, {"input_gate": False, "pooling": "root"}),
+    (Recursive, {"activation": "tanh", "pooling": "root"}),
+    (Recursive, {"activation": "relu", "pooling": "max"}),
 ]
 
 
@@ -37,7 +41,7 @@ def check_against_reference(module_class, settings, lengths, seed):
     x = torch.randn(sum(lengths), 4, dtype=torch.float64, requires_grad=True)
     texts = [(list(text),) for text in x.split(lengths)]
     indices = [np.array(lengths)]
-    if module_class is TreeLSTM:
+    if issubclass(module_class, TreeEncoder):
         trees = [
             reference.make_tree(0, n, lambda start, end: rng.randrange(start + 1, end))
             for n in lengths

@@ -1,0 +1,44 @@
+from functools import partial
+
+from torch import Tensor, nn
+
+from .mlp import ACTIVATIONS, Activation
+from .tree_encoder import TreeEncoder, TreePooling
+
+
+class RecursiveCell(nn.Module):
+    """`h = g(W[h_l; h_r] + b)`"""
+
+    def __init__(self, *, width: int, activation: Activation) -> None:
+        super().__init__()
+        self.linear = nn.Linear(2 * width, width)
+        self.activation = ACTIVATIONS[activation]
+
+    def forward(self, pairs: Tensor) -> Tensor:
+        """(nodes, 2, width) -> (nodes, width)"""
+        return self.activation(self.linear(pairs.flatten(1)))
+
+
+class Recursive(TreeEncoder):
+    """The recursive network of Socher et al. (2011).
+
+    A leaf is a linear map of its token, so over a left-branching tree this is a
+    simple recurrent network whose first state is the first leaf.
+    """
+
+    def __init__(
+        self,
+        *,
+        input_width: int,
+        per_token: bool,
+        width: int,
+        activation: Activation,
+        pooling: TreePooling,
+    ) -> None:
+        super().__init__(
+            leaf=nn.Linear(input_width, width),
+            make_cell=partial(RecursiveCell, width=width, activation=activation),
+            per_token=per_token,
+            width=width,
+            pooling=pooling,
+        )

@@ -1,0 +1,101 @@
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .encoder import Encoder
+from .levels import Levels
+from .ragged import Indices, pool, ranges, starts, take
+
+TreePooling = Literal["max", "mean", "root"]
+
+
+class TreeEncoder(Encoder):
+    """A network over binary trees, computed a level at a time across the batch.
+
+    A subclass gives the leaves' states, and a cell that joins two states:
+    (nodes, 2, state) -> (nodes, state). A state begins with its output `h`.
+
+    For the token view a top-down pass gives each node a state for all that
+    precedes it and one for all that follows. A token's state is a hidden layer
+    over those two and its own leaf.
+    """
+
+    def __init__(
+        self,
+        *,
+        leaf: nn.Module,
+        make_cell: Callable[[], nn.Module],
+        per_token: bool,
+        width: int,
+        pooling: TreePooling,
+    ) -> None:
+        super().__init__(output_width=width, per_token=per_token)
+        self.pooling = pooling
+        self.leaf = leaf
+        self.up = make_cell()
+        if per_token:
+            self.before = make_cell()
+            self.after = make_cell()
+            self.token = nn.Linear(3 * width, width)
+
+    def leaf_states(self, x: Tensor) -> Tensor:
+        return self.leaf(x)
+
+    def forward(
+        self,
+        x: Tensor,
+        lengths: Indices,
+        depths: Indices,
+        subtrees: Indices | None = None,
+    ) -> Tensor:
+        """`depths` gives the trees, in the form that `Levels` describes.
+
+        `subtrees` asks for the vectors of these in place of the texts'. Each is a
+        row of three positions in `depths`: its first node, its root and its last.
+        """
+        width = self.output_width
+        levels = Levels(lengths, depths)
+        leaves = self.leaf_states(self.dropout(x))
+        states = self._ascend(leaves, levels)
+        if self.per_token:
+            context = self._descend(states, levels)[:, :, :width].flatten(1)
+            y = self.token(torch.cat([leaves[:, :width], context], 1)).relu()
+            return self.dropout(y)
+        if subtrees is None:
+            first, counts = starts(levels.node_counts), levels.node_counts
+            roots = np.flatnonzero(depths == 0)
+        else:
+            first, roots, last = subtrees.T
+            counts = last - first + 1
+        nodes = torch.cat([level[:, :width] for level in states])
+        if self.pooling == "root":
+            return self.dropout(take(nodes, levels.node_positions[roots]))
+        index = levels.node_positions[ranges(first, counts)]
+        return self.dropout(pool(nodes, counts, self.pooling, index))
+
+    def _ascend(self, tokens: Tensor, levels: Levels) -> list[Tensor]:
+        """The states of each level, roots first: (nodes, state)."""
+        leaves = levels.split_tokens(tokens)
+        states = [leaves[-1]]
+        for level in reversed(range(len(levels) - 1)):
+            inner = self.up(states[-1].unflatten(0, (-1, 2)))
+            states.append(levels.merge(level, leaves[level], inner))
+        return states[::-1]
+
+    def _descend(self, states: list[Tensor], levels: Levels) -> Tensor:
+        """The states before and after each token: (tokens, 2, state)."""
+        context = states[0].new_zeros(len(states[0]), 2, states[0].shape[1])
+        leaves = []
+        for level, children in enumerate(states[1:]):
+            finished, parents = levels.separate(level, context)
+            leaves.append(finished)
+            before, after = parents.unbind(1)
+            left, right = children.unflatten(0, (-1, 2)).unbind(1)
+            after_left = self.after(torch.stack([right, after], 1))
+            before_right = self.before(torch.stack([before, left], 1))
+            context = torch.stack([before, after_left, before_right, after], 1)
+            context = context.view(len(children), 2, -1)
+        return levels.join_tokens([*leaves, context])
