@@ -28,5 +28,13 @@ def check_choice(owner: str, choices: Any, **settings: Any) -> None:
             raise _refusal(owner, name, f"one of {', '.join(get_args(choices))}", value)
 
 
+def check_format(name: str, saved: int, known: int) -> None:
+    if saved != known:
+        raise ValueError(
+            f"'{name}' was saved in format {saved}, and this spacy_neuralcls reads "
+            f"format {known}. Upgrade it."
+        )
+
+
 def _refusal(owner: str, name: str, expected: str, value: Any) -> ValueError:
     return ValueError(f"{owner}: {name} must be {expected}, but is {value!r}.")

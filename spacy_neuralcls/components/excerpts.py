@@ -1,6 +1,6 @@
 """Some of a Doc's tokens as a Doc of their own, for a model to score alone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,16 @@ _ATTRS: list[int | str] = [ORTH, SPACY, NORM, TAG, POS, MORPH, LEMMA]
 
 
 def excerpts(
-    doc: Doc, selections: Iterable[np.ndarray], tree_keys: Sequence[str]
+    doc: Doc,
+    selections: Iterable[np.ndarray],
+    tree_keys: Sequence[str],
+    *,
+    respell: Callable[[str], str] | None = None,
 ) -> Iterator[Doc]:
     """A Doc for each ascending array of token indices.
 
     It keeps those tokens' rows of `doc.tensor`, and what is left of the trees.
+    With `respell` the words change, and lose the norms that the tokenizer gave.
     """
     columns: Any = doc.to_array(_ATTRS)
     trees = {
@@ -27,10 +32,13 @@ def excerpts(
         for key in tree_keys
         if key in doc.spans
     }
+    kept = slice(3 if respell else 2, None)
     for tokens in selections:
         words = [doc.vocab.strings[key] for key in columns[tokens, 0].tolist()]
+        if respell:
+            words = list(map(respell, words))
         part = Doc(doc.vocab, words, (columns[tokens, 1] != 0).tolist())
-        part.from_array(_ATTRS[2:], columns[tokens, 2:])
+        part.from_array(_ATTRS[kept], columns[tokens, kept])
         if doc.tensor.size:
             part.tensor = doc.tensor[tokens]
         for key, bounds in trees.items():

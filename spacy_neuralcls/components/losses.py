@@ -1,7 +1,10 @@
 """Each task's link from logits to scores, and its loss. Arrays are (texts, labels)."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit, log_softmax, logsumexp, softmax
+from thinc.api import Ops, torch2xp, xp2torch
 
 from .decisions import CatsTask
 
@@ -41,3 +44,14 @@ def loss_and_gradient(
         truth = truth + smoothing * (0.5 - truth)
         losses = np.logaddexp(0, logits) - truth * logits
     return float((weights * losses).sum()), weights * (activate(task, logits) - truth)
+
+
+def cross_entropy(ops: Ops, logits: Any, ids: np.ndarray) -> tuple[float, Any]:
+    """The summed loss and its gradient, for one true id a row or -1 if it is open."""
+    known = ops.xp.asarray(np.flatnonzero(ids >= 0))
+    true = known, ops.xp.asarray(ids[ids >= 0])
+    gradient = torch2xp(xp2torch(logits).softmax(1), ops=ops)
+    loss = -float(ops.xp.log(gradient[true] + 1e-12).sum())
+    gradient[true] -= 1
+    gradient[ops.xp.asarray(ids < 0)] = 0
+    return loss, gradient

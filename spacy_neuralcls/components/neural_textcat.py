@@ -10,6 +10,7 @@ from spacy.util import resolve_dot_names
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
+from ..architectures.checks import check_format
 from ..architectures.classifier import use_logits
 from .attribution import attribute
 from .decisions import CatsTask, Decision, choose
@@ -220,11 +221,7 @@ class NeuralTextcat(TrainablePipe):
         return self._check_version()
 
     def _check_version(self) -> "NeuralTextcat":
-        if self.cfg["version"] != FORMAT_VERSION:
-            raise ValueError(
-                f"'{self.name}' was saved in format {self.cfg['version']}, and this "
-                f"spacy_neuralcls reads format {FORMAT_VERSION}. Upgrade it."
-            )
+        check_format(self.name, self.cfg["version"], FORMAT_VERSION)
         return self
 
     def _calibrate(self, targets: list[Target], paths: np.ndarray) -> None:

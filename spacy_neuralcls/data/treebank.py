@@ -7,14 +7,14 @@ from pathlib import Path
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..trees import BracketError, Constituent, Tree
+from ..trees import BracketError, Tree
 from ..trees.brackets import parse_numbered_trees
+from ..trees.labels import plain_label, split_tags
 from ..trees.spans import DEFAULT_KEY, write_constituents
 from .files import InputError
 from .options import TreeLabels
 
 _NUMBER = re.compile(r"[-+]?[0-9]+")
-_FUNCTION_TAGS = re.compile(r"(?<=.)[-=].*")
 
 
 def read_trees(path: Path, lines: Iterable[str]) -> list[tuple[int, Tree]]:
@@ -65,20 +65,8 @@ def _first_label(tree: Tree) -> str:
 
 def _set_syntax(doc: Doc, tree: Tree) -> None:
     """Tags go on the tokens, and phrases in the span group."""
-    nodes = tree.constituents
-    innermost = {c.start: i for i, c in enumerate(nodes) if c.end - c.start == 1}
-    tags = set()
-    if len(innermost) == len(doc):
-        for token in doc:
-            token.tag_ = nodes[innermost[token.i]].label
-        # The root stays, even when it is a tag over the only word.
-        tags = set(innermost.values()) - {0}
-    phrases = (_plain(node) for i, node in enumerate(nodes) if i not in tags)
-    write_constituents(doc, phrases, DEFAULT_KEY)
-
-
-def _plain(node: Constituent) -> Constituent:
-    """NP-SBJ-1 becomes NP, and unlabelled outer brackets become ROOT."""
-    if node.label.startswith("-"):
-        return node
-    return node._replace(label=_FUNCTION_TAGS.sub("", node.label) or "ROOT")
+    phrases, tags = split_tags(tree)
+    for token, tag in zip(doc, tags or (), strict=False):
+        token.tag_ = tag
+    nodes = ((start, end, plain_label(x)) for start, end, x in phrases.constituents)
+    write_constituents(doc, nodes, DEFAULT_KEY)

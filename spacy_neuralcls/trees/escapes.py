@@ -14,6 +14,7 @@ _NAMED = {
 }
 _ESCAPE = re.compile("|".join(map(re.escape, _NAMED)) + r"|-U\+(00[0-7][0-9A-F])-")
 _QUOTES = ("``", "''")
+_CURLY = str.maketrans("\u201c\u201d\u2018\u2019`", "\"\"'''")
 _SPACE = re.compile(r"\s", re.ASCII)
 _SPACE_OR_ESCAPE_START = re.compile(r"[\s\\`'-]", re.ASCII)
 
@@ -23,6 +24,11 @@ def unescape(atom: str) -> str:
     if atom in _QUOTES:
         return '"'
     return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _NAMED[m[0]], atom)
+
+
+def plain_quotes(word: str) -> str:
+    """One spelling for the quote marks of treebanks, typewriters and printers."""
+    return '"' if word in _QUOTES else word.translate(_CURLY)
 
 
 def escape(word: str) -> str:

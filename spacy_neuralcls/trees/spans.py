@@ -1,15 +1,17 @@
 """Trees on a Doc: one labelled span for each constituent, in one span group."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from spacy.attrs import IDX, IS_SPACE, LENGTH
+from spacy.attrs import IDX, IS_SPACE, LENGTH, SENT_START
 from spacy.tokens import Doc, Span
 
 from .shapes import Bounds
 from .tree import Constituent, Tree, outer_first
 
 DEFAULT_KEY = "constituents"
+TAGS = "tags"
 
 STALE = (
     'The trees in doc.spans["{key}"] do not match the tokens, as happens after '
@@ -22,21 +24,38 @@ def word_positions(doc: Doc) -> list[int]:
     return (doc.to_array(IS_SPACE) == 0).nonzero()[0].tolist()
 
 
+def sentence_words(doc: Doc) -> list[list[int]]:
+    """The words of each sentence that has any, or of the whole Doc if none is set."""
+    positions = word_positions(doc)
+    # Of a Doc's tokens, only those that begin a sentence have SENT_START 1.
+    firsts = (doc.to_array(SENT_START) == 1).nonzero()[0].tolist()
+    cuts = sorted({0, len(positions), *(bisect_left(positions, i) for i in firsts)})
+    return [positions[first:end] for first, end in pairwise(cuts)]
+
+
 def write_constituents(
-    doc: Doc, constituents: Iterable[tuple[int, int, str]], key: str
+    doc: Doc,
+    constituents: Iterable[tuple[int, int, str]],
+    key: str,
+    tags: Sequence[str] = (),
 ) -> None:
-    """Store constituents whose bounds are token indices."""
+    """Store constituents whose bounds are token indices, and any tags of the words.
+
+    The tags stay in the group, since `token.tag_` belongs to the pipeline's tagger.
+    """
     doc.spans[key] = [Span(doc, *node) for node in outer_first(constituents)]
+    if tags:
+        doc.spans[key].attrs[TAGS] = list(tags)
 
 
 def read_bounds(doc: Doc, key: str) -> list[Bounds]:
     """The token bounds of each constituent, checked against the Doc's tokens."""
     if key not in doc.spans or (not doc.spans[key] and word_positions(doc)):
         raise ValueError(
-            f'This Doc has no trees in doc.spans["{key}"]. Put a tree_builder before '
-            "the component that reads them and, for training, list it in "
-            "[training] annotating_components. Gold trees come from the reader "
-            "spacy_neuralcls.TreeCorpus.v1."
+            f'This Doc has no trees in doc.spans["{key}"]. Put a tree_builder or a '
+            "constituency_parser before the component that reads them and, for "
+            "training, list it in [training] annotating_components. Gold trees come "
+            "from the reader spacy_neuralcls.TreeCorpus.v1."
         )
     offsets = doc.to_array([IDX, LENGTH])
     first_chars, end_chars = offsets[:, 0].tolist(), offsets.sum(axis=1).tolist()
@@ -60,6 +79,11 @@ def read_bounds(doc: Doc, key: str) -> list[Bounds]:
 
 def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
     """The Doc's trees, one for each root, without whitespace tokens."""
+    return [tree for _, tree in locate_trees(doc, key)]
+
+
+def locate_trees(doc: Doc, key: str) -> list[tuple[int, Tree]]:
+    """Each tree, after the number of the Doc's words that precede it."""
     positions = word_positions(doc)
     bounds = read_bounds(doc, key)
     constituents = outer_first(
@@ -78,7 +102,7 @@ def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
         first, end, _ = nodes[0]
         words = tuple(doc[i].text for i in positions[first:end])
         shifted = (Constituent(s - first, e - first, label) for s, e, label in nodes)
-        trees.append(Tree(words, tuple(shifted)))
+        trees.append((first, Tree(words, tuple(shifted))))
     return trees
 
 
