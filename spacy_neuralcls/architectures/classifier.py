@@ -7,8 +7,10 @@ from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
+from ..trees.shapes import Bounds
 from .checks import check_flags, check_fractions
-from .network import Network, initialize_network, run_network
+from .encoder import encode_subtrees
+from .network import GradientClip, Network, initialize_network, run_network
 from .output import build_output, initialize_output, resize_output
 
 NAME = "spacy_neuralcls.Classifier.v1"
@@ -95,3 +97,20 @@ def _forward(
     vectors, backprop_vectors = run_network(model, docs, is_train)
     scores, backprop_scores = model.layers[2](vectors, is_train)
     return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
+
+
+def classify_nodes(
+    model: Model, docs: list[Doc], nodes: list[list[Bounds]], is_train: bool
+) -> tuple[Floats2d, Callable]:
+    """Like calling a model with a tree encoder, but a row for each of `nodes`."""
+    embed, encode, output = model.layers
+    if is_train:
+        clip = model.shims[0]
+        assert isinstance(clip, GradientClip)
+        clip.network = model
+    embeddings, backprop_embed = embed(docs, is_train)
+    vectors, backprop_encode = encode_subtrees(
+        encode, docs, embeddings, nodes, is_train
+    )
+    scores, backprop_scores = output(vectors, is_train)
+    return scores, lambda d: backprop_embed(backprop_encode(backprop_scores(d)))

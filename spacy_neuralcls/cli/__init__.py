@@ -7,6 +7,7 @@ from .convert import convert_command
 from .evaluate import evaluate_command
 from .explain import explain_command
 from .init_config import init_config_command
+from .parse import parse_command
 from .predict import predict_command
 from .train import train_command
 
@@ -21,10 +22,11 @@ app.command("evaluate", no_args_is_help=True)(evaluate_command)
 app.command("predict", no_args_is_help=True)(predict_command)
 app.command("explain", no_args_is_help=True)(explain_command)
 app.command("compare", no_args_is_help=True)(compare_command)
+app.command("parse", no_args_is_help=True)(parse_command)
 app.command("convert", no_args_is_help=True)(convert_command)
 app.command("init-config")(init_config_command)
 
 
 @app.callback()
 def main() -> None:
-    """Neural text classifiers and taggers for spaCy."""
+    """Neural text classifiers, taggers and a constituency parser for spaCy."""

@@ -46,7 +46,8 @@ DevFile = Annotated[
     Option(exists=True, dir_okay=False, help="By default, rows are held out."),
 ]
 TaskName = Annotated[
-    Task | None, Option(help="By default, as the labels show. Never regression.")
+    Task | None,
+    Option(help="By default, as the labels show. Never regression or parser."),
 ]
 Vectors = Annotated[
     str | None, Option(help="A spaCy package or folder with word vectors.")
@@ -73,3 +74,7 @@ def plain_errors() -> Iterator[None]:
     except (ValueError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
+
+
+def to_stderr(message: str) -> None:
+    typer.echo(message, err=True)

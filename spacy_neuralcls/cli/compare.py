@@ -19,7 +19,7 @@ def compare_command(
     ] = None,
     archs: Annotated[
         list[str] | None,
-        Option("--arch", help="Only mlp, cnn, bilstm, treelstm or stock. Repeatable."),
+        Option("--arch", help="Only this --arch of train, or stock. Repeatable."),
     ] = None,
     task: common.TaskName = None,
     vectors: common.Vectors = None,

@@ -38,6 +38,9 @@ def evaluate_command(
     label_separator: LabelSeparator = None,
     xpos: Xpos = False,
     component: Component = None,
+    gold_trees: Annotated[
+        bool, Option("--gold-trees", help="Give a tree encoder the file's own trees.")
+    ] = False,
     gpu_id: GpuId = -1,
     force: Force = False,
 ) -> None:
@@ -58,6 +61,7 @@ def evaluate_command(
             report_path=report_path,
             options=options,
             component=component,
+            gold_trees=gold_trees,
             gpu_id=gpu_id,
             force=force,
             report=typer.echo,

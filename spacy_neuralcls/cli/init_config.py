@@ -1,5 +1,4 @@
 import shlex
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +38,7 @@ def init_config_command(
             balance=balance,
             lang=lang,
             corpus=train,
-            report=partial(typer.echo, err=True),
+            report=common.to_stderr,
         )
         if output == Path("-"):
             typer.echo(config.to_str(interpolate=False))

@@ -28,6 +28,13 @@ def train_command(
     ] = None,
     precision: common.Precision = None,
     balance: common.Balance = False,
+    trees: Annotated[
+        str | None,
+        Option(help="A tree encoder's trees: balanced, left, right, gold or a parser."),
+    ] = None,
+    phrases: Annotated[
+        bool, Option("--phrases", help="Learn from the label on each node of a tree.")
+    ] = False,
     start_from: Annotated[
         str | None, Option("--from", help="An earlier model to continue.")
     ] = None,
@@ -41,7 +48,7 @@ def train_command(
     gpu_id: common.GpuId = -1,
     force: common.Force = False,
 ) -> None:
-    """Train a classifier or a tagger on a labelled file."""
+    """Train a classifier, a tagger or a constituency parser on a labelled file."""
     options = ReadOptions(
         format=format,
         encoding=encoding,
@@ -62,6 +69,8 @@ def train_command(
             vectors=vectors,
             precision=precision,
             balance=balance,
+            trees=trees,
+            phrases=phrases,
             start_from=start_from,
             lang=lang,
             seed=seed,
@@ -72,8 +81,11 @@ def train_command(
     model, held_out = map(
         shlex.quote, map(str, (path, dev or output / "corpus/dev.spacy"))
     )
+    use = f"predict {model} NEW_FILE --output predictions.csv"
+    if task == "parser":
+        use = f'parse {model} "Some text."'
     typer.echo(
         f"\nSaved {path}. To see its errors, and to label new texts:\n"
         f"  neuralcls evaluate {model} {held_out} --report report.html\n"
-        f"  neuralcls predict {model} NEW_FILE --output predictions.csv"
+        f"  neuralcls {use}"
     )

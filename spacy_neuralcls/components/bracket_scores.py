@@ -37,9 +37,7 @@ def score_brackets(
     for example in examples:
         if not example.reference.spans.get(spans_key):
             continue
-        scored = _scored_characters(example.reference)
-        gold = _brackets(example.reference, spans_key, scored)
-        found = _brackets(example.predicted, spans_key, scored)
+        found, gold = compare_brackets(example, spans_key)
         exact.append(found == gold)
         for bracket in found | gold:
             right = min(found[bracket], gold[bracket])
@@ -55,6 +53,12 @@ def score_brackets(
         "bracket_per_type": {k: by_label[k].to_dict() for k in sorted(by_label)},
     }
     return scores if exact else dict.fromkeys(scores)
+
+
+def compare_brackets(example: Example, key: str) -> tuple[Counter[Bracket], ...]:
+    """The brackets that count: the predicted ones, and the gold ones."""
+    scored = _scored_characters(example.reference)
+    return tuple(_brackets(doc, key, scored) for doc in (example.x, example.y))
 
 
 def _scored_characters(gold: Doc) -> np.ndarray:

@@ -13,6 +13,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 from ..architectures.chart_parser import NAME as CHART_PARSER
 from ..architectures.checks import check_flags, check_format, check_sizes
 from ..trees.chart import all_spans, best_trees, span_counts
+from ..trees.extensions import add_extensions
 from ..trees.labels import ROOT
 from ..trees.spans import DEFAULT_KEY, sentence_words, write_constituents
 from .bracket_scores import NAME as SCORER
@@ -72,6 +73,7 @@ class ConstituencyParser(TrainablePipe):
         self.overwrite = overwrite
         self.cfg = {"version": FORMAT_VERSION, "chains": [[]], "tags": []}
         self._load_labels()
+        add_extensions(spans_key)
 
     @property
     def labels(self) -> tuple[str, ...]:

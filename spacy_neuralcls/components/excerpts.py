@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from spacy.attrs import LEMMA, MORPH, NORM, ORTH, POS, SPACY, TAG
 from spacy.tokens import Doc
+from thinc.api import Model
 
+from ..trees.labels import UNLABELLED
 from ..trees.spans import read_bounds, write_constituents
-from .tree_builder import UNLABELLED
 
 # What an embedding layer may read. Heads would point outside the excerpt.
 _ATTRS: list[int | str] = [ORTH, SPACY, NORM, TAG, POS, MORPH, LEMMA]
@@ -50,3 +51,10 @@ def excerpts(
             phrases = ((start, end, UNLABELLED) for start, end in nodes if start < end)
             write_constituents(part, phrases, key)
         yield part
+
+
+def tree_keys(model: Model) -> list[str]:
+    """The span groups from which the model's encoders read trees."""
+    return sorted(
+        {key for node in model.walk() if (key := node.attrs.get("spans_key"))}
+    )

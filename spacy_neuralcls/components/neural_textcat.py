@@ -11,12 +11,16 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..architectures.checks import check_format
-from ..architectures.classifier import use_logits
+from ..architectures.classifier import classify_nodes, use_logits
+from ..architectures.network import CPU_PART_TOKENS, _parts
+from ..trees.shapes import Bounds
+from ..trees.spans import DEFAULT_KEY
 from .attribution import attribute
 from .decisions import CatsTask, Decision, choose
 from .excerpts import excerpts
 from .losses import log_odds, loss_and_gradient
 from .ngram_model import NgramModel, fit_ngram_model
+from .phrases import find_phrases, phrase_batch, phrase_docs
 from .readout import FORMAT_VERSION, Readout
 from .scores import Scores
 from .settings import NAME, Settings
@@ -33,6 +37,7 @@ DEFAULT_CONFIG = {
     "precision": None,
     "thresholds": None,
     "spans": None,
+    "phrases": False,
     "prefix": "",
 }
 
@@ -51,6 +56,7 @@ class NeuralTextcat(TrainablePipe):
         self._dev_fingerprint: int | None = None
         key = model.get_ref("encode").attrs["spans_key"]
         self._tree_keys = [] if key is None else [key]
+        self._phrase_key = key or DEFAULT_KEY
         use_logits(model)
         model.attrs["ngrams"] = NgramModel()
         if not Span.has_extension("cats"):
@@ -83,12 +89,17 @@ class NeuralTextcat(TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """(texts, labels): a row for each Doc, followed by those of its spans."""
+        docs = list(docs)
+        spans = [self._spans(doc) for doc in docs]
+        # The n-grams have no one pass over a tree, and an empty text has no tree.
+        one_pass = self.settings.phrases and self._tree_keys and any(spans)
+        if one_pass and all(map(len, docs)) and not self.model.attrs["ngrams"].blocks:
+            return self._readout.scores(self._node_paths(docs, spans))
         texts = []
-        for doc in docs:
-            texts.append(doc)
-            if spans := find_spans(doc, self.settings.spans):
-                tokens = (np.arange(span.start, span.end) for span in spans)
-                texts.extend(excerpts(doc, tokens, self._tree_keys))
+        for doc, bounds in zip(docs, spans, strict=True):
+            texts += (
+                [doc, *phrase_docs(doc, bounds, self._tree_keys)] if bounds else [doc]
+            )
         return self._readout.scores(self._paths(texts))
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
@@ -96,8 +107,9 @@ class NeuralTextcat(TrainablePipe):
         rows = (dict(zip(names, row.tolist(), strict=True)) for row in scores)
         for doc in docs:
             doc.cats.update(next(rows))
-            for span in find_spans(doc, self.settings.spans):
-                span._.cats = (span._.cats or {}) | next(rows)
+            for start, end in self._spans(doc):
+                extensions = doc[start:end]._
+                extensions.cats = (extensions.cats or {}) | next(rows)
 
     def decide(self, text: Doc | Span) -> Decision:
         """The answer for a Doc or span that this component has processed."""
@@ -170,6 +182,7 @@ class NeuralTextcat(TrainablePipe):
     ) -> dict[str, float]:
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
+        examples = list(examples)
         validate_examples(examples, "NeuralTextcat.update")
         targets = self._targets(examples)
         if not any(len(target.doc) for target in targets):
@@ -177,11 +190,12 @@ class NeuralTextcat(TrainablePipe):
         true = (n for t in targets for n, value in (t.cats or {}).items() if value)
         self._readout.check_labels("a training example", true)
         set_dropout_rate(self.model, drop)
-        logits, backprop = self.model.begin_update([target.doc for target in targets])
+        (logits, backprop), truth, weights = self._begin_update(examples, targets)
         loss, d_logits = loss_and_gradient(
             self.task,
             self.model.ops.to_numpy(logits),
-            *self._readout.truth(targets),
+            truth,
+            weights,
             smoothing=self.model.get_ref("output_layer").attrs["label_smoothing"],
         )
         backprop(self.model.ops.xp.asarray(d_logits, dtype="float32"))
@@ -237,6 +251,37 @@ class NeuralTextcat(TrainablePipe):
             paths[1] = ngrams.scores(docs, len(self.labels)) if ngrams.blocks else 0
         return paths
 
+    def _node_paths(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
+        nodes = iter([(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True))
+        logits = [
+            classify_nodes(self.model, part, [next(nodes) for _ in part], False)[0]
+            for part in _parts(docs, CPU_PART_TOKENS)
+        ]
+        rows = np.concatenate([self.model.ops.to_numpy(part) for part in logits])
+        return np.stack([rows, np.zeros_like(rows), np.ones_like(rows)])
+
+    def _begin_update(self, examples: list[Example], targets: list[Target]) -> Any:
+        """The network's logits with their callback, the truth, and its weights."""
+        if not self.settings.phrases:
+            docs = [target.doc for target in targets]
+            return self.model.begin_update(docs), *self._readout.truth(targets)
+        docs, nodes, truth, weights = phrase_batch(
+            examples,
+            targets,
+            self._readout,
+            self._phrase_key,
+            prefix=self.prefix,
+            tree_keys=self._tree_keys,
+        )
+        if self._tree_keys:
+            return classify_nodes(self.model, docs, nodes, True), truth, weights
+        return self.model.begin_update(docs), truth, weights
+
+    def _spans(self, doc: Doc) -> list[Bounds]:
+        if self.settings.phrases:
+            return find_phrases(doc, self._phrase_key)
+        return [(span.start, span.end) for span in find_spans(doc, self.settings.spans)]
+
     def _targets(self, examples: Iterable[Example]) -> list[Target]:
         return [
             *read_targets(examples, self.prefix, self.settings.spans, self._tree_keys)
@@ -284,6 +329,7 @@ def make_neural_textcat(
     thresholds: dict[str, float] | None,
     spans: str | None,
     prefix: str,
+    phrases: bool = False,
 ) -> NeuralTextcat:
     settings = Settings(
         task=task,  # type: ignore[arg-type]
@@ -292,6 +338,7 @@ def make_neural_textcat(
         precision=precision,
         thresholds=thresholds or {},
         spans=spans,
+        phrases=phrases,
         prefix=prefix,
     )
     return NeuralTextcat(nlp.vocab, model, name, settings)

@@ -13,7 +13,7 @@ from thinc.api import Model
 from ..nn.ragged import starts
 from ..trees.chart import span_counts
 from ..trees.escapes import plain_quotes
-from .excerpts import excerpts
+from .excerpts import excerpts, tree_keys
 
 # A part's spans are scored together. More would fall out of the CPU's cache.
 PART_SPANS = 16_000
@@ -67,7 +67,7 @@ def model_inputs(
     if any(hasattr(node, "upstream_name") for node in model.walk()):
         offsets = np.cumsum([0, *map(len, docs)])
         return list(docs), [offsets[p.doc] + np.array(p.tokens) for p in pieces]
-    keys = [key for node in model.walk() if (key := node.attrs.get("spans_key"))]
+    keys = tree_keys(model)
     texts: list[Doc] = []
     for i, group in groupby(pieces, attrgetter("doc")):
         selections = (np.array(piece.tokens) for piece in group)

@@ -21,12 +21,15 @@ class Settings:
     precision: float | None
     thresholds: dict[str, float]
     spans: str | None
+    phrases: bool
     prefix: str
 
     def __post_init__(self) -> None:
         if self.task is not None:
             check_choice(NAME, CatsTask, task=self.task)
-        check_flags(NAME, ngrams=self.ngrams)
+        check_flags(NAME, ngrams=self.ngrams, phrases=self.phrases)
+        if self.phrases and self.spans:
+            raise ValueError(f"{NAME}: set either phrases or spans, but not both.")
         if self.precision is not None and not _within(self.precision, 1e-9, 1):
             _refuse("precision", "above 0 and at most 1, such as 0.95", self.precision)
         if not all(_within(value, 0, 1) for value in self.thresholds.values()):
@@ -46,10 +49,11 @@ class Settings:
     def check_model(self, model: Model) -> None:
         if model.name != CLASSIFIER:
             _refuse("model", CLASSIFIER, model.name)
-        if self.spans and any(isinstance(n, Tok2VecListener) for n in model.walk()):
+        listens = any(isinstance(node, Tok2VecListener) for node in model.walk())
+        if listens and (self.spans or self.phrases):
             raise ValueError(
-                f"{NAME}: a listener sees only whole Docs, so it cannot serve spans. "
-                "Give the model an embed of its own."
+                f"{NAME}: a listener sees only whole Docs, so it cannot serve spans or "
+                "phrases. Give the model an embed of its own."
             )
         if model.attrs["multi_label"] is not None:
             raise ValueError(

@@ -7,11 +7,11 @@ from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
 
 from ..trees.dependencies import project
+from ..trees.labels import UNLABELLED
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY, word_positions, write_constituents
 
 SOURCES = ("dependencies", *SHAPES)
-UNLABELLED = "X"
 
 
 class TreeBuilder:

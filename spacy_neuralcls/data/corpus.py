@@ -12,7 +12,7 @@ from spacy.training import Corpus, Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
 
-from ..components.tree_builder import UNLABELLED
+from ..trees.labels import UNLABELLED
 from ..trees.spans import (
     DEFAULT_KEY,
     read_bounds,

@@ -14,11 +14,11 @@ from .conllu import read_conllu
 from .docbins import docs_to_rows, read_docs
 from .files import InputError, listed
 from .formats import check_options
-from .options import ReadOptions, Task
+from .options import ReadOptions, Task, TreeLabels
 from .review import check_label_count, review_unseen
 from .rows import Row, read_rows
 from .sources import Source, open_source
-from .treebank import read_treebank
+from .treebank import gold_trees, read_treebank
 
 _NO_OPTIONS = ReadOptions()
 
@@ -27,8 +27,8 @@ _NO_OPTIONS = ReadOptions()
 class Dataset:
     """`lines` has each Doc's line or row. `options` names the columns that were used.
 
-    `labels` is the file's labels or tags, sorted, or for regression the names of
-    its numbers.
+    `labels` is the file's labels, tags or phrases' labels, sorted, or for regression
+    the names of its numbers.
     """
 
     path: Path
@@ -86,6 +86,9 @@ def _table(
     if task == "tagger":
         cause = f"a tagger needs a tag for each word, which {source.format} lacks."
         raise InputError(path, None, f"{cause} Use CoNLL-U, trees or a .spacy file.")
+    if task == "parser":
+        cause = f"a parser needs trees, which {source.format} lacks. For a file of"
+        raise InputError(path, None, f"{cause} brackets, give --format trees.")
     separator = options.label_separator
     if separator and task in ("textcat", "regression"):
         cause = f"--label-separator is for multi-label data, but the task is {task}."
@@ -124,11 +127,11 @@ def _trees(
 ) -> Gold:
     labels = options.tree_labels
     if task is not None:
-        needed = "syntax" if task == "tagger" else "classes"
+        needed: TreeLabels = "syntax" if task in ("tagger", "parser") else "classes"
         if labels not in (None, needed):
             cause = f"the task {task} needs --tree-labels {needed}."
             raise InputError(source.path, None, cause)
-        labels = "syntax" if task == "tagger" else "classes"
+        labels = needed
     labels, trees = read_treebank(
         source.path,
         source.lines,
@@ -137,7 +140,8 @@ def _trees(
         report=reading.report,
     )
     if labels == "syntax":
-        return _tags(reading, ((line, doc) for line, _, doc in trees))
+        numbered = [(line, doc) for line, _, doc in trees]
+        return (gold_trees if task == "parser" else _tags)(reading, numbered)
     rows = [Row(line, doc.text, [root], doc=doc) for line, root, doc in trees]
     if task == "regression":
         return numbers(reading, [r._replace(label={"label": r.label[0]}) for r in rows])
@@ -149,6 +153,8 @@ def _docbin(source: Source, reading: Reading, task: Task | None) -> Gold:
     docs = list(read_docs(path, source.file, reading.nlp.vocab))
     if not docs:
         raise InputError(path, None, "there are no Docs in it.")
+    if task == "parser":
+        return gold_trees(reading, list(enumerate(docs, 1)))
     if task != "tagger" and any(doc.cats for doc in docs):
         rows = docs_to_rows(path, docs, task)
         if task == "regression":

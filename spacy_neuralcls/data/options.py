@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-Task = Literal["textcat", "multilabel", "regression", "tagger"]
+Task = Literal["textcat", "multilabel", "regression", "tagger", "parser"]
 TreeLabels = Literal["syntax", "classes"]
 
 

@@ -10,15 +10,22 @@ from typing import BinaryIO
 
 from spacy.vocab import Vocab
 
-from .cells import Table
+from .cells import Record, Table, is_blank, join_text
 from .columns import Columns
 from .conllu import read_conllu_texts
 from .delimited import read_delimited
 from .docbins import read_docs
 from .files import InputError, read_lines
-from .formats import BINARY, check_format, format_by_content, format_by_name
+from .formats import (
+    BINARY,
+    check_format,
+    check_options,
+    format_by_content,
+    format_by_name,
+)
 from .jsonl import read_jsonl
 from .lines import read_fasttext, read_plain, text_table
+from .options import ReadOptions
 from .treebank import read_trees
 
 STDIN = Path("<stdin>")
@@ -101,3 +108,22 @@ def open_source(path: Path, columns: Columns) -> Iterator[Source]:
             raise InputError(path, None, "the file is empty.")
         lines = chain(repeat("\n", blanks), filter(None, [first]), lines)
         yield Source(path, format, file, lines, columns)
+
+
+def read_texts(
+    path: Path, options: ReadOptions, report: Callable[[str], None]
+) -> Iterator[str]:
+    """The text of each row of an unlabelled file."""
+    columns = Columns(options, ReadOptions(), labelled=False)
+    with open_source(path, columns) as source:
+        check_options(path, source.format, options)
+        table = source.table(report)
+        positions = columns.find(table).text
+        for record in table.records:
+            yield record_text(table, record, positions)
+
+
+def record_text(table: Table, record: Record, positions: list[int]) -> str:
+    blank = all(map(is_blank, record.cells))
+    cells = [] if blank else table.pick(record, positions)
+    return join_text(table.path, record.line, cells)

@@ -80,7 +80,7 @@ def review_overlap(
 def doc_labels(doc: Doc, task: Task) -> list[str]:
     if task == "tagger":
         return sorted({token.tag_ for token in doc if token.tag})
-    if task == "regression":
+    if task in ("regression", "parser"):
         return []
     return [label for label, value in doc.cats.items() if value]
 
@@ -89,7 +89,7 @@ def _strata(
     dataset: Dataset, groups: list[Group], labels: list[list[str]], step: int
 ) -> list[list[Group]]:
     """Groups that are alike. Each stratum keeps the shuffled order of `groups`."""
-    if dataset.task == "tagger":
+    if dataset.task in ("tagger", "parser"):
         return [groups]
     if dataset.task == "regression":
         values = [dataset.docs[group[0]].cats[dataset.labels[0]] for group in groups]

@@ -8,7 +8,7 @@ from .tree import Constituent, Tree
 
 # Only ASCII spaces separate atoms: a no-break space is part of its word.
 _TOKEN = re.compile(r"\(\s*([^\s()]*)|\)|[^\s()]+", re.ASCII)
-_TRACE = "-NONE-"
+TRACE = "-NONE-"
 
 
 class BracketError(ValueError):
@@ -58,7 +58,7 @@ def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
                     Tree(tuple(words), tuple(n for n in nodes if n.end > n.start)),
                 )
                 words, nodes = [], []
-        elif nodes[unclosed[-1]].label != _TRACE:
+        elif nodes[unclosed[-1]].label != TRACE:
             words.append(unescape(token))
     if unclosed:
         raise BracketError(

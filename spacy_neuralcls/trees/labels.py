@@ -5,6 +5,7 @@ import re
 from .tree import Constituent, Tree
 
 ROOT = "ROOT"
+UNLABELLED = "X"
 # What treebanks call the bracket around a whole sentence, which says nothing.
 WRAPPERS = frozenset({ROOT, "TOP", "S1", "VROOT", ""})
 

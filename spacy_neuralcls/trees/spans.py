@@ -77,6 +77,14 @@ def read_bounds(doc: Doc, key: str) -> list[Bounds]:
     return bounds
 
 
+def read_tags(doc: Doc, key: str) -> list[str]:
+    """For each word, its parser's tag, or else the pipeline's, or an empty string."""
+    positions, tags = word_positions(doc), doc.spans[key].attrs.get(TAGS, ())
+    return (
+        list(tags) if len(tags) == len(positions) else [doc[i].tag_ for i in positions]
+    )
+
+
 def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
     """The Doc's trees, one for each root, without whitespace tokens."""
     return [tree for _, tree in locate_trees(doc, key)]

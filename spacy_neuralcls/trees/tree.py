@@ -2,6 +2,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .colours import choose_colours, grade
+from .svg import draw_trees
+
 
 class Constituent(NamedTuple):
     """A label over the words from `start` up to, but not including, `end`."""
@@ -44,6 +47,15 @@ class Tree:
     def label(self) -> str:
         """The label of the root."""
         return self.constituents[0].label
+
+    def _repr_svg_(self) -> str:
+        """A notebook draws the tree, in colour if its labels are grades."""
+        labels = {node.label for node in self.constituents}
+        graded = all(grade(label) is not None for label in labels)
+        nodes = [(*node, node.label) for node in self.constituents]
+        return draw_trees(
+            [(self.words, nodes)], choose_colours(labels) if graded else {}
+        )
 
 
 def outer_first(constituents: Iterable[tuple[int, int, str]]) -> list[Constituent]:

@@ -18,6 +18,11 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     texts, history = len(results.texts), results.history
     steps = history["curve"][-1]["step"]
     yield f"Kept the weights of step {history['best_step']:,} of {steps:,}."
+    if recipe.trees and recipe.trees.gold:
+        yield (
+            "These scores are on gold trees, as with evaluate --gold-trees. On raw "
+            "text this model makes balanced trees: --trees PARSER gives it a parser."
+        )
     if texts < FEW_DEV_TEXTS and results.task != "tagger":
         yield (
             f"Warning: {texts} dev text(s) are too few to trust the scores, "

@@ -19,7 +19,7 @@ from .recipe import Recipe, Size, make_config, stock_config
 from .train import hold_out
 from .vectors import find_vectors
 
-Contender = Literal["mlp", "cnn", "bilstm", "treelstm", "stock"]
+Contender = Literal["mlp", "cnn", "bilstm", "treelstm", "recursive", "stock"]
 
 _NO_OPTIONS = ReadOptions()
 
@@ -56,6 +56,10 @@ def compare(
     """
     for arch in archs:
         check_choice("neuralcls", Contender, arch=arch)
+    if task == "parser":
+        raise ValueError(
+            "compare is for classifiers and taggers. Use train and evaluate."
+        )
     use_gpu(gpu_id)
     recipe = Recipe(vectors=find_vectors(vectors, lang, report), lang=lang, seed=seed)
     nlp = blank_pipeline(lang)

@@ -17,7 +17,8 @@ from ..data.options import ReadOptions
 from ..data.split import doc_labels, split_dataset, subset
 from .fitting import Splits
 from .models import Trained, load_trained
-from .recipe import TUNING, Arch, Recipe, component_name, literal
+from .recipe import TUNING, Arch, Recipe, component_name
+from .vectors import literal
 
 Report = Callable[[str], None]
 
@@ -77,6 +78,7 @@ class Earlier:
             lang=str(nlp.lang),
             vectors=str(self.path) if nlp.vocab.vectors.shape[0] else None,
             precision=recipe.precision or (settings and settings.precision),
+            phrases=recipe.phrases or bool(settings and settings.phrases),
             balance=recipe.balance
             or bool(settings and settings.class_weights == "balanced"),
         )

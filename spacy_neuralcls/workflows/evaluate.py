@@ -4,16 +4,27 @@ from pathlib import Path
 
 from spacy.language import Language
 
+from ..components.excerpts import tree_keys
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, atomic_output, check_output
 from ..data.options import ReadOptions
 from .collect import collect_results
 from .models import Trained, load_trained
+from .parser_evaluation import ParserEvaluation, evaluate_parser
+from .parser_report import render_parser_report
 from .report import render_report
 from .scoring import Evaluation, Headline, score_results
 from .summary import find_warnings, summarise
+from .tree_sources import require_trees
 
-__all__ = ["Evaluation", "Headline", "evaluate", "evaluate_dataset", "summarise"]
+__all__ = [
+    "Evaluation",
+    "Headline",
+    "ParserEvaluation",
+    "evaluate",
+    "evaluate_dataset",
+    "summarise",
+]
 
 _NO_OPTIONS = ReadOptions()
 
@@ -26,17 +37,18 @@ def evaluate(
     report_path: str | Path | None = None,
     options: ReadOptions = _NO_OPTIONS,
     component: str | None = None,
+    gold_trees: bool = False,
     gpu_id: int = -1,
     force: bool = False,
     report: Callable[[str], None] = print,
-) -> Evaluation:
+) -> Evaluation | ParserEvaluation:
     """Score `model` on a labelled file, and write the scores and the report if asked.
 
     `report` is told of each decision about the data, and then of the scores. Bad
     input raises `ValueError` and writes nothing.
     """
     source = Path(source)
-    wanted = [(json_path, _render_json), (report_path, render_report)]
+    wanted = [(json_path, _render_json), (report_path, _render_report)]
     outputs = [(Path(path), render) for path, render in wanted if path is not None]
     for path, _ in outputs:
         check_output(path, force=force, inputs=[source])
@@ -52,8 +64,8 @@ def evaluate(
         remembered=trained.read_options,
         report=report,
     )
-    evaluation = evaluate_dataset(trained, dataset)
-    for line in summarise(evaluation):
+    evaluation, summary = assess(trained, dataset, gold_trees=gold_trees)
+    for line in summary:
         report(line)
     for path, render in outputs:
         with atomic_output(path) as draft:
@@ -62,18 +74,44 @@ def evaluate(
     return evaluation
 
 
-def evaluate_dataset(trained: Trained, dataset: Dataset) -> Evaluation:
-    """Score a loaded pipeline on data that is already read."""
-    return score_results(collect_results(trained, dataset))
+def assess(
+    trained: Trained, dataset: Dataset, *, gold_trees: bool
+) -> tuple[Evaluation | ParserEvaluation, list[str]]:
+    """The scores of any kind of pipeline, and the lines that tell of them."""
+    if gold_trees:
+        if trained.task == "parser" or not tree_keys(trained.pipe.model):
+            raise ValueError("--gold-trees is for a model with a tree encoder.")
+        require_trees(dataset, "--gold-trees")
+    if trained.task == "parser":
+        parsed = evaluate_parser(trained, dataset)
+        return parsed, parsed.summary()
+    evaluation = evaluate_dataset(trained, dataset, gold_trees=gold_trees)
+    return evaluation, summarise(evaluation)
 
 
-def _render_json(evaluation: Evaluation) -> str:
-    content = evaluation.scores | {
-        "texts": len(evaluation.results.texts),
-        "texts_per_second": evaluation.texts_per_second,
-        "headline": evaluation.headline._asdict(),
-        "baseline_label": evaluation.guess,
-        "unseen_labels": evaluation.results.unseen,
-        "warnings": find_warnings(evaluation),
-    }
+def evaluate_dataset(
+    trained: Trained, dataset: Dataset, *, gold_trees: bool = False
+) -> Evaluation:
+    """Score a loaded classifier or tagger on data that is already read."""
+    return score_results(collect_results(trained, dataset, gold_trees=gold_trees))
+
+
+def _render_report(evaluation: Evaluation | ParserEvaluation) -> str:
+    if isinstance(evaluation, ParserEvaluation):
+        return render_parser_report(evaluation)
+    return render_report(evaluation)
+
+
+def _render_json(evaluation: Evaluation | ParserEvaluation) -> str:
+    content = evaluation.scores | {"texts_per_second": evaluation.texts_per_second}
+    if isinstance(evaluation, ParserEvaluation):
+        content["texts"] = evaluation.texts
+    else:
+        content |= {
+            "texts": len(evaluation.results.texts),
+            "headline": evaluation.headline._asdict(),
+            "baseline_label": evaluation.guess,
+            "unseen_labels": evaluation.results.unseen,
+            "warnings": find_warnings(evaluation),
+        }
     return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n"

@@ -6,6 +6,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..components.attribution import attribute
+from ..components.excerpts import tree_keys
 from ..components.neural_textcat import NeuralTextcat
 from ..data.files import atomic_output, check_output, listed
 from .explanation import Explanation
@@ -33,8 +34,8 @@ def explain(
         check_output(Path(html_path), force=force)
     trained = load_trained(model, component=component)
     task = trained.task
-    if task == "tagger":
-        raise ValueError("Only a classifier can be explained, and this is a tagger.")
+    if task in ("tagger", "parser"):
+        raise ValueError(f"Only a classifier can be explained, and this is a {task}.")
     if label is not None and label not in trained.labels:
         raise ValueError(_unknown_label(label, trained.labels))
     doc = trained.nlp(text)
@@ -76,8 +77,7 @@ def _weigh(trained: Trained, doc: Doc, label: str) -> list[float]:
         others = np.delete(scores, column, axis=1).sum(axis=1)
         return np.log(own) - np.log(np.maximum(others, limits.tiny))
 
-    keys = {node.attrs.get("spans_key") for node in pipe.model.walk()}
-    return attribute(doc, log_odds, [key for key in keys if key])
+    return attribute(doc, log_odds, tree_keys(pipe.model))
 
 
 def _unknown_label(label: str, labels: tuple[str, ...]) -> str:

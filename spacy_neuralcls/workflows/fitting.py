@@ -23,7 +23,7 @@ from ..components.targets import WEIGHT_KEY
 from ..data.dataset import Dataset
 from .models import META_KEY
 from .progress import HISTORY_VERSION
-from .recipe import literal
+from .vectors import literal
 
 CORPUS = "corpus"
 # All that `fit` writes in its folder.

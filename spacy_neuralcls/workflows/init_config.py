@@ -8,8 +8,8 @@ from ..data.docbins import read_docs
 from ..data.files import InputError
 from ..data.options import Task
 from .models import blank_pipeline
-from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, fill, literal, make_config
-from .vectors import find_vectors
+from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, fill, make_config
+from .vectors import find_vectors, literal
 
 
 def init_config(

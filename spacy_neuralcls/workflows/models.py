@@ -10,6 +10,7 @@ from spacy.pipeline import MultiLabel_TextCategorizer, Tagger, TextCategorizer
 from spacy.tokens import Doc
 from thinc.api import ConfigValidationError, require_gpu
 
+from ..components.constituency_parser import ConstituencyParser
 from ..components.decisions import Decision, choose
 from ..components.neural_textcat import NeuralTextcat
 from ..data.files import InputError
@@ -22,7 +23,7 @@ META_KEY = "neuralcls"
 @dataclass(frozen=True)
 class Trained:
     nlp: Language
-    pipe: NeuralTextcat | TextCategorizer | Tagger
+    pipe: NeuralTextcat | TextCategorizer | ConstituencyParser | Tagger
 
     @property
     def task(self) -> Task:
@@ -30,6 +31,8 @@ class Trained:
             return self.pipe.task
         if isinstance(self.pipe, MultiLabel_TextCategorizer):
             return "multilabel"
+        if isinstance(self.pipe, ConstituencyParser):
+            return "parser"
         return "tagger" if isinstance(self.pipe, Tagger) else "textcat"
 
     @property
@@ -73,7 +76,7 @@ def load_trained(
     use_gpu(gpu_id)
     nlp = model if isinstance(model, Language) else load_pipeline(model)
     source = Path("the pipeline" if isinstance(model, Language) else model)
-    for kinds in ((NeuralTextcat, TextCategorizer), (Tagger,)):
+    for kinds in ((NeuralTextcat, TextCategorizer), ConstituencyParser, Tagger):
         found = {
             name: pipe
             for name, pipe in nlp.pipeline
@@ -84,8 +87,9 @@ def load_trained(
             raise InputError(source, None, cause)
         if found:
             return Trained(nlp, *found.values())
-    wanted = "classifier or tagger" + (f" called {component!r}" if component else "")
-    raise InputError(source, None, f"there is no {wanted} among {nlp.pipe_names}.")
+    called = f" called {component!r}" if component else ""
+    cause = f"there is no classifier or tagger{called} among {nlp.pipe_names}"
+    raise InputError(source, None, f"{cause}, and no such constituency parser.")
 
 
 def load_pipeline(name: str | Path) -> Language:

@@ -12,15 +12,17 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..data.cells import Record, Table, is_blank, join_text
+from ..components.constituency_parser import ConstituencyParser
+from ..data.cells import Record, Table
 from ..data.columns import Columns
 from ..data.files import check_output, listed, printable
 from ..data.formats import BINARY, TABLES, check_options
 from ..data.options import ReadOptions, column_names
-from ..data.sources import STDIN, Source, open_source
+from ..data.sources import STDIN, Source, open_source, record_text
 from ..data.targets import STDOUT, choose_format, write_output
 from ..data.writers import Added, Chunk, Output, OutputFormat
 from .models import Trained, load_trained
+from .parse import brackets
 
 CHUNK_ROWS = 1_000
 CHUNK_CHARS = 200_000
@@ -90,6 +92,8 @@ def _added_columns(
 ) -> list[Added]:
     if trained.task == "tagger":
         added = [Added("tokens", list, " "), Added("tags", list, " ")]
+    elif trained.task == "parser":
+        added = [Added("trees", list, " ")]
     elif trained.task == "regression":
         targets = trained.labels if len(trained.labels) > 1 else ["label"]
         added = [Added(name, float) for name in targets]
@@ -112,9 +116,7 @@ def _batches(
 ) -> Iterator[list[tuple[Record, str]]]:
     batch, size = [], 0
     for record in table.records:
-        blank = all(map(is_blank, record.cells))
-        cells = [] if blank else table.pick(record, positions)
-        batch.append((record, join_text(table.path, record.line, cells)))
+        batch.append((record, record_text(table, record, positions)))
         size += sum(len(cell) for cell in record.cells if isinstance(cell, str | bytes))
         if len(batch) >= rows or size >= CHUNK_CHARS:
             yield batch
@@ -140,6 +142,8 @@ def _values(trained: Trained, doc: Doc) -> list[Any]:
     if trained.task == "tagger":
         words = [token for token in doc if not token.is_space]
         return [[word.text for word in words], [word.tag_ for word in words]]
+    if isinstance(trained.pipe, ConstituencyParser):
+        return [brackets(doc, trained.pipe.spans_key)]
     if trained.task == "regression":
         # The model computes seven digits.
         return [float(f"{value:.7g}") for value in trained.cats(doc).values()]

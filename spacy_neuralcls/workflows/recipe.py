@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from spacy.tokens import Doc
@@ -11,10 +10,12 @@ from spacy.util import load_model_from_config
 from thinc.api import Config
 
 from ..architectures.checks import check_choice
-from ..data.files import InputError
+from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
+from .tree_sources import TreeSource
+from .vectors import literal
 
-Arch = Literal["mlp", "cnn", "bilstm", "treelstm"]
+Arch = Literal["mlp", "cnn", "bilstm", "treelstm", "recursive"]
 
 
 class Tuning(NamedTuple):
@@ -23,6 +24,7 @@ class Tuning(NamedTuple):
     dropout: float
     # Steps, as a multiple of those of the others.
     effort: float = 1.0
+    reads_trees: bool = False
 
 
 DEFAULT_ARCH: Arch = "bilstm"
@@ -30,8 +32,16 @@ TUNING: dict[Arch, Tuning] = {
     "mlp": Tuning("MLP", 0.002, 0.25, effort=1.6),
     "cnn": Tuning("CNN", 0.0015, 0.4),
     "bilstm": Tuning("BiLSTM", 0.002, 0.4),
-    "treelstm": Tuning("TreeLSTM", 0.002, 0.4),
+    "treelstm": Tuning("TreeLSTM", 0.002, 0.4, reads_trees=True),
+    "recursive": Tuning("Recursive", 0.001, 0.3, reads_trees=True),
 }
+# A parser needs a larger encoder, and much longer.
+PARSER_ENCODERS: dict[Arch, dict[str, Any]] = {
+    "bilstm": {"width": 400, "depth": 2},
+    "cnn": {"width": 256, "depth": 5, "filter_widths": [3]},
+}
+PARSER_PASSES = 50
+PARSER_MIN_STEPS = 160
 TAGGER_DROPOUT = 0.2
 # With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
 AMPLE_TEXTS = 5000
@@ -51,6 +61,7 @@ SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
     "multilabel": {"cats_macro_f": 0.5, "cats_likelihood": 0.5, "cats_score": 0.0},
     "regression": {"cats_pearson": 1.0, "cats_score": 0.0},
     "tagger": {"tag_acc": 1.0},
+    "parser": {"bracket_f": 1.0},
 }
 
 
@@ -73,6 +84,8 @@ class Recipe:
     seed: int = 0
     precision: float | None = None
     balance: bool = False
+    trees: TreeSource | None = None
+    phrases: bool = False
 
     def __post_init__(self) -> None:
         check_choice("neuralcls", Arch, arch=self.arch)
@@ -81,26 +94,42 @@ class Recipe:
                 "--precision must be above 0 and at most 1, such as 0.95, but is "
                 f"{self.precision:g}."
             )
+        if self.trees and not TUNING[self.arch].reads_trees:
+            raise ValueError(f"--trees is for a tree encoder, and {self.arch} is none.")
         if not 0 <= self.seed < 2**32:
             raise ValueError(f"--seed must be from 0 to 2**32 - 1, but is {self.seed}.")
 
 
 def component_name(task: Task) -> str:
-    return "tagger" if task == "tagger" else "neural_textcat"
+    names = {"tagger": "tagger", "parser": "constituency_parser"}
+    return names.get(task, "neural_textcat")
 
 
 def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """The settings that differ from spaCy's defaults."""
-    tuning, tagger = TUNING[recipe.arch], task == "tagger"
-    trees = (
-        {"tree_builder": {"factory": "tree_builder"}}
-        if recipe.arch == "treelstm"
-        else {}
-    )
-    components = trees | {component_name(task): _component(recipe, task, size)}
+    tuning = _tuning(recipe.arch, task)
+    source = _tree_source(recipe, task)
+    components = source.components | {
+        component_name(task): _component(recipe, task, size)
+    }
     batch, steps = schedule(size, tuning.effort)
-    corpus = {"@readers": "spacy.Corpus.v1", "gold_preproc": tagger}
+    corpus: dict[str, Any] = {
+        "@readers": "spacy.Corpus.v1",
+        "gold_preproc": task == "tagger",
+    }
+    if source.gold:
+        corpus = {"@readers": TREE_CORPUS, "shapes": task != "parser"}
+    if task == "parser":
+        passes = EVALUATIONS * math.ceil(
+            PARSER_PASSES * size.tokens / batch / EVALUATIONS
+        )
+        steps = min(steps, max(passes, PARSER_MIN_STEPS))
     weights = SCORE_WEIGHTS[task]
+    unscored = ["pos_acc"] if task == "tagger" else []
+    if "sentencizer" in components:
+        unscored += ["sents_f", "sents_p", "sents_r"]
+    if source.frozen:
+        unscored += ["bracket_f", "bracket_p", "bracket_r"]
     return Config(
         {
             "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
@@ -114,11 +143,12 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
             "training": {
                 "seed": "${system.seed}",
                 "gpu_allocator": "${system.gpu_allocator}",
-                "dropout": TAGGER_DROPOUT if tagger else tuning.dropout,
+                "dropout": tuning.dropout,
                 "max_steps": steps,
                 "eval_frequency": steps // EVALUATIONS,
                 "patience": 0,
-                "annotating_components": [*trees],
+                "annotating_components": [] if source.gold else [*source.components],
+                "frozen_components": source.frozen,
                 "batcher": {
                     "@batchers": "spacy.batch_by_padded.v1",
                     "size": batch,
@@ -136,7 +166,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                     "@loggers": "spacy_neuralcls.ProgressLogger.v1",
                     "score": next(iter(weights)),
                 },
-                "score_weights": weights | ({"pos_acc": None} if tagger else {}),
+                "score_weights": weights | dict.fromkeys(unscored),
             },
             "initialize": {"vectors": "${paths.vectors}"},
         },
@@ -175,17 +205,40 @@ def fill(config: Config) -> Config:
     return load_model_from_config(config, auto_fill=True).config
 
 
-def literal(path: str | Path | None) -> str | None:
-    """A path as a config's value. The format has no escape for a variable."""
-    if path is not None and "${" in str(path):
-        cause = "a spaCy config cannot hold a path with ${ in it. Choose another."
-        raise InputError(Path(path), None, cause)
-    return None if path is None else str(path)
+def _tuning(arch: Arch, task: Task) -> Tuning:
+    if task == "parser":
+        if arch not in PARSER_ENCODERS:
+            raise ValueError(f"A parser's --arch is {' or '.join(PARSER_ENCODERS)}.")
+        return Tuning(TUNING[arch].encoder, learn_rate=0.002, dropout=0.25, effort=2.5)
+    return (
+        TUNING[arch]._replace(dropout=TAGGER_DROPOUT)
+        if task == "tagger"
+        else TUNING[arch]
+    )
+
+
+def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
+    """What comes before the component that is trained."""
+    if task == "parser":
+        return TreeSource({"sentencizer": {"factory": "sentencizer"}}, gold=True)
+    if not TUNING[recipe.arch].reads_trees:
+        return TreeSource({})
+    return recipe.trees or TreeSource()
 
 
 def _component(recipe: Recipe, task: Task, size: Size) -> dict[str, Any]:
-    if task in ("tagger", "regression") and (recipe.precision or recipe.balance):
+    if task not in ("textcat", "multilabel") and (recipe.precision or recipe.balance):
         raise ValueError(f"--precision and --balance do not apply to the task {task}.")
+    if task in ("tagger", "parser") and recipe.phrases:
+        raise ValueError(f"--phrases does not apply to the task {task}.")
+    if task == "parser":
+        tok2vec = _layer(
+            "Tok2Vec",
+            embed=_layer("Embed", learn_rate_scale=1.0),
+            encode=_layer(TUNING[recipe.arch].encoder, **PARSER_ENCODERS[recipe.arch]),
+        )
+        model = _layer("ChartParser", tok2vec=tok2vec)
+        return {"factory": "constituency_parser", "model": model}
     embed = _layer("Embed")
     if task != "tagger":
         embed["word_pairs"] = recipe.arch == "mlp" or not recipe.vectors
@@ -201,6 +254,9 @@ def _component(recipe: Recipe, task: Task, size: Size) -> dict[str, Any]:
         "task": task,
         "precision": recipe.precision,
         "class_weights": "balanced" if recipe.balance else None,
+        "phrases": recipe.phrases,
+        # With n-grams, a tree encoder could not label every phrase in one pass.
+        "ngrams": not (recipe.phrases and TUNING[recipe.arch].reads_trees),
         "model": _layer("Classifier", **layers),
     }
 

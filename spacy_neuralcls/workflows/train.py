@@ -12,11 +12,12 @@ from ..data.options import ReadOptions, Task
 from ..data.split import review_overlap, split_dataset
 from .advice import advise
 from .earlier import Earlier
-from .evaluate import Evaluation, evaluate_dataset, summarise
+from .evaluate import Evaluation, ParserEvaluation, assess
 from .fitting import OUTPUTS, Splits, fit
 from .models import blank_pipeline, load_trained, use_gpu
-from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, literal, make_config
-from .vectors import find_vectors
+from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, make_config
+from .tree_sources import find_trees, require_trees, review_phrases
+from .vectors import find_vectors, literal
 
 Report = Callable[[str], None]
 
@@ -28,7 +29,7 @@ class Training(NamedTuple):
 
     path: Path
     nlp: Language
-    evaluation: Evaluation
+    evaluation: Evaluation | ParserEvaluation
 
 
 def train(
@@ -42,6 +43,8 @@ def train(
     vectors: str | Path | None = None,
     precision: float | None = None,
     balance: bool = False,
+    trees: str | Path | None = None,
+    phrases: bool = False,
     start_from: str | Path | None = None,
     lang: str | None = None,
     seed: int = 0,
@@ -60,9 +63,17 @@ def train(
     use_gpu(gpu_id)
     earlier = None if start_from is None else Earlier.load(start_from)
     _check_folder(output, force, [source, dev, earlier.path if earlier else None])
+    if earlier and trees:
+        raise ValueError("--from keeps the earlier model's trees. Leave --trees out.")
+    tree_source = None if trees is None else find_trees(trees, lang or "en")
+    if tree_source and tree_source.vectors:
+        report("Using the parser's vectors, since a pipeline has only one set.")
+        vectors = tree_source.vectors
     recipe = Recipe(
-        arch=arch or DEFAULT_ARCH,
+        arch=arch or ("treelstm" if trees else DEFAULT_ARCH),
         vectors=find_vectors(vectors, lang or "en", report),
+        trees=tree_source,
+        phrases=phrases,
         lang=lang or "en",
         seed=seed,
         precision=precision,
@@ -87,6 +98,11 @@ def train(
             )
         splits = earlier.rehearse(splits, report)
     config = make_config(recipe, data.task, Size.of(splits[0].docs))
+    gold_trees = bool(tree_source and tree_source.gold)
+    for half in splits if gold_trees else ():
+        require_trees(half, "--trees gold")
+    if phrases:
+        review_phrases(splits[0], report)
     if earlier is not None:
         earlier.apply(config)
     report(
@@ -95,9 +111,11 @@ def train(
         f"{config['training']['max_steps']:,} steps."
     )
     nlp = fit(config, splits, output, labels=labels, gpu_id=gpu_id, progress=progress)
-    evaluation = evaluate_dataset(load_trained(nlp), splits[1])
-    report("\n".join(["", "On the dev set:", *summarise(evaluation)]))
-    for line in advise(evaluation, recipe):
+    evaluation, summary = assess(load_trained(nlp), splits[1], gold_trees=gold_trees)
+    report("\n".join(["", "On the dev set:", *summary]))
+    for line in (
+        advise(evaluation, recipe) if isinstance(evaluation, Evaluation) else ()
+    ):
         report(line)
     return Training(output / DIR_MODEL_BEST, nlp, evaluation)
 

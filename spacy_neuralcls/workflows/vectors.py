@@ -33,3 +33,11 @@ def find_vectors(
     if meta["lang"] not in (lang, "xx"):
         report(f"Warning: the vectors are for {meta['lang']}, but --lang is {lang}.")
     return str(name) if packaged else str(path.resolve())
+
+
+def literal(path: str | Path | None) -> str | None:
+    """A path as a config's value. The format has no escape for a variable."""
+    if path is not None and "${" in str(path):
+        cause = "a spaCy config cannot hold a path with ${ in it. Choose another."
+        raise InputError(Path(path), None, cause)
+    return None if path is None else str(path)

@@ -1,0 +1,54 @@
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..data.files import printable
+from ..data.options import ReadOptions
+from ..data.sources import STDIN, read_texts
+from ..workflows.parse import draw_parses, parse
+from . import common
+
+
+def parse_command(
+    model: common.ModelName,
+    text: Annotated[
+        str | None, Argument(help="The text, in quotes. By default, standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="A text on each line, or a table."),
+    ] = None,
+    svg: Annotated[
+        Path | None, Option(help="Draw the trees in this SVG file instead.")
+    ] = None,
+    format: common.FileFormat = None,
+    encoding: common.Encoding = "utf-8",
+    text_columns: common.TextColumns = None,
+    force: common.Force = False,
+) -> None:
+    """Print each sentence's tree in brackets, or draw it."""
+    with common.plain_errors():
+        texts: Iterable[str]
+        if text is None:
+            options = ReadOptions(
+                format=format, encoding=encoding, text_columns=tuple(text_columns or ())
+            )
+            texts = read_texts(file or STDIN, options, common.to_stderr)
+        elif file:
+            raise ValueError("Give either a text or --file, but not both.")
+        else:
+            texts = [text]
+            if os.path.isfile(text):
+                common.to_stderr("Parsing that as text. To read the file, use --file.")
+        if svg:
+            draw_parses(model, texts, svg, force=force, inputs=filter(None, [file]))
+            typer.echo(printable(f"Wrote {svg}."))
+            return
+        for i, trees in enumerate(parse(model, texts)):
+            # An empty line parts one text's sentences from the next one's.
+            for line in ["", *trees] if i else trees:
+                typer.echo(printable(line))

@@ -1,0 +1,91 @@
+"""Where a tree encoder's trees come from: what `--trees` names."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spacy.util import is_package
+
+from ..components.constituency_parser import ConstituencyParser
+from ..data.dataset import Dataset
+from ..data.files import InputError, listed
+from ..data.rows import NUMBER
+from ..trees.shapes import SHAPES
+from ..trees.spans import DEFAULT_KEY
+from .models import load_pipeline
+from .vectors import literal
+
+GOLD = "gold"
+
+
+@dataclass(frozen=True)
+class TreeSource:
+    """`components` are config blocks. `vectors` is the pipeline that they need."""
+
+    components: dict[str, dict[str, Any]] = field(
+        default_factory=lambda: {"tree_builder": {"factory": "tree_builder"}}
+    )
+    gold: bool = False
+    vectors: str | None = None
+
+    @property
+    def frozen(self) -> list[str]:
+        return [
+            name for name, block in self.components.items() if "factory" not in block
+        ]
+
+
+def find_trees(name: str | Path, lang: str) -> TreeSource:
+    """`name` is a shape, "gold", or a pipeline with a `constituency_parser`."""
+    if name == GOLD:
+        block = {"factory": "tree_builder", "overwrite": False}
+        return TreeSource({"tree_builder": block}, gold=True)
+    if name in SHAPES:
+        return TreeSource({"tree_builder": {"factory": "tree_builder", "source": name}})
+    path = Path(name)
+    if not path.exists() and not is_package(str(name)):
+        choices = ", ".join([*SHAPES, GOLD])
+        raise InputError(path, None, f"--trees takes {choices} or a parser's pipeline.")
+    nlp = load_pipeline(name)
+    found = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ConstituencyParser)]
+    if not found or found[0].spans_key != DEFAULT_KEY:
+        cause = f'no constituency_parser in it writes doc.spans["{DEFAULT_KEY}"].'
+        raise InputError(path, None, cause)
+    if nlp.lang != lang:
+        raise InputError(path, None, f"it parses {nlp.lang}, but --lang is {lang}.")
+    assert nlp.path is not None
+    location = str(nlp.path.resolve())
+    parser: dict[str, Any] = {"source": literal(location), "component": found[0].name}
+    if any(hasattr(node, "upstream_name") for node in found[0].model.walk()):
+        parser["replace_listeners"] = ["model.tok2vec"]
+    return TreeSource(
+        {"sentencizer": {"factory": "sentencizer"}, "constituency_parser": parser},
+        vectors=location if len(nlp.vocab.vectors) else None,
+    )
+
+
+def require_trees(data: Dataset, flag: str) -> None:
+    for line, doc in zip(data.lines, data.docs, strict=True):
+        if not doc.spans.get(DEFAULT_KEY):
+            cause = f"{flag} needs a tree for each text, as a file of brackets has."
+            raise InputError(data.path, line, cause)
+
+
+def review_phrases(data: Dataset, report: Callable[[str], None]) -> None:
+    """Refuse `--phrases` where there are none, and say which labels are left out."""
+    counts = Counter(
+        span.label_
+        for doc in data.docs
+        for span in doc.spans.get(DEFAULT_KEY, ())
+        if len(span) < len(doc) and span.label_
+    )
+    numeric = data.task == "regression"
+    used = [x for x in counts if (NUMBER.fullmatch(x) if numeric else x in data.labels)]
+    if not used:
+        cause = "--phrases needs trees whose nodes have the same labels as the texts."
+        raise InputError(data.path, None, cause)
+    report(f"Found {sum(counts[label] for label in used):,} labelled phrase(s).")
+    if others := sorted(set(counts).difference(used)):
+        report(f"Left out phrases with a label that no text has: {listed(others)}.")
