@@ -1,12 +1,14 @@
 title: "spacy_neuralcls"
 description: >-
-  Convert, train, evaluate and package text classifiers and a tagger. The demo
-  needs no download; for the rest, run `spacy project assets` first. Override a
+  Convert, train, evaluate and package text classifiers, a tagger and a parser.
+  The demo needs no download; for the rest, run `spacy project assets` first. Set a
   variable like this: `spacy project run intents . --vars.encoder bilstm`.
 
 vars:
-  # mlp, cnn, bilstm or treelstm
+  # mlp, cnn, bilstm, treelstm or recursive
   encoder: "cnn"
+  # The constituency parser's encoder: bilstm or cnn
+  parser: "bilstm"
   # A pipeline with vectors, such as en_core_web_lg, or a folder made by
   # `spacy init vectors`. "null" trains without.
   vectors: "null"
@@ -62,6 +64,10 @@ assets:
   - dest: "assets/downloads/ewt/en_ewt-ud-test.conllu"
     url: "https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb/en_ewt-ud-test.conllu"
     checksum: "01630da0129f8600ef761dbcfd18b9e2"
+  # The trees that this lists are fetched by parser-convert.
+  - dest: "assets/downloads/gum/splits.md"
+    url: "https://raw.githubusercontent.com/amir-zeldes/gum/72ce5ac14978a324c2fd18d49484e65292cbe316/splits.md"
+    checksum: "aa5bc72aef89cbb0d096c7483b77df2e"
 
 workflows:
   demo: [demo-convert, demo-train, demo-evaluate, demo-predict]
@@ -70,6 +76,9 @@ workflows:
   intents: [intents-convert, intents-train, intents-evaluate, intents-package]
   emotion: [emotion-convert, emotion-train, emotion-evaluate, emotion-package]
   tagging: [tagging-convert, tagging-train, tagging-evaluate, tagging-package]
+  parser: [parser-convert, parser-train, parser-evaluate, parser-package]
+  phrases:
+    [parser-convert, parser-train, sentiment-convert, phrases-train, phrases-evaluate, phrases-package]
 
 commands:
   - name: demo-convert
@@ -373,3 +382,91 @@ commands:
       - training/ewt_${vars.encoder}/model-best
     outputs:
       - packages/en_ewt_${vars.encoder}-${vars.version}
+
+  - name: parser-convert
+    help: "Fetch, check and convert GUM's constituency trees"
+    script:
+      - python scripts/prepare.py gum
+    deps:
+      - scripts/prepare.py
+      - assets/downloads/gum/splits.md
+    outputs:
+      - corpus/gum/train.spacy
+      - corpus/gum/dev.spacy
+      - corpus/gum/test.spacy
+
+  - name: parser-train
+    help: "Train a constituency parser on GUM"
+    script:
+      - >-
+        python -m spacy train configs/parser_${vars.parser}.cfg --output training/gum_${vars.parser}
+        --paths.train corpus/gum/train.spacy --paths.dev corpus/gum/dev.spacy
+        --paths.vectors ${vars.vectors} --gpu-id ${vars.gpu} --system.seed ${vars.seed}
+    deps:
+      - configs/parser_${vars.parser}.cfg
+      - corpus/gum/train.spacy
+      - corpus/gum/dev.spacy
+    outputs:
+      - training/gum_${vars.parser}/model-best
+
+  - name: parser-evaluate
+    help: "Score the best parser on the test split's own tokens"
+    script:
+      - >-
+        python -m spacy_neuralcls evaluate training/gum_${vars.parser}/model-best corpus/gum/test.spacy
+        --json metrics/gum_${vars.parser}.json --gpu-id ${vars.gpu} --force
+    deps:
+      - training/gum_${vars.parser}/model-best
+      - corpus/gum/test.spacy
+    outputs:
+      - metrics/gum_${vars.parser}.json
+
+  - name: parser-package
+    help: "Build an installable wheel of the best parser"
+    script:
+      - >-
+        python -m spacy package training/gum_${vars.parser}/model-best packages
+        --name gum_${vars.parser} --version ${vars.version} --build wheel --force
+    deps:
+      - training/gum_${vars.parser}/model-best
+    outputs:
+      - packages/en_gum_${vars.parser}-${vars.version}
+
+  - name: phrases-train
+    help: "Train a TreeLSTM on sentiment, over the parser's trees"
+    script:
+      - >-
+        python -m spacy train configs/textcat_treelstm_constituents.cfg --output training/${vars.sst}_phrases
+        --paths.train corpus/${vars.sst}/train.spacy --paths.dev corpus/${vars.sst}/dev.spacy
+        --paths.parser training/gum_${vars.parser}/model-best
+        --paths.vectors ${vars.vectors} --gpu-id ${vars.gpu} --system.seed ${vars.seed}
+    deps:
+      - configs/textcat_treelstm_constituents.cfg
+      - training/gum_${vars.parser}/model-best
+      - corpus/${vars.sst}/train.spacy
+      - corpus/${vars.sst}/dev.spacy
+    outputs:
+      - training/${vars.sst}_phrases/model-best
+
+  - name: phrases-evaluate
+    help: "Score the best model on the test split's raw text"
+    script:
+      - >-
+        python -m spacy_neuralcls evaluate training/${vars.sst}_phrases/model-best corpus/${vars.sst}/test.spacy
+        --json metrics/${vars.sst}_phrases.json --gpu-id ${vars.gpu} --force
+    deps:
+      - training/${vars.sst}_phrases/model-best
+      - corpus/${vars.sst}/test.spacy
+    outputs:
+      - metrics/${vars.sst}_phrases.json
+
+  - name: phrases-package
+    help: "Build one installable wheel of the parser and the classifier"
+    script:
+      - >-
+        python -m spacy package training/${vars.sst}_phrases/model-best packages
+        --name ${vars.sst}_phrases --version ${vars.version} --build wheel --force
+    deps:
+      - training/${vars.sst}_phrases/model-best
+    outputs:
+      - packages/en_${vars.sst}_phrases-${vars.version}

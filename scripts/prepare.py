@@ -5,10 +5,12 @@ Only each set's own oddities and splits are here. `neuralcls convert` does the r
 
 import csv
 import hashlib
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from urllib.request import urlopen
 
 import srsly
 import typer
@@ -20,6 +22,7 @@ from spacy_neuralcls.workflows.convert import Format, convert
 DOWNLOADS = Path("assets/downloads")
 SPLITS = ("train", "dev", "test")
 POLARITY = {"0": "negative", "1": "negative", "3": "positive", "4": "positive"}
+GUM_CHECKSUM = "19a3ce169e9f96b0e34403e7c5718765"
 
 # The text of each split's file.
 Splits = dict[str, str]
@@ -31,15 +34,22 @@ def read_asset(name: str, encoding: str = "utf-8") -> str:
     path = DOWNLOADS / name
     if not path.exists():
         raise SystemExit(f"{path} is missing. Run: python -m spacy project assets")
+    verify(path, path.read_bytes(), asset(name)["checksum"])
+    return path.read_text(encoding)
+
+
+def asset(name: str) -> dict[str, str]:
     assets = srsly.read_yaml("project.yml")["assets"]
-    expected = next(a["checksum"] for a in assets if Path(a["dest"]) == path)
-    actual = hashlib.md5(path.read_bytes(), usedforsecurity=False).hexdigest()
+    return next(a for a in assets if Path(a["dest"]) == DOWNLOADS / name)
+
+
+def verify(path: Path, content: bytes, expected: str) -> None:
+    actual = hashlib.md5(content, usedforsecurity=False).hexdigest()
     if actual != expected:
         raise SystemExit(
             f"{path} has the checksum {actual}, not {expected}. Delete it and run: "
             "python -m spacy project assets"
         )
-    return path.read_text(encoding)
 
 
 def lines(text: str) -> list[str]:
@@ -115,14 +125,41 @@ def ewt() -> Splits:
     return {split: read_asset(f"ewt/en_ewt-ud-{split}.conllu") for split in SPLITS}
 
 
-SETS: dict[str, tuple[Callable[[], Splits], Format]] = {
-    "sst5": (sst5, "trees"),
-    "sst2": (sst2, "trees"),
-    "trec": (trec, "jsonl"),
-    "banking77": (banking77, "jsonl"),
-    "emotion7": (emotion7, "jsonl"),
-    "emotion7-multi": (emotion7_multi, "jsonl"),
-    "ewt": (ewt, "conllu"),
+def gum() -> Splits:
+    """Reddit's documents are left out, since GUM does not publish their words."""
+    _, *parts = re.split(r"^## (\w+)$", read_asset("gum/splits.md"), flags=re.MULTILINE)
+    listed = dict(zip(parts[::2], parts[1::2], strict=True))
+    splits = {
+        split: "\n".join(
+            map(gum_trees, re.findall(r"GUM_(?!reddit)\w+", listed[split]))
+        )
+        for split in SPLITS
+    }
+    verify(DOWNLOADS / "gum/const", "".join(splits.values()).encode(), GUM_CHECKSUM)
+    return splits
+
+
+def gum_trees(document: str) -> str:
+    # A project's git asset cannot name a commit, so the files are fetched here.
+    path = DOWNLOADS / "gum" / "const" / f"{document}.ptb"
+    if not path.exists():
+        url = asset("gum/splits.md")["url"].replace("splits.md", f"const/{path.name}")
+        print(f"Downloading {url}")
+        with urlopen(url, timeout=60) as response:
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(response.read())
+    return path.read_text("utf-8")
+
+
+SETS: dict[str, tuple[Callable[[], Splits], Format, TreeLabels | None]] = {
+    "sst5": (sst5, "trees", "classes"),
+    "sst2": (sst2, "trees", "classes"),
+    "trec": (trec, "jsonl", None),
+    "banking77": (banking77, "jsonl", None),
+    "emotion7": (emotion7, "jsonl", None),
+    "emotion7-multi": (emotion7_multi, "jsonl", None),
+    "ewt": (ewt, "conllu", None),
+    "gum": (gum, "trees", "syntax"),
 }
 
 
@@ -132,8 +169,7 @@ def main(name: str) -> None:
         raise SystemExit(
             f"There is no data set {name!r}. Choose from: {', '.join(SETS)}"
         )
-    read_splits, format = SETS[name]
-    labels: TreeLabels | None = "classes" if format == "trees" else None
+    read_splits, format, labels = SETS[name]
     convert_split = partial(convert, format=format, tree_labels=labels, force=True)
     with tempfile.TemporaryDirectory() as folder:
         for split, text in read_splits().items():

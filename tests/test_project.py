@@ -12,7 +12,7 @@ from weasel.util import load_project_config
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "assets" / "demo"
 SPLITS = ("train", "dev", "test")
-TASKS = ("sentiment", "questions", "intents", "emotion", "tagging")
+TASKS = ("sentiment", "questions", "intents", "emotion", "tagging", "parser")
 
 Project = dict[str, Any]
 
@@ -69,7 +69,7 @@ def test_every_dependency_has_a_source(tmp_path: Path, encoder: str) -> None:
         ({}, "--paths.vectors null"),
         ({"vectors": None}, "--paths.vectors null"),
         ({"vectors": "en_core_web_lg"}, "--paths.vectors en_core_web_lg"),
-        ({"encoder": "mlp"}, "_mlp.cfg"),
+        ({"encoder": "mlp", "parser": "mlp"}, "_mlp.cfg"),
         ({"gpu": 0}, "--gpu-id 0"),
         ({"seed": 7}, "--system.seed 7"),
     ],

@@ -10,7 +10,13 @@ from thinc.types import Floats2d
 from ..trees.shapes import Bounds
 from .checks import check_flags, check_fractions
 from .encoder import encode_subtrees
-from .network import GradientClip, Network, initialize_network, run_network
+from .network import (
+    Network,
+    clip_next_update,
+    in_parts,
+    initialize_network,
+    run_network,
+)
 from .output import build_output, initialize_output, resize_output
 
 NAME = "spacy_neuralcls.Classifier.v1"
@@ -105,12 +111,19 @@ def classify_nodes(
     """Like calling a model with a tree encoder, but a row for each of `nodes`."""
     embed, encode, output = model.layers
     if is_train:
-        clip = model.shims[0]
-        assert isinstance(clip, GradientClip)
-        clip.network = model
+        clip_next_update(model)
     embeddings, backprop_embed = embed(docs, is_train)
     vectors, backprop_encode = encode_subtrees(
         encode, docs, embeddings, nodes, is_train
     )
     scores, backprop_scores = output(vectors, is_train)
     return scores, lambda d: backprop_embed(backprop_encode(backprop_scores(d)))
+
+
+def predict_nodes(model: Model, docs: list[Doc], nodes: list[list[Bounds]]) -> Floats2d:
+    remaining = iter(nodes)
+    parts = [
+        classify_nodes(model, part, [next(remaining) for _ in part], False)[0]
+        for part in in_parts(model, docs)
+    ]
+    return model.ops.xp.concatenate(parts)

@@ -72,18 +72,23 @@ def run_network(
     """The encoder's rows for `docs`, and the callback for their gradient."""
     embed, encode = model.layers[:2]
     if not is_train:
-        limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
-        parts = [encode.predict((p, embed.predict(p))) for p in _parts(docs, limit)]
+        parts = [encode.predict((p, embed.predict(p))) for p in in_parts(model, docs)]
         return model.ops.xp.concatenate(parts), lambda _: []
-    clip = model.shims[0]
-    assert isinstance(clip, GradientClip)
-    clip.network = model
+    clip_next_update(model)
     embeddings, backprop_embed = embed.begin_update(docs)
     rows, backprop_encode = encode.begin_update((docs, embeddings))
     return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
 
 
-def _parts(docs: list[Doc], limit: int) -> Iterator[list[Doc]]:
+def clip_next_update(model: Model) -> None:
+    clip = model.shims[0]
+    assert isinstance(clip, GradientClip)
+    clip.network = model
+
+
+def in_parts(model: Model, docs: list[Doc]) -> Iterator[list[Doc]]:
+    """The runs of Docs that a prediction takes at a time."""
+    limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
     part: list[Doc] = []
     size = 0
     for doc in docs:

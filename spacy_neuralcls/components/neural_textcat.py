@@ -6,17 +6,16 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
-from spacy.util import resolve_dot_names
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..architectures.checks import check_format
-from ..architectures.classifier import classify_nodes, use_logits
-from ..architectures.network import CPU_PART_TOKENS, _parts
+from ..architectures.classifier import classify_nodes, predict_nodes, use_logits
 from ..trees.shapes import Bounds
 from ..trees.spans import DEFAULT_KEY
 from .attribution import attribute
 from .decisions import CatsTask, Decision, choose
+from .dev_corpus import dev_fingerprint, fingerprint
 from .excerpts import excerpts
 from .losses import log_odds, loss_and_gradient
 from .ngram_model import NgramModel, fit_ngram_model
@@ -158,7 +157,7 @@ class NeuralTextcat(TrainablePipe):
         self.model.initialize(X=docs[:10], Y=truth[:10])
         if self.settings.ngrams:
             self.model.attrs["ngrams"] = fit_ngram_model(docs, truth, weights, task)
-        self._dev_fingerprint = None if nlp is None else _dev_fingerprint(nlp)
+        self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
 
     def add_label(self, label: str) -> int:
         if not isinstance(label, str):
@@ -219,7 +218,7 @@ class NeuralTextcat(TrainablePipe):
         if not (targets := self._labelled(examples)):
             return {"cats_score": None}
         paths = self._paths([target.doc for target in targets])
-        if self._dev_fingerprint == _fingerprint(examples):
+        if self._dev_fingerprint == fingerprint(examples):
             self._calibrate(targets, paths)
         scores = self._readout.evaluate(targets, paths, self.thresholds)
         # The scores of two classifiers in one pipeline would overwrite each other.
@@ -252,12 +251,8 @@ class NeuralTextcat(TrainablePipe):
         return paths
 
     def _node_paths(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
-        nodes = iter([(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True))
-        logits = [
-            classify_nodes(self.model, part, [next(nodes) for _ in part], False)[0]
-            for part in _parts(docs, CPU_PART_TOKENS)
-        ]
-        rows = np.concatenate([self.model.ops.to_numpy(part) for part in logits])
+        nodes = [[(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True)]
+        rows = self.model.ops.to_numpy(predict_nodes(self.model, docs, nodes))
         return np.stack([rows, np.zeros_like(rows), np.ones_like(rows)])
 
     def _begin_update(self, examples: list[Example], targets: list[Target]) -> Any:
@@ -296,20 +291,6 @@ class NeuralTextcat(TrainablePipe):
             return {label: cats[self.prefix + label] for label in self.labels}
         except KeyError:
             raise ValueError(f"'{self.name}' has not processed this text.") from None
-
-
-def _dev_fingerprint(nlp: Language) -> int | None:
-    config = nlp.config.interpolate()
-    try:
-        (corpus,) = resolve_dot_names(config, [config["training"]["dev_corpus"]])
-    except ValueError:
-        # Outside `spacy train`, the config names no dev data.
-        return None
-    return _fingerprint(corpus(nlp))
-
-
-def _fingerprint(examples: Iterable[Example]) -> int:
-    return hash(tuple(sorted(hash(example.text) for example in examples)))
 
 
 @Language.factory(

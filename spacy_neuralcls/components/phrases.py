@@ -17,9 +17,7 @@ from .targets import Target
 # Of the phrases that must be encoded alone, each step draws this many from a text.
 SAMPLED = 6
 # A text has dozens of phrases, which would drown out its own label.
-import os
-
-PHRASE_WEIGHT = float(os.environ.get("PW", 0.25))
+PHRASE_WEIGHT = 0.25
 
 
 class PhraseBatch(NamedTuple):

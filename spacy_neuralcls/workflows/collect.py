@@ -9,18 +9,24 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 from tqdm import trange
 
+from ..components.constituency_parser import ConstituencyParser
 from ..components.neural_textcat import NeuralTextcat
+from ..components.tree_builder import TreeBuilder
+from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..data.files import InputError
+from ..trees.spans import DEFAULT_KEY
 from .models import Trained
 from .results import LabelResults, Results, TagResults
 
 
-def collect_results(trained: Trained, dataset: Dataset) -> Results:
+def collect_results(
+    trained: Trained, dataset: Dataset, *, gold_trees: bool = False
+) -> Results:
     if dataset.task != trained.task:
         cause = f"it was read for {dataset.task}, but the model does {trained.task}."
         raise InputError(dataset.path, None, cause)
-    run = _Run(trained, dataset)
+    run = _Run(trained, dataset, gold_trees)
     if trained.task == "tagger":
         return _collect_tags(run)
     if trained.task == "regression":
@@ -31,8 +37,8 @@ def collect_results(trained: Trained, dataset: Dataset) -> Results:
 class _Run:
     """One pass over the dataset, which times the pipeline and nothing else."""
 
-    def __init__(self, trained: Trained, dataset: Dataset) -> None:
-        self.trained, self.dataset = trained, dataset
+    def __init__(self, trained: Trained, dataset: Dataset, gold_trees: bool) -> None:
+        self.trained, self.dataset, self.gold_trees = trained, dataset, gold_trees
         self.texts = [doc.text for doc in dataset.docs]
         known = set(trained.labels)
         self.unseen = tuple(name for name in dataset.labels if name not in known)
@@ -41,7 +47,13 @@ class _Run:
         self.words, self.seconds = 0, 0.0
 
     def process(self, inputs: Iterable[str | Doc]) -> Iterator[Doc]:
-        docs = iter(self.trained.nlp.pipe(inputs))
+        nlp, unused = self.trained.nlp, []
+        if self.gold_trees:
+            golds = self.dataset.docs
+            inputs = (gold_input(gold, DEFAULT_KEY, shapes=True) for gold in golds)
+            makers = TreeBuilder | ConstituencyParser
+            unused = [name for name, pipe in nlp.pipeline if isinstance(pipe, makers)]
+        docs = iter(nlp.pipe(inputs, disable=unused))
         bar = {"desc": "Evaluating", "unit": " texts", "leave": False, "disable": None}
         for _ in trange(len(self.texts), **bar):
             start = time.perf_counter()

@@ -125,11 +125,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         )
         steps = min(steps, max(passes, PARSER_MIN_STEPS))
     weights = SCORE_WEIGHTS[task]
-    unscored = ["pos_acc"] if task == "tagger" else []
-    if "sentencizer" in components:
-        unscored += ["sents_f", "sents_p", "sents_r"]
-    if source.frozen:
-        unscored += ["bracket_f", "bracket_p", "bracket_r"]
+    unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
     return Config(
         {
             "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
+from spacy.pipeline import DependencyParser
 from spacy.util import is_package
 
 from ..components.constituency_parser import ConstituencyParser
@@ -18,6 +20,12 @@ from .models import load_pipeline
 from .vectors import literal
 
 GOLD = "gold"
+# What a component would add to the score that chooses the best step.
+SCORES = {
+    "sentencizer": ("sents_f", "sents_p", "sents_r"),
+    "constituency_parser": ("bracket_f", "bracket_p", "bracket_r"),
+    "parser": ("dep_uas", "dep_las", "sents_f", "sents_p", "sents_r"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +44,13 @@ class TreeSource:
             name for name, block in self.components.items() if "factory" not in block
         ]
 
+    @property
+    def scores(self) -> list[str]:
+        return [score for name in self.components for score in SCORES.get(name, ())]
+
 
 def find_trees(name: str | Path, lang: str) -> TreeSource:
-    """`name` is a shape, "gold", or a pipeline with a `constituency_parser`."""
+    """`name` is a shape, "gold", or a pipeline with a parser of either kind."""
     if name == GOLD:
         block = {"factory": "tree_builder", "overwrite": False}
         return TreeSource({"tree_builder": block}, gold=True)
@@ -49,21 +61,35 @@ def find_trees(name: str | Path, lang: str) -> TreeSource:
         choices = ", ".join([*SHAPES, GOLD])
         raise InputError(path, None, f"--trees takes {choices} or a parser's pipeline.")
     nlp = load_pipeline(name)
-    found = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ConstituencyParser)]
-    if not found or found[0].spans_key != DEFAULT_KEY:
-        cause = f'no constituency_parser in it writes doc.spans["{DEFAULT_KEY}"].'
-        raise InputError(path, None, cause)
     if nlp.lang != lang:
         raise InputError(path, None, f"it parses {nlp.lang}, but --lang is {lang}.")
     assert nlp.path is not None
     location = str(nlp.path.resolve())
-    parser: dict[str, Any] = {"source": literal(location), "component": found[0].name}
-    if any(hasattr(node, "upstream_name") for node in found[0].model.walk()):
-        parser["replace_listeners"] = ["model.tok2vec"]
-    return TreeSource(
-        {"sentencizer": {"factory": "sentencizer"}, "constituency_parser": parser},
-        vectors=location if len(nlp.vocab.vectors) else None,
-    )
+    if not (components := _parser_blocks(nlp, location)):
+        cause = (
+            f'no constituency_parser in it writes doc.spans["{DEFAULT_KEY}"], and it '
+            "has no dependency parser."
+        )
+        raise InputError(path, None, cause)
+    return TreeSource(components, vectors=location if len(nlp.vocab.vectors) else None)
+
+
+def _parser_blocks(nlp: Language, location: str) -> dict[str, dict[str, Any]]:
+    def sourced(pipe: ConstituencyParser | DependencyParser) -> dict[str, Any]:
+        block: dict[str, Any] = {"source": literal(location), "component": pipe.name}
+        if any(hasattr(node, "upstream_name") for node in pipe.model.walk()):
+            block["replace_listeners"] = ["model.tok2vec"]
+        return block
+
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, ConstituencyParser) and pipe.spans_key == DEFAULT_KEY:
+            sentencizer = {"factory": "sentencizer"}
+            return {"sentencizer": sentencizer, "constituency_parser": sourced(pipe)}
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, DependencyParser):
+            builder = {"factory": "tree_builder", "source": "dependencies"}
+            return {"parser": sourced(pipe), "tree_builder": builder}
+    return {}
 
 
 def require_trees(data: Dataset, flag: str) -> None:
