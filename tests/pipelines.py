@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import pytest
 import spacy
 from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
@@ -15,7 +16,13 @@ ENCODERS = {
     "BiLSTM": {"width": 17},
     "TreeLSTM": {"width": 17},
     "Recursive": {"width": 17},
+    "RNN": {"width": 17, "pooling": "attention"},
+    "Transformer": {"width": 18, "heads": 3, "depth": 1, "window_size": 8},
+    # These two go beside the usual embedding and encoder, and this is an MLP's row.
+    "CharCNN": {"width": 17},
+    "Features": {"width": 17},
 }
+TEXT_ONLY = ("Features",)
 TREE_ENCODERS = ("TreeLSTM", "Recursive")
 
 CUES = {"parcel": "delivery", "invoice": "billing", "password": "account"}
@@ -27,12 +34,16 @@ def arch(name, **settings):
 
 
 def network(kind, encoder, *, embed=None, encode=None, **settings):
-    return arch(
-        kind,
-        embed=embed or arch("Embed", learned_width=16, rows=500),
-        encode=arch(encoder, **ENCODERS[encoder] | (encode or {})),
-        **settings,
-    )
+    if kind == "Tok2Vec" and encoder in TEXT_ONLY:
+        pytest.skip(f"{encoder} has no state for a token")
+    embed = embed or arch("Embed", learned_width=16, rows=500)
+    name = "MLP" if encoder in ("CharCNN", "Features") else encoder
+    encode = arch(name, **ENCODERS[encoder] | (encode or {}))
+    if encoder == "CharCNN":
+        embed = arch(encoder, beside=embed, width=4, char_width=4, rows=128)
+    elif encoder == "Features":
+        encode = arch(encoder, beside=encode)
+    return arch(kind, embed=embed, encode=encode, **settings)
 
 
 def head(factory, tok2vec):

@@ -9,7 +9,7 @@ from spacy.cli.train import train
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
-from tests.pipelines import FILLERS, write_corpus
+from tests.pipelines import FILLERS, TEXT_ONLY, write_corpus
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 PARSER_CONFIG = CONFIGS / "textcat_treelstm_parser.cfg"
@@ -52,6 +52,8 @@ def parser(tmp_path_factory):
 def test_model_best_gives_the_score_that_training_reported(
     run, encoder, task, lang, tmp_path
 ):
+    if task == "tagger" and encoder in TEXT_ONLY:
+        pytest.skip(f"{encoder} has no state for a token")
     best = run(CONFIGS / f"{task}_{encoder.lower()}.cfg", **{"nlp.lang": lang})
     nlp = spacy.load(best)
     score = nlp.evaluate(list(Corpus(tmp_path / "dev.spacy")(nlp)))[METRICS[task]]
@@ -70,7 +72,8 @@ def test_a_textcat_config_switches_to_multilabel(run, tmp_path):
 
 def test_divergence_stops_training_and_leaves_no_nan_model(run, encoder, tmp_path):
     overrides = {"training.optimizer.learn_rate": 1e6, "training.eval_frequency": 1}
-    overrides["components.textcat.model.embed.rows"] = 100
+    embed = "embed.beside" if encoder == "CharCNN" else "embed"
+    overrides[f"components.textcat.model.{embed}.rows"] = 100
     with pytest.raises(ValueError, match="learn_rate"):
         run(CONFIGS / f"textcat_{encoder.lower()}.cfg", **overrides)
     cats = spacy.load(tmp_path / "out" / "model-best")("late parcel").cats

@@ -1,7 +1,7 @@
 from spacy.util import registry
 
-from ..nn.bilstm import BiLSTM
-from ..nn.ragged import Pooling
+from ..nn.pooling import Pooling
+from ..nn.rnn import BiLSTM
 from .checks import check_choice, check_sizes
 from .encoder import EncoderLayer, encoder_layer
 

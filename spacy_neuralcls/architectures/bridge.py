@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from typing import Any, cast
@@ -58,7 +59,8 @@ class TorchShim(Shim):
         `indices` pass through as they are. Returns the output and a callback
         that maps its gradient to that of `x`.
         """
-        device = next(self.module.parameters(), torch.empty(0)).device
+        state = itertools.chain(self.module.parameters(), self.module.buffers())
+        device = next(state, torch.empty(0)).device
         inputs = xp2torch(x, device=device).detach().requires_grad_(is_train)
         if is_train:
             with self._training(model.attrs.get("dropout_rate", 0.0)):

@@ -9,6 +9,14 @@ def check_sizes(owner: str, minimum: int, **settings: Any) -> None:
             raise _refusal(owner, name, f"a whole number, at least {minimum}", value)
 
 
+def check_filters(owner: str, *, width: int, filter_widths: list[int]) -> None:
+    if not filter_widths:
+        raise ValueError(f"{owner}: filter_widths must list at least one width.")
+    for size in filter_widths:
+        check_sizes(owner, 1, filter_widths=size)
+    check_sizes(owner, len(filter_widths), width=width)
+
+
 def check_fractions(owner: str, **settings: Any) -> None:
     for name, value in settings.items():
         if not isinstance(value, int | float) or not 0 <= value < 1:

@@ -1,4 +1,3 @@
-import inspect
 from collections.abc import Callable
 
 from spacy.pipeline import MultiLabel_TextCategorizer, TextCategorizer
@@ -8,6 +7,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..trees.shapes import Bounds
+from .caller import calling_pipe
 from .checks import check_flags, check_fractions
 from .encoder import encode_subtrees
 from .network import (
@@ -65,8 +65,10 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
 
 def _is_multi_label(model: Model) -> bool:
     configured = model.attrs["multi_label"]
-    pipe = _initializing_pipe(model)
-    if pipe is None:
+    # The ten examples that the stock pipes pass cannot show whether labels are
+    # exclusive. The caller is the only evidence.
+    pipe = calling_pipe(model, "initialize")
+    if not isinstance(pipe, TextCategorizer):
         return bool(configured)
     needed = isinstance(pipe, MultiLabel_TextCategorizer)
     if configured not in (None, needed):
@@ -76,19 +78,6 @@ def _is_multi_label(model: Model) -> bool:
             f"setting, or use the textcat{'' if needed else '_multilabel'} factory."
         )
     return needed
-
-
-def _initializing_pipe(model: Model) -> TextCategorizer | None:
-    # The stock pipes tell their model nothing about themselves, and the ten
-    # examples that they pass cannot show whether labels are exclusive. The
-    # caller is the only evidence.
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_code.co_name == "initialize":
-            pipe = frame.f_locals.get("self")
-            if isinstance(pipe, TextCategorizer) and model in pipe.model.walk():
-                return pipe
-    return None
 
 
 def _resize(model: Model, labels: int) -> Model:

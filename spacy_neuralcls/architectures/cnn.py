@@ -1,8 +1,8 @@
 from spacy.util import registry
 
 from ..nn.cnn import CNN
-from ..nn.ragged import Pooling
-from .checks import check_choice, check_sizes
+from ..nn.pooling import Pooling
+from .checks import check_choice, check_filters, check_sizes
 from .encoder import EncoderLayer, encoder_layer
 
 NAME = "spacy_neuralcls.CNN.v1"
@@ -17,11 +17,7 @@ def build_cnn(
     pooling: Pooling = "max",
 ) -> EncoderLayer:
     """`width` filters in all, shared evenly among the `filter_widths`."""
-    if not filter_widths:
-        raise ValueError(f"{NAME}: filter_widths must list at least one width.")
-    for size in filter_widths:
-        check_sizes(NAME, 1, filter_widths=size)
-    check_sizes(NAME, len(filter_widths), width=width)
+    check_filters(NAME, width=width, filter_widths=filter_widths)
     check_sizes(NAME, 1, depth=depth)
     check_choice(NAME, Pooling, pooling=pooling)
     return encoder_layer(

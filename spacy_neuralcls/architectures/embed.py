@@ -75,6 +75,19 @@ def build_embed(
     )
 
 
+def build_no_embed() -> Model[list[Doc], list[Floats2d]]:
+    """Embeddings of width 0, for a layer that can do without any."""
+    return Model("spacy_neuralcls.NoEmbed", _forward_nothing, dims={"nO": 0})
+
+
+def initialize_embed(embed: Model, docs: list[Doc] | None) -> int:
+    """Create the weights of any tok2vec layer. Returns its width."""
+    embed.initialize(X=docs)
+    width = embed.maybe_get_dim("nO")
+    # Some layers, such as a transformer's listener, declare no width.
+    return embed.predict(docs)[0].shape[1] if width is None else width
+
+
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
     use_vectors = X and model.attrs["include_static_vectors"]
     vector_width = _vector_width(X[0].vocab.vectors) if X and use_vectors else 0
@@ -134,6 +147,12 @@ def _vectors(model: Model, vectors: BaseVectors, keys: np.ndarray) -> Floats2d:
             "Give the pipeline the same vectors, with [initialize] vectors."
         )
     return pretrained_vectors(model.ops, vectors, keys)
+
+
+def _forward_nothing(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[list[Floats2d], Callable]:
+    return [model.ops.alloc2f(len(doc), 0) for doc in docs], _nothing
 
 
 def _nothing(d_embeddings: list[Floats2d]) -> list[Doc]:

@@ -1,5 +1,10 @@
-"""Wraps any `nn.Encoder` as a thinc layer that both assemblers can use."""
+"""Wraps any `nn.Encoder` as a thinc layer that both assemblers can use.
 
+A layer that wraps another encoder has its own `initialize_encoder` and
+`encode_subtrees`, as attributes of those names.
+"""
+
+import contextlib
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +19,7 @@ from ..nn.ragged import Indices, starts
 from ..trees.binarize import find_subtrees, node_depths
 from ..trees.shapes import Bounds
 from ..trees.spans import read_bounds
+from .attention import add_extension, writing_attention
 from .bridge import TorchShim, torch_shim
 
 EncoderLayer = Model[tuple[list[Doc], list[Floats2d]], Floats2d]
@@ -26,6 +32,8 @@ def encoder_layer(
     module_class: type[Encoder], *, spans_key: str | None = None, **settings: Any
 ) -> EncoderLayer:
     """With a `spans_key`, the module is also given the trees in that span group."""
+    if settings.get("pooling") == "attention":
+        add_extension()
     return Model(
         f"spacy_neuralcls.{module_class.__name__}",
         _forward,
@@ -45,6 +53,8 @@ def initialize_encoder(
     model: EncoderLayer, docs: list[Doc] | None, *, input_width: int, per_token: bool
 ) -> int:
     """Build the module for one view. Returns the width of its output."""
+    if own := model.attrs.get("initialize_encoder"):
+        return own(model, docs, input_width=input_width, per_token=per_token)
     shim = torch_shim(model)
     shim.build(input_width=input_width, per_token=per_token)
     if per_token and model.attrs["spans_key"] is not None:
@@ -69,7 +79,7 @@ def _forward(
     indices = [lengths[filled]]
     if (key := model.attrs["spans_key"]) is not None:
         indices.append(np.concatenate([_tree(docs[i], key, is_train) for i in filled]))
-    rows, backprop_rows = shim.run(model, x, *indices, is_train=is_train)
+    rows, backprop_rows = _run(model, docs, x, *indices, is_train=is_train)
     has_gaps = not per_token and len(filled) < len(docs)
     if has_gaps:
         rows, present = ops.alloc2f(len(docs), width), rows
@@ -90,6 +100,8 @@ def encode_subtrees(
     is_train: bool,
 ) -> tuple[Floats2d, Callable]:
     """A vector for each phrase, in one pass. Each must be a node of its Doc's tree."""
+    if own := model.attrs.get("encode_subtrees"):
+        return own(model, docs, embeddings, phrases, is_train)
     lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
     trees = [_tree(doc, model.attrs["spans_key"], is_train) for doc in docs]
     offsets = starts(2 * lengths - 1)
@@ -100,10 +112,19 @@ def encode_subtrees(
         ]
     )
     x = model.ops.xp.concatenate(embeddings)
-    rows, backprop = torch_shim(model).run(
-        model, x, lengths, np.concatenate(trees), subtrees, is_train=is_train
+    rows, backprop = _run(
+        model, docs, x, lengths, np.concatenate(trees), subtrees, is_train=is_train
     )
     return rows, lambda d_rows: split_by_doc(backprop(d_rows), docs)
+
+
+def _run(
+    model: EncoderLayer, docs: list[Doc], x: Floats2d, *indices: Indices, is_train: bool
+) -> tuple[Floats2d, Callable]:
+    shim = torch_shim(model)
+    attends = shim.cfg.get("pooling") == "attention" and not shim.module.per_token
+    with writing_attention(model, docs) if attends else contextlib.nullcontext():
+        return shim.run(model, x, *indices, is_train=is_train)
 
 
 def _tree(doc: Doc, key: str, is_train: bool) -> Indices:

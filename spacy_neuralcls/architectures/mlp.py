@@ -1,6 +1,7 @@
 from spacy.util import registry
 
 from ..nn.mlp import MLP, Activation
+from ..nn.pooling import Pooling
 from .checks import check_choice, check_sizes
 from .encoder import EncoderLayer, encoder_layer
 
@@ -14,11 +15,18 @@ def build_mlp(
     depth: int = 1,
     activation: Activation = "relu",
     window_size: int = 2,
+    pooling: Pooling = "mean",
 ) -> EncoderLayer:
-    """Hidden layers over a text's mean embedding, or over each token's window."""
+    """Hidden layers over a text's pooled embeddings, or over each token's window."""
     check_sizes(NAME, 1, width=width)
     check_sizes(NAME, 0, depth=depth, window_size=window_size)
     check_choice(NAME, Activation, activation=activation)
+    check_choice(NAME, Pooling, pooling=pooling)
     return encoder_layer(
-        MLP, width=width, depth=depth, activation=activation, window_size=window_size
+        MLP,
+        width=width,
+        depth=depth,
+        activation=activation,
+        window_size=window_size,
+        pooling=pooling,
     )

@@ -9,7 +9,7 @@ from thinc.types import Floats2d
 from thinc.util import xp2torch
 
 from .bridge import TorchShim, unreadable
-from .embed import build_embed
+from .embed import build_embed, build_no_embed, initialize_embed
 from .encoder import initialize_encoder, is_encoder
 from .updates import DIVERGED
 
@@ -36,8 +36,14 @@ class Network(Model):
                 f"spacy_neuralcls.CNN.v1, but is '{encode.name}'. To use another "
                 "tok2vec layer, pass it as embed."
             )
+        reads_embeddings = encode.attrs.get("reads_embeddings", True)
         if embed is None:
-            embed = build_embed()
+            embed = build_embed() if reads_embeddings else build_no_embed()
+        elif not reads_embeddings:
+            raise ValueError(
+                f"{name}: {encode.name} alone reads no embeddings. Remove embed, or "
+                "give it an encoder as beside."
+            )
         elif is_encoder(embed):
             raise ValueError(f"{name}: pass {embed.name} as encode, not as embed.")
         super().__init__(
@@ -60,9 +66,7 @@ class Network(Model):
 def initialize_network(model: Model, docs: list[Doc] | None, *, per_token: bool) -> int:
     """Create the weights of `embed` and `encode`. Returns the encoder's width."""
     embed, encode = model.layers[:2]
-    embed.initialize(X=docs)
-    # Some layers, such as a transformer's listener, declare no width.
-    width = embed.maybe_get_dim("nO") or embed.predict(docs)[0].shape[1]
+    width = initialize_embed(embed, docs)
     return initialize_encoder(encode, docs, input_width=width, per_token=per_token)
 
 

@@ -2,7 +2,8 @@ import torch
 from torch import Tensor, nn
 
 from .encoder import Encoder, share
-from .ragged import Indices, Pooling, pool
+from .pooling import Pool, Pooling
+from .ragged import Indices
 from .window import Window
 
 
@@ -34,7 +35,6 @@ class CNN(Encoder):
         pooling: Pooling,
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
-        self.pooling = pooling
         self.layers = nn.ModuleList(
             FilterBank(
                 input_width=width if i else input_width,
@@ -43,9 +43,11 @@ class CNN(Encoder):
             )
             for i in range(depth)
         )
+        if not per_token:
+            self.pool = Pool(width=width, mode=pooling)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         for i, layer in enumerate(self.layers):
             features = layer(self.dropout(x), lengths)
             x = x + features if i else features
-        return self.dropout(x if self.per_token else pool(x, lengths, self.pooling))
+        return self.dropout(x if self.per_token else self.pool(x, lengths))

@@ -47,3 +47,21 @@ class Levels:
         """A level's nodes -> its leaves and its inner nodes."""
         count = self._leaf_counts[level]
         return take(nodes, self._leaves_first[level]).split([count, len(nodes) - count])
+
+    def share_among_tokens(self, amounts: Tensor) -> Tensor:
+        """Split each node's amount evenly among the tokens under it, and sum.
+
+        (nodes,), with the levels joined -> (tokens,)
+        """
+        ones = amounts.new_ones(len(self._token_order)).split(self._leaf_counts)
+        sizes = [ones[-1]]
+        for level in reversed(range(len(self) - 1)):
+            sizes.append(self.merge(level, ones[level], sizes[-1].view(-1, 2).sum(1)))
+        sizes.reverse()
+        shares = (amounts / torch.cat(sizes)).split([len(level) for level in sizes])
+        leaves, inherited = [], torch.zeros_like(shares[0])
+        for level, own in enumerate(shares):
+            finished, parents = self.separate(level, own + inherited)
+            leaves.append(finished)
+            inherited = parents.repeat_interleave(2)
+        return self.join_tokens(leaves)

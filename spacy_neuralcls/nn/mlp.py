@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from .encoder import Encoder
-from .ragged import Indices, pool
+from .pooling import Pool, Pooling
+from .ragged import Indices
 from .window import Window
 
 Activation = Literal["relu", "tanh", "sigmoid"]
@@ -17,9 +18,9 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 
 
 class MLP(Encoder):
-    """Hidden layers `g(Wx + b)` over a text's mean embedding or a token's window.
+    """Hidden layers `g(Wx + b)` over pooled embeddings or a token's window.
 
-    With no hidden layer a text's vector is the mean itself, and a token's
+    With no hidden layer a text's vector is the pooled one, and a token's
     state is a linear map of its window.
     """
 
@@ -32,6 +33,8 @@ class MLP(Encoder):
         depth: int,
         activation: Activation,
         window_size: int,
+        # Pipelines saved before this was a setting do not give it.
+        pooling: Pooling = "mean",
     ) -> None:
         output_width = width if per_token or depth else input_width
         super().__init__(output_width=output_width, per_token=per_token)
@@ -43,6 +46,8 @@ class MLP(Encoder):
                 input_width=input_width, output_width=width, size=2 * window_size + 1
             )
             input_widths = input_widths[1:]
+        else:
+            self.pool = Pool(width=input_width, mode=pooling)
         self.layers = nn.ModuleList(nn.Linear(n, width) for n in input_widths)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
@@ -52,7 +57,7 @@ class MLP(Encoder):
             x = self.window(x, lengths)
             x = self.dropout(self.activation(x)) if self.depth else x
         else:
-            x = pool(x, lengths, "mean")
+            x = self.pool(x, lengths)
         for layer in self.layers:
             x = self.dropout(self.activation(layer(x)))
         return x

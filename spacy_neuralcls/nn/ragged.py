@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 Indices = NDArray[np.int64]
-Pooling = Literal["max", "mean"]
+Reduction = Literal["max", "mean", "sum"]
 
 
 def starts(lengths: Indices) -> Indices:
@@ -39,7 +39,7 @@ def take(rows: Tensor, index: Indices) -> Tensor:
 
 
 def pool(
-    rows: Tensor, lengths: Indices, mode: Pooling, index: Indices | None = None
+    rows: Tensor, lengths: Indices, mode: Reduction, index: Indices | None = None
 ) -> Tensor:
     """Reduce each segment of `rows`, or of `rows[index]`, to one row.
 

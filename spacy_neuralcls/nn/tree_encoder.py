@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 from .encoder import Encoder
 from .levels import Levels
-from .ragged import Indices, pool, ranges, starts, take
+from .pooling import Pool, record_attention
+from .ragged import Indices, inverse, ranges, starts, take
 
-TreePooling = Literal["max", "mean", "root"]
+TreePooling = Literal["max", "mean", "attention", "root"]
 
 
 class TreeEncoder(Encoder):
@@ -40,6 +41,8 @@ class TreeEncoder(Encoder):
             self.before = make_cell()
             self.after = make_cell()
             self.token = nn.Linear(3 * width, width)
+        elif pooling != "root":
+            self.pool = Pool(width=width, mode=pooling)
 
     def leaf_states(self, x: Tensor) -> Tensor:
         return self.leaf(x)
@@ -73,8 +76,15 @@ class TreeEncoder(Encoder):
         nodes = torch.cat([level[:, :width] for level in states])
         if self.pooling == "root":
             return self.dropout(take(nodes, levels.node_positions[roots]))
+        if self.pooling == "attention":
+            record_attention(lambda: self._token_weights(nodes, levels))
         index = levels.node_positions[ranges(first, counts)]
-        return self.dropout(pool(nodes, counts, self.pooling, index))
+        return self.dropout(self.pool(nodes, counts, index))
+
+    def _token_weights(self, nodes: Tensor, levels: Levels) -> Tensor:
+        """The attention over each whole tree, handed down to its tokens."""
+        weights = self.pool.weights(nodes, levels.node_counts, levels.node_positions)
+        return levels.share_among_tokens(take(weights, inverse(levels.node_positions)))
 
     def _ascend(self, tokens: Tensor, levels: Levels) -> list[Tensor]:
         """The states of each level, roots first: (nodes, state)."""

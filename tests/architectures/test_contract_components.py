@@ -71,13 +71,17 @@ def test_embeds_with_a_stock_tok2vec_layer(encoder):
         "subword_features": True,
         "pretrained_vectors": None,
     }
-    nlp = trained(pipeline(encoder, embed=stock))
+    nlp = pipeline(encoder, embed=stock)
+    trained(nlp, 20, data=examples(nlp, 48))
     assert nlp.evaluate(examples(nlp, seed=1))["cats_macro_f"] > 0.85
 
 
 def test_the_encoder_alone_is_a_whole_model(encoder):
     nlp = pipelines.blank(encoder)
-    nlp.add_pipe("textcat", config={"model": arch("Classifier", encode=arch(encoder))})
+    layers = {"encode": arch(encoder)}
+    if encoder == "CharCNN":
+        layers = {"embed": arch(encoder), "encode": arch("MLP")}
+    nlp.add_pipe("textcat", config={"model": arch("Classifier", **layers)})
     data = examples(nlp)
     optimizer = nlp.initialize(lambda: data)
     first = update(nlp, data, optimizer=optimizer)["textcat"]

@@ -74,14 +74,16 @@ def test_a_token_state_sees_both_sides(encoder, other):
 
 def test_memory_follows_the_number_of_tokens(encoder):
     nlp = trained(pipeline(encoder), 1)
-    texts = ["late parcel"] * 255 + ["my invoice " * 50_000]
+    # torch steps a GRU one token at a time, which would take most of a minute.
+    tokens = 10_000 if encoder == "RNN" else 100_000
+    texts = ["late parcel"] * 255 + ["my invoice " * (tokens // 2)]
     data = [Example(doc, doc) for doc in nlp.pipe(texts, disable=["textcat"])]
     data[-1].reference.cats = {"billing": 1.0}
     with LargestTensor() as largest:
         nlp.get_pipe("textcat").update(data)
         assert np.isfinite(nlp.get_pipe("textcat").predict([x.x for x in data])).all()
     # Padding to the longest text would need 256 * 17 numbers for each token.
-    assert 100_000 < largest.size < 100_000 * 100
+    assert tokens < largest.size < tokens * 100
 
 
 def test_the_end_of_a_long_text_counts(classifier):

@@ -19,7 +19,7 @@ def weights(model):
         found += [torch.tensor(node.get_param(name)) for name in node.param_names]
         for shim in node.shims:
             if isinstance(shim, TorchShim):
-                found += shim.module.state_dict().values()
+                found += [param.detach() for param in shim.module.parameters()]
     return torch.cat([tensor.flatten() for tensor in found]).double()
 
 
@@ -146,6 +146,13 @@ def test_an_open_label_is_not_trained():
         ("BiLSTM", {"depth": 0}),
         ("BiLSTM", {"pooling": "root"}),
         ("TreeLSTM", {"input_gate": "no"}),
+        ("MLP", {"pooling": "last"}),
+        ("RNN", {"cell": "elman"}),
+        ("RNN", {"bidirectional": 1}),
+        ("RNN", {"width": 1}),
+        ("RNN", {"activation": "identity", "cell": "gru"}),
+        ("Transformer", {"heads": 4}),
+        ("Transformer", {"window_size": 0}),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(name, settings):

@@ -101,6 +101,8 @@ def test_docs_without_the_trained_vectors_are_refused():
 
 @pytest.mark.parametrize("header", ["6 3\n", ""], ids=["word2vec", "GloVe"])
 def test_a_users_vectors_carry_to_unseen_words_and_travel(encoder, header, tmp_path):
+    if encoder == "CharCNN":
+        pytest.skip("it can learn these labels from spelling, with no vectors")
     source, folder = tmp_path / "vectors.txt", tmp_path / "vectors"
     source.write_text(header + "".join(f"{w} {v}\n" for w, v in VECTORS.items()))
     app = Typer()

@@ -4,12 +4,15 @@ These read a module's weights and none of its code. A tree is a token's index or
 a pair of trees.
 """
 
+import math
+
 import torch
 
 ACTIVATIONS = {
     "relu": lambda z: z.clamp(min=0),
     "tanh": torch.tanh,
     "sigmoid": lambda z: 1 / (1 + (-z).exp()),
+    "identity": lambda z: z,
 }
 
 
@@ -17,7 +20,23 @@ def affine(layer, x):
     return layer.weight @ x + layer.bias
 
 
-def pooled(states, pooling):
+def attention(pool, states):
+    scores = [pool.query.weight[0] @ affine(pool.hidden, h).tanh() for h in states]
+    return softmax(scores)
+
+
+def softmax(scores):
+    total = sum(score.exp() for score in scores)
+    return [score.exp() / total for score in scores]
+
+
+def weighted(weights, vectors):
+    return sum(w * vector for w, vector in zip(weights, vectors, strict=True))
+
+
+def pooled(module, states, pooling):
+    if pooling == "attention":
+        return weighted(attention(module.pool, states), states)
     states = torch.stack(states)
     return states.max(0).values if pooling == "max" else states.mean(0)
 
@@ -31,13 +50,13 @@ def window(layer, xs, t):
     return total
 
 
-def mlp(module, xs, *, per_token, depth, activation, **_):
+def mlp(module, xs, *, per_token, depth, activation, pooling="mean", **_):
     g = ACTIVATIONS[activation]
     if per_token:
         states = [window(module.window, xs, t) for t in range(len(xs))]
         states = [g(state) for state in states] if depth else states
     else:
-        states = [sum(xs) / len(xs)]
+        states = [pooled(module, xs, pooling)]
     for layer in module.layers:
         states = [g(affine(layer, state)) for state in states]
     return states
@@ -50,7 +69,7 @@ def cnn(module, xs, *, per_token, pooling, **_):
             for t in range(len(xs))
         ]
         xs = [x + f for x, f in zip(xs, features, strict=True)] if i else features
-    return xs if per_token else [pooled(xs, pooling)]
+    return xs if per_token else [pooled(module, xs, pooling)]
 
 
 def lstm(layer, xs):
@@ -66,11 +85,97 @@ def lstm(layer, xs):
     return states
 
 
-def bilstm(module, xs, *, per_token, pooling, **_):
-    for forwards, backwards in zip(module.forwards, module.backwards, strict=True):
-        pairs = zip(lstm(forwards, xs), lstm(backwards, xs[::-1])[::-1], strict=True)
-        xs = [torch.cat(pair) for pair in pairs]
-    return xs if per_token else [pooled(xs, pooling)]
+def gru(layer, xs):
+    h = layer.weight_hh_l0.new_zeros(layer.hidden_size)
+    states = []
+    for x in xs:
+        r_x, z_x, n_x = (layer.weight_ih_l0 @ x + layer.bias_ih_l0).chunk(3)
+        r_h, z_h, n_h = (layer.weight_hh_l0 @ h + layer.bias_hh_l0).chunk(3)
+        r, z = (r_x + r_h).sigmoid(), (z_x + z_h).sigmoid()
+        h = z * h + (1 - z) * (n_x + r * n_h).tanh()
+        states.append(h)
+    return states
+
+
+def simple(layer, xs, activation):
+    weight = torch.cat([layer.input.weight, layer.state.weight], 1)
+    h = weight.new_zeros(len(weight))
+    states = []
+    for x in xs:
+        h = ACTIVATIONS[activation](weight @ torch.cat([x, h]) + layer.input.bias)
+        states.append(h)
+    return states
+
+
+def rnn(module, xs, *, per_token, depth, cell, bidirectional, activation, pooling):
+    def read(layer, xs):
+        if cell == "simple":
+            return simple(layer, xs, activation)
+        return {"gru": gru, "lstm": lstm}[cell](layer, xs)
+
+    for i in range(depth):
+        ahead = read(module.forwards[i], xs)
+        if bidirectional:
+            back = read(module.backwards[i], xs[::-1])
+            xs = [torch.cat(pair) for pair in zip(ahead, back[::-1], strict=True)]
+            last = torch.cat([ahead[-1], back[-1]])
+        else:
+            xs, last = ahead, ahead[-1]
+    if per_token:
+        return xs
+    return [last if pooling == "last" else pooled(module, xs, pooling)]
+
+
+def bilstm(module, xs, **settings):
+    return rnn(module, xs, cell="lstm", bidirectional=True, activation=None, **settings)
+
+
+def normalised(layer, x):
+    centred = x - x.mean()
+    return centred / (centred.square().mean() + 1e-5).sqrt() * layer.weight + layer.bias
+
+
+def rotated(x, position):
+    blocks = []
+    for i in range(0, len(x), 2):
+        angle = position / 100 ** (i / len(x))
+        cos, sin = math.cos(angle), math.sin(angle)
+        blocks.append(x.new_tensor([[cos, -sin], [sin, cos]]))
+    return torch.block_diag(*blocks) @ x
+
+
+def self_attention(queries, keys, values, window_size):
+    """One head."""
+    keys = [rotated(key, t) for t, key in enumerate(keys)]
+    for t, query in enumerate(queries):
+        near = slice(max(t - window_size, 0), t + window_size + 1)
+        scores = torch.stack(keys[near]) @ rotated(query, t) / math.sqrt(len(query))
+        yield scores.softmax(0) @ torch.stack(values[near])
+
+
+def transformer(module, xs, *, per_token, heads, window_size, pooling, **_):
+    xs = [affine(module.input, x) for x in xs]
+    for block in module.blocks:
+        inputs = [normalised(block.attention_norm, x) for x in xs]
+        parts = [affine(block.projections, x).chunk(3 * heads) for x in inputs]
+        parts = list(zip(*parts, strict=True))
+        outputs = [self_attention(*parts[h::heads], window_size) for h in range(heads)]
+        for t, attended in enumerate(zip(*outputs, strict=True)):
+            x = xs[t] + affine(block.mix, torch.cat(attended))
+            hidden = affine(block.expand, normalised(block.feed_norm, x)).clamp(min=0)
+            xs[t] = x + affine(block.contract, hidden)
+    xs = [normalised(module.norm, x) for x in xs]
+    return xs if per_token else [pooled(module, xs, pooling)]
+
+
+def char_cnn(module, chars):
+    """One word."""
+    xs = [module.table[char] for char in chars]
+    features = [
+        torch.cat([window(f, xs, t) for f in module.filters.filters]).clamp(min=0)
+        for t in range(len(xs))
+    ]
+    return pooled(module, features, "max")
 
 
 def tree_cell(cell, left, right, input_gate):
@@ -129,7 +234,7 @@ def over_tree(module, leaves, tree, join, *, per_token, pooling):
         return down(tree, nothing, nothing)
     if pooling == "root":
         return [root[0]]
-    return [pooled([state[0] for state in states.values()], pooling)]
+    return [pooled(module, [state[0] for state in states.values()], pooling)]
 
 
 def depths(tree, depth=0):

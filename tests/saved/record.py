@@ -40,6 +40,8 @@ def build():
         factory = "textcat_multilabel" if i % 2 else "textcat"
         model = pipelines.network("Classifier", encoder, **small)
         nlp.add_pipe(factory, f"{factory}_{encoder}", config={"model": model})
+        if encoder in pipelines.TEXT_ONLY:
+            continue
         model = pipelines.head("tagger", pipelines.network("Tok2Vec", encoder, **small))
         nlp.add_pipe("tagger", f"tagger_{encoder}", config={"model": model})
     for task in ("textcat", "multilabel", "regression"):
