@@ -1,0 +1,100 @@
+"""The network of `neural_lm`. It sees words only as numbers."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+from thinc.util import xp2torch
+
+from ..nn.language_model import LanguageModel
+from ..nn.mlp import Activation
+from ..nn.ragged import Indices
+from .bridge import TorchShim, torch_shim
+from .checks import check_choice, check_sizes
+from .network import GradientClip
+
+NAME = "spacy_neuralcls.LanguageModel.v1"
+
+INITIAL_STD = 0.05
+# The root mean square of the entries that come from pretrained vectors.
+PRETRAINED_STD = 0.2
+
+
+@registry.architectures(NAME)
+def build_language_model(
+    *,
+    context_size: int = 4,
+    embed_width: int = 96,
+    width: int = 256,
+    depth: int = 1,
+    activation: Activation = "relu",
+    shortlist: int = 1000,
+) -> Model[Indices, Floats2d]:
+    """Windows of words -> the negative log probability of each one's last word."""
+    sizes = {
+        "context_size": context_size,
+        "embed_width": embed_width,
+        "width": width,
+        "shortlist": shortlist,
+    }
+    check_sizes(NAME, 1, **sizes)
+    check_sizes(NAME, 0, depth=depth)
+    check_choice(NAME, Activation, activation=activation)
+    shim = TorchShim(LanguageModel, depth=depth, activation=activation, **sizes)
+    return Model(
+        NAME,
+        _forward,
+        params={"E": None},
+        shims=[GradientClip(), shim],
+        attrs={"dropout_rate": 0.0},
+    )
+
+
+def initialize_language_model(
+    model: Model, counts: Indices, vectors: np.ndarray | None = None
+) -> None:
+    """Create the weights, from each word's count and its vector, or zeros for none."""
+    shim = torch_shim(model)
+    shim.build(words=len(counts))
+    shim.module.start_from_counts(counts)
+    table = torch.randn(len(counts), shim.cfg["embed_width"]) * INITIAL_STD
+    if vectors is not None:
+        found = torch.as_tensor(vectors.any(axis=1))
+        reduced = _principal_components(torch.as_tensor(vectors)[found], table.shape[1])
+        table[found, : reduced.shape[1]] += PRETRAINED_STD * reduced
+    model.set_param("E", model.ops.asarray2f(table.numpy()))
+
+
+def next_word_probabilities(model: Model, context: Indices) -> np.ndarray:
+    """The probability of every word after one context."""
+    module = torch_shim(model).module
+    table = xp2torch(model.get_param("E"), device=module.word_bias.device)
+    with torch.no_grad():
+        return module.probabilities(table, context[None])[0].cpu().numpy()
+
+
+def _principal_components(vectors: torch.Tensor, width: int) -> torch.Tensor:
+    """At most `width` columns, whose entries have a root mean square of 1."""
+    unit = torch.nn.functional.normalize(vectors, dim=1)
+    left, strengths, _ = torch.linalg.svd(unit - unit.mean(0), full_matrices=False)
+    reduced = (left * strengths)[:, :width]
+    return reduced / reduced.square().mean().sqrt().clamp(min=1e-6)
+
+
+def _forward(
+    model: Model, windows: Indices, is_train: bool
+) -> tuple[Floats2d, Callable]:
+    clip, shim = model.shims[0], torch_shim(model)
+    if is_train and isinstance(clip, GradientClip):
+        clip.network = model
+    table = model.get_param("E")
+    losses, backprop_table = shim.run(model, table, windows, is_train=is_train)
+
+    def backprop(d_losses: Floats2d) -> Indices:
+        model.inc_grad("E", backprop_table(d_losses))
+        return np.zeros_like(windows)
+
+    return losses, backprop
