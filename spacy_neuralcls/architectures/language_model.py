@@ -14,7 +14,7 @@ from ..nn.mlp import Activation
 from ..nn.ragged import Indices
 from .bridge import TorchShim, torch_shim
 from .checks import check_choice, check_sizes
-from .network import GradientClip
+from .network import GradientClip, clip_next_update
 
 NAME = "spacy_neuralcls.LanguageModel.v1"
 
@@ -87,10 +87,9 @@ def _principal_components(vectors: torch.Tensor, width: int) -> torch.Tensor:
 def _forward(
     model: Model, windows: Indices, is_train: bool
 ) -> tuple[Floats2d, Callable]:
-    clip, shim = model.shims[0], torch_shim(model)
-    if is_train and isinstance(clip, GradientClip):
-        clip.network = model
-    table = model.get_param("E")
+    if is_train:
+        clip_next_update(model)
+    shim, table = torch_shim(model), model.get_param("E")
     losses, backprop_table = shim.run(model, table, windows, is_train=is_train)
 
     def backprop(d_losses: Floats2d) -> Indices:

@@ -13,6 +13,7 @@ from ..summary import (
 )
 from . import charts, errors, tables
 from .confusion import confusion_matrix
+from .gradients import gradient_section
 from .rendering import render
 
 
@@ -53,5 +54,6 @@ def render_report(evaluation: Evaluation) -> str:
         confused=confused,
         plots=plots,
         curves=charts.learning_curves(results.history),
+        gradients=gradient_section(results.history),
         worst=worst,
     )

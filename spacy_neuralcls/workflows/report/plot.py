@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 TICKS = 5
+ORANGE, BLUE = (240, 130, 30), (8, 80, 160)
 
 Point = tuple[float, float]
 
@@ -29,6 +30,20 @@ class Dot(NamedTuple):
     radius: float = 3.0
 
 
+class Series(NamedTuple):
+    """One of several lines. `shade` runs from 0, which is orange, to 1, blue."""
+
+    name: str
+    points: Sequence[Point]
+    shade: float
+
+    @property
+    def colour(self) -> str:
+        channels = zip(ORANGE, BLUE, strict=True)
+        mixed = bytes(round(a + self.shade * (b - a)) for a, b in channels)
+        return f"#{mixed.hex()}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Chart:
     title: str
@@ -36,6 +51,7 @@ class Chart:
     x: Axis
     y: Axis
     line: Sequence[Point] = ()
+    series: Sequence[Series] = ()
     dots: Sequence[Dot] = ()
     # Drawn as a ring, with its tip as the legend.
     mark: Dot | None = None
@@ -60,6 +76,16 @@ def axis(title: str, low: float, high: float, *, shares: bool = False) -> Axis:
     values = [n * step for n in range(first, last + 1)]
     ticks = [(value, _tick_text(value, step, shares)) for value in values]
     return Axis(title, values[0], values[-1], ticks)
+
+
+def log_axis(title: str, low: float, high: float) -> Axis:
+    """An axis for values that are base-10 logarithms, with ticks on whole powers."""
+    first = math.floor(low)
+    last = max(math.ceil(high), first + 1)
+    step = math.ceil((last - first) / (TICKS + 1))
+    powers = range(first // step * step, last + step, step)
+    ticks = [(float(n), f"{10**n:g}" if abs(n) < 3 else f"1e{n}") for n in powers]
+    return Axis(title, powers[0], powers[-1], ticks)
 
 
 def _tick_text(value: float, step: float, shares: bool) -> str:
