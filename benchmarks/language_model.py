@@ -130,8 +130,12 @@ def perplexity_table() -> None:
         f"`neural_lm`, from `{VECTORS}`": started,
     }
     rows = [
-        [title, f"{r['dev']:.1f}", f"{r['test']:.1f}"]
-        + [f"{r['seconds']:.0f}" if "seconds" in r else ""]
+        [
+            title,
+            f"{r['dev']:.1f}",
+            f"{r['test']:.1f}",
+            f"{r['seconds']:.0f}" if "seconds" in r else "",
+        ]
         for title, r in results.items()
     ]
     corner = f"{peer['words']:,} words; {plain['unknown']:.1%} of test words unknown"

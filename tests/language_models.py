@@ -26,7 +26,9 @@ def untrained(*, seed=0, model=None, **settings):
     fix_random_seed(seed)
     nlp = spacy.blank("xx")
     sizes = {"embed_width": 12, "width": 24, "shortlist": 5} | (model or {})
-    nlp.add_pipe("neural_lm", config={"model": arch("LanguageModel", **sizes), **settings})
+    nlp.add_pipe(
+        "neural_lm", config={"model": arch("LanguageModel", **sizes), **settings}
+    )
     return nlp
 
 

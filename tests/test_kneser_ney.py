@@ -1,7 +1,7 @@
 """The benchmark's quicker trigram must still be NLTK's."""
 
+import pytest
 from nltk.lm.smoothing import KneserNey
-from pytest import approx
 
 from benchmarks.kneser_ney import END, ORDER, fit, trigrams
 from tests.language_models import LINES
@@ -18,5 +18,5 @@ def test_counting_once_changes_no_probability():
 
     quick = scores()
     model.estimator = KneserNey(model.vocab, model.counts, ORDER)
-    assert quick == approx(scores())
-    assert sum(quick) == approx(len(grams))
+    assert quick == pytest.approx(scores())
+    assert sum(quick) == pytest.approx(len(grams))

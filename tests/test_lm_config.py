@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
-from pytest import approx
 from spacy.cli.train import train
 from spacy.training import PlainTextCorpus
 
@@ -50,13 +49,13 @@ def test_model_best_has_the_lowest_perplexity(best):
     last = spacy.util.load_meta(best.parent / "model-last" / "meta.json")
     curve = [point["score"] for point in last["neuralcls"]["curve"]]
     scores = nlp.evaluate(PlainTextCorpus(best.parent / "dev.txt")(nlp))
-    assert scores["lm_perplexity"] == approx(min(curve), rel=1e-5)
-    assert nlp.meta["performance"]["lm_perplexity"] == approx(min(curve))
+    assert scores["lm_perplexity"] == pytest.approx(min(curve), rel=1e-5)
+    assert nlp.meta["performance"]["lm_perplexity"] == pytest.approx(min(curve))
     assert curve[0] > min(curve) < curve[-1]
 
 
 def test_a_new_process_and_its_workers_give_the_same_surprisal(best):
-    expected = approx(surprisals(spacy.load(best), DEV), abs=1e-5)
+    expected = pytest.approx(surprisals(spacy.load(best), DEV), abs=1e-5)
     assert python(RELOAD, best, *DEV, PYTHONHASHSEED="1") == [expected, expected]
 
 

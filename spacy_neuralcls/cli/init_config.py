@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from ..data.files import atomic_output, check_output
 from ..data.options import Task
+from ..workflows.archs import DEFAULT_ARCH, Arch
 from ..workflows.init_config import init_config
-from ..workflows.recipe import DEFAULT_ARCH, Arch
 from . import common
 
 

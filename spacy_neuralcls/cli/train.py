@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from ..data.options import ReadOptions
-from ..workflows.recipe import DEFAULT_ARCH, Arch
+from ..workflows.archs import DEFAULT_ARCH, Arch
 from ..workflows.train import train
 from . import common
 

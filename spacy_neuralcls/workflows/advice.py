@@ -34,6 +34,9 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
             f"Warning: {answers:,.0f} answer(s) on dev cannot show that the precision "
             f"of its answers is {recipe.precision:.0%}. On new texts it may be lower."
         )
+    if recipe.arch == "perceptron":
+        yield "The perceptron's scores are 0 or 1, and say nothing of how sure it is."
+        return
     if results.task not in ("textcat", "multilabel"):
         return
     counts = history["label_counts"].values()

@@ -12,14 +12,16 @@ from thinc.api import Config
 from ..architectures.checks import check_choice
 from ..data.dataset import Dataset, read_dataset
 from ..data.options import ReadOptions, Task
+from .archs import TUNING, Arch
 from .evaluate import Headline, evaluate_dataset
 from .fitting import Splits, fit
 from .models import blank_pipeline, load_trained, use_gpu
-from .recipe import Recipe, Size, make_config, stock_config
+from .recipe import Recipe, make_config, stock_config
+from .schedule import Size
 from .train import hold_out
 from .vectors import find_vectors
 
-Contender = Literal["mlp", "cnn", "bilstm", "treelstm", "recursive", "stock"]
+Contender = Literal[Arch, "stock"]
 
 _NO_OPTIONS = ReadOptions()
 
@@ -70,13 +72,19 @@ def compare(
     size = Size.of(data.docs)
     results = []
     for arch in dict.fromkeys(archs or get_args(Contender)):
-        if arch != "stock":
-            config = make_config(replace(recipe, arch=arch), data.task, size)
-        elif data.task == "regression":
+        if arch == "stock" and data.task == "regression":
             report("Left out stock textcat, which cannot predict numbers.")
             continue
-        else:
+        if arch == "stock":
             config = stock_config(recipe, data.task, size)
+        elif data.task not in TUNING[arch].tasks:
+            report(f"Left out {arch}, which is not for the task {data.task}.")
+            continue
+        else:
+            own = None if arch == "perceptron" else recipe.vectors
+            config = make_config(
+                replace(recipe, arch=arch, vectors=own), data.task, size
+            )
         report(f"Training {arch}.")
         results.append(
             _measure(arch, config, (data, dev_set), test_set, gpu_id, progress)

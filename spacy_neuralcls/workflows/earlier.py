@@ -15,9 +15,10 @@ from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, listed
 from ..data.options import ReadOptions
 from ..data.split import doc_labels, split_dataset, subset
+from .archs import Arch, nearest_arch
 from .fitting import Splits
 from .models import Trained, load_trained
-from .recipe import TUNING, Arch, Recipe, component_name
+from .recipe import Recipe
 from .vectors import literal
 
 Report = Callable[[str], None]
@@ -47,18 +48,19 @@ class Earlier:
         needs = [(each["factory"], each.get("source")) for each in before]
         if network.get("@architectures") not in (CLASSIFIER, TOK2VEC) or (
             needs not in ([], [("tree_builder", "balanced")])
+            or trained.task == "parser"
         ):
             cause = (
-                "--from takes a pipeline with one of this package's networks and, at "
-                "most, balanced trees. Continue others with spacy train, by sourcing."
+                "--from takes a classifier or tagger with one of this package's "
+                "encoders and, at most, balanced trees. Continue others with spacy "
+                "train, by sourcing."
             )
             raise InputError(Path(model), None, cause)
         return cls(nlp.path.resolve(), trained, network)
 
     @property
     def arch(self) -> Arch:
-        name = self.network["encode"]["@architectures"].split(".")[1]
-        return next(arch for arch, tuning in TUNING.items() if tuning.encoder == name)
+        return nearest_arch(self.network)
 
     def recipe(self, recipe: Recipe, **given: object) -> Recipe:
         """`recipe` with this model's network. What was `given` must agree with it."""
@@ -84,9 +86,8 @@ class Earlier:
         )
 
     def apply(self, config: Config) -> None:
-        task = self.trained.task
-        component = config["components"][component_name(task)]
-        if task == "tagger":
+        component = config["components"][config["nlp"]["pipeline"][-1]]
+        if self.trained.task == "tagger":
             component["model"]["tok2vec"] = self.network
         else:
             component["model"] = self.network | {"exclusive_classes": None}

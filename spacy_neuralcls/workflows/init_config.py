@@ -7,8 +7,10 @@ from thinc.api import Config
 from ..data.docbins import read_docs
 from ..data.files import InputError
 from ..data.options import Task
+from .archs import DEFAULT_ARCH, Arch
 from .models import blank_pipeline
-from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, fill, make_config
+from .recipe import Recipe, fill, make_config
+from .schedule import Size
 from .vectors import find_vectors, literal
 
 

@@ -1,59 +1,31 @@
 """The config that the commands train with: one recipe, sized to the data."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 from thinc.api import Config
 
 from ..architectures.checks import check_choice
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
+from .archs import (
+    DEFAULT_ARCH,
+    LABEL_TASKS,
+    TUNING,
+    Arch,
+    Block,
+    Tuning,
+    find_tuning,
+    layer,
+    network,
+)
+from .schedule import Size, schedule
 from .tree_sources import TreeSource
 from .vectors import literal
 
-Arch = Literal["mlp", "cnn", "bilstm", "treelstm", "recursive"]
-
-
-class Tuning(NamedTuple):
-    encoder: str
-    learn_rate: float
-    dropout: float
-    # Steps, as a multiple of those of the others.
-    effort: float = 1.0
-    reads_trees: bool = False
-
-
-DEFAULT_ARCH: Arch = "bilstm"
-TUNING: dict[Arch, Tuning] = {
-    "mlp": Tuning("MLP", 0.002, 0.25, effort=1.6),
-    "cnn": Tuning("CNN", 0.0015, 0.4),
-    "bilstm": Tuning("BiLSTM", 0.002, 0.4),
-    "treelstm": Tuning("TreeLSTM", 0.002, 0.4, reads_trees=True),
-    "recursive": Tuning("Recursive", 0.001, 0.3, reads_trees=True),
-}
-# A parser needs a larger encoder, and much longer.
-PARSER_ENCODERS: dict[Arch, dict[str, Any]] = {
-    "bilstm": {"width": 400, "depth": 2},
-    "cnn": {"width": 256, "depth": 5, "filter_widths": [3]},
-}
-PARSER_PASSES = 50
-PARSER_MIN_STEPS = 160
-TAGGER_DROPOUT = 0.2
 # With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
 AMPLE_TEXTS = 5000
-
-BATCH_TEXTS = 32
-BATCH_TOKENS = (200, 4000)
-# Steps are this many times the square root of the batches in one pass.
-STEPS_FACTOR = 130
-MIN_PASSES = 2
-# Long texts make large batches. Past `MIN_PASSES`, training reads this many at most.
-MAX_TOKENS = 4_000_000
-EVALUATIONS = 8
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -63,15 +35,20 @@ SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
     "tagger": {"tag_acc": 1.0},
     "parser": {"bracket_f": 1.0},
 }
+PERCEPTRON_SCORE_WEIGHTS = {"cats_micro_f": 1.0, "cats_score": 0.0}
 
-
-class Size(NamedTuple):
-    texts: int = 10_000
-    tokens: int = 200_000
-
-    @classmethod
-    def of(cls, docs: Sequence[Doc]) -> "Size":
-        return cls(len(docs), sum(map(len, docs)))
+ADAM: Block = {
+    "@optimizers": "Adam.v1",
+    "beta2": 0.98,
+    "L2": 0.01,
+    "use_averages": True,
+}
+PLAIN_SGD: Block = {
+    "@optimizers": "SGD.v1",
+    "L2": 0.0,
+    "grad_clip": 0.0,
+    "use_averages": False,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,35 +73,31 @@ class Recipe:
             )
         if self.trees and not TUNING[self.arch].reads_trees:
             raise ValueError(f"--trees is for a tree encoder, and {self.arch} is none.")
+        if self.arch == "perceptron":
+            for flag in ("vectors", "precision", "balance", "phrases"):
+                if getattr(self, flag):
+                    raise ValueError(f"--{flag} does not apply to the perceptron.")
         if not 0 <= self.seed < 2**32:
             raise ValueError(f"--seed must be from 0 to 2**32 - 1, but is {self.seed}.")
 
 
-def component_name(task: Task) -> str:
-    names = {"tagger": "tagger", "parser": "constituency_parser"}
-    return names.get(task, "neural_textcat")
-
-
 def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """The settings that differ from spaCy's defaults."""
-    tuning = _tuning(recipe.arch, task)
+    tuning = find_tuning(recipe.arch, task)
     source = _tree_source(recipe, task)
-    components = source.components | {
-        component_name(task): _component(recipe, task, size)
-    }
-    batch, steps = schedule(size, tuning.effort)
+    component = _component(recipe, tuning, task, size)
+    components = source.components | {component["factory"]: component}
+    plan = schedule(size, tuning.effort, parser=task == "parser")
     corpus: dict[str, Any] = {
         "@readers": "spacy.Corpus.v1",
         "gold_preproc": task == "tagger",
     }
     if source.gold:
         corpus = {"@readers": TREE_CORPUS, "shapes": task != "parser"}
-    if task == "parser":
-        passes = EVALUATIONS * math.ceil(
-            PARSER_PASSES * size.tokens / batch / EVALUATIONS
-        )
-        steps = min(steps, max(passes, PARSER_MIN_STEPS))
     weights = SCORE_WEIGHTS[task]
+    optimizer = ADAM
+    if recipe.arch == "perceptron":
+        weights, optimizer = PERCEPTRON_SCORE_WEIGHTS, PLAIN_SGD
     unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
     return Config(
         {
@@ -140,24 +113,18 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 "seed": "${system.seed}",
                 "gpu_allocator": "${system.gpu_allocator}",
                 "dropout": tuning.dropout,
-                "max_steps": steps,
-                "eval_frequency": steps // EVALUATIONS,
+                "max_steps": plan.steps,
+                "eval_frequency": plan.eval_frequency,
                 "patience": 0,
                 "annotating_components": [] if source.gold else [*source.components],
                 "frozen_components": source.frozen,
                 "batcher": {
                     "@batchers": "spacy.batch_by_padded.v1",
-                    "size": batch,
+                    "size": plan.batch_tokens,
                     "buffer": 512,
                     "discard_oversize": False,
                 },
-                "optimizer": {
-                    "@optimizers": "Adam.v1",
-                    "learn_rate": tuning.learn_rate,
-                    "beta2": 0.98,
-                    "L2": 0.01,
-                    "use_averages": True,
-                },
+                "optimizer": optimizer | {"learn_rate": tuning.learn_rate},
                 "logger": {
                     "@loggers": "spacy_neuralcls.ProgressLogger.v1",
                     "score": next(iter(weights)),
@@ -173,7 +140,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
 def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """What `nlp.add_pipe` and spaCy's default settings give, for as many steps."""
     config = make_config(recipe, task, size)
-    factory = "textcat_multilabel" if task == "multilabel" else task
+    factory = _stock_factory(task)
     config["nlp"]["pipeline"] = [factory]
     config["components"] = {factory: {"factory": factory}}
     # These models read no vectors.
@@ -185,32 +152,9 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
     return config
 
 
-def schedule(size: Size, effort: float) -> tuple[int, int]:
-    """The tokens in a batch, and the number of steps."""
-    low, high = BATCH_TOKENS
-    batch = min(max(round(BATCH_TEXTS * size.tokens / size.texts), low), high)
-    batches = max(size.tokens / batch, 1)
-    steps = min(STEPS_FACTOR * math.sqrt(batches), MAX_TOKENS / batch) * effort
-    return batch, EVALUATIONS * math.ceil(
-        max(steps, MIN_PASSES * batches) / EVALUATIONS
-    )
-
-
 def fill(config: Config) -> Config:
     """`config` with every default spelt out."""
     return load_model_from_config(config, auto_fill=True).config
-
-
-def _tuning(arch: Arch, task: Task) -> Tuning:
-    if task == "parser":
-        if arch not in PARSER_ENCODERS:
-            raise ValueError(f"A parser's --arch is {' or '.join(PARSER_ENCODERS)}.")
-        return Tuning(TUNING[arch].encoder, learn_rate=0.002, dropout=0.25, effort=2.5)
-    return (
-        TUNING[arch]._replace(dropout=TAGGER_DROPOUT)
-        if task == "tagger"
-        else TUNING[arch]
-    )
 
 
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
@@ -222,29 +166,24 @@ def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
     return recipe.trees or TreeSource()
 
 
-def _component(recipe: Recipe, task: Task, size: Size) -> dict[str, Any]:
-    if task not in ("textcat", "multilabel") and (recipe.precision or recipe.balance):
+def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
+    if task not in LABEL_TASKS and (recipe.precision or recipe.balance):
         raise ValueError(f"--precision and --balance do not apply to the task {task}.")
     if task in ("tagger", "parser") and recipe.phrases:
         raise ValueError(f"--phrases does not apply to the task {task}.")
     if task == "parser":
-        tok2vec = _layer(
-            "Tok2Vec",
-            embed=_layer("Embed", learn_rate_scale=1.0),
-            encode=_layer(TUNING[recipe.arch].encoder, **PARSER_ENCODERS[recipe.arch]),
-        )
-        model = _layer("ChartParser", tok2vec=tok2vec)
+        tok2vec = network("Tok2Vec", tuning, learn_rate_scale=1.0)
+        model = layer("ChartParser", tok2vec=tok2vec)
         return {"factory": "constituency_parser", "model": model}
-    embed = _layer("Embed")
-    if task != "tagger":
-        embed["word_pairs"] = recipe.arch == "mlp" or not recipe.vectors
-        if not recipe.vectors:
-            embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
-    layers = {"embed": embed, "encode": _layer(TUNING[recipe.arch].encoder)}
     if task == "tagger":
-        tok2vec = _layer("Tok2Vec", **layers)
+        tok2vec = network("Tok2Vec", tuning)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}
+    if recipe.arch == "perceptron":
+        return {"factory": _stock_factory(task), "model": layer(tuning.encoder)}
+    embed: Block = {"word_pairs": recipe.arch == "mlp" or not recipe.vectors}
+    if not recipe.vectors:
+        embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
     return {
         "factory": "neural_textcat",
         "task": task,
@@ -252,10 +191,10 @@ def _component(recipe: Recipe, task: Task, size: Size) -> dict[str, Any]:
         "class_weights": "balanced" if recipe.balance else None,
         "phrases": recipe.phrases,
         # With n-grams, a tree encoder could not label every phrase in one pass.
-        "ngrams": not (recipe.phrases and TUNING[recipe.arch].reads_trees),
-        "model": _layer("Classifier", **layers),
+        "ngrams": not (recipe.phrases and tuning.reads_trees),
+        "model": network("Classifier", tuning, **embed),
     }
 
 
-def _layer(name: str, **settings: Any) -> dict[str, Any]:
-    return {"@architectures": f"spacy_neuralcls.{name}.v1", **settings}
+def _stock_factory(task: Task) -> str:
+    return "textcat_multilabel" if task == "multilabel" else task

@@ -11,11 +11,13 @@ from ..data.files import InputError, check_output
 from ..data.options import ReadOptions, Task
 from ..data.split import review_overlap, split_dataset
 from .advice import advise
+from .archs import DEFAULT_ARCH, Arch
 from .earlier import Earlier
 from .evaluate import Evaluation, ParserEvaluation, assess
 from .fitting import OUTPUTS, Splits, fit
 from .models import blank_pipeline, load_trained, use_gpu
-from .recipe import DEFAULT_ARCH, Arch, Recipe, Size, make_config
+from .recipe import Recipe, make_config
+from .schedule import Size
 from .tree_sources import find_trees, require_trees, review_phrases
 from .vectors import find_vectors, literal
 
@@ -79,6 +81,8 @@ def train(
         precision=precision,
         balance=balance,
     )
+    if recipe.arch == "perceptron" and options.weight_column:
+        raise ValueError("--weight-column does not apply to the perceptron.")
     labels = None
     if earlier is None:
         nlp = blank_pipeline(recipe.lang)

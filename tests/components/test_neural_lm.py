@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import spacy
 import srsly
-from pytest import approx
 from thinc.api import SGD, Adam
 
 from spacy_neuralcls.architectures.bridge import torch_shim
@@ -46,19 +45,21 @@ def test_surprisal_suggestions_and_the_end_make_one_distribution():
     assert list(chances.values()) == sorted(chances.values(), reverse=True)
     assert set(chances) == set(" ".join(LINES[:-1]).split())
     for word, chance in chances.items():
-        assert 2 ** -nlp(f"the dog {word}")[2]._.surprisal == approx(chance, rel=1e-3)
+        assert 2 ** -nlp(f"the dog {word}")[2]._.surprisal == pytest.approx(
+            chance, rel=1e-3
+        )
     doc = nlp("the dog")
     end = 3 * math.log2(doc._.perplexity) - sum(t._.surprisal for t in doc)
     unknown = nlp("the dog yawns")[2]._.surprisal
-    assert sum(chances.values()) + 2**-end + 2**-unknown == approx(1, abs=1e-5)
+    assert sum(chances.values()) + 2**-end + 2**-unknown == pytest.approx(1, abs=1e-5)
 
 
 def test_unknown_words_case_and_whitespace():
     nlp = shared()
     expected = surprisals(nlp, ["the zebra likes Anna"])
-    assert surprisals(nlp, ["THE quokka Likes anna"]) == approx(expected)
+    assert surprisals(nlp, ["THE quokka Likes anna"]) == pytest.approx(expected)
     spaced = surprisals(nlp, ["the zebra\n\nlikes Anna"])
-    assert spaced == approx([*expected[:2], 0, *expected[2:]])
+    assert spaced == pytest.approx([*expected[:2], 0, *expected[2:]])
     doc = nlp("the van likes Anna")
     assert dict(nlp.get_pipe("neural_lm").suggest(doc[:2], 3)) == suggested(
         nlp, "the van", 3
@@ -89,21 +90,21 @@ def test_the_score_and_the_loss_are_over_words_and_ends():
     short, _, long = nlp.pipe(example.text for example in data)
     expected = (short._.perplexity**3 * long._.perplexity**5) ** (1 / 8)
     scores = nlp.evaluate(data)
-    assert scores["lm_perplexity"] == approx(expected)
-    assert scores["lm_score"] == approx(1 / expected)
-    assert scores["lm_unknown"] == approx(1 / 6)
-    assert update(nlp, data)["neural_lm"] == approx(math.log(expected), rel=1e-5)
+    assert scores["lm_perplexity"] == pytest.approx(expected)
+    assert scores["lm_score"] == pytest.approx(1 / expected)
+    assert scores["lm_unknown"] == pytest.approx(1 / 6)
+    assert update(nlp, data)["neural_lm"] == pytest.approx(math.log(expected), rel=1e-5)
 
 
 def test_empty_texts_and_neighbours_change_nothing():
     nlp = fitted(3)
     texts = [TEXTS[0], "", " ", "the van " * 150, TEXTS[1], ""]
     alone = [value for text in texts for value in surprisals(nlp, [text])]
-    assert surprisals(nlp, texts) == approx(alone, abs=1e-5)
+    assert surprisals(nlp, texts) == pytest.approx(alone, abs=1e-5)
     assert [doc._.perplexity for doc in nlp.pipe(["", " "])] == [None, None]
     assert nlp.evaluate(as_examples(nlp, ["", ""]))["lm_score"] is None
     assert update(nlp, as_examples(nlp, ["", " "])) == {"neural_lm": 0}
-    assert surprisals(nlp, texts) == approx(alone, abs=1e-5)
+    assert surprisals(nlp, texts) == pytest.approx(alone, abs=1e-5)
     assert 0 < update(nlp, as_examples(nlp, texts))["neural_lm"] < math.inf
 
 
@@ -114,7 +115,7 @@ def test_a_long_text_goes_through_whole_in_small_parts():
     module.register_forward_hook(lambda _, __, rows: sizes.append(len(rows)))
     doc = spacy.tokens.Doc(nlp.vocab, TEXTS[0].split() * 25_000)
     update(nlp, [spacy.training.Example(doc, doc)])
-    assert nlp(doc)[-1]._.surprisal == approx(doc[7]._.surprisal, abs=1e-5)
+    assert nlp(doc)[-1]._.surprisal == pytest.approx(doc[7]._.surprisal, abs=1e-5)
     assert sum(sizes) == 2 * 100_001
     assert max(sizes) == neural_lm.PART_TOKENS
 
@@ -136,7 +137,7 @@ def test_clipping_is_over_all_the_weights():
 
     before = weights()
     update(nlp, as_examples(nlp), optimizer=SGD(1.0, grad_clip=0.01))
-    assert np.linalg.norm(weights() - before) == approx(0.01, rel=1e-2)
+    assert np.linalg.norm(weights() - before) == pytest.approx(0.01, rel=1e-2)
 
 
 def test_the_seed_dropout_and_averaging_take_effect():
@@ -144,10 +145,10 @@ def test_the_seed_dropout_and_averaging_take_effect():
     nlp = fitted(3, optimizer=optimizer)
     expected = surprisals(nlp, TEXTS)
     assert surprisals(fitted(3), TEXTS) == expected
-    assert surprisals(fitted(3, seed=1), TEXTS) != approx(expected)
-    assert surprisals(fitted(3, drop=0.0), TEXTS) != approx(expected)
+    assert surprisals(fitted(3, seed=1), TEXTS) != pytest.approx(expected)
+    assert surprisals(fitted(3, drop=0.0), TEXTS) != pytest.approx(expected)
     with nlp.use_params(optimizer.averages):
-        assert surprisals(nlp, TEXTS) != approx(expected)
+        assert surprisals(nlp, TEXTS) != pytest.approx(expected)
     assert surprisals(nlp, TEXTS) == expected
 
 
@@ -180,7 +181,10 @@ def test_bad_settings_are_named(settings, name):
 
 def test_survives_bytes_and_pickle():
     nlp = shared()
-    for other in (untrained().from_bytes(nlp.to_bytes()), pickle.loads(pickle.dumps(nlp))):
+    for other in (
+        untrained().from_bytes(nlp.to_bytes()),
+        pickle.loads(pickle.dumps(nlp)),
+    ):
         assert surprisals(other, TEXTS) == surprisals(nlp, TEXTS)
         assert suggested(other, "the") == suggested(nlp, "the")
         assert update(other, as_examples(other))["neural_lm"] > 0

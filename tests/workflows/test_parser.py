@@ -10,7 +10,7 @@ import srsly
 from spacy.cli.train import train as spacy_train
 
 from spacy_neuralcls.trees import parse_trees
-from spacy_neuralcls.workflows import recipe
+from spacy_neuralcls.workflows import schedule
 from tests import treebank
 from tests.workflows.test_train import neuralcls, short_runs  # noqa: F401
 
@@ -32,8 +32,7 @@ def sentiment():
 
 
 def test_a_treebank_goes_through_every_command(monkeypatch):
-    monkeypatch.setattr(recipe, "STEPS_FACTOR", 50)
-    monkeypatch.setattr(recipe, "PARSER_ENCODERS", {"bilstm": {}})
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 50)
     for seed, name in enumerate(["train", "dev", "test"]):
         Path(f"{name}.ptb").write_text(treebank.brackets(24, seed))
     output = neuralcls(

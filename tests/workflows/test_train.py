@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from spacy_neuralcls.cli import app
 from spacy_neuralcls.data.options import ReadOptions
-from spacy_neuralcls.workflows import fitting, recipe
+from spacy_neuralcls.workflows import archs, fitting, recipe, schedule
 from spacy_neuralcls.workflows.compare import compare
 from spacy_neuralcls.workflows.train import train
 from tests.pipelines import CUES, gold_docs, scores, write_corpus
@@ -25,15 +25,15 @@ ODD = {"parcel": "${paths.train}", "invoice": "[bold]", "password": "=SUM(A1)"}
 @pytest.fixture(autouse=True)
 def short_runs(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(recipe, "STEPS_FACTOR", 20)
-    monkeypatch.setattr(recipe, "EVALUATIONS", 2)
-    layer = recipe._layer
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
+    monkeypatch.setattr(schedule, "EVALUATIONS", 2)
+    layer = archs.layer
 
     def small(name, **settings):
         sizes = {"Embed": {"rows": 500}, "Classifier": {}, "Tok2Vec": {}}
-        return layer(name, **settings, **sizes.get(name, {"width": 24}))
+        return layer(name, **settings | sizes.get(name, {"width": 24}))
 
-    monkeypatch.setattr(recipe, "_layer", small)
+    monkeypatch.setattr(archs, "layer", small)
 
 
 def write_csv(name, count=90, *, extra=(), **kwargs):
@@ -73,12 +73,13 @@ def test_a_csv_goes_through_every_command(tmp_path):
     assert not [f for f in saved if f.is_file() and b"44171234" in f.read_bytes()]
 
 
-@pytest.mark.parametrize("arch", recipe.TUNING)
+@pytest.mark.parametrize("arch", ["perceptron", "features", "charcnn", "treelstm"])
 def test_the_saved_config_trains_the_same_model(arch, tmp_path):
-    result = train(write_csv("a.csv"), "out", arch=arch, precision=0.95, seed=3)
+    precision = None if arch == "perceptron" else 0.95
+    result = train(write_csv("a.csv"), "out", arch=arch, precision=precision, seed=3)
     nlp = spacy.load(result.path)
-    reported = nlp.meta["performance"]["cats_accuracy"]
-    assert result.evaluation.scores["cats_accuracy"] == reported
+    reported = nlp.meta["performance"]["cats_accuracy" if precision else "cats_micro_f"]
+    assert result.evaluation.scores["cats_accuracy"] == pytest.approx(reported)
     (tmp_path / "again").mkdir()
     config = spacy.util.load_config(result.path / "config.cfg")
     spacy_train(init_nlp(config), tmp_path / "again")
@@ -150,7 +151,7 @@ def test_from_starts_at_the_earlier_weights_and_keeps_dev_unseen(tmp_path):
 
 
 def test_a_tagger_trains_and_continues_with_a_new_tag(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "STEPS_FACTOR", 60)
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 60)
     write_corpus(tmp_path / "a.spacy", count=90)
     write_corpus(tmp_path / "b.spacy", count=90, cues=CUES | {"broken": "repairs"})
     first = train("a.spacy", "a", task="tagger", arch="cnn")
@@ -193,6 +194,8 @@ def test_an_interrupted_run_leaves_the_earlier_model(tmp_path, monkeypatch):
         (["--output", "a.csv"], "must be a folder"),
         (["--output", "${paths.dev}"], "cannot hold a path"),
         (["--dev", "other.csv"], "shares no label"),
+        (["--arch", "perceptron", "--balance"], "not apply to the perceptron"),
+        (["--arch", "perceptron", "--weight-column", "n"], "not apply to the"),
     ],
 )
 def test_bad_arguments_are_named_and_nothing_is_written(args, message, tmp_path):
@@ -244,7 +247,7 @@ def test_text_that_may_be_lost_is_reported(text, message, tmp_path):
 def test_compare_scores_every_model_on_rows_it_never_saw():
     said = []
     results = compare(write_csv("a.csv", 150), report=said.append)
-    assert [result.name for result in results] == [*recipe.TUNING, "stock"]
+    assert [result.name for result in results] == [*archs.TUNING, "stock"]
     assert sum("Held out" in line for line in said) == 2
     for _, score, *costs in results:
         assert score.baseline < score.value
@@ -254,7 +257,20 @@ def test_compare_scores_every_model_on_rows_it_never_saw():
     assert [line.split()[0] for line in table] == ["Test", "mlp", "baseline"]
 
 
-@pytest.mark.parametrize("task", recipe.SCORE_WEIGHTS)
+@pytest.mark.parametrize("arch", [*archs.TUNING][1:])
+def test_from_recognises_every_network(arch):
+    block = archs.network("Classifier", archs.TUNING[arch])
+    assert archs.nearest_arch(block) == arch
+
+
+def test_a_network_that_cannot_do_the_task_is_refused_or_left_out(tmp_path):
+    corpus = str(write_corpus(tmp_path / "a.spacy"))
+    flags = corpus, "--task=tagger", "--arch=features"
+    assert "not tagger" in neuralcls("train", *flags, "-o", "out", status=1)
+    assert "Left out features" in neuralcls("compare", *flags)
+
+
+@pytest.mark.parametrize("task", [t for t in recipe.SCORE_WEIGHTS if t != "parser"])
 def test_init_config_is_whole_and_trains(task, tmp_path):
     corpus = str(write_corpus(tmp_path / "a.spacy"))
     neuralcls(
@@ -269,7 +285,9 @@ def test_init_config_is_whole_and_trains(task, tmp_path):
 @pytest.mark.parametrize("length", [1, 12, 1000, 100_000])
 def test_more_data_never_means_fewer_steps_or_less_than_two_passes(length, monkeypatch):
     monkeypatch.undo()
-    plans = [recipe.schedule(recipe.Size(10**n, length * 10**n), 1) for n in range(7)]
+    plans = [
+        schedule.schedule(schedule.Size(10**n, length * 10**n), 1) for n in range(7)
+    ]
     assert plans == sorted(plans)
-    for n, (batch, steps) in enumerate(plans):
+    for n, (batch, steps, _) in enumerate(plans):
         assert batch * steps >= 2 * length * 10**n

@@ -1,0 +1,111 @@
+"""What each `--arch` stands for: its layers, and how it is best trained."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from ..data.options import Task
+
+Arch = Literal[
+    "perceptron",
+    "mlp",
+    "cnn",
+    "features",
+    "bilstm",
+    "rnn",
+    "charcnn",
+    "transformer",
+    "treelstm",
+    "recursive",
+]
+Block = dict[str, Any]
+
+LABEL_TASKS: tuple[Task, ...] = ("textcat", "multilabel")
+TEXT_TASKS: tuple[Task, ...] = (*LABEL_TASKS, "regression")
+
+
+class Tuning(NamedTuple):
+    encoder: str
+    learn_rate: float
+    dropout: float
+    # Steps, as a multiple of those of the others.
+    effort: float = 1.0
+    tasks: tuple[Task, ...] = (*TEXT_TASKS, "tagger")
+    reads_trees: bool = False
+    # "CharCNN" goes beside the embedding, and "Features" beside the encoder.
+    beside: str | None = None
+    settings: Mapping[str, Any] = {}
+
+
+DEFAULT_ARCH: Arch = "bilstm"
+TUNING: dict[Arch, Tuning] = {
+    "perceptron": Tuning("Perceptron", 1.0, 0.3, effort=1.5, tasks=LABEL_TASKS),
+    "mlp": Tuning("MLP", 0.002, 0.25, effort=1.6),
+    "cnn": Tuning("CNN", 0.0015, 0.4),
+    "features": Tuning("CNN", 0.0015, 0.4, tasks=TEXT_TASKS, beside="Features"),
+    "bilstm": Tuning("BiLSTM", 0.002, 0.4),
+    "rnn": Tuning("RNN", 0.002, 0.4),
+    "charcnn": Tuning("BiLSTM", 0.002, 0.4, beside="CharCNN"),
+    "transformer": Tuning("Transformer", 0.001, 0.4, effort=1.3),
+    "treelstm": Tuning("TreeLSTM", 0.002, 0.4, reads_trees=True),
+    "recursive": Tuning("Recursive", 0.001, 0.3, reads_trees=True),
+}
+TAGGER_DROPOUT = 0.2
+TAGGERS: dict[Arch, Tuning] = {
+    "transformer": Tuning(
+        "Transformer", 0.002, 0.1, settings={"depth": 2, "window_size": 3}
+    ),
+}
+PARSERS: dict[Arch, Tuning] = {
+    "bilstm": Tuning("BiLSTM", 0.002, 0.25, 2.5, settings={"width": 400, "depth": 2}),
+    "cnn": Tuning(
+        "CNN",
+        0.002,
+        0.25,
+        2.5,
+        settings={"width": 256, "depth": 5, "filter_widths": [3]},
+    ),
+}
+
+
+def find_tuning(arch: Arch, task: Task) -> Tuning:
+    if task == "parser":
+        if arch not in PARSERS:
+            raise ValueError(f"A parser's --arch is {' or '.join(PARSERS)}.")
+        return PARSERS[arch]
+    tuning = TUNING[arch]
+    if task not in tuning.tasks:
+        raise ValueError(f"--arch {arch} is for {', '.join(tuning.tasks)}, not {task}.")
+    if task == "tagger":
+        return TAGGERS.get(arch, tuning._replace(dropout=TAGGER_DROPOUT))
+    return tuning
+
+
+def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
+    """The config block of a `Classifier` or a `Tok2Vec`."""
+    embed = layer("Embed", **embed_settings)
+    encode = layer(tuning.encoder, **tuning.settings)
+    if tuning.beside == "CharCNN":
+        embed = layer("CharCNN", beside=embed)
+    elif tuning.beside == "Features":
+        encode = layer("Features", beside=encode)
+    return layer(kind, embed=embed, encode=encode)
+
+
+def nearest_arch(block: Block) -> Arch:
+    """The one whose training suits a `Classifier` or a `Tok2Vec` best."""
+    encode = block["encode"]
+    if _name(block.get("embed")) == "CharCNN" and _name(encode) == "BiLSTM":
+        return "charcnn"
+    if _name(encode) == "Features":
+        if _name(encode.get("beside")) in ("", "CNN"):
+            return "features"
+        encode = encode["beside"]
+    return next(arch for arch in TUNING if TUNING[arch].encoder == _name(encode))
+
+
+def layer(name: str, **settings: Any) -> Block:
+    return {"@architectures": f"spacy_neuralcls.{name}.v1", **settings}
+
+
+def _name(block: Block | None) -> str:
+    return block["@architectures"].split(".")[1] if block else ""
