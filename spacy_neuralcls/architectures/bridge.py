@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import math
 import os
 from collections.abc import Callable, Iterator
 from typing import Any, cast
@@ -29,6 +30,9 @@ class TorchShim(Shim):
     def __init__(self, module_class: type[torch.nn.Module], **settings: Any) -> None:
         super().__init__(None, settings)
         self.module_class = module_class
+        # Counts the changes of weights, for whatever is worked out from them.
+        self.revision = 0
+        self.mixed_precision = False
         _guard_forks()
 
     @property
@@ -62,15 +66,14 @@ class TorchShim(Shim):
         state = itertools.chain(self.module.parameters(), self.module.buffers())
         device = next(state, torch.empty(0)).device
         inputs = xp2torch(x, device=device).detach().requires_grad_(is_train)
-        if is_train:
-            with self._training(model.attrs.get("dropout_rate", 0.0)):
-                outputs = self.module(inputs, *indices)
-        else:
-            with torch.no_grad():
-                outputs = self.module(inputs, *indices)
-        # Checked in evaluation too, or a broken model could be saved as the best.
-        if not outputs.detach().sum().isfinite():
-            raise ValueError(DIVERGED.format(what=f"output of {model.name}"))
+        if not is_train:
+            return self.infer(model, self.module, inputs, *indices), _no_gradient
+        with self._training(model.attrs.get("dropout_rate", 0.0)), self._cast(model):
+            outputs = self.module(inputs, *indices)
+        outputs = outputs.to(inputs.dtype)
+        # A GPU would have to stop and answer. There, evaluation finds it.
+        if device.type == "cpu":
+            _check_finite(model, outputs.detach())
 
         def backprop(d_outputs: Floats2d) -> Floats2d:
             outputs.backward(xp2torch(d_outputs, device=device))
@@ -78,6 +81,21 @@ class TorchShim(Shim):
             return cast(Floats2d, torch2xp(inputs.grad, ops=model.ops))
 
         return cast(Floats2d, torch2xp(outputs.contiguous(), ops=model.ops)), backprop
+
+    def infer(self, model: Model, method: Callable, *inputs: Any) -> Floats2d:
+        """Call one of the module's methods on tensors, for a prediction."""
+        with torch.no_grad(), self._cast(model):
+            outputs = method(*inputs).float()
+        # Or a broken model could be saved as the best.
+        _check_finite(model, outputs)
+        return cast(Floats2d, torch2xp(outputs.contiguous(), ops=model.ops))
+
+    def _cast(self, model: Model) -> contextlib.AbstractContextManager:
+        if not self.mixed_precision:
+            return contextlib.nullcontext()
+        # bfloat16 has the range of float32, so gradients need no scaling.
+        kind = "cpu" if model.ops.device_type == "cpu" else "cuda"
+        return torch.autocast(kind, torch.bfloat16)
 
     @contextlib.contextmanager
     def _training(self, dropout_rate: float) -> Iterator[None]:
@@ -105,6 +123,7 @@ class TorchShim(Shim):
         return found
 
     def finish_update(self, optimizer: Optimizer) -> None:
+        self.revision += 1
         scales = getattr(self._model, "learn_rate_scales", {})
         for key, param in self._parameters():
             if param.grad is not None:
@@ -123,8 +142,10 @@ class TorchShim(Shim):
                     param.data.copy_(value.read(param.data))
                 else:
                     param.data.copy_(xp2torch(value, device=param.device))
+            self.revision += 1
             yield
         finally:
+            self.revision += 1
             for (param, _), backup in zip(swapped, backups, strict=True):
                 param.data.copy_(backup)
 
@@ -142,6 +163,7 @@ class TorchShim(Shim):
         return copied
 
     def to_device(self, device_type: str, device_id: int) -> None:
+        self.revision += 1
         if self.is_built:
             self._model.to("cpu" if device_type == "cpu" else f"cuda:{device_id}")
 
@@ -188,6 +210,15 @@ def unreadable(name: str, cause: BaseException) -> ValueError:
         f"Cannot load the weights of {name}: the file is damaged, or was saved "
         f"by another architecture or a later spacy_neuralcls ({cause})."
     )
+
+
+def _check_finite(model: Model, outputs: torch.Tensor) -> None:
+    if not math.isfinite(outputs.sum()):
+        raise ValueError(DIVERGED.format(what=f"output of {model.name}"))
+
+
+def _no_gradient(d_outputs: Floats2d) -> Floats2d:
+    raise ValueError("A prediction has no gradient. Call the model with is_train.")
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+import numpy as np
 from spacy.pipeline import MultiLabel_TextCategorizer, TextCategorizer
 from spacy.tokens import Doc
 from spacy.util import registry
@@ -12,12 +13,14 @@ from .checks import check_flags, check_fractions
 from .encoder import encode_subtrees
 from .network import (
     Network,
-    clip_next_update,
-    in_parts,
+    begin_training,
     initialize_network,
     run_network,
 )
 from .output import build_output, initialize_output, resize_output
+from .prediction import in_parts, predict_token_rows
+from .tokens import Tokens
+from .word_table import WordTable
 
 NAME = "spacy_neuralcls.Classifier.v1"
 
@@ -29,12 +32,20 @@ def build_classifier(
     embed: Model | None = None,
     exclusive_classes: bool | None = None,
     label_smoothing: float = 0.1,
+    mixed_precision: bool = False,
 ) -> Model[list[Doc], Floats2d]:
     """A probability for each label: for each of the three textcat components."""
     check_fractions(NAME, label_smoothing=label_smoothing)
     if exclusive_classes is not None:
         check_flags(NAME, exclusive_classes=exclusive_classes)
-    model = Network(NAME, _forward, init=_init, embed=embed, encode=encode)
+    model = Network(
+        NAME,
+        _forward,
+        init=_init,
+        embed=embed,
+        encode=encode,
+        mixed_precision=mixed_precision,
+    )
     output = build_output(label_smoothing=label_smoothing)
     model.layers.append(output)
     model.set_ref("output_layer", output)
@@ -100,7 +111,7 @@ def classify_nodes(
     """Like calling a model with a tree encoder, but a row for each of `nodes`."""
     embed, encode, output = model.layers
     if is_train:
-        clip_next_update(model)
+        begin_training(model)
     embeddings, backprop_embed = embed(docs, is_train)
     vectors, backprop_encode = encode_subtrees(
         encode, docs, embeddings, nodes, is_train
@@ -110,9 +121,11 @@ def classify_nodes(
 
 
 def predict_nodes(model: Model, docs: list[Doc], nodes: list[list[Bounds]]) -> Floats2d:
-    remaining = iter(nodes)
-    parts = [
-        classify_nodes(model, part, [next(remaining) for _ in part], False)[0]
-        for part in in_parts(model, docs)
-    ]
-    return model.ops.xp.concatenate(parts)
+    parts = in_parts(model, np.array([len(doc) for doc in docs]))
+    rows = [classify_nodes(model, docs[part], nodes[part], False)[0] for part in parts]
+    return model.ops.xp.concatenate(rows)
+
+
+def predict_tokens(model: Model, table: WordTable, tokens: Tokens) -> Floats2d:
+    """Like `model.predict`, without Docs."""
+    return model.layers[2].predict(predict_token_rows(model, table, tokens))

@@ -9,6 +9,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.embed import Embed
+from ..nn.ragged import Indices
 from .bridge import TorchShim, torch_shim
 from .checks import check_flags, check_fractions, check_sizes
 from .encoder import split_by_doc
@@ -115,16 +116,13 @@ def _forward(
     # One spelling can have two norms, and so two vectors: tell those apart.
     identity = keys[:, 0] * np.uint64(3) ^ keys[:, 1] * np.uint64(2)
     _, first, words = np.unique(identity, return_index=True, return_inverse=True)
-    keys = keys[first]
-    rows, bag_sizes = hashed_features(
-        [vocab.strings[key] for key in keys[:, 0].tolist()],
-        model.attrs["ngram_sizes"],
-        shim.cfg["rows"],
+    vectors, rows, bag_sizes = word_inputs(
+        model, vocab.vectors, keys[first], vocab.strings.__getitem__
     )
-    pairs = (
-        hashed_pairs(docs, shim.cfg["rows"]) if model.attrs["word_pairs"] else rows[:0]
-    )
-    vectors = _vectors(model, vocab.vectors, keys[:, 1:])
+    pairs = rows[:0]
+    if model.attrs["word_pairs"]:
+        lengths = np.array([len(doc) for doc in docs])
+        pairs = hashed_pairs(keys[:, 2], lengths, shim.cfg["rows"])
     x, backprop_x = shim.run(
         model, vectors, rows, bag_sizes, words, pairs, is_train=is_train
     )
@@ -136,17 +134,22 @@ def _forward(
     return split_by_doc(x, docs), backprop
 
 
-def _vectors(model: Model, vectors: BaseVectors, keys: np.ndarray) -> Floats2d:
-    expected = torch_shim(model).cfg["vector_width"]
-    if not expected:
-        return model.ops.alloc2f(len(keys), 0)
+def word_inputs(
+    model: Model, vectors: BaseVectors, keys: np.ndarray, spell: Callable[[int], str]
+) -> tuple[Floats2d, Indices, Indices]:
+    """The words' vectors and bags. `keys` has each one's ORTH and `vector_attrs`."""
+    settings = torch_shim(model).cfg
+    words = [*map(spell, keys[:, 0].tolist())]
+    bags = hashed_features(words, model.attrs["ngram_sizes"], settings["rows"])
+    if not (expected := settings["vector_width"]):
+        return model.ops.alloc2f(len(keys), 0), *bags
     if (actual := _vector_width(vectors)) != expected:
         raise ValueError(
             f"{NAME} was trained with vectors of width {expected}, but the vocab of "
             f"these Docs has {f'vectors of width {actual}' if actual else 'none'}. "
             "Give the pipeline the same vectors, with [initialize] vectors."
         )
-    return pretrained_vectors(model.ops, vectors, keys)
+    return pretrained_vectors(model.ops, vectors, keys[:, 1:], spell), *bags
 
 
 def _forward_nothing(

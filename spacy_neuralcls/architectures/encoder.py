@@ -15,6 +15,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.encoder import Encoder
+from ..nn.products import Products
 from ..nn.ragged import Indices, starts
 from ..trees.binarize import find_subtrees, node_depths
 from ..trees.shapes import Bounds
@@ -118,13 +119,35 @@ def encode_subtrees(
     return rows, lambda d_rows: split_by_doc(backprop(d_rows), docs)
 
 
+def encode_products(
+    model: EncoderLayer,
+    products: list[Products],
+    lengths: Indices,
+    docs: list[Doc] | None,
+) -> Floats2d:
+    """Predict texts that all have tokens. Only trees and attention need the Docs."""
+    trees = []
+    if (key := model.attrs["spans_key"]) is not None:
+        trees.append(np.concatenate([_tree(doc, key, False) for doc in docs or ()]))
+    shim = torch_shim(model)
+    with _attention(model, docs):
+        return shim.infer(model, shim.module.from_products, products, lengths, *trees)
+
+
 def _run(
     model: EncoderLayer, docs: list[Doc], x: Floats2d, *indices: Indices, is_train: bool
 ) -> tuple[Floats2d, Callable]:
+    with _attention(model, docs):
+        return torch_shim(model).run(model, x, *indices, is_train=is_train)
+
+
+def _attention(
+    model: EncoderLayer, docs: list[Doc] | None
+) -> contextlib.AbstractContextManager:
     shim = torch_shim(model)
-    attends = shim.cfg.get("pooling") == "attention" and not shim.module.per_token
-    with writing_attention(model, docs) if attends else contextlib.nullcontext():
-        return shim.run(model, x, *indices, is_train=is_train)
+    if docs and shim.cfg.get("pooling") == "attention" and not shim.module.per_token:
+        return writing_attention(model, docs)
+    return contextlib.nullcontext()
 
 
 def _tree(doc: Doc, key: str, is_train: bool) -> Indices:

@@ -8,14 +8,13 @@ from thinc.api import Model, Optimizer, Shim
 from thinc.types import Floats2d
 from thinc.util import xp2torch
 
-from .bridge import TorchShim, unreadable
+from .bridge import TorchShim, torch_shim, unreadable
+from .checks import check_flags
 from .embed import build_embed, build_no_embed, initialize_embed
 from .encoder import initialize_encoder, is_encoder
-from .updates import DIVERGED
-
-# Prediction runs in parts of about this many tokens, which stay in the CPU's cache.
-CPU_PART_TOKENS = 4096
-GPU_PART_TOKENS = 131072
+from .prediction import predict_rows
+from .updates import DIVERGED, clip
+from .word_table import drop_word_table
 
 
 class Network(Model):
@@ -29,7 +28,9 @@ class Network(Model):
         init: Callable,
         embed: Model | None,
         encode: Model,
+        mixed_precision: bool,
     ) -> None:
+        check_flags(name, mixed_precision=mixed_precision)
         if not is_encoder(encode):
             raise ValueError(
                 f"{name}: encode must be one of this package's encoders, such as "
@@ -46,6 +47,8 @@ class Network(Model):
             )
         elif is_encoder(embed):
             raise ValueError(f"{name}: pass {embed.name} as encode, not as embed.")
+        for node in encode.walk():
+            torch_shim(node).mixed_precision = mixed_precision
         super().__init__(
             name,
             forward,
@@ -76,32 +79,23 @@ def run_network(
     """The encoder's rows for `docs`, and the callback for their gradient."""
     embed, encode = model.layers[:2]
     if not is_train:
-        parts = [encode.predict((p, embed.predict(p))) for p in in_parts(model, docs)]
-        return model.ops.xp.concatenate(parts), lambda _: []
-    clip_next_update(model)
+        return predict_rows(model, docs), lambda _: []
+    begin_training(model)
     embeddings, backprop_embed = embed.begin_update(docs)
     rows, backprop_encode = encode.begin_update((docs, embeddings))
     return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
 
 
+def begin_training(model: Model) -> None:
+    """What must come before each training pass of a `Network`."""
+    clip_next_update(model)
+    drop_word_table(model.layers[1])
+
+
 def clip_next_update(model: Model) -> None:
-    clip = model.shims[0]
-    assert isinstance(clip, GradientClip)
-    clip.network = model
-
-
-def in_parts(model: Model, docs: list[Doc]) -> Iterator[list[Doc]]:
-    """The runs of Docs that a prediction takes at a time."""
-    limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
-    part: list[Doc] = []
-    size = 0
-    for doc in docs:
-        if part and size + len(doc) > limit:
-            yield part
-            part, size = [], 0
-        part.append(doc)
-        size += len(doc)
-    yield part
+    shim = model.shims[0]
+    assert isinstance(shim, GradientClip)
+    shim.network = model
 
 
 class GradientClip(Shim):
@@ -119,12 +113,11 @@ class GradientClip(Shim):
     def finish_update(self, optimizer: Optimizer) -> None:
         network, self.network = self.network, None
         gradients = [] if network is None else list(_gradients(network))
-        norm = float(torch.nn.utils.get_total_norm(gradients))
-        if not norm < float("inf"):
+        norm = torch.nn.utils.get_total_norm(gradients)
+        if norm.device.type == "cpu" and not norm.isfinite():
             raise ValueError(DIVERGED.format(what="gradient"))
-        if optimizer.grad_clip and norm > optimizer.grad_clip:
-            for gradient in gradients:
-                gradient.mul_(optimizer.grad_clip / norm)
+        if optimizer.grad_clip:
+            clip(gradients, norm, optimizer.grad_clip)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         """There are no weights to move."""

@@ -14,10 +14,17 @@ NAME = "spacy_neuralcls.Tok2Vec.v1"
 
 @registry.architectures(NAME)
 def build_tok2vec(
-    *, encode: Model, embed: Model | None = None
+    *, encode: Model, embed: Model | None = None, mixed_precision: bool = False
 ) -> Model[list[Doc], list[Floats2d]]:
     """A state for each token: for a tagger, NER or a shared `tok2vec`."""
-    model = Network(NAME, _forward, init=_init, embed=embed, encode=encode)
+    model = Network(
+        NAME,
+        _forward,
+        init=_init,
+        embed=embed,
+        encode=encode,
+        mixed_precision=mixed_precision,
+    )
     # Taggers and parsers read the width as soon as they are constructed.
     model.set_dim("nO", torch_shim(encode).cfg["width"])
     # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the

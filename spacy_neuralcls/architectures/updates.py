@@ -22,10 +22,28 @@ def update_dense(
     optimizer: Optimizer, key: Key, weights: Tensor, gradient: Tensor, scale: float
 ) -> None:
     """One step on `weights`, in place, at `scale` times the learning rate."""
-    array = cast(FloatsXd, torch2xp(weights))
-    d_array = cast(FloatsXd, torch2xp(gradient.contiguous()))
-    updated, _ = optimizer(key, array, d_array, lr_scale=scale)
-    weights.copy_(xp2torch(updated, device=weights.device))
+    # thinc's own clipping would ask a GPU for each tensor's norm.
+    limit, optimizer.grad_clip = optimizer.grad_clip, 0.0
+    try:
+        if limit:
+            clip([gradient], torch.linalg.vector_norm(gradient), limit)
+        array = cast(FloatsXd, torch2xp(weights))
+        d_array = cast(FloatsXd, torch2xp(gradient.contiguous()))
+        updated, _ = optimizer(key, array, d_array, lr_scale=scale)
+    finally:
+        optimizer.grad_clip = limit
+    if (
+        result := xp2torch(updated, device=weights.device)
+    ).data_ptr() != weights.data_ptr():
+        weights.copy_(result)
+
+
+def clip(gradients: list[Tensor], norm: Tensor, limit: float) -> None:
+    """Scale `gradients`, whose joint norm is `norm`, to at most `limit`."""
+    if norm.device.type != "cpu" or norm > limit:
+        scale = (limit / norm).clamp(max=1)
+        for gradient in gradients:
+            gradient.mul_(scale)
 
 
 def update_rows(

@@ -1,13 +1,12 @@
 """What `Embed` knows about a word: hashed features and a pretrained vector."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from spacy.attrs import LOWER, ORTH
 from spacy.lang.lex_attrs import word_shape
 from spacy.strings import hash_string  # type: ignore[attr-defined]
-from spacy.tokens import Doc
 from spacy.vectors import BaseVectors
 from thinc.api import Ops
 from thinc.types import Floats2d
@@ -58,12 +57,15 @@ def _hashes(word: str, ngram_sizes: tuple[int, ...]) -> np.ndarray:
     return np.array([hash_string(feature) for feature in features], dtype=np.uint64)
 
 
-def hashed_pairs(docs: list[Doc], rows: int) -> Indices:
-    """The table row for each token with the word before it, or with the start."""
-    words = np.concatenate([doc.to_array(LOWER) for doc in docs])
+def pair_hashes(words: np.ndarray, lengths: Indices) -> np.ndarray:
+    """The hash of each word with the word before it, or with its text's start."""
     previous = np.roll(words, 1)
-    previous[starts(np.array([len(doc) for doc in docs if len(doc)]))] = 1
-    return ((previous * PAIR_MULTIPLIER + words) % np.uint64(rows)).astype(np.int64)
+    previous[starts(lengths[lengths > 0])] = 1
+    return previous * PAIR_MULTIPLIER + words
+
+
+def hashed_pairs(words: np.ndarray, lengths: Indices, rows: int) -> Indices:
+    return (pair_hashes(words, lengths) % np.uint64(rows)).view(np.int64)
 
 
 def vector_attrs(vectors: BaseVectors) -> list[int]:
@@ -71,11 +73,15 @@ def vector_attrs(vectors: BaseVectors) -> list[int]:
     return [getattr(vectors, "attr", ORTH), LOWER]
 
 
-def pretrained_vectors(ops: Ops, vectors: BaseVectors, keys: np.ndarray) -> Floats2d:
+def pretrained_vectors(
+    ops: Ops, vectors: BaseVectors, keys: np.ndarray, spell: Callable[[int], str]
+) -> Floats2d:
     """A vector for each row of `vector_attrs` keys, or zeros where there is none."""
-    if getattr(vectors, "mode", None) != "default":
+    if (mode := getattr(vectors, "mode", None)) != "default":
         # Floret and custom vectors make one for any word.
-        return ops.asarray2f(vectors.get_batch(keys[:, 0].tolist()))
+        words = keys[:, 0].tolist()
+        words = [*map(spell, words)] if mode == "floret" else words
+        return ops.asarray2f(vectors.get_batch(words))
     find = vectors.key2row.get
     rows = np.array([find(key, find(lower, -1)) for key, lower in keys.tolist()])
     found = ops.asarray2f(vectors.data[rows])

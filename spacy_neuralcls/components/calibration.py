@@ -53,7 +53,8 @@ def fit_blend(
         logits = np.tensordot(blend, paths, 1)
         loss, d_logits = loss_and_gradient(task, logits, truth, weights)
         gap = (blend - mean) / deviation
-        return loss + gap @ gap / 2, np.tensordot(paths, d_logits) + gap / deviation
+        gradient = np.tensordot(paths, d_logits) + gap / deviation
+        return float(loss) + gap @ gap / 2, gradient
 
     bounds = [(0.01, None), (0, None), (None, None)]
     return minimize(objective, mean, jac=True, bounds=bounds).x.tolist()

@@ -161,7 +161,7 @@ class ConstituencyParser(TrainablePipe):
         set_dropout_rate(self.model, drop)
         ops, (_, spans, tags) = self.model.ops, self.model.layers
         states, backprop_states = self.model.begin_update(texts)
-        d_states = ops.alloc2f(*states.shape)
+        d_states, total = ops.alloc2f(*states.shape), 0.0
         for part, index, lengths in parts(rows):
             index = ops.xp.asarray(index)
             targets = [
@@ -173,10 +173,11 @@ class ConstituencyParser(TrainablePipe):
                 logits, backprop = head.begin_update(x)
                 loss, d_logits = cross_entropy(ops, logits, np.concatenate(ids))
                 d_states[index] += backprop(d_logits)
-                losses[self.name] += loss
+                total += loss
         backprop_states(d_states)
         if sgd is not None:
             self.finish_update(sgd)
+        losses[self.name] += float(total)
         return losses
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

@@ -3,8 +3,11 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, log_softmax, logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 from thinc.api import Ops, torch2xp, xp2torch
+from thinc.backends import get_array_ops
+from torch import Tensor
+from torch.nn import functional as F
 
 from .decisions import CatsTask
 
@@ -24,34 +27,37 @@ def log_odds(task: CatsTask, logits: np.ndarray, label: int) -> np.ndarray:
 
 def loss_and_gradient(
     task: CatsTask,
-    logits: np.ndarray,
+    logits: Any,
     truth: np.ndarray,
     weights: np.ndarray,
     *,
     smoothing: float = 0.0,
-) -> tuple[float, np.ndarray]:
+) -> tuple[Tensor, Any]:
     """Cross-entropy, or half the squared error, summed with `weights`.
 
-    An open label has the weight 0. Exclusive labels share their text's weight.
+    An open label has the weight 0. Exclusive labels share their text's weight. Both
+    results stay on the device of `logits`.
     """
-    truth = np.nan_to_num(truth)
+    x = xp2torch(logits)
+    y, scales = (x.new_tensor(each) for each in (np.nan_to_num(truth), weights))
     if task == "regression":
-        losses = (logits - truth) ** 2 / 2
+        scores, losses = x, (x - y) ** 2 / 2
     elif task == "textcat":
-        truth = truth + smoothing * (1 / truth.shape[1] - truth)
-        losses = -truth * log_softmax(logits, axis=1)
+        y += smoothing * (1 / y.shape[1] - y)
+        scores, losses = x.softmax(1), -y * x.log_softmax(1)
     else:
-        truth = truth + smoothing * (0.5 - truth)
-        losses = np.logaddexp(0, logits) - truth * logits
-    return float((weights * losses).sum()), weights * (activate(task, logits) - truth)
+        y += smoothing * (0.5 - y)
+        scores, losses = x.sigmoid(), F.softplus(x) - y * x
+    gradient = torch2xp(scales * (scores - y), ops=get_array_ops(logits))
+    return (scales * losses).sum(), gradient
 
 
-def cross_entropy(ops: Ops, logits: Any, ids: np.ndarray) -> tuple[float, Any]:
+def cross_entropy(ops: Ops, logits: Any, ids: np.ndarray) -> tuple[Any, Any]:
     """The summed loss and its gradient, for one true id a row or -1 if it is open."""
     known = ops.xp.asarray(np.flatnonzero(ids >= 0))
     true = known, ops.xp.asarray(ids[ids >= 0])
     gradient = torch2xp(xp2torch(logits).softmax(1), ops=ops)
-    loss = -float(ops.xp.log(gradient[true] + 1e-12).sum())
+    loss = -ops.xp.log(gradient[true] + 1e-12).sum()
     gradient[true] -= 1
-    gradient[ops.xp.asarray(ids < 0)] = 0
+    gradient[ops.xp.asarray(np.flatnonzero(ids < 0))] = 0
     return loss, gradient

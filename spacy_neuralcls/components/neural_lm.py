@@ -124,12 +124,12 @@ class NeuralLM(TrainablePipe):
         set_dropout_rate(self.model, drop)
         for part in _parts(windows) if windows else ():
             nats, backprop = self.model.begin_update(part)
-            loss += float(nats.sum()) / tokens
+            loss += nats.sum() / tokens
             backprop(self.model.ops.xp.full_like(nats, 1 / tokens))
         if sgd:
             self.finish_update(sgd)
         losses = {} if losses is None else losses
-        losses[self.name] = losses.get(self.name, 0.0) + loss
+        losses[self.name] = losses.get(self.name, 0.0) + float(loss)
         return losses
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

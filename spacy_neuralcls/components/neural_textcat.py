@@ -11,6 +11,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..architectures.checks import check_format
 from ..architectures.classifier import classify_nodes, predict_nodes, use_logits
+from ..architectures.tokens import Tokens
 from ..trees.shapes import Bounds
 from ..trees.spans import DEFAULT_KEY
 from .attribution import attribute
@@ -89,6 +90,8 @@ class NeuralTextcat(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """(texts, labels): a row for each Doc, followed by those of its spans."""
         docs = list(docs)
+        if not (self.settings.spans or self.settings.phrases):
+            return self._readout.scores(self._paths(docs))
         spans = [self._spans(doc) for doc in docs]
         # The n-grams have no one pass over a tree, and an empty text has no tree.
         one_pass = self.settings.phrases and self._tree_keys and any(spans)
@@ -103,12 +106,17 @@ class NeuralTextcat(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
         names = [self.prefix + label for label in self.labels]
-        rows = (dict(zip(names, row.tolist(), strict=True)) for row in scores)
+        rows = (dict(zip(names, row, strict=True)) for row in scores.tolist())
+        has_spans = self.settings.spans or self.settings.phrases
         for doc in docs:
             doc.cats.update(next(rows))
-            for start, end in self._spans(doc):
+            for start, end in self._spans(doc) if has_spans else ():
                 extensions = doc[start:end]._
                 extensions.cats = (extensions.cats or {}) | next(rows)
+
+    def finish_scores(self, logits: np.ndarray, tokens: Tokens) -> np.ndarray:
+        """What `predict` gives, from the network's logits. For `Predictor`."""
+        return self._readout.scores(self._stack(logits, tokens))
 
     def decide(self, text: Doc | Span) -> Decision:
         """The answer for a Doc or span that this component has processed."""
@@ -156,7 +164,8 @@ class NeuralTextcat(TrainablePipe):
         truth, weights = self._readout.truth(targets)
         self.model.initialize(X=docs[:10], Y=truth[:10])
         if self.settings.ngrams:
-            self.model.attrs["ngrams"] = fit_ngram_model(docs, truth, weights, task)
+            tokens = Tokens.of(docs)
+            self.model.attrs["ngrams"] = fit_ngram_model(tokens, truth, weights, task)
         self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
 
     def add_label(self, label: str) -> int:
@@ -192,15 +201,15 @@ class NeuralTextcat(TrainablePipe):
         (logits, backprop), truth, weights = self._begin_update(examples, targets)
         loss, d_logits = loss_and_gradient(
             self.task,
-            self.model.ops.to_numpy(logits),
+            logits,
             truth,
             weights,
             smoothing=self.model.get_ref("output_layer").attrs["label_smoothing"],
         )
-        backprop(self.model.ops.xp.asarray(d_logits, dtype="float32"))
+        backprop(d_logits)
         if sgd is not None:
             self.finish_update(sgd)
-        losses[self.name] += loss
+        losses[self.name] += float(loss)
         return losses
 
     def calibrate(self, examples: Iterable[Example]) -> None:
@@ -243,17 +252,22 @@ class NeuralTextcat(TrainablePipe):
 
     def _paths(self, docs: list[Doc]) -> np.ndarray:
         self._require_labels()
-        paths = np.ones((3, len(docs), len(self.labels)), dtype=np.float32)
-        if docs:
-            paths[0] = self.model.ops.to_numpy(self.model.predict(docs))
-            ngrams = self.model.attrs["ngrams"]
-            paths[1] = ngrams.scores(docs, len(self.labels)) if ngrams.blocks else 0
+        if not docs:
+            return self._stack(np.empty((0, len(self.labels)), np.float32), None)
+        tokens = Tokens.of(docs) if self.model.attrs["ngrams"].blocks else None
+        return self._stack(self.model.ops.to_numpy(self.model.predict(docs)), tokens)
+
+    def _stack(self, logits: np.ndarray, tokens: Tokens | None) -> np.ndarray:
+        ngrams = self.model.attrs["ngrams"]
+        paths = np.stack([logits, np.zeros_like(logits), np.ones_like(logits)])
+        if tokens and ngrams.blocks:
+            paths[1] = ngrams.scores(tokens, len(self.labels))
         return paths
 
     def _node_paths(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
         nodes = [[(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True)]
         rows = self.model.ops.to_numpy(predict_nodes(self.model, docs, nodes))
-        return np.stack([rows, np.zeros_like(rows), np.ones_like(rows)])
+        return self._stack(rows, None)
 
     def _begin_update(self, examples: list[Example], targets: list[Target]) -> Any:
         """The network's logits with their callback, the truth, and its weights."""

@@ -1,17 +1,13 @@
 """How often each hashed word or character n-gram occurs in each text."""
 
-import functools
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from spacy.attrs import LOWER
 from spacy.strings import hash_string  # type: ignore[attr-defined]
-from spacy.tokens import Doc
 
-from ..architectures.word_features import PAIR_MULTIPLIER, shorten
-from ..nn.ragged import starts
+from ..architectures.tokens import Tokens
+from ..architectures.word_features import pair_hashes, shorten
 
 # Saved weights depend on these, and on the hashes: a change needs a new version.
 CHAR_SIZES = (2, 3, 4, 5)
@@ -26,43 +22,45 @@ class Counts(NamedTuple):
     matrix: csr_array
 
 
-def count_ngrams(docs: Sequence[Doc]) -> tuple[Counts, Counts]:
+def count_ngrams(tokens: Tokens) -> tuple[Counts, Counts]:
     """The lower-case words and their pairs, and the character n-grams in words."""
-    lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
-    words = np.concatenate([doc.to_array(LOWER) for doc in docs])
-    previous = np.roll(words, 1)
-    previous[starts(lengths[lengths > 0])] = 1
-    with_pairs = np.stack([words, previous * PAIR_MULTIPLIER + words], axis=1)
-
     # Each distinct word is spelt out once, and a product spreads it over the texts.
-    distinct = _count(words, lengths)
-    strings = docs[0].vocab.strings
-    pieces = [_char_ngrams(shorten(strings[key])) for key in distinct.keys.tolist()]
-    sizes = np.array([len(keys) for keys in pieces], dtype=np.int64)
-    spelling = _count(np.concatenate([words[:0], *pieces]), sizes)
-    return (
-        _count(with_pairs.ravel() % BUCKETS, 2 * lengths),
-        Counts(spelling.keys, distinct.matrix @ spelling.matrix),
-    )
+    words = count(tokens.lower, tokens.lengths)
+    spelling = count(*char_ngrams([*map(tokens.spell, words.keys.tolist())]))
+    return count_words(tokens), Counts(spelling.keys, words.matrix @ spelling.matrix)
 
 
-def _count(keys: np.ndarray, lengths: np.ndarray) -> Counts:
+def count_words(tokens: Tokens) -> Counts:
+    keys = np.stack([tokens.lower, pair_hashes(tokens.lower, tokens.lengths)], axis=1)
+    return count((keys.ravel() % BUCKETS).astype(np.uint32), 2 * tokens.lengths)
+
+
+def count(keys: np.ndarray, lengths: np.ndarray) -> Counts:
     distinct, columns = np.unique(keys, return_inverse=True)
-    bounds = np.append(starts(lengths), len(keys)).astype(np.int32)
-    matrix = csr_array(
-        (np.ones(len(keys), dtype=np.float32), columns.astype(np.int32), bounds),
-        shape=(len(lengths), len(distinct)),
-    )
+    matrix = ones(columns, lengths, len(distinct))
     matrix.sum_duplicates()
     return Counts(distinct, matrix)
 
 
-@functools.lru_cache(maxsize=2**14)
-def _char_ngrams(word: str) -> np.ndarray:
-    marked = f" {word} "
-    hashes = [
-        hash_string(marked[i : i + n])
-        for n in CHAR_SIZES
-        for i in range(len(marked) - n + 1)
-    ]
-    return np.array(hashes, dtype=np.uint64) % BUCKETS
+def ones(columns: np.ndarray, lengths: np.ndarray, width: int) -> csr_array:
+    """A row for each of `lengths`, with a 1 in that many of `columns`."""
+    bounds = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    values = np.ones(len(columns), dtype=np.float32)
+    return csr_array(
+        (values, columns.astype(np.int32, copy=False), bounds),
+        shape=(len(lengths), width),
+    )
+
+
+def char_ngrams(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of all the words' n-grams, and how many each word has."""
+    hashes: list[int] = []
+    ends = []
+    for word in words:
+        marked = f" {shorten(word)} "
+        size = len(marked) + 1
+        pieces = [marked[i : i + n] for n in CHAR_SIZES for i in range(size - n)]
+        hashes += map(hash_string, pieces)
+        ends.append(len(hashes))
+    keys = np.array(hashes, dtype=np.uint64) % BUCKETS
+    return keys.astype(np.uint32), np.diff(np.array([0, *ends]))

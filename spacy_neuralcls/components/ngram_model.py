@@ -4,62 +4,77 @@ It is solved outright before the network's first step. Its loss is convex, and
 a solver reaches in seconds an optimum that minibatches would only approach.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import srsly
 from scipy.sparse import csr_array, hstack
-from spacy.tokens import Doc
 from thinc.api import deserialize_attr, serialize_attr
 
+from ..architectures.tokens import Tokens
 from .decisions import CatsTask
 from .ngram_counts import Counts, count_ngrams
+from .ngram_scoring import Block, NgramScorer, tfidf
 
 # The rarest n-grams are left out to keep n-grams times labels within this.
 MAX_WEIGHTS = 20_000_000
+ROUNDED_STEPS = 63
 
 
-class Block(NamedTuple):
-    """One kind of n-gram: sorted keys, their IDFs, and weights by label."""
+@dataclass(frozen=True, eq=False)
+class NgramModel:
+    """`blocks` are for the words and for the characters. Unfitted, there are none."""
 
-    keys: np.ndarray
-    idf: np.ndarray
-    weights: np.ndarray
-
-
-class NgramModel(NamedTuple):
     blocks: tuple[Block, ...] = ()
-    bias: np.ndarray = np.zeros(0, dtype=np.float32)
+    bias: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.float32))
+    # Rounded weights are saved compressed.
+    is_rounded: bool = False
 
-    def scores(self, docs: Sequence[Doc], labels: int) -> np.ndarray:
+    def scores(self, tokens: Tokens, labels: int) -> np.ndarray:
         """(texts, labels). A label added since the fit gets -1, an SVM's sure no."""
-        scores = np.full((len(docs), labels), -1.0, dtype=np.float32)
-        fitted = scores[:, : len(self.bias)]
-        fitted[:] = self.bias
-        for block, (keys, matrix) in zip(self.blocks, count_ngrams(docs), strict=True):
-            rows = np.minimum(block.keys.searchsorted(keys), len(block.keys) - 1)
-            known = np.flatnonzero(block.keys[rows] == keys)
-            features = _tfidf(matrix[:, known], block.idf[rows[known]])
-            fitted += features @ block.weights[rows[known]].astype(np.float32)
+        scores = np.full((len(tokens.lengths), labels), -1.0, dtype=np.float32)
+        scores[:, : len(self.bias)] = self.bias + self._scorer(tokens)
         return scores
+
+    def rounded(self) -> "NgramModel":
+        """With so few distinct weights that they compress well."""
+        blocks = []
+        for keys, idf, weights in self.blocks:
+            step = float(np.abs(weights).max()) / ROUNDED_STEPS or 1.0
+            # Adding 0 makes every zero a positive one.
+            coarse = np.round(weights.astype(np.float32) / step) * step + 0.0
+            blocks.append(Block(keys, idf, coarse.astype(np.float16)))
+        return NgramModel(tuple(blocks), self.bias, is_rounded=True)
+
+    @cached_property
+    def _scorer(self) -> NgramScorer:
+        return NgramScorer(*self.blocks)
+
+    def __reduce__(self) -> tuple:
+        return NgramModel, (self.blocks, self.bias, self.is_rounded)
 
 
 def fit_ngram_model(
-    docs: Sequence[Doc], truth: np.ndarray, weights: np.ndarray, task: CatsTask
+    tokens: Tokens, truth: np.ndarray, weights: np.ndarray, task: CatsTask
 ) -> NgramModel:
     """`truth` and `weights` are (texts, labels). A weight of 0 leaves a cell out."""
     # Importing scikit-learn takes a second, which each spaCy start-up would pay.
     from .ngram_solver import choose_cost, solve
 
     limit = MAX_WEIGHTS // (2 * truth.shape[1])
-    kept = [_commonest(counts, limit) for counts in count_ngrams(docs)]
+    kept = [_commonest(counts, limit) for counts in count_ngrams(tokens)]
     if not all(len(keys) for keys, _ in kept):
         return NgramModel()
-    idfs = [np.log((1 + len(docs)) / (1 + _texts_with(c))) + 1 for c in kept]
+    idfs = [np.log((1 + len(truth)) / (1 + _texts_with(c))) + 1 for c in kept]
     idfs = [idf.astype(np.float32) for idf in idfs]
     features = hstack(
-        [_tfidf(counts.matrix, idf) for counts, idf in zip(kept, idfs, strict=True)],
+        [
+            _unit_rows(counts.matrix, idf)
+            for counts, idf in zip(kept, idfs, strict=True)
+        ],
         format="csr",
         dtype=np.float64,
     )
@@ -84,11 +99,8 @@ def _commonest(counts: Counts, limit: int) -> Counts:
     return Counts(counts.keys[columns], counts.matrix[:, columns])
 
 
-def _tfidf(counts: csr_array, idf: np.ndarray) -> csr_array:
-    """Logarithmic counts times IDF, with each text scaled to length 1."""
-    values = (1 + np.log(counts.data)) * idf[counts.indices]
-    features = csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
-    norms = np.sqrt(features.power(2).sum(axis=1))
+def _unit_rows(counts: csr_array, idf: np.ndarray) -> csr_array:
+    features, norms = tfidf(counts, idf)
     features.data /= np.repeat(norms, np.diff(features.indptr))
     return features
 
@@ -97,10 +109,19 @@ def _tfidf(counts: csr_array, idf: np.ndarray) -> csr_array:
 @serialize_attr.register(NgramModel)
 def _to_bytes(_: NgramModel, value: NgramModel, *where: Any) -> bytes:
     blocks = [list(block) for block in value.blocks]
-    return srsly.msgpack_dumps({"blocks": blocks, "bias": value.bias})
+    data = srsly.msgpack_dumps({"blocks": blocks, "bias": value.bias})
+    return (
+        srsly.msgpack_dumps({"zlib": zlib.compress(data)}) if value.is_rounded else data
+    )
 
 
 @deserialize_attr.register(NgramModel)
 def _from_bytes(_: NgramModel, value: bytes, *where: Any) -> NgramModel:
     saved = srsly.msgpack_loads(value)
-    return NgramModel(tuple(Block(*block) for block in saved["blocks"]), saved["bias"])
+    if is_rounded := "zlib" in saved:
+        try:
+            saved = srsly.msgpack_loads(zlib.decompress(saved["zlib"]))
+        except zlib.error as error:
+            raise ValueError(error) from error
+    blocks = tuple(Block(*block) for block in saved["blocks"])
+    return NgramModel(blocks, saved["bias"], is_rounded)

@@ -1,17 +1,23 @@
+import functools
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import repeat
 
+from spacy.attrs import SENT_START
 from spacy.language import Language
 from spacy.pipeline import DependencyParser
 from spacy.pipeline.tok2vec import Tok2VecListener
-from spacy.tokens import Doc
+from spacy.strings import get_string_id
+from spacy.tokens import Doc, Span
 
+from ..trees.binarize import MEMO_WORDS
 from ..trees.dependencies import project
 from ..trees.labels import UNLABELLED
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY, word_positions, write_constituents
 
 SOURCES = ("dependencies", *SHAPES)
+_X = get_string_id(UNLABELLED)
 
 
 class TreeBuilder:
@@ -34,11 +40,27 @@ class TreeBuilder:
 
     def __call__(self, doc: Doc) -> Doc:
         if self.overwrite or self.spans_key not in doc.spans:
-            write_constituents(doc, self._constituents(doc), self.spans_key)
+            positions = word_positions(doc)
+            if self._is_one_shape(doc, positions):
+                spans = map(
+                    Span, repeat(doc), *_shape(self.source, len(doc)), repeat(_X)
+                )
+                doc.spans[self.spans_key] = [*spans]
+            else:
+                nodes = self._constituents(doc, positions)
+                write_constituents(doc, nodes, self.spans_key)
         return doc
 
-    def _constituents(self, doc: Doc) -> Iterator[tuple[int, int, str]]:
-        positions = word_positions(doc)
+    def _is_one_shape(self, doc: Doc, positions: list[int]) -> bool:
+        return (
+            self.source in SHAPES
+            and 0 < len(positions) == len(doc) <= MEMO_WORDS
+            and 1 not in doc.to_array(SENT_START)[1:].tolist()
+        )
+
+    def _constituents(
+        self, doc: Doc, positions: list[int]
+    ) -> Iterator[tuple[int, int, str]]:
         if positions and self.source == "dependencies":
             self._check_parse(doc)
         for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
@@ -71,6 +93,13 @@ class TreeBuilder:
             )
         if not doc.tensor.size:
             _check_parser_has_input(self.nlp)
+
+
+@functools.lru_cache(maxsize=512)
+def _shape(source: str, size: int) -> tuple[tuple[int, ...], ...]:
+    """The starts of the nodes, parents first, and their ends."""
+    nodes = sorted({(0, size), *SHAPES[source](size)}, key=lambda b: (b[0], -b[1]))
+    return tuple(zip(*nodes, strict=True))
 
 
 def _check_parser_has_input(nlp: Language) -> None:

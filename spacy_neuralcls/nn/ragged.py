@@ -15,6 +15,9 @@ from torch.nn import functional as F
 Indices = NDArray[np.int64]
 Reduction = Literal["max", "mean", "sum"]
 
+# Runs of fewer rows are not worth a call of their own.
+MIN_RUN_ROWS = 16
+
 
 def starts(lengths: Indices) -> Indices:
     """The flat position at which each segment begins."""
@@ -45,6 +48,10 @@ def pool(
 
     (items, width) -> (segments, width). An empty segment gives zeros.
     """
+    if mode == "max" and not rows.requires_grad:
+        firsts = np.flatnonzero(np.diff(lengths, prepend=-1))
+        if len(firsts) * MIN_RUN_ROWS <= lengths.sum() and lengths.all():
+            return _max_by_run(rows if index is None else take(rows, index), lengths)
     if index is None:
         index = np.arange(len(rows))
     return F.embedding_bag(
@@ -53,3 +60,11 @@ def pool(
         torch.as_tensor(starts(lengths), device=rows.device),
         mode=mode,
     )
+
+
+def _max_by_run(rows: Tensor, lengths: Indices) -> Tensor:
+    # Segments of one length make a block, whose maximum is many times as fast.
+    firsts = np.flatnonzero(np.diff(lengths, prepend=-1))
+    sizes, counts = lengths[firsts], np.diff(firsts, append=len(lengths))
+    blocks = zip(rows.split((sizes * counts).tolist()), sizes.tolist(), strict=True)
+    return torch.cat([block.unflatten(0, (-1, n)).amax(1) for block, n in blocks])

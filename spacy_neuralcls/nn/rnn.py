@@ -7,7 +7,9 @@ from torch import Tensor, nn
 from .encoder import Encoder, share
 from .mlp import ACTIVATIONS
 from .pooling import Pool
+from .products import Products, WordMap
 from .ragged import Indices, starts, take
+from .stepping import input_map, is_worth_stepping, run_steps
 
 Cell = Literal["simple", "gru", "lstm"]
 CellActivation = Literal["tanh", "relu", "sigmoid", "identity"]
@@ -36,7 +38,7 @@ class RNN(Encoder):
         pooling: RNNPooling,
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
-        self.pooling = pooling
+        self.cell, self.pooling = cell, pooling
         self.widths = share(width, 2 if bidirectional else 1)
         input_widths = [width if i else input_width for i in range(depth)]
         stacks = [
@@ -49,19 +51,43 @@ class RNN(Encoder):
             self.pool = Pool(width=width, mode=pooling)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
-        ways = [(_Reading(lengths, step=1), self.forwards)]
-        if self.backwards is not None:
-            ways.append((_Reading(lengths, step=-1), self.backwards))
-        for i in range(len(self.forwards)):
+        return self._finish(x, lengths, first_layer=0)
+
+    def word_maps(self) -> list[WordMap]:
+        if self.cell == "simple":
+            return []
+        return [input_map(stack[0]) for _, stack in self._ways()]
+
+    def gains_from_products(self, lengths: Indices) -> bool:
+        return self.cell != "lstm" or is_worth_stepping(lengths)
+
+    def from_products(
+        self, products: list[Products], lengths: Indices, *trees: Indices
+    ) -> Tensor:
+        if self.cell == "simple":
+            return super().from_products(products, lengths)
+        states = [
+            run_steps(stack[0], each, lengths, step=step)
+            for (step, stack), each in zip(self._ways(), products, strict=True)
+        ]
+        return self._finish(torch.cat(states, 1), lengths, first_layer=1)
+
+    def _ways(self) -> list[tuple[int, Any]]:
+        ways = (1, self.forwards), (-1, self.backwards)
+        return [(step, stack) for step, stack in ways if stack is not None]
+
+    def _finish(self, x: Tensor, lengths: Indices, *, first_layer: int) -> Tensor:
+        if layers := range(first_layer, len(self.forwards)):
+            ways = [(_Reading(lengths, step=way), stack) for way, stack in self._ways()]
+        for i in layers:
             x = self.dropout(x)
             x = torch.cat([reading.run(stack[i], x) for reading, stack in ways], 1)
         if self.per_token:
             return self.dropout(x)
         if self.pooling != "last":
             return self.dropout(self.pool(x, lengths))
-        halves = zip(x.split(self.widths, 1), ways, strict=True)
-        last = [take(states, reading.final_tokens) for states, (reading, _) in halves]
-        return self.dropout(torch.cat(last, 1))
+        ends = np.cumsum(lengths) - 1, starts(lengths)
+        return self.dropout(torch.cat([*map(take, x.split(self.widths, 1), ends)], 1))
 
 
 class BiLSTM(RNN):
@@ -110,7 +136,6 @@ class _Reading:
 
     def __init__(self, lengths: Indices, *, step: int) -> None:
         first = starts(lengths) if step > 0 else starts(lengths) + lengths - 1
-        self.final_tokens = first + step * (lengths - 1)
         self.shapes: list[tuple[int, int]] = []
         tokens, real = [], []
         for texts in _group_by_length(lengths):

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from .encoder import Encoder
 from .levels import Levels
 from .pooling import Pool, record_attention
+from .products import Products, WordMap
 from .ragged import Indices, inverse, ranges, starts, take
 
 TreePooling = Literal["max", "mean", "attention", "root"]
@@ -27,7 +28,7 @@ class TreeEncoder(Encoder):
     def __init__(
         self,
         *,
-        leaf: nn.Module,
+        leaf: nn.Linear,
         make_cell: Callable[[], nn.Module],
         per_token: bool,
         width: int,
@@ -44,8 +45,9 @@ class TreeEncoder(Encoder):
         elif pooling != "root":
             self.pool = Pool(width=width, mode=pooling)
 
-    def leaf_states(self, x: Tensor) -> Tensor:
-        return self.leaf(x)
+    def leaf_states(self, products: Tensor) -> Tensor:
+        """From the outputs of `leaf`."""
+        return products
 
     def forward(
         self,
@@ -59,9 +61,26 @@ class TreeEncoder(Encoder):
         `subtrees` asks for the vectors of these in place of the texts'. Each is a
         row of three positions in `depths`: its first node, its root and its last.
         """
+        return self._finish(self.leaf(self.dropout(x)), lengths, depths, subtrees)
+
+    def word_maps(self) -> list[WordMap]:
+        return [WordMap(self.leaf.weight, self.leaf.bias)]
+
+    def from_products(
+        self, products: list[Products], lengths: Indices, *trees: Indices
+    ) -> Tensor:
+        return self._finish(products[0].rows(), lengths, *trees)
+
+    def _finish(
+        self,
+        products: Tensor,
+        lengths: Indices,
+        depths: Indices,
+        subtrees: Indices | None = None,
+    ) -> Tensor:
         width = self.output_width
         levels = Levels(lengths, depths)
-        leaves = self.leaf_states(self.dropout(x))
+        leaves = self.leaf_states(products)
         states = self._ascend(leaves, levels)
         if self.per_token:
             context = self._descend(states, levels)[:, :, :width].flatten(1)
@@ -73,6 +92,8 @@ class TreeEncoder(Encoder):
         else:
             first, roots, last = subtrees.T
             counts = last - first + 1
+        if self.pooling == "root" and subtrees is None:
+            return self.dropout(states[0][:, :width])
         nodes = torch.cat([level[:, :width] for level in states])
         if self.pooling == "root":
             return self.dropout(take(nodes, levels.node_positions[roots]))

@@ -53,6 +53,6 @@ class TreeLSTM(TreeEncoder):
             pooling=pooling,
         )
 
-    def leaf_states(self, x: Tensor) -> Tensor:
-        c, output = self.leaf(x).chunk(2, dim=1)
+    def leaf_states(self, products: Tensor) -> Tensor:
+        c, output = products.chunk(2, dim=1)
         return torch.cat([output.sigmoid() * c.tanh(), c], 1)

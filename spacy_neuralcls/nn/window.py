@@ -3,7 +3,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .ragged import Indices, starts
+from .products import Products, WordMap
+from .ragged import Indices
 
 
 class Window(nn.Module):
@@ -22,14 +23,28 @@ class Window(nn.Module):
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         """(tokens, input_width) -> (tokens, output_width)"""
-        size, width, _ = self.weight.shape
         # Multiplying first and summing after never copies the wide input.
-        products = F.linear(x, self.weight.flatten(0, 1)).view(-1, width)
-        slots = np.arange(size)
-        neighbours = np.arange(len(x))[:, None] + slots - (size - 1) // 2
-        first = np.repeat(starts(lengths), lengths)[:, None]
-        end = first + np.repeat(lengths, lengths)[:, None]
-        inside = (first <= neighbours) & (neighbours < end)
-        index = torch.as_tensor((neighbours * size + slots)[inside], device=x.device)
-        offsets = torch.as_tensor(starts(inside.sum(axis=1)), device=x.device)
-        return F.embedding_bag(index, products, offsets, mode="sum") + self.bias
+        products = Products(F.linear(x, *self.word_map()), np.arange(len(x)))
+        return self.from_products(products, lengths)
+
+    def word_map(self) -> WordMap:
+        return WordMap(self.weight.flatten(0, 1))
+
+    def from_products(self, products: Products, lengths: Indices) -> Tensor:
+        table, words = products.lookup()
+        size, width, _ = self.weight.shape
+        # With a gap of -1 around each text, a window is a slice.
+        places = np.arange(len(words))
+        places += (size - 1) * np.repeat(np.arange(len(lengths)), lengths)
+        spaced = np.full(places[-1] + size, -1)
+        spaced[places + (size - 1) // 2] = words * size
+        rows = spaced[places[:, None] + np.arange(size)]
+        inside = np.flatnonzero(rows >= 0)
+        rows += np.arange(size)
+        offsets = np.cumsum(np.bincount(inside // size + 1))[:-1]
+        index, bags = (
+            torch.as_tensor(each, device=table.device)
+            for each in (rows.ravel()[inside], offsets)
+        )
+        sums = F.embedding_bag(index, table.view(-1, width), bags, mode="sum")
+        return sums.add_(self.bias)

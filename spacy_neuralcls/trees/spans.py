@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from spacy.attrs import IDX, IS_SPACE, LENGTH, SENT_START
 from spacy.tokens import Doc, Span
@@ -17,6 +18,7 @@ STALE = (
     'The trees in doc.spans["{key}"] do not match the tokens, as happens after '
     "doc.retokenize(). Build them again after changing tokens."
 )
+_BOUNDS, _CHARS = attrgetter("start", "end"), attrgetter("start_char", "end_char")
 
 
 def word_positions(doc: Doc) -> list[int]:
@@ -57,23 +59,17 @@ def read_bounds(doc: Doc, key: str) -> list[Bounds]:
             "training, list it in [training] annotating_components. Gold trees come "
             "from the reader spacy_neuralcls.TreeCorpus.v1."
         )
-    offsets = doc.to_array([IDX, LENGTH])
-    first_chars, end_chars = offsets[:, 0].tolist(), offsets.sum(axis=1).tolist()
     # spaCy leaves a span's token indices as they were when tokens change.
     try:
         spans = list(doc.spans[key])
     except IndexError:
         raise ValueError(STALE.format(key=key)) from None
-    bounds = []
-    for span in spans:
-        start, end = span.start, span.end
-        if not (
-            start < end
-            and first_chars[start] == span.start_char
-            and end_chars[end - 1] == span.end_char
-        ):
-            raise ValueError(STALE.format(key=key))
-        bounds.append((start, end))
+    bounds = [*map(_BOUNDS, spans)]
+    offsets = doc.to_array([IDX, LENGTH])
+    firsts, ends = offsets[:, 0].tolist(), (offsets[:, 0] + offsets[:, 1]).tolist()
+    expected = [(firsts[start], ends[end - 1]) for start, end in bounds if start < end]
+    if expected != [*map(_CHARS, spans)]:
+        raise ValueError(STALE.format(key=key))
     return bounds
 
 

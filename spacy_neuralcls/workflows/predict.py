@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,13 @@ from ..data.targets import STDOUT, choose_format, write_output
 from ..data.writers import Added, Chunk, Output, OutputFormat
 from .models import Trained, load_trained
 from .parse import brackets
+from .predictor import Predictor
 
 CHUNK_ROWS = 1_000
 CHUNK_CHARS = 200_000
+
+# From texts to the values of their added columns.
+Answerer = Callable[[list[str]], list[list[Any]]]
 
 
 def _to_stderr(message: str) -> None:
@@ -58,6 +63,7 @@ def predict(
     if target is not STDOUT:
         check_output(target, force=force, inputs=[path])
     trained = load_trained(model, component=component, gpu_id=gpu_id)
+    answer = _answerer(trained)
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
@@ -74,7 +80,7 @@ def predict(
         typing = opened.file.isatty()
         on_screen = typing or (target is STDOUT and sys.stdout.isatty())
         batches = _batches(table, positions, 1 if typing else CHUNK_ROWS)
-        answers = (_answer(trained, batch, len(added), tally) for batch in batches)
+        answers = (_answer(answer, batch, len(added), tally) for batch in batches)
         default = opened.format if opened.format in ("tsv", "jsonl") else "csv"
         with _progress(opened, answers, shown=progress and not on_screen) as chunks:
             write_output(Output(target, table, added, chunks), chosen or default)
@@ -126,30 +132,47 @@ def _batches(
 
 
 def _answer(
-    trained: Trained, batch: list[tuple[Record, str]], width: int, tally: Counter[str]
+    answer: Answerer, batch: list[tuple[Record, str]], width: int, tally: Counter[str]
 ) -> Chunk:
     texts = [text for _, text in batch if text]
-    # The zone forgets this chunk's words, so no Doc may outlive it.
-    with trained.nlp.memory_zone():
-        answers = [_values(trained, doc) for doc in trained.nlp.pipe(texts)]
+    answers = answer(texts)
     tally.update(rows=len(batch), empty=len(batch) - len(texts))
     tally["abstained"] += sum(values[0] is None for values in answers)
     given = iter(answers)
     return [(record, next(given) if text else [None] * width) for record, text in batch]
 
 
-def _values(trained: Trained, doc: Doc) -> list[Any]:
-    if trained.task == "tagger":
+def _answerer(trained: Trained) -> Answerer:
+    if trained.task in ("tagger", "parser"):
+        return partial(_annotate, trained)
+    predictor = Predictor(trained.nlp, component=trained.pipe.name)
+    if trained.task == "regression":
+        return partial(_numbers, predictor)
+    return partial(_labels, predictor, trained.task == "textcat")
+
+
+def _annotate(trained: Trained, texts: list[str]) -> list[list[Any]]:
+    def values(doc: Doc) -> list[Any]:
+        if isinstance(trained.pipe, ConstituencyParser):
+            return [brackets(doc, trained.pipe.spans_key)]
         words = [token for token in doc if not token.is_space]
         return [[word.text for word in words], [word.tag_ for word in words]]
-    if isinstance(trained.pipe, ConstituencyParser):
-        return [brackets(doc, trained.pipe.spans_key)]
-    if trained.task == "regression":
-        # The model computes seven digits.
-        return [float(f"{value:.7g}") for value in trained.cats(doc).values()]
-    labels, confidence = trained.decide(doc)
-    label = next(iter(labels), None) if trained.task == "textcat" else list(labels)
-    return [label, round(float(confidence), 4)]
+
+    # The zone forgets this chunk's words, so no Doc may outlive it.
+    with trained.nlp.memory_zone():
+        return [*map(values, trained.nlp.pipe(texts))]
+
+
+def _numbers(predictor: Predictor, texts: list[str]) -> list[list[Any]]:
+    # The model computes seven digits.
+    return [[float(f"{x:.7g}") for x in row] for row in predictor.scores(texts)]
+
+
+def _labels(predictor: Predictor, exclusive: bool, texts: list[str]) -> list[list[Any]]:
+    return [
+        [next(iter(labels), None) if exclusive else [*labels], round(confidence, 4)]
+        for labels, confidence in predictor.predict(texts)
+    ]
 
 
 @contextmanager

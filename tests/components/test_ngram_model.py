@@ -8,10 +8,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
+from spacy_neuralcls.architectures.tokens import Tokens
 from spacy_neuralcls.components import ngram_model, ngram_solver
 from spacy_neuralcls.components.ngram_model import fit_ngram_model
 
 NLP = spacy.blank("xx")
+
+
+def tokens(texts):
+    return Tokens.of([*NLP.pipe(texts)])
 
 
 def sample(seed, count, noise=0.0):
@@ -43,14 +48,14 @@ def test_equals_a_scikit_learn_pipeline(seed):
     )
     reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=1))
     expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
-    model = fit_ngram_model([*NLP.pipe(texts)], truth, np.ones_like(truth), "textcat")
-    found = model.scores([*NLP.pipe(texts + unseen)], 2)
+    model = fit_ngram_model(tokens(texts), truth, np.ones_like(truth), "textcat")
+    found = model.scores(tokens(texts + unseen), 2)
     np.testing.assert_allclose(found, np.stack([expected, -expected], 1), atol=0.03)
 
 
 def test_a_weight_of_zero_leaves_a_label_out():
     texts, truth = sample(0, 60)
-    docs, weights = [*NLP.pipe(texts)], np.ones_like(truth)
+    docs, weights = tokens(texts), np.ones_like(truth)
     weights[:30] = 0
     flipped = np.vstack([1 - truth[:30], truth[30:]])
     first, second = (
@@ -62,7 +67,7 @@ def test_a_weight_of_zero_leaves_a_label_out():
 def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
     monkeypatch.setattr(ngram_model, "MAX_WEIGHTS", 200)
     texts, truth = sample(0, 60)
-    docs = [*NLP.pipe(texts)]
+    docs = tokens(texts)
     model = fit_ngram_model(docs, truth, np.ones_like(truth), "textcat")
     assert sum(block.weights.size for block in model.blocks) == 200
     assert (model.scores(docs, 2).argmax(1) == truth.argmax(1)).mean() > 0.85
@@ -70,7 +75,7 @@ def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
 
 def test_texts_without_words_fit_nothing():
     truth = np.eye(2)
-    assert fit_ngram_model([NLP(""), NLP("")], truth, truth + 1, "textcat").blocks == ()
+    assert fit_ngram_model(tokens(["", ""]), truth, truth + 1, "textcat").blocks == ()
 
 
 def test_noisy_labels_get_a_lower_cost():
