@@ -4,23 +4,21 @@ Run it from the project's folder: python -m benchmarks.language_model
 """
 
 import random
-from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
 import spacy
 import srsly
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import PlainTextCorpus
-from spacy.vocab import Vocab
 
 from spacy_neuralcls.workflows.evaluate import evaluate
 from spacy_neuralcls.workflows.train import train
 
 from . import kneser_ney
 from .report import write_table
-from .runs import RESULTS, VECTORS, run
+from .runs import Scores, cached, corpus, train_config
+from .sets import read_docs
 
 PAGE = Path("docs/language_model.md")
 SPLITS = ("train", "dev", "test")
@@ -29,26 +27,6 @@ LABELLED_SETS = ("banking77", "sst2")
 LABELLED_ROWS = 500
 SEEDS = (0, 1, 2)
 
-Scores = dict[str, Any]
-
-
-def cached(name: str, measure: Callable[[], Scores]) -> Scores:
-    path = RESULTS / f"lm_{name}.json"
-    if not path.exists():
-        srsly.write_json(path, measure())
-    return srsly.read_json(path)
-
-
-def corpus(name: str, split: str) -> Path:
-    path = Path("corpus", name, f"{split}.spacy")
-    if not path.exists():
-        run("scripts.prepare", [name], RESULTS / "convert.log")
-    return path
-
-
-def read(name: str, split: str) -> list[Doc]:
-    return list(DocBin().from_disk(corpus(name, split)).get_docs(Vocab()))
-
 
 def write_texts(docs: list[Doc], path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,23 +34,20 @@ def write_texts(docs: list[Doc], path: Path) -> Path:
     return path
 
 
-def train_model(folder: Path, *options: str) -> Scores:
+def train_model(folder: Path) -> Scores:
     """Trains on the folder's train.txt and dev.txt, and returns the cost."""
-    arguments = ["train", "configs/lm.cfg", "--output", str(folder), *options]
-    for split in SPLITS[:2]:
-        arguments += [f"--paths.{split}", str(folder / f"{split}.txt")]
-    return run("spacy", arguments, RESULTS / f"{folder.name}.log")
+    return train_config("configs/lm.cfg", folder, folder, suffix="txt")
 
 
 def model_folder(name: str) -> Path:
     return Path("training", f"lm_{name}")
 
 
-def neural(name: str, *options: str) -> Scores:
+def neural(name: str) -> Scores:
     folder = model_folder(name)
     for split in SPLITS:
-        write_texts(read(TEXT_SET, split), folder / f"{split}.txt")
-    cost = train_model(folder, *options)
+        write_texts(read_docs(TEXT_SET, split), folder / f"{split}.txt")
+    cost = train_model(folder)
     nlp = spacy.load(folder / "model-best")
     test = nlp.evaluate(PlainTextCorpus(folder / "test.txt")(nlp))
     return cost | {
@@ -98,7 +73,7 @@ def trigram(folder: Path) -> Scores:
 
 def pretrain(name: str) -> Scores:
     """On the text of the training rows alone, with a twentieth held out."""
-    folder, docs = model_folder(name), read(name, "train")
+    folder, docs = model_folder(name), read_docs(name, "train")
     write_texts([doc for i, doc in enumerate(docs) if i % 20], folder / "train.txt")
     write_texts(docs[::20], folder / "dev.txt")
     return train_model(folder)
@@ -108,7 +83,7 @@ def classify(name: str, seed: int, vectors: Path | None) -> Scores:
     """`neuralcls train` with its defaults. The seed also chooses the rows."""
     folder = model_folder(f"{name}_classifier")
     folder.mkdir(parents=True, exist_ok=True)
-    rows = random.Random(seed).sample(read(name, "train"), LABELLED_ROWS)
+    rows = random.Random(seed).sample(read_docs(name, "train"), LABELLED_ROWS)
     srsly.write_jsonl(
         folder / "rows.jsonl",
         ({"text": d.text, "label": max(d.cats, key=d.cats.__getitem__)} for d in rows),
@@ -121,13 +96,11 @@ def classify(name: str, seed: int, vectors: Path | None) -> Scores:
 
 
 def perplexity_table() -> None:
-    plain = cached("plain", lambda: neural("plain"))
-    peer = cached("trigram", lambda: trigram(model_folder("plain")))
-    started = cached("vectors", lambda: neural("vectors", "--paths.vectors", VECTORS))
+    plain = cached("lm_plain", lambda: neural("plain"))
+    peer = cached("lm_trigram", lambda: trigram(model_folder("plain")))
     results = {
         f"Kneser-Ney trigram, discount {peer['discount']}": peer,
         "`neural_lm`": plain,
-        f"`neural_lm`, from `{VECTORS}`": started,
     }
     rows = [
         [
@@ -144,10 +117,12 @@ def perplexity_table() -> None:
 
 def transfer_row(name: str) -> list[str]:
     def accuracy(seed: int, kind: str, vectors: Path | None) -> float:
-        scores = cached(f"{name}_{kind}_{seed}", lambda: classify(name, seed, vectors))
+        scores = cached(
+            f"lm_{name}_{kind}_{seed}", lambda: classify(name, seed, vectors)
+        )
         return 100 * scores["accuracy"]
 
-    cached(name, lambda: pretrain(name))
+    cached(f"lm_{name}", lambda: pretrain(name))
     plain = [accuracy(seed, "plain", None) for seed in SEEDS]
     helped = [accuracy(s, "lm", model_folder(name) / "model-best") for s in SEEDS]
     changes = ", ".join(f"{b - a:+.1f}" for a, b in zip(plain, helped, strict=True))
@@ -156,7 +131,6 @@ def transfer_row(name: str) -> list[str]:
 
 def main() -> None:
     """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
-    RESULTS.mkdir(parents=True, exist_ok=True)
     perplexity_table()
     header = ["", "No vectors", "With the embeddings", "Change for each seed"]
     write_table("transfer", header, map(transfer_row, LABELLED_SETS), PAGE)

@@ -3,12 +3,18 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 RESULTS = Path("metrics/benchmark")
 VECTORS = "en_core_web_lg"
+
+Scores = dict[str, Any]
 
 
 def run(module: str, arguments: list[str], log: Path) -> dict[str, float]:
@@ -25,6 +31,39 @@ def run(module: str, arguments: list[str], log: Path) -> dict[str, float]:
     if result.returncode:
         raise SystemExit(f"{module} {' '.join(arguments)} failed. See {log}.")
     return json.loads(result.stdout)
+
+
+def cached(name: str, measure: Callable[[], Scores]) -> Scores:
+    """The result kept under `name`. If there is none, it is measured now."""
+    path = RESULTS / f"{name}.json"
+    if not path.exists():
+        RESULTS.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(measure()), "utf-8")
+    return json.loads(path.read_text("utf-8"))
+
+
+def corpus(name: str, split: str) -> Path:
+    path = Path("corpus", name, f"{split}.spacy")
+    if not path.exists():
+        run("scripts.prepare", [name], RESULTS / "convert.log")
+    return path
+
+
+def train_config(
+    config: str | Path, data: Path, folder: Path, *options: str, suffix: str = "spacy"
+) -> Scores:
+    """`spacy train` on the splits in `data`. Returns the cost and the dev scores."""
+    command = ["train", str(config), "--output", str(folder), *options]
+    for split in ("train", "dev"):
+        command += [f"--paths.{split}", str(data / f"{split}.{suffix}")]
+    start = time.time()
+    cost = run("spacy", command, RESULTS / f"{folder.name}.log")
+    meta = folder / "model-best" / "meta.json"
+    share = (meta.stat().st_mtime - start) / (time.time() - start)
+    # Each holds a copy of the vectors.
+    shutil.rmtree(folder / "model-last")
+    dev = json.loads(meta.read_text("utf-8"))["performance"]
+    return cost | {"dev": dev, "seconds_to_best": share * cost["seconds"]}
 
 
 def _measure(command: list[str]) -> dict[str, float]:

@@ -1,14 +1,14 @@
-"""The data sets of the default model's benchmarks, as folders under corpus/."""
+"""The data sets of the benchmarks, as folders under corpus/."""
 
 import random
 from collections import Counter
 from pathlib import Path
 
 import srsly
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from .runs import RESULTS, run
+from .runs import corpus
 
 SAMPLE_ROWS = 600
 SAMPLED = f"-{SAMPLE_ROWS}"
@@ -26,6 +26,10 @@ def read(name: str, split: str) -> Rows:
     return [(row["text"], row["label"]) for row in srsly.read_jsonl(file(name, split))]
 
 
+def read_docs(name: str, split: str) -> list[Doc]:
+    return list(DocBin().from_disk(corpus(name, split)).get_docs(Vocab()))
+
+
 def prepare(name: str, nltk_data: Path | None) -> None:
     """Write the set's splits as JSONL, which is how a user would bring them."""
     if file(name, "test").exists():
@@ -40,7 +44,6 @@ def prepare(name: str, nltk_data: Path | None) -> None:
             raise SystemExit(f"{name} needs --nltk-data.")
         splits = _long(name, nltk_data / "corpora")
     else:
-        run("scripts.prepare", [name], RESULTS / "convert.log")
         splits = {split: _converted(name, split) for split in ("train", "dev", "test")}
     file(name, "test").parent.mkdir(parents=True, exist_ok=True)
     for split, rows in splits.items():
@@ -49,7 +52,7 @@ def prepare(name: str, nltk_data: Path | None) -> None:
 
 
 def _converted(name: str, split: str) -> Rows:
-    docs = DocBin().from_disk(file(name, split).with_suffix(".spacy")).get_docs(Vocab())
+    docs = read_docs(name, split)
     rows = [(doc.text, [x for x in doc.cats if doc.cats[x]]) for doc in docs]
     exclusive = all(len(labels) == 1 for _, labels in rows)
     return [(text, labels[0] if exclusive else labels) for text, labels in rows]

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
+import numpy as np
 import srsly
 import torch
 from thinc.api import Model, Optimizer, Shim, get_torch_default_device
@@ -15,9 +16,13 @@ from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 
 from ..nn.dropout import Dropout
+from .quantize import Quantized
 from .updates import DIVERGED, RowAverage, update_dense, update_rows
 
 FORMAT_VERSION = 1
+# The same, except that a large matrix is a `Quantized` pair.
+QUANTIZED_VERSION = 2
+MIN_QUANTIZED = 4096
 
 
 class TorchShim(Shim):
@@ -33,6 +38,7 @@ class TorchShim(Shim):
         # Counts the changes of weights, for whatever is worked out from them.
         self.revision = 0
         self.mixed_precision = False
+        self.saves_quantized = False
         _guard_forks()
 
     @property
@@ -51,6 +57,7 @@ class TorchShim(Shim):
     def build(self, **shapes: Any) -> None:
         """Create the module, with fresh weights."""
         self.cfg.update(shapes)
+        self.saves_quantized = False
         module = self.module_class(**self.cfg)
         self._model = module.to(get_torch_default_device()).eval()
         self._renew_id()
@@ -124,6 +131,7 @@ class TorchShim(Shim):
 
     def finish_update(self, optimizer: Optimizer) -> None:
         self.revision += 1
+        self.saves_quantized = False
         scales = getattr(self._model, "learn_rate_scales", {})
         for key, param in self._parameters():
             if param.grad is not None:
@@ -171,10 +179,11 @@ class TorchShim(Shim):
         weights = None
         if self.is_built:
             state = self._model.state_dict()
-            weights = {name: value.cpu().numpy() for name, value in state.items()}
+            weights = {name: self._pack(value) for name, value in state.items()}
+        version = QUANTIZED_VERSION if self.saves_quantized else FORMAT_VERSION
         return srsly.msgpack_dumps(
             {
-                "version": FORMAT_VERSION,
+                "version": version,
                 "module": self.module_class.__name__,
                 "settings": self.cfg,
                 "weights": weights,
@@ -185,7 +194,8 @@ class TorchShim(Shim):
         name = self.module_class.__name__
         try:
             saved = srsly.msgpack_loads(data)
-            if (saved["module"], saved["version"]) != (name, FORMAT_VERSION):
+            known = saved["version"] in (FORMAT_VERSION, QUANTIZED_VERSION)
+            if saved["module"] != name or not known:
                 raise ValueError(
                     f"expected {name} in format {FORMAT_VERSION}, "
                     f"found {saved['module']} in format {saved['version']}"
@@ -193,11 +203,23 @@ class TorchShim(Shim):
             self.cfg, self._model = saved["settings"], None
             if saved["weights"] is not None:
                 self.build()
-                state = {k: torch.tensor(v) for k, v in saved["weights"].items()}
+                state = {k: _unpack(v) for k, v in saved["weights"].items()}
                 self._model.load_state_dict(state)
+                self.saves_quantized = saved["version"] == QUANTIZED_VERSION
         except (ValueError, KeyError, TypeError, RuntimeError) as error:
             raise unreadable(name, error) from error
         return self
+
+    def _pack(self, weights: torch.Tensor) -> np.ndarray | list[np.ndarray]:
+        array = weights.cpu().numpy()
+        if self.saves_quantized and array.ndim > 1 and array.size >= MIN_QUANTIZED:
+            return [*Quantized.of(array)]
+        return array
+
+
+def _unpack(saved: np.ndarray | list[np.ndarray]) -> torch.Tensor:
+    is_exact = isinstance(saved, np.ndarray | np.generic)
+    return torch.tensor(saved if is_exact else Quantized(*saved).restore())
 
 
 def torch_shim(model: Model) -> TorchShim:

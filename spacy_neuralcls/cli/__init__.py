@@ -9,6 +9,7 @@ from .explain import explain_command
 from .init_config import init_config_command
 from .parse import parse_command
 from .predict import predict_command
+from .shrink import shrink_command
 from .suggest import suggest_command
 from .train import train_command
 
@@ -25,6 +26,7 @@ app.command("explain", no_args_is_help=True)(explain_command)
 app.command("suggest", no_args_is_help=True)(suggest_command)
 app.command("compare", no_args_is_help=True)(compare_command)
 app.command("parse", no_args_is_help=True)(parse_command)
+app.command("shrink", no_args_is_help=True)(shrink_command)
 app.command("convert", no_args_is_help=True)(convert_command)
 app.command("init-config")(init_config_command)
 

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -5,6 +7,7 @@ from typer import Argument, Option
 
 from ..data.writers import OutputFormat
 from ..workflows.predict import predict
+from ..workflows.predict_folder import predict_folder
 from .common import (
     Component,
     Encoding,
@@ -24,9 +27,9 @@ def predict_command(
         Argument(
             metavar="[FILE]",
             exists=True,
-            dir_okay=False,
             allow_dash=True,
-            help="A table, or one text on each line. By default, standard input.",
+            help="A table, a folder of them, or one text on each line. By default, "
+            "standard input.",
         ),
     ] = None,
     output: Annotated[
@@ -34,8 +37,8 @@ def predict_command(
         Option(
             "--output",
             "-o",
-            help="A .csv, .tsv, .jsonl, .xlsx or .parquet file. By default, standard "
-            "output.",
+            help="A .csv, .tsv, .jsonl, .xlsx or .parquet file, or a folder for a "
+            "folder. By default, standard output.",
         ),
     ] = None,
     format: FileFormat = None,
@@ -45,12 +48,25 @@ def predict_command(
     encoding: Encoding = "utf-8",
     text_columns: TextColumns = None,
     component: Component = None,
+    workers: Annotated[
+        int | None, Option(help="For a folder: start this many local Dask workers.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(help="For a folder: the address of a Dask scheduler.")
+    ] = None,
     gpu_id: GpuId = -1,
     force: Force = False,
 ) -> None:
-    """Add a label and a confidence to every row of a file."""
+    """Add a label and a confidence to every row of a file, or of a folder's."""
     with plain_errors():
-        predict(
+        run: Callable[..., int] = predict
+        if source and str(source) != "-" and source.is_dir():
+            if output is None or str(output) == "-":
+                raise ValueError(f"{source} is a folder, so --output must name one.")
+            run = partial(predict_folder, workers=workers, scheduler=scheduler)
+        elif workers is not None or scheduler is not None:
+            raise ValueError("--workers and --scheduler are for a folder of parts.")
+        run(
             model,
             source,
             output,

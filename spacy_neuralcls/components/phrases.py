@@ -16,8 +16,6 @@ from .targets import Target
 
 # Of the phrases that must be encoded alone, each step draws this many from a text.
 SAMPLED = 6
-# A text has dozens of phrases, which would drown out its own label.
-PHRASE_WEIGHT = 0.25
 
 
 class PhraseBatch(NamedTuple):
@@ -81,7 +79,7 @@ def phrase_batch(
         docs += [doc, *phrase_docs(doc, others, tree_keys)] if others else [doc]
         nodes += [[(0, len(doc)), *own], *([(0, e - s)] for s, e in others)]
         rows += [i, *(labelled[bounds] for bounds in own + others)]
-        scales += [target.weight, *[target.weight * PHRASE_WEIGHT] * len(own + others)]
+        scales += [target.weight] * (1 + len(own + others))
     truth, weights = readout.truth(distinct)
     return PhraseBatch(docs, nodes, truth[rows], weights[rows] * np.c_[scales])
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from .limits import MAX_LINE_CHARS
 
+DRAFT_PREFIX = ".draft-"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -91,10 +92,22 @@ def atomic_output(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as folder:
         draft = Path(folder, path.name)
         yield draft
         if path.exists():
             # A file that was private stays private.
             draft.chmod(path.stat().st_mode)
         os.replace(draft, path)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """The same for a folder, which the block must create."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as folder:
+        yield Path(folder, "new")
+        if path.exists():
+            path.rename(Path(folder, "old"))
+        Path(folder, "new").rename(path)

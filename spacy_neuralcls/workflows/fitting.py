@@ -21,6 +21,7 @@ from thinc.api import Config
 
 from ..components.targets import WEIGHT_KEY
 from ..data.dataset import Dataset
+from ..data.files import DRAFT_PREFIX
 from .models import META_KEY
 from .progress import HISTORY_VERSION
 from .vectors import literal
@@ -48,7 +49,7 @@ def fit(
     """
     folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
+    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as name:
         draft = Path(name)
         _write_corpus(draft / CORPUS, data, labels)
         nlp = init_nlp(_with_paths(config, draft, labels), use_gpu=gpu_id)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
@@ -18,6 +18,11 @@ from ..data.options import ReadOptions, Task
 
 # Where `train` keeps, in the pipeline's meta.json, what it learned of the data.
 META_KEY = "neuralcls"
+
+
+class Location(NamedTuple):
+    folder: Path
+    is_package: bool
 
 
 @dataclass(frozen=True)
@@ -92,17 +97,25 @@ def load_trained(
     raise InputError(source, None, f"{cause}, and no such constituency parser.")
 
 
-def load_pipeline(name: str | Path) -> Language:
+def find_pipeline(name: str | Path) -> Location:
     path = Path(name)
     if (path / "model-best").is_dir():
-        name = path / "model-best"
-    elif not spacy.util.is_package(str(name)) and not (path / "meta.json").is_file():
+        return Location(path / "model-best", is_package=False)
+    if isinstance(name, str) and spacy.util.is_package(name):
+        return Location(spacy.util.get_package_path(str(name)), is_package=True)
+    if not (path / "meta.json").is_file():
         cause = "this is neither a trained pipeline's folder nor an installed package."
         raise InputError(path, None, cause)
+    return Location(path, is_package=False)
+
+
+def load_pipeline(name: str | Path) -> Language:
+    folder, is_package = find_pipeline(name)
     try:
-        return spacy.load(name)
+        return spacy.load(str(name) if is_package else folder)
     except (OSError, ValueError, ConfigValidationError) as error:
-        raise InputError(path, None, f"cannot load the pipeline: {error}") from error
+        cause = f"cannot load the pipeline: {error}"
+        raise InputError(Path(name), None, cause) from error
 
 
 def blank_pipeline(lang: str) -> Language:

@@ -4,16 +4,11 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..components.constituency_parser import ConstituencyParser
 from ..data.cells import Record, Table
 from ..data.columns import Columns
 from ..data.files import check_output, listed, printable
@@ -21,19 +16,15 @@ from ..data.formats import BINARY, TABLES, check_options
 from ..data.options import ReadOptions, column_names
 from ..data.sources import STDIN, Source, open_source, record_text
 from ..data.targets import STDOUT, choose_format, write_output
-from ..data.writers import Added, Chunk, Output, OutputFormat
-from .models import Trained, load_trained
-from .parse import brackets
-from .predictor import Predictor
+from ..data.writers import Chunk, Output, OutputFormat
+from .answers import Answerer
+from .models import load_trained
 
 CHUNK_ROWS = 1_000
 CHUNK_CHARS = 200_000
 
-# From texts to the values of their added columns.
-Answerer = Callable[[list[str]], list[list[Any]]]
 
-
-def _to_stderr(message: str) -> None:
+def to_stderr(message: str) -> None:
     print(message, file=sys.stderr)
 
 
@@ -50,7 +41,7 @@ def predict(
     gpu_id: int = -1,
     force: bool = False,
     progress: bool = True,
-    report: Callable[[str], None] = _to_stderr,
+    report: Callable[[str], None] = to_stderr,
 ) -> int:
     """Write every row of `source` with the model's answer, and count the rows.
 
@@ -62,12 +53,30 @@ def predict(
     chosen = choose_format(target, output_format)
     if target is not STDOUT:
         check_output(target, force=force, inputs=[path])
-    trained = load_trained(model, component=component, gpu_id=gpu_id)
-    answer = _answerer(trained)
+    answer = Answerer(load_trained(model, component=component, gpu_id=gpu_id))
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
-    columns = Columns(options, trained.read_options, labelled=False)
+    rows = label_file(
+        answer, path, target, chosen, options, progress=progress, report=report
+    )
+    if target is not STDOUT:
+        report(printable(f"Wrote {rows:,} row(s) to {target}."))
+    return rows
+
+
+def label_file(
+    answer: Answerer,
+    path: Path,
+    target: Path,
+    output_format: str | None,
+    options: ReadOptions,
+    *,
+    progress: bool,
+    report: Callable[[str], None],
+) -> int:
+    """`predict`, once the model is loaded and the output is checked."""
+    columns = Columns(options, answer.trained.read_options, labelled=False)
     tally: Counter[str] = Counter()
     with open_source(path, columns) as opened:
         check_options(path, opened.format, options)
@@ -75,7 +84,7 @@ def predict(
         positions = columns.find(table).text
         if opened.format in TABLES:
             report(f"Read the text from {listed([table.names[i] for i in positions])}.")
-        added = _added_columns(trained, table.names, report)
+        added = answer.columns(table.names, report)
         # Someone who is typing wants each answer at once.
         typing = opened.file.isatty()
         on_screen = typing or (target is STDOUT and sys.stdout.isatty())
@@ -83,38 +92,12 @@ def predict(
         answers = (_answer(answer, batch, len(added), tally) for batch in batches)
         default = opened.format if opened.format in ("tsv", "jsonl") else "csv"
         with _progress(opened, answers, shown=progress and not on_screen) as chunks:
-            write_output(Output(target, table, added, chunks), chosen or default)
+            write_output(Output(target, table, added, chunks), output_format or default)
     if tally["empty"]:
         report(f"{tally['empty']:,} row(s) have no text, and so no prediction.")
     if tally["abstained"]:
         report(f"The model was too unsure to label {tally['abstained']:,} row(s).")
-    if target is not STDOUT:
-        report(printable(f"Wrote {tally['rows']:,} row(s) to {target}."))
     return tally["rows"]
-
-
-def _added_columns(
-    trained: Trained, names: list[str], report: Callable[[str], None]
-) -> list[Added]:
-    if trained.task == "tagger":
-        added = [Added("tokens", list, " "), Added("tags", list, " ")]
-    elif trained.task == "parser":
-        added = [Added("trees", list, " ")]
-    elif trained.task == "regression":
-        targets = trained.labels if len(trained.labels) > 1 else ["label"]
-        added = [Added(name, float) for name in targets]
-    else:
-        kind = str if trained.task == "textcat" else list
-        added = [Added("label", kind, "|"), Added("confidence", float)]
-    taken = {name.strip().casefold() for name in names}
-    forms = chain(["{}", "predicted_{}"], (f"predicted_{{}}_{n}" for n in count(2)))
-    for form in forms:
-        new = [form.format(column.name) for column in added]
-        if taken.isdisjoint(map(str.casefold, new)):
-            break
-    if clashes := [column.name for column in added if column.name.casefold() in taken]:
-        report(f"The file has {listed(clashes)} already, so {listed(new)} are added.")
-    return [column._replace(name=form.format(column.name)) for column in added]
 
 
 def _batches(
@@ -140,39 +123,6 @@ def _answer(
     tally["abstained"] += sum(values[0] is None for values in answers)
     given = iter(answers)
     return [(record, next(given) if text else [None] * width) for record, text in batch]
-
-
-def _answerer(trained: Trained) -> Answerer:
-    if trained.task in ("tagger", "parser"):
-        return partial(_annotate, trained)
-    predictor = Predictor(trained.nlp, component=trained.pipe.name)
-    if trained.task == "regression":
-        return partial(_numbers, predictor)
-    return partial(_labels, predictor, trained.task == "textcat")
-
-
-def _annotate(trained: Trained, texts: list[str]) -> list[list[Any]]:
-    def values(doc: Doc) -> list[Any]:
-        if isinstance(trained.pipe, ConstituencyParser):
-            return [brackets(doc, trained.pipe.spans_key)]
-        words = [token for token in doc if not token.is_space]
-        return [[word.text for word in words], [word.tag_ for word in words]]
-
-    # The zone forgets this chunk's words, so no Doc may outlive it.
-    with trained.nlp.memory_zone():
-        return [*map(values, trained.nlp.pipe(texts))]
-
-
-def _numbers(predictor: Predictor, texts: list[str]) -> list[list[Any]]:
-    # The model computes seven digits.
-    return [[float(f"{x:.7g}") for x in row] for row in predictor.scores(texts)]
-
-
-def _labels(predictor: Predictor, exclusive: bool, texts: list[str]) -> list[list[Any]]:
-    return [
-        [next(iter(labels), None) if exclusive else [*labels], round(confidence, 4)]
-        for labels, confidence in predictor.predict(texts)
-    ]
 
 
 @contextmanager

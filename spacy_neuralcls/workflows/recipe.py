@@ -184,6 +184,11 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     embed: Block = {"word_pairs": recipe.arch == "mlp" or not recipe.vectors}
     if not recipe.vectors:
         embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
+    by_node = recipe.phrases and tuning.reads_trees
+    if by_node:
+        # With a label of its own, each word is worth learning and each node can answer.
+        embed["learn_rate_scale"] = max(embed.get("learn_rate_scale", 0), 2)
+        tuning = tuning._replace(settings={"pooling": "root"})
     return {
         "factory": "neural_textcat",
         "task": task,
@@ -191,7 +196,7 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         "class_weights": "balanced" if recipe.balance else None,
         "phrases": recipe.phrases,
         # With n-grams, a tree encoder could not label every phrase in one pass.
-        "ngrams": not (recipe.phrases and tuning.reads_trees),
+        "ngrams": not by_node,
         "model": network("Classifier", tuning, **embed),
     }
 

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ..data.options import ReadOptions
+from ..workflows.shrink import DEFAULT_VECTORS, shrink
+from . import common
+
+
+def shrink_command(
+    model: common.ModelName,
+    output: Annotated[
+        Path, Option("--output", "-o", help="The folder for the smaller pipeline.")
+    ],
+    dev: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="By default, that of training."),
+    ] = None,
+    max_vectors: Annotated[
+        int, Option(help="How many word vectors to keep.")
+    ] = DEFAULT_VECTORS,
+    format: common.FileFormat = None,
+    encoding: common.Encoding = "utf-8",
+    component: common.Component = None,
+    force: common.Force = False,
+) -> None:
+    """Save a much smaller copy of a pipeline, and compare their dev scores."""
+    with common.plain_errors():
+        shrink(
+            model,
+            output,
+            dev=dev,
+            max_vectors=max_vectors,
+            options=ReadOptions(format=format, encoding=encoding),
+            component=component,
+            force=force,
+            report=typer.echo,
+        )

@@ -1,0 +1,148 @@
+"""A smaller copy of a trained pipeline, and what that costs in score."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import srsly
+from spacy.attrs import LOWER, ORTH
+from spacy.language import Language
+from spacy.tokens import DocBin
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..architectures.bridge import TorchShim
+from ..architectures.small_vectors import NAME as QUANTIZED_VECTORS
+from ..architectures.small_vectors import prune
+from ..data.files import InputError, atomic_folder, check_output
+from ..data.options import ReadOptions
+from .evaluate import ParserEvaluation, evaluate
+from .models import load_pipeline
+
+DEFAULT_VECTORS = 20_000
+_NO_OPTIONS = ReadOptions()
+
+
+class Footprint(NamedTuple):
+    """A pipeline's bytes on disk, and its dev score if there is a dev set."""
+
+    size: int
+    score: float | None
+
+
+class Shrinking(NamedTuple):
+    before: Footprint
+    after: Footprint
+
+
+def shrink(
+    model: str | Path,
+    output: str | Path,
+    *,
+    dev: str | Path | None = None,
+    max_vectors: int = DEFAULT_VECTORS,
+    options: ReadOptions = _NO_OPTIONS,
+    component: str | None = None,
+    force: bool = False,
+    report: Callable[[str], None] = print,
+) -> Shrinking:
+    """Save a copy of `model` with fewer vectors, and a byte for each weight.
+
+    Bad input raises `ValueError`, and leaves `output` as it was.
+    """
+    if max_vectors < 1:
+        raise ValueError(f"--max-vectors must be at least 1, but is {max_vectors}.")
+    nlp, output = load_pipeline(model), Path(output)
+    assert nlp.path is not None
+    dev = _corpus(nlp, "dev") if dev is None else Path(dev)
+    _check_folder(output, force, [nlp.path, *filter(None, [dev])])
+    if dev is None:
+        report("The dev set is not at hand. To see the scores, give --dev.")
+
+    def measure(pipeline: Language, when: str) -> Footprint:
+        assert pipeline.path is not None
+        files = (path for path in pipeline.path.rglob("*") if path.is_file())
+        size, score = sum(path.stat().st_size for path in files), None
+        line = f"{when}: {size / 1e6:,.1f} MB"
+        if dev is not None:
+            name, score = _score(pipeline, dev, options, component)
+            line += f", dev {name} {score:.4f}"
+        report(line)
+        return Footprint(size, score)
+
+    # Scoring leaves words, and may leave a new calibration, in a pipeline.
+    before = measure(load_pipeline(model), "Before")
+    with atomic_folder(output) as draft:
+        _save_small(nlp, draft, max_vectors)
+        after = measure(load_pipeline(draft), "After")
+    report(f"Wrote {output}.")
+    return Shrinking(before, after)
+
+
+def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
+    vectors, words = nlp.vocab.vectors, {}
+    if isinstance(vectors, Vectors) and len(vectors):
+        words = vectors.key2row
+        nlp.vocab.vectors = prune(vectors, max_vectors, _training_words(nlp))
+        nlp.config["nlp"]["vectors"] = {"@vectors": QUANTIZED_VECTORS}
+    for _, pipe in nlp.components:
+        if isinstance(network := getattr(pipe, "model", None), Model):
+            _quantize(network)
+    nlp.to_disk(folder, exclude=["vocab"])
+    nlp.vocab.to_disk(folder / "vocab", exclude=["strings"])
+    # Vectors are found by hash, so their words' spellings can go.
+    strings = nlp.vocab.strings
+    kept = {label for labels in nlp.pipe_labels.values() for label in labels}
+    kept.update(text for text in strings if strings[text] not in words)
+    srsly.write_json(folder / "vocab" / "strings.json", sorted(kept), indent=0)
+
+
+def _quantize(network: Model) -> None:
+    if "ngrams" in network.attrs:
+        network.attrs["ngrams"] = network.attrs["ngrams"].rounded()
+    for node in network.walk():
+        for shim in node.shims:
+            if isinstance(shim, TorchShim):
+                shim.saves_quantized = True
+
+
+def _training_words(nlp: Language) -> np.ndarray:
+    """The keys under which its training tokens may have vectors."""
+    path = _corpus(nlp, "train")
+    vocab = Vocab(lex_attr_getters={LOWER: str.lower})  # type: ignore[dict-item]
+    docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
+    keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
+    return np.concatenate([np.empty(0, np.uint64), *keys])
+
+
+def _corpus(nlp: Language, side: str) -> Path | None:
+    """The file that the pipeline was trained with, if it is still there."""
+    path = Path(nlp.config.interpolate()["paths"].get(side) or "")
+    return path if path.suffix == ".spacy" and path.is_file() else None
+
+
+def _score(
+    nlp: Language, dev: Path, options: ReadOptions, component: str | None
+) -> tuple[str, float]:
+    evaluation = evaluate(
+        nlp, dev, options=options, component=component, report=lambda _: None
+    )
+    if isinstance(evaluation, ParserEvaluation):
+        return "bracket F", evaluation.scores["bracket_f"]
+    return evaluation.headline.name, evaluation.headline.value
+
+
+def _check_folder(output: Path, force: bool, inputs: list[Path]) -> None:
+    for path in inputs:
+        if path.resolve().is_relative_to(output.resolve()):
+            cause = f"it would be replaced, and {path} with it. Choose another."
+            raise InputError(output, None, cause)
+    if output.is_dir() and not os.listdir(output):
+        return
+    if output.exists() and not (output / "meta.json").is_file():
+        cause = "it exists, and is not a pipeline that could be replaced."
+        raise InputError(output, None, cause)
+    check_output(output, force=force)
