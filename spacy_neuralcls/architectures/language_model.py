@@ -1,6 +1,7 @@
 """The network of `neural_lm`. It sees words only as numbers."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import torch
@@ -65,7 +66,7 @@ def initialize_language_model(
         found = torch.as_tensor(vectors.any(axis=1))
         reduced = _principal_components(torch.as_tensor(vectors)[found], table.shape[1])
         table[found, : reduced.shape[1]] += PRETRAINED_STD * reduced
-    model.set_param("E", model.ops.asarray2f(table.numpy()))
+    model.set_param("E", model.ops.xp.asarray(table.numpy()))
 
 
 def next_word_probabilities(model: Model, context: Indices) -> np.ndarray:
@@ -89,7 +90,7 @@ def _forward(
 ) -> tuple[Floats2d, Callable]:
     if is_train:
         clip_next_update(model)
-    shim, table = torch_shim(model), model.get_param("E")
+    shim, table = torch_shim(model), cast(Floats2d, model.get_param("E"))
     losses, backprop_table = shim.run(model, table, windows, is_train=is_train)
 
     def backprop(d_losses: Floats2d) -> Indices:

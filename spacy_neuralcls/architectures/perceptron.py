@@ -111,7 +111,7 @@ def _forward(
     if not is_train:
         for row, values in zip(scores, activations(model, docs), strict=True):
             row[:] = perceptron.step(values)
-        return model.ops.asarray2f(scores), lambda _: []
+        return model.ops.xp.asarray(scores), lambda _: []
 
     check_fractions(NAME, dropout=model.attrs["dropout_rate"])
     texts = [_features(shim, doc, model.attrs["dropout_rate"]) for doc in docs]
@@ -127,4 +127,4 @@ def _forward(
                 shim.pending.append((x, truth))
         return []
 
-    return model.ops.asarray2f(scores), backprop
+    return model.ops.xp.asarray(scores), backprop

@@ -27,7 +27,7 @@ def hashed_ngrams(
 ) -> Indices:
     """The distinct buckets of the text's n-grams and of the bias."""
     words = doc.to_array(LOWER)
-    hashes = [words]
+    hashes: list[np.ndarray] = [words]
     ngrams = marked = np.concatenate([EDGE, words, EDGE])
     for n in range(1, min(ngram_size, len(marked))):
         ngrams = ngrams[:-1] * PAIR_MULTIPLIER + marked[n:]

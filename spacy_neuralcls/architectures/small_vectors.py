@@ -29,11 +29,7 @@ def _create(vocab: Vocab) -> Vectors:
 
 
 class QuantizedVectors(Vectors):
-    """spaCy's own vectors in memory, and a byte an entry on disk.
-
-    A stock table that loads the folder gets each vector at the wrong length.
-    That is enough for `Embed`, which reads only directions.
-    """
+    """spaCy's own vectors in memory, and a byte an entry on disk."""
 
     data: Any
 
@@ -50,7 +46,7 @@ class QuantizedVectors(Vectors):
         super().from_disk(path, exclude=exclude)
         if self.data.dtype == np.int8:
             saved = Quantized(to_numpy(self.data), np.load(Path(path, SCALES_FILE)))
-            self.data = get_current_ops().asarray(saved.restore())
+            self.data = get_current_ops().xp.asarray(saved.restore())
         return self
 
 
@@ -60,8 +56,8 @@ def prune(vectors: Vectors, rows: int, needed: np.ndarray) -> QuantizedVectors:
     spaCy's tables have the commonest words first.
     """
     small = QuantizedVectors(strings=vectors.strings)
-    small.from_bytes(vectors.to_bytes(exclude=["strings", "vectors", "key2row"]))
-    small.name, small.data = vectors.name, to_numpy(vectors.data).astype(np.float32)
+    small.from_bytes(vectors.to_bytes(exclude=["strings", "key2row"]))
+    small.name, small.data = vectors.name, to_numpy(small.data).astype(np.float32)
     if vectors.mode != "default":
         # Each of floret's rows serves many words.
         return small

@@ -71,7 +71,11 @@ class ConstituencyParser(TrainablePipe):
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.spans_key, self.max_length = spans_key, max_length
         self.overwrite = overwrite
-        self.cfg = {"version": FORMAT_VERSION, "chains": [[]], "tags": []}
+        self.cfg: dict[str, Any] = {
+            "version": FORMAT_VERSION,
+            "chains": [[]],
+            "tags": [],
+        }
         self._load_labels()
         add_extensions(spans_key)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from spacy.language import Language
 from spacy.util import registry
@@ -31,7 +32,7 @@ def _export(component: str, nlp: Language) -> Language:
             f"{NAME} would replace the pipeline's vectors. Remove either "
             "[training.before_to_disk] or [initialize] vectors."
         )
-    table = pipe.model.get_param("E")[FIRST_WORD:]
+    table: Any = pipe.model.get_param("E")[FIRST_WORD:]
     nlp.vocab.vectors = Vectors(
         strings=nlp.vocab.strings,
         # What all words have in common would make any two look alike.

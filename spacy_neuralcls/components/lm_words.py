@@ -26,7 +26,7 @@ class Words:
 
     def ids(self, text: Doc | Span) -> list[int]:
         """The number of each token that is not whitespace."""
-        tokens = text.to_array([LOWER, IS_SPACE]).tolist()
+        tokens = text.to_array([LOWER, IS_SPACE]).tolist()  # type: ignore[union-attr]
         return [self._ids.get(key, UNKNOWN) for key, space in tokens if not space]
 
     def windows(self, text: Doc | Span, context_size: int) -> Indices:

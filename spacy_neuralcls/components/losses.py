@@ -56,7 +56,7 @@ def cross_entropy(ops: Ops, logits: Any, ids: np.ndarray) -> tuple[Any, Any]:
     """The summed loss and its gradient, for one true id a row or -1 if it is open."""
     known = ops.xp.asarray(np.flatnonzero(ids >= 0))
     true = known, ops.xp.asarray(ids[ids >= 0])
-    gradient = torch2xp(xp2torch(logits).softmax(1), ops=ops)
+    gradient: Any = torch2xp(xp2torch(logits).softmax(1), ops=ops)
     loss = -ops.xp.log(gradient[true] + 1e-12).sum()
     gradient[true] -= 1
     gradient[ops.xp.asarray(np.flatnonzero(ids < 0))] = 0

@@ -152,8 +152,10 @@ class NeuralTextcat(TrainablePipe):
         labels: list[str] | None = None,
     ) -> None:
         """Find the labels and the task, create the network, and fit the n-grams."""
-        validate_get_examples(get_examples, "NeuralTextcat.initialize")
-        targets = self._targets(get_examples())
+        # Each call reads the whole corpus.
+        examples = list(get_examples())
+        validate_get_examples(lambda: examples, "NeuralTextcat.initialize")
+        targets = self._targets(examples)
         for label in labels or sorted({n for t in targets for n in t.cats or ()}):
             self.add_label(label)
         self._require_labels()

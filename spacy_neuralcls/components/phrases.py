@@ -85,7 +85,8 @@ def phrase_batch(
 
 
 def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:
-    doc, labels = example.predicted, {}
+    doc = example.predicted
+    labels: dict[Bounds, str] = {}
     for span in example.reference.spans.get(key, ()):
         if found := doc.char_span(span.start_char, span.end_char):
             labels.setdefault((found.start, found.end), span.label_)

@@ -37,7 +37,7 @@ class ChunkMemo:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._settings = {name: getattr(tokenizer, name) for name in _SETTINGS}
-        self._rules = dict(tokenizer.rules)  # type: ignore[attr-defined]
+        self._rules = dict(tokenizer.rules)
         self._lower = tokenizer.vocab.lex_attr_getters[LOWER]
         self._classes, self._risks = self._find_risks()
         self._lock = threading.Lock()
@@ -74,7 +74,7 @@ class ChunkMemo:
 
     def _copy(self, rules: dict) -> Tokenizer:
         # In a vocab of its own, a new word costs one attribute, and can be forgotten.
-        vocab = Vocab(lex_attr_getters={LOWER: self._lower})  # type: ignore[dict-item]
+        vocab = Vocab(lex_attr_getters={LOWER: self._lower})
         return Tokenizer(vocab, rules, **self._settings)
 
     def _look_up(self, chunks: list[str]) -> Indices:

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from spacy.attrs import ORTH, SENT_START, SPACY
@@ -54,7 +55,7 @@ def gold_input(gold: Doc, key: str, *, shapes: bool) -> Doc:
         # Labels are often the answer, so only the shape is passed on.
         write_constituents(doc, ((*pair, UNLABELLED) for pair in bounds), key)
         return doc
-    starts = np.ones(len(doc), dtype=np.int64)
+    starts: Any = np.ones(len(doc), dtype=np.int64)
     for start, end in bounds:
         starts[start + 1 : end] = -1
     return doc.from_array([SENT_START], starts.view(np.uint64))

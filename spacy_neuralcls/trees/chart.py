@@ -4,6 +4,7 @@ Scores are one flat array: each sentence's spans in turn, as `all_spans` lists t
 """
 
 import functools
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,14 @@ Indices = NDArray[np.int64]
 
 # Sentences share a chart until the shortest is this share of the longest.
 MIN_FILL = 0.7
+Counts = TypeVar("Counts", int, Indices)
 
 
-def span_counts(lengths: Indices) -> Indices:
+def span_counts(lengths: Counts) -> Counts:
     return lengths * (lengths + 1) // 2
 
 
-def span_index(start: Indices, end: Indices) -> Indices:
+def span_index(start: Counts, end: Counts) -> Counts:
     """A span's place in its sentence. It does not depend on the sentence's length."""
     return span_counts(end - 1) + start
 

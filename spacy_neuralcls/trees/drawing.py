@@ -38,7 +38,7 @@ def draw(doc: Doc, key: str = DEFAULT_KEY) -> Svg:
 def draw_docs(docs: list[Doc], key: str) -> Svg:
     drawn: list[tuple[tuple[str, ...], list[Node]]] = []
     # Classes that no node has still take their place on the scale.
-    classes = set()
+    classes: set[str] = set()
     for doc in docs:
         for tree, kinds in classified_trees(doc, key):
             pairs = zip(tree.constituents, kinds, strict=True)

@@ -36,8 +36,8 @@ class Outline:
 
     def describes(self, doc: Doc, key: str) -> bool:
         """False once the trees are replaced or added to, or tokens merged or split."""
-        group = self._group
-        return doc.spans.get(key) is group and self._sizes == (len(doc), len(group))
+        is_same = doc.spans.get(key) is self._group
+        return is_same and self._sizes == (len(doc), len(self._group or ()))
 
     def find(self, span: Span) -> Bounds | None:
         """The node over the span's words, or `None` if it is all whitespace."""

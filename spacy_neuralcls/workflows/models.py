@@ -59,7 +59,7 @@ class Trained:
         """The probability that each label needs, under textcat or multilabel."""
         if isinstance(self.pipe, NeuralTextcat):
             return self.pipe.thresholds
-        shared = 0.0 if self.task == "textcat" else self.pipe.cfg["threshold"]
+        shared: Any = 0.0 if self.task == "textcat" else self.pipe.cfg["threshold"]
         return dict.fromkeys(self.labels, shared)
 
     def cats(self, doc: Doc) -> dict[str, float]:

@@ -22,7 +22,7 @@ from .archs import (
 )
 from .schedule import Size, schedule
 from .tree_sources import TreeSource
-from .vectors import literal
+from .vectors import literal, storage
 
 # With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
 AMPLE_TEXTS = 5000
@@ -103,7 +103,8 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         {
             "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
             "system": {"seed": recipe.seed, "gpu_allocator": "pytorch"},
-            "nlp": {"lang": recipe.lang, "pipeline": [*components], "batch_size": 256},
+            "nlp": {"lang": recipe.lang, "pipeline": [*components], "batch_size": 256}
+            | storage(recipe.vectors),
             "components": components,
             "corpora": {
                 "train": corpus | {"path": "${paths.train}"},

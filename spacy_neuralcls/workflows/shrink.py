@@ -112,7 +112,7 @@ def _quantize(network: Model) -> None:
 def _training_words(nlp: Language) -> np.ndarray:
     """The keys under which its training tokens may have vectors."""
     path = _corpus(nlp, "train")
-    vocab = Vocab(lex_attr_getters={LOWER: str.lower})  # type: ignore[dict-item]
+    vocab = Vocab(lex_attr_getters={LOWER: str.lower})
     docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
     keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
     return np.concatenate([np.empty(0, np.uint64), *keys])

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from spacy.util import get_package_path, is_package, load_meta
 
+from ..architectures.small_vectors import NAME as QUANTIZED_VECTORS
+from ..architectures.small_vectors import SCALES_FILE
 from ..data.files import InputError
 
 
@@ -33,6 +36,15 @@ def find_vectors(
     if meta["lang"] not in (lang, "xx"):
         report(f"Warning: the vectors are for {meta['lang']}, but --lang is {lang}.")
     return str(name) if packaged else str(path.resolve())
+
+
+def storage(name: str | None) -> dict[str, Any]:
+    """What `[nlp]` needs in order to read these vectors, if `shrink` wrote them."""
+    if name is None:
+        return {}
+    folder = get_package_path(name) if is_package(name) else Path(name)
+    is_quantized = any(folder.rglob(SCALES_FILE))
+    return {"vectors": {"@vectors": QUANTIZED_VECTORS}} if is_quantized else {}
 
 
 def literal(path: str | Path | None) -> str | None:
