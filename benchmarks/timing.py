@@ -1,18 +1,24 @@
 """Rates that can be compared, though the machine's speed drifts."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-
-from spacy.language import Language
+from typing import Any
 
 ROUNDS = 5
 
-Labeller = Callable[[Sequence[str]], object]
+Labeller = Callable[[Sequence[str]], Sequence[Any]]
 
 
-def piping(nlp: Language) -> Labeller:
-    return lambda texts: deque(nlp.pipe(texts), maxlen=0)
+def piping(nlp: Any) -> Labeller:
+    return lambda texts: [
+        max(doc.cats, key=doc.cats.get, default=None) for doc in nlp.pipe(texts)
+    ]
+
+
+def cpu_seconds(label: Labeller, texts: Sequence[str]) -> float:
+    start = time.process_time()
+    label(texts)
+    return time.process_time() - start
 
 
 def rates(
@@ -24,7 +30,5 @@ def rates(
         label(warm_up)
     for turn in range(ROUNDS):
         for name, label in labellers.items():
-            start = time.process_time()
-            label(texts[turn::ROUNDS])
-            seconds[name] += time.process_time() - start
+            seconds[name] += cpu_seconds(label, texts[turn::ROUNDS])
     return {name: len(texts) / seconds[name] for name in labellers}

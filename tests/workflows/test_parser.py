@@ -141,7 +141,8 @@ def test_the_shipped_configs_train(name, parser, sentiment):
     is_parser = name.startswith("parser")
     neuralcls("convert", "t.ptb" if is_parser else sentiment, "t.spacy")
     overrides = {"paths.train": "t.spacy", "paths.dev": "t.spacy"}
-    overrides |= {"training.max_steps": 6, "training.eval_frequency": 6}
+    steps = 6 if is_parser else 24
+    overrides |= {"training.max_steps": steps, "training.eval_frequency": steps}
     if "constituents" in name:
         overrides["paths.parser"] = parser
     spacy_train(CONFIGS / f"{name}.cfg", "out", overrides=overrides)
