@@ -1,11 +1,13 @@
 title: "spacy_neuralcls"
 description: >-
-  Convert, train, evaluate and package text classifiers, a tagger and a parser.
-  The demo needs no download; for the rest, run `spacy project assets` first. Set a
-  variable like this: `spacy project run intents . --vars.encoder bilstm`.
+  Convert, train, evaluate and package text classifiers, a tagger, a parser and a
+  language model. `demo` and `spam` need no download; for the rest, run
+  `spacy project assets` first. Set a variable like this:
+  `spacy project run intents . --vars.encoder bilstm`.
 
 vars:
-  # mlp, cnn, bilstm, treelstm or recursive
+  # perceptron, mlp, cnn, features, bilstm, rnn, charcnn, transformer, treelstm or
+  # recursive. Tagging takes all but perceptron and features.
   encoder: "cnn"
   # The constituency parser's encoder: bilstm or cnn
   parser: "bilstm"
@@ -17,6 +19,10 @@ vars:
   seed: 0
   # sst2 (negative or positive) or sst5 (five grades)
   sst: "sst2"
+  # For the spam workflow: a labelled file in any format that `neuralcls` reads.
+  spam: "assets/spam/messages.csv"
+  # More options for its `neuralcls train`, such as "--encoding cp1252".
+  spam_options: ""
   version: "0.1.0"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -76,6 +82,8 @@ workflows:
   intents: [intents-convert, intents-train, intents-evaluate, intents-package]
   emotion: [emotion-convert, emotion-train, emotion-evaluate, emotion-package]
   tagging: [tagging-convert, tagging-train, tagging-evaluate, tagging-package]
+  spam: [spam-train, spam-evaluate, spam-package]
+  language: [tagging-convert, language-train, language-package]
   parser: [parser-convert, parser-train, parser-evaluate, parser-package]
   phrases:
     [parser-convert, parser-train, sentiment-convert, phrases-train, phrases-evaluate, phrases-package]
@@ -470,3 +478,65 @@ commands:
       - training/${vars.sst}_phrases/model-best
     outputs:
       - packages/en_${vars.sst}_phrases-${vars.version}
+
+  - name: spam-train
+    help: "Train a spam filter on your own file"
+    script:
+      - >-
+        python -m spacy_neuralcls train "${vars.spam}" --output training/spam_${vars.encoder}
+        --arch ${vars.encoder} --vectors ${vars.vectors} --gpu-id ${vars.gpu} --seed ${vars.seed}
+        ${vars.spam_options} --force
+    deps:
+      - "${vars.spam}"
+    outputs:
+      - training/spam_${vars.encoder}/model-best
+      - training/spam_${vars.encoder}/corpus/dev.spacy
+
+  - name: spam-evaluate
+    help: "Score the filter on the rows that were held out, and write a report"
+    script:
+      - >-
+        python -m spacy_neuralcls evaluate training/spam_${vars.encoder} training/spam_${vars.encoder}/corpus/dev.spacy
+        --json metrics/spam_${vars.encoder}.json --report metrics/spam_${vars.encoder}.html --gpu-id ${vars.gpu} --force
+    deps:
+      - training/spam_${vars.encoder}/model-best
+      - training/spam_${vars.encoder}/corpus/dev.spacy
+    outputs:
+      - metrics/spam_${vars.encoder}.json
+
+  - name: spam-package
+    help: "Build an installable wheel of the filter"
+    script:
+      - >-
+        python -m spacy package training/spam_${vars.encoder}/model-best packages
+        --name spam_${vars.encoder} --version ${vars.version} --build wheel --force
+    deps:
+      - training/spam_${vars.encoder}/model-best
+    outputs:
+      - packages/en_spam_${vars.encoder}-${vars.version}
+
+  - name: language-train
+    help: "Train a language model on the text of the English Web Treebank"
+    script:
+      - >-
+        python -m spacy train configs/lm.cfg --output training/ewt_lm
+        --paths.train corpus/ewt/train.spacy --paths.dev corpus/ewt/dev.spacy
+        --corpora.train.@readers spacy.Corpus.v1 --corpora.dev.@readers spacy.Corpus.v1
+        --paths.vectors ${vars.vectors} --gpu-id ${vars.gpu} --system.seed ${vars.seed}
+    deps:
+      - configs/lm.cfg
+      - corpus/ewt/train.spacy
+      - corpus/ewt/dev.spacy
+    outputs:
+      - training/ewt_lm/model-best
+
+  - name: language-package
+    help: "Build an installable wheel of the best language model"
+    script:
+      - >-
+        python -m spacy package training/ewt_lm/model-best packages
+        --name ewt_lm --version ${vars.version} --build wheel --force
+    deps:
+      - training/ewt_lm/model-best
+    outputs:
+      - packages/en_ewt_lm-${vars.version}

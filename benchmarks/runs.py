@@ -50,7 +50,12 @@ def corpus(name: str, split: str) -> Path:
 
 
 def train_config(
-    config: str | Path, data: Path, folder: Path, *options: str, suffix: str = "spacy"
+    config: str | Path,
+    data: Path,
+    folder: Path,
+    *options: str,
+    suffix: str = "spacy",
+    keep_last: bool = False,
 ) -> Scores:
     """`spacy train` on the splits in `data`. Returns the cost and the dev scores."""
     command = ["train", str(config), "--output", str(folder), *options]
@@ -60,8 +65,9 @@ def train_config(
     cost = run("spacy", command, RESULTS / f"{folder.name}.log")
     meta = folder / "model-best" / "meta.json"
     share = (meta.stat().st_mtime - start) / (time.time() - start)
-    # Each holds a copy of the vectors.
-    shutil.rmtree(folder / "model-last")
+    if not keep_last:
+        # It holds another copy of the vectors.
+        shutil.rmtree(folder / "model-last")
     dev = json.loads(meta.read_text("utf-8"))["performance"]
     return cost | {"dev": dev, "seconds_to_best": share * cost["seconds"]}
 

@@ -9,6 +9,8 @@ from typing import Any
 import pytest
 from weasel.util import load_project_config
 
+from spacy_neuralcls.workflows.archs import TUNING
+
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "assets" / "demo"
 SPLITS = ("train", "dev", "test")
@@ -49,15 +51,23 @@ def test_workflow_goes_from_data_to_package(project: Project, task: str) -> None
     assert project["workflows"][task] == [f"{task}-{stage}" for stage in stages]
 
 
-@pytest.mark.parametrize("encoder", ["mlp", "cnn", "bilstm", "treelstm"])
+@pytest.mark.parametrize(
+    "encoder", [a for a, t in TUNING.items() if "tagger" in t.tasks]
+)
 def test_every_dependency_has_a_source(tmp_path: Path, encoder: str) -> None:
     project = load_project(tmp_path, encoder=encoder)
     for workflow, steps in project["workflows"].items():
-        made = set() if workflow == "demo" else {a["dest"] for a in project["assets"]}
+        made = (
+            set()
+            if workflow in ("demo", "spam")
+            else {a["dest"] for a in project["assets"]}
+        )
         for step in steps:
             command = commands(project)[step]
             for path in command["deps"]:
-                shipped = path.startswith(("assets/demo/", "configs/", "scripts/"))
+                shipped = path.startswith(
+                    ("assets/demo/", "assets/spam/", "configs/", "scripts/")
+                )
                 assert (ROOT / path).exists() if shipped else path in made, (step, path)
             made.update(command.get("outputs", []))
 

@@ -15,7 +15,8 @@ def find_vectors(
     name: str | Path | None, lang: str, report: Callable[[str], None]
 ) -> str | None:
     """The package's name or the folder's absolute path, for a config."""
-    if name is None:
+    # A config, and so project.yml, spells no vectors as null.
+    if name is None or name == "null":
         return None
     path = Path(name)
     packaged = is_package(str(name))

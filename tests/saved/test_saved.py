@@ -10,7 +10,7 @@ import srsly
 from tests.saved.record import outputs
 
 
-@pytest.mark.parametrize("name", ["v1"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk"])
 def test_gives_the_outputs_that_it_was_saved_with(name):
     folder = Path(__file__).parent / name
     expected = srsly.read_json(folder / "outputs.json")

@@ -38,7 +38,7 @@ def line(point: Record, start: int = 0) -> list[Point]:
     return [(i, norm) for i, norm in norms if norm is not None]
 
 
-def norm_chart(
+def _norm_chart(
     title: str, note: str, x_title: str, lines: Mapping[str, Sequence[Point]]
 ) -> Chart | None:
     """None if there is nothing to draw."""
@@ -72,14 +72,14 @@ def _charts(name: str, record: Record, window: int) -> list[Chart | None]:
     if len(shown) < len(layers):
         note += f" {len(shown)} of the {len(layers)} layers are shown."
     return [
-        norm_chart(f"Gradients of {name}, by step", note, "Training step", by_step),
-        norm_chart(
+        _norm_chart(f"Gradients of {name}, by step", note, "Training step", by_step),
+        _norm_chart(
             f"Gradients of {name}, by layer",
             "A steep fall to the left is a vanishing gradient. Zeros are left out.",
             LAYER_AXIS,
             _first_and_last(points, start=1),
         ),
-        norm_chart(
+        _norm_chart(
             f"Gradients of {name}, by token",
             "What reaches a token's embedding. Where little does, little is learned.",
             DISTANCE_AXIS,

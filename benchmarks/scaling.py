@@ -1,0 +1,117 @@
+"""More texts, longer texts, more workers, a smaller model and time to train.
+
+Run it from the project's folder, with nothing else running:
+OMP_NUM_THREADS=1 python -m benchmarks.scaling
+"""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import spacy
+import srsly
+
+from spacy_neuralcls.workflows.predict_folder import predict_folder
+from spacy_neuralcls.workflows.shrink import shrink
+
+from .contenders import CONTENDERS
+from .report import write_table
+from .runs import VECTORS, Scores, cached, corpus, train_config
+from .sets import read_docs
+from .timing import ROUNDS, cpu_seconds, piping
+
+PAGE = Path("docs/speed.md")
+SCALED = ("MLP", "CNN", "BiLSTM", "Transformer", "TreeLSTM")
+SHRUNK = ("CNN", "`neuralcls train`")
+# Texts and their words: a base, ten times the texts, and ten times the length.
+SHAPES = ((10, 500), (100, 500), (10, 5000))
+PARTS, PART_ROWS = 48, 20_000
+INTENTS = {
+    "MLP": ("configs/textcat_mlp.cfg", "--paths.vectors", VECTORS),
+    "spaCy's ensemble": ("benchmarks/stock_textcat.cfg",),
+}
+
+
+def model(title: str) -> Path:
+    CONTENDERS[title].train()
+    return CONTENDERS[title].folder / "model-best"
+
+
+def growth() -> Scores:
+    words = " ".join(doc.text for doc in read_docs("sst2", "dev")).split()
+    rng, found = random.Random(0), {}
+    for title in SCALED:
+        label, totals = piping(spacy.load(model(title))), [0.0] * len(SHAPES)
+        label([" ".join(words)])
+        for _ in range(ROUNDS):
+            for i, (count, length) in enumerate(SHAPES):
+                texts = [" ".join(rng.choices(words, k=length)) for _ in range(count)]
+                totals[i] += cpu_seconds(label, texts)
+        found[title] = [total / totals[0] for total in totals[1:]]
+    return found
+
+
+def workers() -> Scores:
+    """Seconds for the whole call, with the start of the cluster."""
+    texts = [doc.text for doc in read_docs("sst2", "train")]
+    rng, found = random.Random(0), {}
+    with tempfile.TemporaryDirectory() as folder:
+        (source := Path(folder, "in")).mkdir()
+        for i in range(PARTS):
+            rows = ({"text": text} for text in rng.choices(texts, k=PART_ROWS))
+            srsly.write_jsonl(source / f"{i}.jsonl", rows)
+        for count in (1, 2):
+            start, output = time.perf_counter(), Path(folder, str(count))
+            predict_folder(model("BiLSTM"), source, output, workers=count)
+            found[str(count)] = time.perf_counter() - start
+    return found
+
+
+def shrunk(title: str) -> Scores:
+    output = Path("training", f"{CONTENDERS[title].folder.name}_small")
+    return cached(
+        output.name, lambda: shrink(model(title), output, force=True)._asdict()
+    )
+
+
+def intents(title: str) -> Scores:
+    (config, *options), data = INTENTS[title], corpus("banking77", "train").parent
+    folder = Path("training", f"banking77_{Path(config).stem}")
+    return cached(folder.name, lambda: train_config(config, data, folder, *options))
+
+
+def write_growth() -> None:
+    found = cached("growth", growth).items()
+    rows = [[title, *(f"{x:.1f}" for x in ratios)] for title, ratios in found]
+    write_table(
+        "growth", ["", "Ten times the texts", "Ten times the length"], rows, PAGE
+    )
+
+
+def write_workers() -> None:
+    found = cached("workers", workers)
+    rows = [[n, f"{s:.0f}", f"{found['1'] / s:.2f}"] for n, s in found.items()]
+    write_table("workers", ["Workers", "Seconds", "Speed-up"], rows, PAGE)
+
+
+def write_shrunk() -> None:
+    rows = [
+        [title, *(f"{n / 1e6:.1f} MB, {x:.1%}" for n, x in shrunk(title).values())]
+        for title in SHRUNK
+    ]
+    write_table("shrink", ["", "Before", "After"], rows, PAGE)
+
+
+def write_intents() -> None:
+    runs = {title: intents(title) for title in INTENTS}
+    rows = [
+        [title, f"{100 * r['dev']['cats_micro_f']:.1f}", f"{r['seconds_to_best']:,.0f}"]
+        for title, r in runs.items()
+    ]
+    write_table("intents", ["banking77", "Best dev", "CPU seconds to it"], rows, PAGE)
+
+
+if __name__ == "__main__":
+    for write in (write_growth, write_workers, write_shrunk, write_intents):
+        write()
