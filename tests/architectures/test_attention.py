@@ -28,7 +28,8 @@ TEXTS = ["help my parcel again today", "", "invoice", "my new password " * 1500,
 @functools.cache
 def attending(encoder):
     """Shared between tests: do not change it."""
-    return trained(pipeline(encoder, encode=ATTENTION), 20)
+    nlp = pipeline(encoder, encode=ATTENTION)
+    return trained(nlp, 20, data=examples(nlp, 48))
 
 
 @pytest.fixture(scope="module")
