@@ -171,6 +171,8 @@ class NeuralLM(TrainablePipe):
                 found = shim.cfg["words"], *self.model.get_param("E").shape
                 if found != (rows, rows, shim.cfg["embed_width"]):
                     raise ValueError("the words and the weights do not match")
+            elif self.words:
+                raise ValueError("there are words, but no weights")
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise unreadable(f"'{self.name}'", error.__cause__ or error) from error
 

@@ -152,12 +152,15 @@ class _Reading:
     def run(self, layer: nn.Module, x: Tensor) -> Tensor:
         """(tokens, input_width) -> (tokens, hidden_width)"""
         sizes = [steps * texts for steps, texts in self.shapes]
+        x = x.to(next(layer.parameters()).dtype)
         blocks = take(x, self.token_of_cell).split(sizes)
         outputs = []
         for block, shape in zip(blocks, self.shapes, strict=True):
             state = None
             for piece in block.view(*shape, -1).split(MAX_STEPS):
-                output, state = layer(piece, state)
+                # Many CPUs have no LSTM kernel for bfloat16.
+                with torch.autocast("cpu", enabled=False):
+                    output, state = layer(piece, state)
                 outputs.append(output.flatten(0, 1))
         return take(torch.cat(outputs), self.cell_of_token)
 

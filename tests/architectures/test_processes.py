@@ -22,8 +22,9 @@ import spacy, torch
 method, texts, *folders = sys.argv[1:]
 multiprocessing.set_start_method(method)
 torch.set_num_threads(2)
-nlp = spacy.load(folders[0])
-for i, folder in enumerate(folders[1:]):
+nlp = spacy.blank("en")
+nlp.add_pipe("tree_builder")
+for i, folder in enumerate(folders):
     nlp.add_pipe("textcat", f"textcat{i}", source=spacy.load(folder))
 for n_process in (1, 2):
     docs = nlp.pipe(json.loads(texts), n_process=n_process, batch_size=2)
@@ -64,12 +65,12 @@ def test_workers_agree_with_a_parent_that_used_two_threads(method, tmp_path):
         pytest.skip(f"this platform cannot {method}")
     # One pipeline holds every encoder, each with its own labels, to start up once.
     expected = []
-    for encoder in reversed(ENCODERS):
+    for encoder in ENCODERS:
         nlp = pipeline(encoder)
         cues = {"parcel": f"{encoder}0", "invoice": f"{encoder}1"}
         trained(nlp, 5, data=examples(nlp, cues=cues)).to_disk(tmp_path / encoder)
         expected.append(scores(nlp, TEXTS))
-    folders = [tmp_path / encoder for encoder in reversed(ENCODERS)]
+    folders = [tmp_path / encoder for encoder in ENCODERS]
     serial, parallel = python(
         PREDICT, method, json.dumps(TEXTS), *folders, OMP_NUM_THREADS="2"
     )

@@ -53,7 +53,7 @@ def test_a_damaged_or_foreign_file_is_refused(encoder, classifier, tmp_path):
         other.get_pipe("textcat").model.to_bytes(),
         with_shims(
             whole,
-            lambda s: srsly.msgpack_dumps(srsly.msgpack_loads(s) | {"version": 2}),
+            lambda s: srsly.msgpack_dumps(srsly.msgpack_loads(s) | {"version": 99}),
         ),
     ):
         path.write_bytes(data)

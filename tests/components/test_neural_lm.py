@@ -34,7 +34,8 @@ def table(nlp):
 @pytest.mark.parametrize("seed", range(3))
 def test_what_is_learned_of_the_cat_carries_over_to_the_dog(seed):
     assert not any("dog gets" in line for line in LINES)
-    nlp = fitted(seed=seed)
+    sizes = {"embed_width": 96, "width": 256}
+    nlp = fitted(60, seed=seed, model=sizes, optimizer=Adam(0.005, L2=0.3))
     assert list(suggested(nlp, "the dog gets", 1)) == ["fed"]
     assert list(suggested(nlp, "the van gets", 1)) == ["washed"]
 
@@ -68,7 +69,7 @@ def test_unknown_words_case_and_whitespace():
 
 def test_the_vocabulary_follows_its_settings():
     def words(**settings):
-        lines = ["b a B", "c a b B", "c d"]
+        lines = ["b a B", "c a B B", "c d"]
         return fitted(0, lines=lines, **settings).get_pipe("neural_lm").words
 
     assert words() == ("B", "a", "c")
