@@ -71,7 +71,12 @@ def test_a_textcat_config_switches_to_multilabel(run, tmp_path):
 
 
 def test_divergence_stops_training_and_leaves_no_nan_model(run, encoder, tmp_path):
-    overrides = {"training.optimizer.learn_rate": 1e6, "training.eval_frequency": 1}
+    # One sound step, so that there is a model to keep.
+    rates = {"start": 0.001, "stop": 1e25, "compound": 1e28}
+    overrides = {
+        "training.optimizer.learn_rate": {"@schedules": "compounding.v1", **rates},
+        "training.eval_frequency": 1,
+    }
     embed = "embed.beside" if encoder == "CharCNN" else "embed"
     overrides[f"components.textcat.model.{embed}.rows"] = 100
     with pytest.raises(ValueError, match="learn_rate"):
