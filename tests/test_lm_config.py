@@ -75,8 +75,9 @@ def test_the_saved_embeddings_are_a_classifiers_vectors(best, tmp_path):
     pipe = spacy.load(best).get_pipe("neural_lm")
     rows = pipe.model.get_param("E")[-len(pipe.words) :]
     assert torch_shim(embed).cfg["vector_width"] == rows.shape[1]
-    vectors = [token.vector for token in classifier(" ".join(pipe.words).upper())]
-    np.testing.assert_allclose(vectors, rows - rows.mean(0), atol=1e-6)
+    for text in (" ".join(pipe.words), " ".join(pipe.words).lower()):
+        vectors = [token.vector for token in classifier(text)]
+        np.testing.assert_allclose(vectors, rows - rows.mean(0), atol=1e-6)
 
 
 def test_pretrained_vectors_start_the_embeddings_and_are_not_kept(tmp_path):

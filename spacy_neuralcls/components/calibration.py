@@ -20,6 +20,8 @@ SMALL_DEV, UNPROVEN_NETWORK = 200, (0.1, 0.15)
 FEW_TEXTS = 30
 # A label with fewer dev texts takes the threshold that suits all labels together.
 MIN_POSITIVES = 8
+# One text's score can differ by this share with its place in a batch.
+NOISE = 1e-5
 # No probability reaches this.
 NEVER = 2.0
 
@@ -85,9 +87,12 @@ def best_threshold(
     scores: np.ndarray, right: np.ndarray, precision: float | None
 ) -> float:
     """The lowest that keeps `precision` or, with `None`, the one with the best F."""
-    values, group = np.unique(-scores, return_inverse=True)
-    answers = np.bincount(group).cumsum()
-    hits = np.bincount(group, weights=right).cumsum()
+    order = np.argsort(-scores)
+    ranked = np.append(scores[order], 0.0)
+    can_cut = ranked[1:] < (1 - NOISE) * ranked[:-1]
+    can_cut[-1:] = True
+    answers = np.flatnonzero(can_cut) + 1
+    hits = right[order].cumsum()[can_cut]
     if precision is None:
         if not right.any():
             return 0.5
@@ -96,4 +101,4 @@ def best_threshold(
         last = int(reached[-1])
     else:
         return NEVER
-    return float(-np.append(values, 0.0)[last : last + 2].mean())
+    return float(ranked[answers[last] - 1 : answers[last] + 1].mean())

@@ -39,6 +39,7 @@ def _export(component: str, nlp: Language) -> Language:
         data=table - table.mean(axis=0),
         keys=[nlp.vocab.strings.add(word.lower()) for word in pipe.words],
         name=VECTORS_NAME,
-        attr="LOWER",
     )
+    for row, word in enumerate(pipe.words):
+        nlp.vocab.vectors.add(nlp.vocab.strings.add(word), row=row)
     return nlp
