@@ -3,6 +3,7 @@
 Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.parser
 """
 
+import time
 from pathlib import Path
 
 import spacy
@@ -22,15 +23,17 @@ PEER = "en_core_web_sm"
 
 
 def train() -> Scores:
-    """`neuralcls train` with its defaults. Returns the cost and the dev score."""
+    """`neuralcls train` with its defaults. Returns the time and the dev score."""
 
     def measure() -> Scores:
         command = ["train", str(corpus("gum", "train")), "--task", "parser"]
         command += ["--dev", str(corpus("gum", "dev")), "--vectors", VECTORS]
         command += ["--output", str(FOLDER), "--force"]
-        cost = run("spacy_neuralcls", command, RESULTS / "parser_bilstm.log")
+        start = time.perf_counter()
+        run("spacy_neuralcls", command, RESULTS / "parser_bilstm.log")
+        seconds = time.perf_counter() - start
         meta = srsly.read_json(PARSER / "meta.json")
-        return cost | {"dev": meta["performance"]["bracket_f"]}
+        return {"seconds": seconds, "dev": meta["performance"]["bracket_f"]}
 
     return cached("parser_bilstm", measure)
 
@@ -53,7 +56,10 @@ def main() -> None:
         ("Bracket F on dev", f"{100 * trained['dev']:.1f}"),
         ("Bracket F on test", f"{100 * test['bracket_f']:.1f}"),
         ("Test trees that are exactly right", f"{test['bracket_exact']:.1%}"),
-        ("CPU minutes to train", f"{trained['seconds'] / 60:.0f}"),
+        (
+            "Minutes to train, with the other core busy",
+            f"{trained['seconds'] / 60:.0f}",
+        ),
         ("Sentences a second, from raw text", f"{speed['ours']:,.0f}"),
         (f"The same for `{PEER}`'s `tok2vec` and `parser`", f"{speed['peer']:,.0f}"),
     ]

@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from spacy.training.corpus import walk_corpus
 from spacy.util import registry
+from spacy.vocab import Vocab
 
 from ..trees.labels import UNLABELLED
 from ..trees.spans import (
@@ -46,10 +47,14 @@ def _read(corpus: Corpus, key: str, shapes: bool, nlp: Language) -> Iterator[Exa
         yield Example(gold_input(gold, key, shapes=shapes), gold)
 
 
-def gold_input(gold: Doc, key: str, *, shapes: bool) -> Doc:
-    """The tokens of `gold`, with its trees' shapes or else only where they begin."""
+def gold_input(gold: Doc, key: str, *, shapes: bool, vocab: Vocab | None = None) -> Doc:
+    """The tokens of `gold`, with its trees' shapes or else only where they begin.
+
+    `vocab` is the pipeline's, where `gold` was read into another.
+    """
+    vocab = gold.vocab if vocab is None else vocab
     words = [gold.vocab.strings[orth] for orth in gold.to_array(ORTH).tolist()]
-    doc = Doc(gold.vocab, words, (gold.to_array(SPACY) != 0).tolist())
+    doc = Doc(vocab, words, (gold.to_array(SPACY) != 0).tolist())
     bounds = dict.fromkeys(read_bounds(gold, key))
     if shapes:
         # Labels are often the answer, so only the shape is passed on.

@@ -50,7 +50,10 @@ class _Run:
         nlp, unused = self.trained.nlp, []
         if self.gold_trees:
             golds = self.dataset.docs
-            inputs = (gold_input(gold, DEFAULT_KEY, shapes=True) for gold in golds)
+            inputs = (
+                gold_input(gold, DEFAULT_KEY, shapes=True, vocab=nlp.vocab)
+                for gold in golds
+            )
             makers = TreeBuilder | ConstituencyParser
             unused = [name for name, pipe in nlp.pipeline if isinstance(pipe, makers)]
         docs = iter(nlp.pipe(inputs, disable=unused))

@@ -65,7 +65,9 @@ class ParserEvaluation:
 def evaluate_parser(trained: Trained, dataset: Dataset) -> ParserEvaluation:
     assert isinstance(trained.pipe, ConstituencyParser)
     nlp, golds = trained.nlp, dataset.docs
-    inputs = [gold_input(gold, DEFAULT_KEY, shapes=False) for gold in golds]
+    inputs = [
+        gold_input(gold, DEFAULT_KEY, shapes=False, vocab=nlp.vocab) for gold in golds
+    ]
     # What follows the parser has no say in its trees.
     later = nlp.pipe_names[nlp.pipe_names.index(trained.pipe.name) + 1 :]
     start = time.perf_counter()

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import spacy
 import srsly
@@ -47,6 +48,19 @@ def test_a_treebank_goes_through_every_command(monkeypatch):
     assert "Scores by label" in Path("dev.html").read_text("utf-8")
     documented = (CONFIGS.parent / "docs" / "parser.md").read_text("utf-8")
     assert all(f"`{key}`" in documented for key in scores)
+
+
+@pytest.mark.parametrize("task", ["parser", "textcat"])
+def test_gold_tokens_are_scored_with_the_vectors(task, sentiment, monkeypatch):
+    monkeypatch.setattr(schedule, "PARSER_MIN_STEPS", 8)
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 2)
+    nlp = spacy.blank("en")
+    nlp.vocab.set_vector("the", np.ones(4, dtype="f"))
+    nlp.to_disk("vectors")
+    Path("train.ptb").write_text(treebank.brackets(24, 0))
+    source = ["train.ptb"] if task == "parser" else [sentiment, "--trees=gold"]
+    options = f"--task={task}", "--vectors=vectors", "--output=out"
+    assert "On the dev set" in neuralcls("train", *source, *options)
 
 
 def test_the_report_draws_mistakes_as_text(parser):
