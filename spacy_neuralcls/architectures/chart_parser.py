@@ -16,7 +16,7 @@ NAME = "spacy_neuralcls.ChartParser.v1"
 
 @registry.architectures(NAME)
 def build_chart_parser(
-    *, tok2vec: Model, hidden_width: int = 256
+    *, tok2vec: Model, hidden_width: int = 128
 ) -> Model[list[Doc], Floats2d]:
     """A state for each token, and two layers that `constituency_parser` runs on them.
 

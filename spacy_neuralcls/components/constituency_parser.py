@@ -31,7 +31,6 @@ DEFAULT_CONFIG = {
             "@architectures": "spacy_neuralcls.Tok2Vec.v1",
             "encode": {
                 "@architectures": "spacy_neuralcls.BiLSTM.v1",
-                "width": 400,
                 "depth": 2,
             },
         },

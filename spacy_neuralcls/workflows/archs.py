@@ -56,12 +56,12 @@ TAGGERS: dict[Arch, Tuning] = {
     ),
 }
 PARSERS: dict[Arch, Tuning] = {
-    "bilstm": Tuning("BiLSTM", 0.002, 0.25, 2.5, settings={"width": 400, "depth": 2}),
+    "bilstm": Tuning("BiLSTM", 0.002, 0.25, 2.0, settings={"depth": 2}),
     "cnn": Tuning(
         "CNN",
         0.002,
         0.25,
-        2.5,
+        2.0,
         settings={"width": 256, "depth": 5, "filter_widths": [3]},
     ),
 }
