@@ -43,8 +43,9 @@ def speeds() -> Scores:
         "ours": spacy.load(PARSER),
         "peer": spacy.load(PEER, enable=["tok2vec", "parser"]),
     }
-    dev, test = ([doc.text for doc in read_docs("gum", s)] for s in ("dev", "test"))
-    return rates({name: piping(nlp) for name, nlp in pipelines.items()}, dev, test)
+    # The test set alone is so short that one garbage collection would decide.
+    dev, more = ([doc.text for doc in read_docs("gum", s)] for s in ("dev", "train"))
+    return rates({name: piping(nlp) for name, nlp in pipelines.items()}, dev, more[::2])
 
 
 def main() -> None:

@@ -34,7 +34,9 @@ def train_fasttext(train: Rows, dev: Rows, folder: Path) -> Scores:
     """The time is that of the best settings alone."""
     import fasttext
 
-    lines = (f"__label__{label} {text.lower()}\n" for text, label in train)
+    # It reads the file in order, and SST's is sorted by label.
+    rows = random.Random(0).sample(train, len(train))
+    lines = (f"__label__{label} {text.lower()}\n" for text, label in rows)
     (path := folder / "train.txt").write_text("".join(lines), "utf-8")
     best = {"dev": 0.0}
     for epoch, rate in product((5, 10, 25), (0.1, 0.5)):

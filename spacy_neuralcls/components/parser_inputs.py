@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from spacy.attrs import LOWER, NORM, ORTH
 from spacy.tokens import Doc
 from thinc.api import Model
 
@@ -70,10 +71,20 @@ def model_inputs(
     keys = tree_keys(model)
     texts: list[Doc] = []
     for i, group in groupby(pieces, attrgetter("doc")):
-        selections = (np.array(piece.tokens) for piece in group)
-        texts += excerpts(docs[i], selections, keys, respell=plain_quotes)
+        selections = [np.array(piece.tokens) for piece in group]
+        if not keys and len(selections[0]) == len(docs[i]) and _is_plain(docs[i]):
+            texts.append(docs[i])
+        else:
+            texts += excerpts(docs[i], selections, keys, respell=plain_quotes)
     offsets = np.cumsum([0, *map(len, texts)])
     return texts, [np.arange(*bounds) for bounds in pairwise(offsets)]
+
+
+def _is_plain(doc: Doc) -> bool:
+    """Whether its words and their norms are already as a treebank's would be."""
+    keys, lowers, norms = doc.to_array([ORTH, LOWER, NORM]).T.tolist()
+    words = [*map(doc.vocab.strings.__getitem__, keys)]
+    return lowers == norms and words == [*map(plain_quotes, words)]
 
 
 def parts(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:

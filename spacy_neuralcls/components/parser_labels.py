@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logit, softmax
 from spacy.training import Example
 
 from ..trees.alignment import edges, match_edges
@@ -107,8 +107,12 @@ class Labels:
 
         The spans `roots` stay unlabelled only if that is more likely than not.
         """
-        probabilities = softmax(logits, axis=1)
+        # Most spans are too unlikely to gain, even if every chain were their best.
+        lead = logits[:, 1:].max(axis=1) - logits[:, 0]
+        rows = np.flatnonzero(lead > logit(WORTHWHILE) - np.log(len(self.chains)))
+        probabilities = softmax(logits[rows], axis=1)
         gains = (probabilities @ self._brackets - WORTHWHILE) @ self._brackets.T
-        gains[roots[probabilities[roots, 0] < 0.5], 0] = -np.inf
-        best = gains.argmax(axis=1)
-        return best, gains[np.arange(len(best)), best]
+        gains[np.isin(rows, roots) & (probabilities[:, 0] < 0.5), 0] = -np.inf
+        best, gain = np.zeros(len(logits), np.int64), np.zeros(len(logits), gains.dtype)
+        best[rows], gain[rows] = gains.argmax(axis=1), gains.max(axis=1)
+        return best, gain
