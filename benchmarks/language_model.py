@@ -23,7 +23,7 @@ from .sets import read_docs
 PAGE = Path("docs/language_model.md")
 SPLITS = ("train", "dev", "test")
 TEXT_SET = "ewt"
-LABELLED_SETS = ("banking77", "sst2")
+LABELLED_SETS = ("banking77",)
 LABELLED_ROWS = 500
 SEEDS = (0, 1, 2)
 

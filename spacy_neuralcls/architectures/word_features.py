@@ -44,17 +44,18 @@ def _hashes(word: str, ngram_sizes: tuple[int, ...]) -> np.ndarray:
     marked = f"<{lower}>"
     features = [
         f"w{lower}",
-        *(
-            f"n{marked[i : i + n]}"
-            for n in ngram_sizes
-            for i in range(len(marked) - n + 1)
-        ),
+        *["n" + marked[part] for part in _ngram_slices(len(marked), ngram_sizes)],
         f"c{word_shape(word)}",
         f"p{word[:1]}",
         f"s{lower[-2:]}",
         f"t{lower[-3:]}",
     ]
-    return np.array([hash_string(feature) for feature in features], dtype=np.uint64)
+    return np.fromiter(map(hash_string, features), np.uint64, len(features))
+
+
+@functools.lru_cache(maxsize=256)
+def _ngram_slices(length: int, sizes: tuple[int, ...]) -> list[slice]:
+    return [slice(i, i + n) for n in sizes for i in range(length - n + 1)]
 
 
 def pair_hashes(words: np.ndarray, lengths: Indices) -> np.ndarray:
