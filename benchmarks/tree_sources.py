@@ -26,9 +26,9 @@ def add_source(nlp: Language, source: str) -> Language:
     if source == "parser":
         parser.train()
         trained = spacy.load(parser.PARSER)
+        nlp.vocab.vectors = trained.vocab.vectors
         nlp.add_pipe("constituency_parser", source=trained, first=True)
         nlp.add_pipe("sentencizer", first=True)
-        nlp.vocab.vectors = trained.vocab.vectors
         return nlp
     nlp.add_pipe("tree_builder", config={"source": source}, first=True)
     if source == "dependencies":
