@@ -137,7 +137,8 @@ def _transformer(model: Any, tokenizer: Any) -> Labeller:
     @torch.inference_mode()
     def label(texts: Sequence[str]) -> list[str]:
         ids = tokenizer([*texts], truncation=True, max_length=512)["input_ids"]
-        order, found = sorted(range(len(ids)), key=lambda i: -len(ids[i])), {}
+        order = sorted(range(len(ids)), key=lambda i: -len(ids[i]))
+        found: dict[int, int] = {}
         while order:
             size = min(BATCH_TEXTS, BATCH_TOKENS // len(ids[order[0]]))
             batch, order = order[:size], order[size:]

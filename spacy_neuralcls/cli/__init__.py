@@ -1,6 +1,10 @@
 """The `neuralcls` command."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from spacy.util import import_file
 
 from .compare import compare_command
 from .convert import convert_command
@@ -32,5 +36,14 @@ app.command("init-config")(init_config_command)
 
 
 @app.callback()
-def main() -> None:
+def main(
+    code: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, help="Python file that registers functions."
+        ),
+    ] = None,
+) -> None:
     """Neural text classifiers, taggers and a constituency parser for spaCy."""
+    if code is not None:
+        import_file("python_code", code)

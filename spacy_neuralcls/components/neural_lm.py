@@ -75,6 +75,8 @@ class NeuralLM(TrainablePipe):
     def suggest(self, text: Doc | Span, count: int = 5) -> list[tuple[str, float]]:
         """The likeliest words to follow `text`, with their probabilities."""
         check_sizes(NAME, 1, count=count)
+        if not isinstance(text, Doc | Span):
+            raise ValueError("suggest takes a Doc or a Span: pass nlp(text).")
         context = self._windows(text)[-1, :-1].copy()
         chances = language_model.next_word_probabilities(self.model, context)
         chances = chances[FIRST_WORD:]
@@ -99,6 +101,11 @@ class NeuralLM(TrainablePipe):
         words, counts = count_words(
             docs, min_count=self.min_count, max_words=self.max_words
         )
+        if not counts.any():
+            raise ValueError(
+                f"'{self.name}' was given no text. spacy.PlainTextCorpus.v1 reads "
+                "only files that end in .txt."
+            )
         if not words.spellings:
             raise ValueError(
                 f"'{self.name}' found no word with a count of {self.min_count} or "

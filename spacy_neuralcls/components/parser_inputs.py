@@ -83,7 +83,7 @@ def model_inputs(
 def _is_plain(doc: Doc) -> bool:
     """Whether its words and their norms are already as a treebank's would be."""
     keys, lowers, norms = doc.to_array([ORTH, LOWER, NORM]).T.tolist()
-    words = [*map(doc.vocab.strings.__getitem__, keys)]
+    words = [doc.vocab.strings[key] for key in keys]
     return lowers == norms and words == [*map(plain_quotes, words)]
 
 

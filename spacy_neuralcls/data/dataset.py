@@ -87,8 +87,8 @@ def _table(
         cause = f"a tagger needs a tag for each word, which {source.format} lacks."
         raise InputError(path, None, f"{cause} Use CoNLL-U, trees or a .spacy file.")
     if task == "parser":
-        cause = f"a parser needs trees, which {source.format} lacks. For a file of"
-        raise InputError(path, None, f"{cause} brackets, give --format trees.")
+        cause = "a parser needs bracketed trees. If this file holds them,"
+        raise InputError(path, None, f"{cause} give --format trees.")
     separator = options.label_separator
     if separator and task in ("textcat", "regression"):
         cause = f"--label-separator is for multi-label data, but the task is {task}."

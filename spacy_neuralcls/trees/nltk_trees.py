@@ -9,6 +9,8 @@ from .tree import Constituent, Tree
 
 def to_nltk(tree: Tree) -> Any:
     """The same tree as an `nltk.Tree`."""
+    if not isinstance(tree, Tree):
+        raise ValueError(f"Expected one Tree, but found a {type(tree).__name__}.")
     try:
         from nltk import Tree as NltkTree
     except ImportError:

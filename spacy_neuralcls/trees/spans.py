@@ -88,6 +88,8 @@ def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
 
 def locate_trees(doc: Doc, key: str) -> list[tuple[int, Tree]]:
     """Each tree, after the number of the Doc's words that precede it."""
+    if not isinstance(doc, Doc):
+        raise ValueError(f"Expected a whole Doc, but found a {type(doc).__name__}.")
     positions = word_positions(doc)
     bounds = read_bounds(doc, key)
     constituents = outer_first(

@@ -5,6 +5,7 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..architectures import perceptron
 from ..components.attribution import attribute
 from ..components.excerpts import tree_keys
 from ..components.neural_textcat import NeuralTextcat
@@ -66,6 +67,16 @@ def _weigh(trained: Trained, doc: Doc, label: str) -> list[float]:
     if isinstance(pipe, NeuralTextcat):
         return pipe.explain(doc, label)
     column = trained.labels.index(label)
+
+    def margin(docs: list[Doc]) -> np.ndarray:
+        values = perceptron.activations(pipe.model, docs)
+        if trained.task == "multilabel":
+            return values[:, column]
+        return values[:, column] - np.delete(values, column, axis=1).max(axis=1)
+
+    # Its scores are 0 or 1, which have no odds.
+    if pipe.model.name == perceptron.NAME:
+        return attribute(doc, margin, [])
 
     def log_odds(docs: list[Doc]) -> np.ndarray:
         scores = pipe.model.ops.to_numpy(pipe.predict(docs))

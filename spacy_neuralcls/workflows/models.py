@@ -94,7 +94,7 @@ def load_trained(
             return Trained(nlp, *found.values())
     called = f" called {component!r}" if component else ""
     cause = f"there is no classifier or tagger{called} among {nlp.pipe_names}"
-    raise InputError(source, None, f"{cause}, and no such constituency parser.")
+    raise InputError(source, None, f"{cause}, nor a constituency parser.")
 
 
 def find_pipeline(name: str | Path) -> Location:

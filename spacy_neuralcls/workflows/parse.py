@@ -20,6 +20,7 @@ MAX_DRAWN_WORDS = 5_000
 
 def parse(model: str | Path | Language, texts: Iterable[str]) -> Iterator[list[str]]:
     """For each text, the brackets of each of its sentences."""
+    _check_texts(texts)
     nlp, key = _load(model)
     for chunk in minibatch(texts, CHUNK_TEXTS):
         # The zone forgets this chunk's words, so no Doc may outlive it.
@@ -37,7 +38,11 @@ def draw_parses(
     inputs: Iterable[Path] = (),
 ) -> None:
     """Write the trees of all the texts to one SVG file, which is none of `inputs`."""
-    output = Path(output)
+    _check_texts(texts)
+    if (output := Path(output)).suffix.lower() != ".svg":
+        raise InputError(
+            output, None, "the picture is SVG, so its name must end in .svg."
+        )
     check_output(output, force=force, inputs=inputs)
     nlp, key = _load(model)
     docs, words = [], 0
@@ -60,6 +65,11 @@ def brackets(doc: Doc, key: str) -> list[str]:
         shown = (Constituent(s, e, caption(x, kind)) for (s, e, x), kind in nodes)
         lines.append(format_tree(Tree(tree.words, tuple(shown))))
     return lines
+
+
+def _check_texts(texts: Iterable[str]) -> None:
+    if isinstance(texts, str):
+        raise ValueError("Expected a list of texts, but found one string.")
 
 
 def _load(model: str | Path | Language) -> tuple[Language, str]:

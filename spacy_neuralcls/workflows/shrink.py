@@ -17,6 +17,7 @@ from thinc.api import Model
 from ..architectures.bridge import TorchShim
 from ..architectures.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.small_vectors import prune
+from ..components.neural_lm import NeuralLM
 from ..data.files import InputError, atomic_folder, check_output
 from ..data.options import ReadOptions
 from .evaluate import ParserEvaluation, evaluate
@@ -59,7 +60,10 @@ def shrink(
     assert nlp.path is not None
     dev = _corpus(nlp, "dev") if dev is None else Path(dev)
     _check_folder(output, force, [nlp.path, *filter(None, [dev])])
-    if dev is None:
+    if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
+        report("shrink cannot score a language model, so it gives only the sizes.")
+        dev = None
+    elif dev is None:
         report("The dev set is not at hand. To see the scores, give --dev.")
 
     def measure(pipeline: Language, when: str) -> Footprint:

@@ -3,8 +3,11 @@ import re
 
 import numpy as np
 import pytest
+import spacy
 from scipy.special import logit
+from thinc.api import SGD
 
+from spacy_neuralcls.architectures.perceptron import activations
 from spacy_neuralcls.workflows.explain import Explanation, explain
 from tests import pipelines
 from tests.workflows.test_evaluate import model
@@ -106,3 +109,15 @@ def test_html_is_escaped_and_a_notebook_gets_no_style_sheet():
     assert "<style" not in fragment
     assert not re.search("<script|<b>|\x1b", page)
     assert html.escape("<script>") in fragment
+
+
+def test_a_perceptrons_weights_are_changes_in_its_lead():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("textcat", config={"model": pipelines.arch("Perceptron")})
+    rule = SGD(1.0, L2=0.0, grad_clip=0.0, use_averages=False)
+    pipelines.trained(nlp, 5, optimizer=rule)
+    docs = [nlp.make_doc(text) for text in ("my parcel", "my")]
+    values = activations(nlp.get_pipe("textcat").model, docs)
+    leads = values[:, 0] - values[:, 1:].max(axis=1)
+    weights = explain(nlp, "my parcel", label="delivery").weights
+    assert weights[1] == pytest.approx(leads[0] - leads[1], rel=1e-4)

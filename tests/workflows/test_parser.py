@@ -10,8 +10,9 @@ import spacy
 import srsly
 from spacy.cli.train import train as spacy_train
 
-from spacy_neuralcls.trees import parse_trees
+from spacy_neuralcls.trees import draw, get_parse, parse_trees, to_nltk
 from spacy_neuralcls.workflows import schedule
+from spacy_neuralcls.workflows.parse import draw_parses, parse
 from tests import treebank
 from tests.workflows.test_train import neuralcls, short_runs  # noqa: F401
 
@@ -63,6 +64,18 @@ def test_gold_tokens_are_scored_with_the_vectors(task, sentiment, monkeypatch):
     assert "On the dev set" in neuralcls("train", *source, *options)
 
 
+def test_arguments_of_the_wrong_kind_are_named(parser):
+    doc = spacy.load(parser)("the bus left.")
+    for call, cause in [
+        (lambda: next(parse(parser, "the bus")), "one string"),
+        (lambda: draw_parses(parser, ["the bus"], "tree.png"), "end in .svg"),
+        (lambda: draw(doc[:]), "found a Span"),
+        (lambda: to_nltk(get_parse(doc)), "found a list"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            call()
+
+
 def test_the_report_draws_mistakes_as_text(parser):
     Path("odd.ptb").write_text("(S (X<b> (DT the) (NN <script>)) (VP (VBD left)))")
     output = neuralcls("evaluate", parser, "odd.ptb", "--report=odd.html")
@@ -96,7 +109,7 @@ def test_parse_prints_brackets_or_draws(parser):
         ("parse parser --file=long.txt --svg=t.svg", "at most 5,000 words"),
         ("parse blank Wait", "no constituency_parser"),
         ("explain parser Wait", "this is a parser"),
-        ("evaluate parser t.csv", "a parser needs trees"),
+        ("evaluate parser t.csv", "a parser needs bracketed trees"),
         ("evaluate parser t.ptb --gold-trees", "tree encoder"),
         ("train flat.ptb --task=parser -o out", "labelled phrases"),
         ("train t.ptb --task=parser --arch=treelstm -o out", "--arch is bilstm or"),

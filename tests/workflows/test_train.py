@@ -50,6 +50,12 @@ def neuralcls(*args, status=0):
     return result.stderr if status else result.stdout
 
 
+def test_code_is_imported_before_the_command(tmp_path):
+    (tmp_path / "mine.py").write_text("open('imported', 'w').close()")
+    neuralcls("--code", "mine.py", "init-config", "--help")
+    assert (tmp_path / "imported").exists()
+
+
 def best(nlp, text):
     cats = nlp(text).cats
     return max(cats, key=cats.get)
