@@ -25,6 +25,7 @@ SPLITS = ("train", "dev", "test")
 TEXT_SET = "ewt"
 LABELLED_SETS = ("banking77",)
 LABELLED_ROWS = 500
+PRETRAIN_STEPS = 9000
 SEEDS = (0, 1, 2)
 
 
@@ -34,9 +35,9 @@ def write_texts(docs: list[Doc], path: Path) -> Path:
     return path
 
 
-def train_model(folder: Path) -> Scores:
+def train_model(folder: Path, *options: str) -> Scores:
     """Trains on the folder's train.txt and dev.txt, and returns the cost."""
-    return train_config("configs/lm.cfg", folder, folder, suffix="txt")
+    return train_config("configs/lm.cfg", folder, folder, *options, suffix="txt")
 
 
 def model_folder(name: str) -> Path:
@@ -76,7 +77,7 @@ def pretrain(name: str) -> Scores:
     folder, docs = model_folder(name), read_docs(name, "train")
     write_texts([doc for i, doc in enumerate(docs) if i % 20], folder / "train.txt")
     write_texts(docs[::20], folder / "dev.txt")
-    return train_model(folder)
+    return train_model(folder, "--training.max_steps", str(PRETRAIN_STEPS))
 
 
 def classify(name: str, seed: int, vectors: Path | None) -> Scores:
