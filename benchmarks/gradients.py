@@ -14,7 +14,8 @@ from spacy_neuralcls.workflows.report.gradients import DISTANCE_AXIS, LAYER_AXIS
 from .figures import BLUE, ORANGE, figure
 from .runs import Scores, cached, corpus, train_config
 
-STEPS = 100
+# spaCy counts from 0, so this ends the logger's fifth window.
+STEPS = 99
 DEEP = {"depth": 10, "width": 64}
 ONE_WAY = {"bidirectional": False, "pooling": "last", "width": 64}
 RUNS = {

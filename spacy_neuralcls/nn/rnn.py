@@ -17,6 +17,7 @@ RNNPooling = Literal["max", "mean", "attention", "last"]
 
 # cuDNN refuses very long sequences, so they run in pieces that pass on the state.
 MAX_STEPS = 8192
+OPEN_GATE = 2.0
 
 
 class RNN(Encoder):
@@ -49,6 +50,11 @@ class RNN(Encoder):
         self.backwards = stacks[1] if bidirectional else None
         if not per_token and pooling != "last":
             self.pool = Pool(width=width, mode=pooling)
+        elif not per_token and cell != "simple":
+            # All must reach the last state, so the gate that keeps it starts open.
+            for name, bias in self.named_parameters():
+                if "bias_hh" in name:
+                    bias.data.chunk(4 if cell == "lstm" else 3)[1].fill_(OPEN_GATE)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         return self._finish(x, lengths, first_layer=0)
