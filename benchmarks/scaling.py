@@ -26,7 +26,7 @@ SCALED = ("MLP", "CNN", "BiLSTM", "Transformer", "TreeLSTM")
 SHRUNK = ("CNN", "`neuralcls train`")
 # Texts and their words: a base, ten times the texts, and ten times the length.
 SHAPES = ((10, 500), (100, 500), (10, 5000))
-PARTS, PART_ROWS = 48, 20_000
+PARTS, PART_ROWS = 24, 10_000
 INTENTS = {
     "MLP": ("configs/textcat_mlp.cfg", "--paths.vectors", VECTORS),
     "spaCy's ensemble": ("benchmarks/stock_textcat.cfg",),
