@@ -39,11 +39,10 @@ def draw_parses(
 ) -> None:
     """Write the trees of all the texts to one SVG file, which is none of `inputs`."""
     _check_texts(texts)
-    if (output := Path(output)).suffix.lower() != ".svg":
-        raise InputError(
-            output, None, "the picture is SVG, so its name must end in .svg."
-        )
-    check_output(output, force=force, inputs=inputs)
+    check_output(output := Path(output), force=force, inputs=inputs)
+    if output.suffix.lower() != ".svg":
+        cause = "the picture is SVG, so its name must end in .svg."
+        raise InputError(output, None, cause)
     nlp, key = _load(model)
     docs, words = [], 0
     for text in texts:
