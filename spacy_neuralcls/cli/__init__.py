@@ -8,6 +8,7 @@ from spacy.util import import_file
 
 from .compare import compare_command
 from .convert import convert_command
+from .distill import distill_command
 from .evaluate import evaluate_command
 from .explain import explain_command
 from .init_config import init_config_command
@@ -16,6 +17,7 @@ from .predict import predict_command
 from .shrink import shrink_command
 from .suggest import suggest_command
 from .train import train_command
+from .vectors import vectors_command
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -24,6 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("train", no_args_is_help=True)(train_command)
+app.command("distill", no_args_is_help=True)(distill_command)
 app.command("evaluate", no_args_is_help=True)(evaluate_command)
 app.command("predict", no_args_is_help=True)(predict_command)
 app.command("explain", no_args_is_help=True)(explain_command)
@@ -31,6 +34,7 @@ app.command("suggest", no_args_is_help=True)(suggest_command)
 app.command("compare", no_args_is_help=True)(compare_command)
 app.command("parse", no_args_is_help=True)(parse_command)
 app.command("shrink", no_args_is_help=True)(shrink_command)
+app.command("vectors", no_args_is_help=True)(vectors_command)
 app.command("convert", no_args_is_help=True)(convert_command)
 app.command("init-config")(init_config_command)
 

@@ -1,5 +1,6 @@
 """What the commands share: their options, and errors without tracebacks."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..data.options import Task
+from ..data.options import ReadOptions, Task
+from ..workflows.archs import DEFAULT_ARCH, Arch
 
 LabelledFile = Annotated[
     Path, Argument(exists=True, dir_okay=False, help="The labelled file.")
@@ -58,9 +60,65 @@ Precision = Annotated[
 Balance = Annotated[
     bool, Option("--balance", help="Weight rare labels as much as common ones.")
 ]
+ModelFolder = Annotated[
+    Path, Option("--output", "-o", help="The folder for the model.")
+]
+Network = Annotated[
+    Arch | None, Option(help=f"The network.  [default: {DEFAULT_ARCH}]")
+]
+WeightColumn = Annotated[
+    str | None, Option(help="A column that says how much each row counts.")
+]
+Trees = Annotated[
+    str | None,
+    Option(help="A tree encoder's trees: balanced, left, right, gold or a parser."),
+]
+Phrases = Annotated[
+    bool, Option("--phrases", help="Learn from the label on each node of a tree.")
+]
+StartFrom = Annotated[
+    str | None, Option("--from", help="An earlier model to continue.")
+]
+ModelLang = Annotated[
+    str | None, Option(help="The language whose tokenizer to use.  [default: en]")
+]
 Seed = Annotated[int, Option(help="The seed of the split and of training.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
+
+
+def read_options(
+    format: str | None,
+    encoding: str,
+    text_columns: list[str] | None,
+    label_columns: list[str] | None = None,
+    label_separator: str | None = None,
+    weight_column: str | None = None,
+    *,
+    xpos: bool = False,
+) -> ReadOptions:
+    return ReadOptions(
+        format=format,
+        encoding=encoding,
+        text_columns=tuple(text_columns or ()),
+        label_columns=tuple(label_columns or ()),
+        label_separator=label_separator,
+        weight_column=weight_column,
+        xpos=xpos,
+    )
+
+
+def say_what_next(path: Path, dev: Path | None, *, parser: bool = False) -> None:
+    dev = dev or path.parent / "corpus/dev.spacy"
+    model, held_out = shlex.quote(str(path)), shlex.quote(str(dev))
+    use = f"predict {model} NEW_FILE --output predictions.csv"
+    if parser:
+        use = f'parse {model} "Some text."'
+    typer.echo(
+        f"\nSaved {path}. To see its errors, and to label new texts:\n"
+        f"  neuralcls evaluate {model} {held_out} --report report.html\n"
+        f"  neuralcls {use}"
+    )
 
 
 @contextmanager

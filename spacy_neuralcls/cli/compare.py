@@ -1,12 +1,12 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, cast
 
 import typer
 from typer import Option
 
-from ..data.options import ReadOptions
+from ..workflows import wording
 from ..workflows.compare import Comparison, Contender, compare
-from ..workflows.wording import number, percent
 from . import common
 
 
@@ -34,14 +34,8 @@ def compare_command(
     gpu_id: common.GpuId = -1,
 ) -> None:
     """Train every encoder and stock spaCy on a labelled file, and tabulate them."""
-    options = ReadOptions(
-        format=format,
-        encoding=encoding,
-        text_columns=tuple(text_columns or ()),
-        label_columns=tuple(label_columns or ()),
-        label_separator=label_separator,
-        xpos=xpos,
-    )
+    columns = text_columns, label_columns, label_separator
+    options = common.read_options(format, encoding, *columns, xpos=xpos)
     with common.plain_errors():
         results = compare(
             source,
@@ -62,7 +56,7 @@ def compare_command(
 
 def _table(results: list[Comparison]) -> str:
     first = results[0].score
-    show = number if "Pearson" in first.name else percent
+    show = partial(wording.score, first.name)
     rows = [["", f"Test {first.name}", "95% interval", "Training", "Texts/s", "Size"]]
     for name, score, seconds, rate, size in sorted(
         results, key=lambda r: -r.score.value
@@ -73,6 +67,4 @@ def _table(results: list[Comparison]) -> str:
         costs = f"{seconds:,.0f} s", f"{rate:,.0f}", f"{size / 1e6:,.0f} MB"
         rows.append([name, show(score.value), interval, *costs])
     rows.append(["baseline", show(first.baseline), "", "", "", ""])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)
-    return "\n".join(lines)
+    return wording.columns(rows)

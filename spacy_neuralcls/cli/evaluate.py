@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..data.options import ReadOptions
 from ..workflows.evaluate import evaluate
 from .common import (
     Component,
@@ -19,6 +18,7 @@ from .common import (
     TextColumns,
     Xpos,
     plain_errors,
+    read_options,
 )
 
 
@@ -45,14 +45,8 @@ def evaluate_command(
     force: Force = False,
 ) -> None:
     """Score a trained pipeline on a labelled file."""
-    options = ReadOptions(
-        format=format,
-        encoding=encoding,
-        text_columns=tuple(text_columns or ()),
-        label_columns=tuple(label_columns or ()),
-        label_separator=label_separator,
-        xpos=xpos,
-    )
+    columns = text_columns, label_columns, label_separator
+    options = read_options(format, encoding, *columns, xpos=xpos)
     with plain_errors():
         evaluate(
             model,

@@ -3,19 +3,28 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 from thinc.api import Ops, torch2xp, xp2torch
 from thinc.backends import get_array_ops
 from torch import Tensor
 from torch.nn import functional as F
 
 from .decisions import CatsTask
+from .scores import MIN_PROBABILITY
 
 
 def activate(task: CatsTask, logits: np.ndarray) -> np.ndarray:
     if task == "regression":
         return logits
     return softmax(logits, axis=1) if task == "textcat" else expit(logits)
+
+
+def deactivate(task: CatsTask, scores: np.ndarray) -> np.ndarray:
+    """Finite logits that give these scores, or very nearly."""
+    if task == "regression":
+        return scores
+    scores = scores.astype(float).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
+    return np.log(scores) if task == "textcat" else logit(scores)
 
 
 def log_odds(task: CatsTask, logits: np.ndarray, label: int) -> np.ndarray:

@@ -64,6 +64,10 @@ def fit_ngram_model(
     # Importing scikit-learn takes a second, which each spaCy start-up would pay.
     from .ngram_solver import choose_cost, solve
 
+    if task == "textcat":
+        # Of soft labels, the likeliest may be under a half.
+        truth = np.nan_to_num(truth)
+        truth = (truth == truth.max(axis=1, keepdims=True)) * np.ceil(truth)
     limit = MAX_WEIGHTS // (2 * truth.shape[1])
     kept = [_commonest(counts, limit) for counts in count_ngrams(tokens)]
     if not all(len(keys) for keys, _ in kept):

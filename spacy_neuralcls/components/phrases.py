@@ -65,7 +65,7 @@ def phrase_batch(
             continue
         for bounds, label in _gold_phrases(example, key).items():
             if label not in row_of_label:
-                cats = _cats(label, prefix, readout)
+                cats = phrase_cats(label, prefix, readout)
                 row_of_label[label] = len(distinct) if cats else None
                 distinct += [Target(doc, cats, 1.0)] if cats else []
             if (row := row_of_label[label]) is not None:
@@ -93,7 +93,7 @@ def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:
     return labels
 
 
-def _cats(label: str, prefix: str, readout: Readout) -> dict[str, float] | None:
+def phrase_cats(label: str, prefix: str, readout: Readout) -> dict[str, float] | None:
     """`None` for a label that this component does not have."""
     name = label.removeprefix(prefix)
     if readout.task != "regression":

@@ -14,13 +14,11 @@ from .conllu import read_conllu
 from .docbins import docs_to_rows, read_docs
 from .files import InputError, listed
 from .formats import check_options
-from .options import ReadOptions, Task, TreeLabels
+from .options import NO_OPTIONS, ReadOptions, Task, TreeLabels
 from .review import check_label_count, review_unseen
 from .rows import Row, read_rows
 from .sources import Source, open_source
 from .treebank import gold_trees, read_treebank
-
-_NO_OPTIONS = ReadOptions()
 
 
 @dataclass
@@ -42,7 +40,7 @@ class Dataset:
 def read_dataset(
     path: Path,
     nlp: Language,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
     *,
     task: Task | None = None,
     known_labels: Sequence[str] | None = None,
@@ -59,7 +57,7 @@ def read_dataset(
     if task not in (None, *get_args(Task)):
         cause = f"--task must be one of {', '.join(get_args(Task))}, but is {task!r}."
         raise InputError(path, None, cause)
-    remembered = remembered or _NO_OPTIONS
+    remembered = remembered or NO_OPTIONS
     known = list(dict.fromkeys([*(known_labels or ()), *spellings]))
     reading = Reading(path, nlp, known_labels, known, report)
     columns = Columns(options, remembered, numeric=task == "regression")
@@ -95,7 +93,7 @@ def _table(
         raise InputError(path, None, cause)
     table = source.table(reading.report)
     if source.format == "fasttext":
-        rows, _ = read_rows(table, Columns(_NO_OPTIONS, _NO_OPTIONS), lambda _: None)
+        rows, _ = read_rows(table, Columns(NO_OPTIONS, NO_OPTIONS), lambda _: None)
         if all(row.label is None for row in rows):
             cause = "no line has a __label__. If this is not fastText, give --format."
             raise InputError(path, None, cause)

@@ -83,6 +83,14 @@ def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Non
         raise InputError(path, None, "already exists. Use --force to replace it.")
 
 
+def check_apart(folder: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output folder that holds one of the inputs."""
+    for path in filter(None, inputs):
+        if path.resolve().is_relative_to(folder.resolve()):
+            cause = f"it would be replaced, and {path} with it. Choose another."
+            raise InputError(folder, None, cause)
+
+
 @contextmanager
 def atomic_output(path: Path) -> Iterator[Path]:
     """A draft to write, which replaces `path` only if the block succeeds."""

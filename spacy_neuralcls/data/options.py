@@ -33,6 +33,9 @@ class ReadOptions:
         return cls(**values)
 
 
+NO_OPTIONS = ReadOptions()
+
+
 def column_names(names: str | Sequence[str]) -> tuple[str, ...]:
     """One name is not a sequence of letters."""
     return (names,) if isinstance(names, str) else tuple(names)

@@ -76,7 +76,7 @@ def _load(
     rows: list[Row] = []
     size = 0
     for record in table.records:
-        if all(map(is_blank, record.cells)) or _repeats_header(table, record):
+        if all(map(is_blank, record.cells)) or repeats_header(table, record):
             continue
         line = record.line
         row = Row(
@@ -95,7 +95,7 @@ def _load(
     return rows
 
 
-def _repeats_header(table: Table, record: Record) -> bool:
+def repeats_header(table: Table, record: Record) -> bool:
     return table.line is not None and all(
         is_blank(cell) if not name else cell == name
         for cell, name in zip(record.cells, table.names, strict=False)

@@ -25,7 +25,7 @@ from .formats import (
 )
 from .jsonl import read_jsonl
 from .lines import read_fasttext, read_plain, text_table
-from .options import ReadOptions
+from .options import NO_OPTIONS, ReadOptions
 from .treebank import read_trees
 
 STDIN = Path("<stdin>")
@@ -111,10 +111,13 @@ def open_source(path: Path, columns: Columns) -> Iterator[Source]:
 
 
 def read_texts(
-    path: Path, options: ReadOptions, report: Callable[[str], None]
+    path: Path,
+    options: ReadOptions,
+    report: Callable[[str], None],
+    remembered: ReadOptions = NO_OPTIONS,
 ) -> Iterator[str]:
     """The text of each row of an unlabelled file."""
-    columns = Columns(options, ReadOptions(), labelled=False)
+    columns = Columns(options, remembered, labelled=False)
     with open_source(path, columns) as source:
         check_options(path, source.format, options)
         table = source.table(report)

@@ -82,7 +82,7 @@ def doc_labels(doc: Doc, task: Task) -> list[str]:
         return sorted({token.tag_ for token in doc if token.tag})
     if task in ("regression", "parser"):
         return []
-    return [label for label, value in doc.cats.items() if value]
+    return [label for label, value in doc.cats.items() if value >= 0.5]
 
 
 def _strata(

@@ -18,7 +18,7 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     texts, history = len(results.texts), results.history
     steps = history["curve"][-1]["step"]
     yield f"Kept the weights of step {history['best_step']:,} of {steps:,}."
-    if recipe.trees and recipe.trees.gold:
+    if recipe.has_gold_trees:
         yield (
             "These scores are on gold trees, as with evaluate --gold-trees. On raw "
             "text this model makes balanced trees: --trees PARSER gives it a parser."

@@ -11,19 +11,17 @@ from thinc.api import Config
 
 from ..architectures.checks import check_choice
 from ..data.dataset import Dataset, read_dataset
-from ..data.options import ReadOptions, Task
+from ..data.options import NO_OPTIONS, ReadOptions, Task
 from .archs import TUNING, Arch
 from .evaluate import Headline, evaluate_dataset
 from .fitting import Splits, fit
-from .models import blank_pipeline, load_trained, use_gpu
+from .models import blank_pipeline, folder_size, load_trained, use_gpu
+from .plan import hold_out
 from .recipe import Recipe, make_config, stock_config
 from .schedule import Size
-from .train import hold_out
 from .vectors import find_vectors
 
 Contender = Literal[Arch, "stock"]
-
-_NO_OPTIONS = ReadOptions()
 
 
 class Comparison(NamedTuple):
@@ -41,7 +39,7 @@ def compare(
     *,
     dev: str | Path | None = None,
     test: str | Path | None = None,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
     task: Task | None = None,
     archs: Sequence[Contender] = (),
     vectors: str | Path | None = None,
@@ -104,8 +102,7 @@ def _measure(
         start = time.perf_counter()
         nlp = fit(config, splits, Path(folder), gpu_id=gpu_id, progress=progress)
         seconds = time.perf_counter() - start
-        files = Path(folder, DIR_MODEL_BEST).rglob("*")
-        size = sum(file.stat().st_size for file in files if file.is_file())
+        size = folder_size(Path(folder, DIR_MODEL_BEST))
     evaluation = evaluate_dataset(load_trained(nlp), test)
     return Comparison(
         name, evaluation.headline, seconds, evaluation.texts_per_second, size

@@ -7,7 +7,7 @@ from spacy.language import Language
 from ..components.excerpts import tree_keys
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, atomic_output, check_output
-from ..data.options import ReadOptions
+from ..data.options import NO_OPTIONS, ReadOptions
 from .collect import collect_results
 from .models import Trained, load_trained
 from .parser_evaluation import ParserEvaluation, evaluate_parser
@@ -26,8 +26,6 @@ __all__ = [
     "summarise",
 ]
 
-_NO_OPTIONS = ReadOptions()
-
 
 def evaluate(
     model: str | Path | Language,
@@ -35,7 +33,7 @@ def evaluate(
     *,
     json_path: str | Path | None = None,
     report_path: str | Path | None = None,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
     component: str | None = None,
     gold_trees: bool = False,
     gpu_id: int = -1,

@@ -40,12 +40,14 @@ def fit(
     folder: Path,
     *,
     labels: list[str] | None = None,
+    history: dict[str, Any] | None = None,
     gpu_id: int = -1,
     progress: bool = True,
 ) -> Language:
     """Train, and replace `OUTPUTS` in `folder` only once all has gone well.
 
-    `labels` overrides those that the training data has.
+    `labels` overrides those that the training data has, and `history` what is
+    recorded of that data.
     """
     folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -53,7 +55,7 @@ def fit(
         draft = Path(name)
         _write_corpus(draft / CORPUS, data, labels)
         nlp = init_nlp(_with_paths(config, draft, labels), use_gpu=gpu_id)
-        nlp.meta[META_KEY] = _describe(data[0])
+        nlp.meta[META_KEY] = history or describe(data[0])
         _train(nlp, draft / "checkpoints", gpu_id, progress)
         nlp.config = _with_paths(nlp.config, folder, labels)
         _save(nlp, draft / DIR_MODEL_BEST)
@@ -115,7 +117,7 @@ def _save(nlp: Language, path: Path) -> None:
     srsly.write_json(path / "vocab" / "strings.json", sorted(needed))
 
 
-def _describe(dataset: Dataset) -> dict[str, Any]:
+def describe(dataset: Dataset) -> dict[str, Any]:
     """What later commands need to find columns, and to work out a baseline."""
     docs = dataset.docs
     history: dict[str, Any] = {

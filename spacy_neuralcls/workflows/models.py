@@ -13,7 +13,7 @@ from thinc.api import ConfigValidationError, require_gpu
 from ..components.constituency_parser import ConstituencyParser
 from ..components.decisions import Decision, choose
 from ..components.neural_textcat import NeuralTextcat
-from ..data.files import InputError
+from ..data.files import InputError, check_apart, check_output
 from ..data.options import ReadOptions, Task
 
 # Where `train` keeps, in the pipeline's meta.json, what it learned of the data.
@@ -116,6 +116,21 @@ def load_pipeline(name: str | Path) -> Language:
     except (OSError, ValueError, ConfigValidationError) as error:
         cause = f"cannot load the pipeline: {error}"
         raise InputError(Path(name), None, cause) from error
+
+
+def check_pipeline_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
+    """A pipeline may replace only an empty folder or, with `force`, a pipeline."""
+    check_apart(output, inputs)
+    if output.is_dir() and not any(output.iterdir()):
+        return
+    if output.exists() and not (output / "meta.json").is_file():
+        cause = "it exists, and is not a pipeline that could be replaced."
+        raise InputError(output, None, cause)
+    check_output(output, force=force)
+
+
+def folder_size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def blank_pipeline(lang: str) -> Language:

@@ -80,6 +80,10 @@ class Recipe:
         if not 0 <= self.seed < 2**32:
             raise ValueError(f"--seed must be from 0 to 2**32 - 1, but is {self.seed}.")
 
+    @property
+    def has_gold_trees(self) -> bool:
+        return bool(self.trees and self.trees.gold)
+
 
 def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """The settings that differ from spaCy's defaults."""

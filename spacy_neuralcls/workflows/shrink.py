@@ -1,6 +1,5 @@
 """A smaller copy of a trained pipeline, and what that costs in score."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -18,13 +17,12 @@ from ..architectures.bridge import TorchShim
 from ..architectures.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.small_vectors import prune
 from ..components.neural_lm import NeuralLM
-from ..data.files import InputError, atomic_folder, check_output
-from ..data.options import ReadOptions
+from ..data.files import atomic_folder
+from ..data.options import NO_OPTIONS, ReadOptions
 from .evaluate import ParserEvaluation, evaluate
-from .models import load_pipeline
+from .models import check_pipeline_output, folder_size, load_pipeline
 
 DEFAULT_VECTORS = 20_000
-_NO_OPTIONS = ReadOptions()
 
 
 class Footprint(NamedTuple):
@@ -45,7 +43,7 @@ def shrink(
     *,
     dev: str | Path | None = None,
     max_vectors: int = DEFAULT_VECTORS,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
     component: str | None = None,
     force: bool = False,
     report: Callable[[str], None] = print,
@@ -59,7 +57,7 @@ def shrink(
     nlp, output = load_pipeline(model), Path(output)
     assert nlp.path is not None
     dev = _corpus(nlp, "dev") if dev is None else Path(dev)
-    _check_folder(output, force, [nlp.path, *filter(None, [dev])])
+    check_pipeline_output(output, force, [nlp.path, dev])
     if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
         report("shrink cannot score a language model, so it gives only the sizes.")
         dev = None
@@ -68,8 +66,7 @@ def shrink(
 
     def measure(pipeline: Language, when: str) -> Footprint:
         assert pipeline.path is not None
-        files = (path for path in pipeline.path.rglob("*") if path.is_file())
-        size, score = sum(path.stat().st_size for path in files), None
+        size, score = folder_size(pipeline.path), None
         line = f"{when}: {size / 1e6:,.1f} MB"
         if dev is not None:
             name, score = _score(pipeline, dev, options, component)
@@ -137,16 +134,3 @@ def _score(
     if isinstance(evaluation, ParserEvaluation):
         return "bracket F", evaluation.scores["bracket_f"]
     return evaluation.headline.name, evaluation.headline.value
-
-
-def _check_folder(output: Path, force: bool, inputs: list[Path]) -> None:
-    for path in inputs:
-        if path.resolve().is_relative_to(output.resolve()):
-            cause = f"it would be replaced, and {path} with it. Choose another."
-            raise InputError(output, None, cause)
-    if output.is_dir() and not os.listdir(output):
-        return
-    if output.exists() and not (output / "meta.json").is_file():
-        cause = "it exists, and is not a pipeline that could be replaced."
-        raise InputError(output, None, cause)
-    check_output(output, force=force)

@@ -24,3 +24,14 @@ def number(value: float | None) -> str:
     if value is None:
         return UNDEFINED
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def score(name: str, value: float | None) -> str:
+    """A headline score: a correlation is no share."""
+    return number(value) if "Pearson" in name else percent(value)
+
+
+def columns(rows: list[list[str]]) -> str:
+    """A table for the terminal, aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,94 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..workflows.distill import distill
+from ..workflows.distill.teachers import DEFAULT_TEACHER
+from . import common
+
+
+def distill_command(
+    output: common.ModelFolder,
+    source: Annotated[
+        Path | None,
+        Argument(
+            exists=True,
+            dir_okay=False,
+            help="The labelled file. With --soft-labels, it may be left out.",
+        ),
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        Option(
+            help="An encoder to fine-tune, a trained classifier or a spaCy pipeline, "
+            f"by name or folder.  [default: {DEFAULT_TEACHER}]"
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        Path | None,
+        Option(
+            exists=True, dir_okay=False, help="More texts for the teacher to label."
+        ),
+    ] = None,
+    soft_labels: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="Scores to learn, with no teacher."),
+    ] = None,
+    augment: Annotated[
+        int | None,
+        Option(help="How many texts to make up. By default, a million words' worth."),
+    ] = None,
+    dev: common.DevFile = None,
+    test: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="Rows to keep out, and to score."),
+    ] = None,
+    arch: common.Network = None,
+    task: common.TaskName = None,
+    vectors: common.Vectors = None,
+    text_columns: common.TextColumns = None,
+    label_columns: common.LabelColumns = None,
+    label_separator: common.LabelSeparator = None,
+    weight_column: common.WeightColumn = None,
+    precision: common.Precision = None,
+    balance: common.Balance = False,
+    trees: common.Trees = None,
+    phrases: common.Phrases = False,
+    start_from: common.StartFrom = None,
+    lang: common.ModelLang = None,
+    format: common.FileFormat = None,
+    encoding: common.Encoding = "utf-8",
+    seed: common.Seed = 0,
+    gpu_id: common.GpuId = -1,
+    force: common.Force = False,
+) -> None:
+    """Train a small classifier on a transformer's answers. Run it again to resume."""
+    columns = text_columns, label_columns, label_separator
+    with common.plain_errors():
+        path = distill(
+            source,
+            output,
+            teacher=teacher,
+            unlabelled=unlabelled,
+            soft_labels=soft_labels,
+            augment=augment,
+            test=test,
+            options=common.read_options(format, encoding, *columns, weight_column),
+            dev=dev,
+            task=task,
+            arch=arch,
+            vectors=vectors,
+            precision=precision,
+            balance=balance,
+            trees=trees,
+            phrases=phrases,
+            start_from=start_from,
+            lang=lang,
+            seed=seed,
+            gpu_id=gpu_id,
+            force=force,
+            report=typer.echo,
+        ).path
+    common.say_what_next(path, dev)

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..teachers.static_vectors import DEFAULT_WIDTH, DEFAULT_WORDS
+from ..workflows.make_vectors import make_vectors
+from . import common
+
+
+def vectors_command(
+    encoder: Annotated[
+        str, Argument(help="A Hugging Face encoder: its name or its folder.")
+    ],
+    output: Annotated[
+        Path, Option("--output", "-o", help="The folder to give as --vectors.")
+    ],
+    texts: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="Texts whose words need vectors."),
+    ] = None,
+    width: Annotated[int, Option(help="The numbers in a vector.")] = DEFAULT_WIDTH,
+    max_words: Annotated[int, Option(help="The most vectors to make.")] = DEFAULT_WORDS,
+    lang: common.Lang = "en",
+    text_columns: common.TextColumns = None,
+    format: common.FileFormat = None,
+    encoding: common.Encoding = "utf-8",
+    gpu_id: common.GpuId = -1,
+    force: common.Force = False,
+) -> None:
+    """Make small static word vectors from a transformer."""
+    with common.plain_errors():
+        make_vectors(
+            encoder,
+            output,
+            texts=texts,
+            options=common.read_options(format, encoding, text_columns),
+            width=width,
+            max_words=max_words,
+            lang=lang,
+            gpu_id=gpu_id,
+            force=force,
+            report=typer.echo,
+        )

@@ -1,0 +1,164 @@
+"""A table with a text and a score for each label, such as a language model gave."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from spacy.language import Language
+
+from .categories import Reading, make_cats
+from .cells import Table, is_blank
+from .columns import Columns
+from .dataset import Dataset
+from .files import InputError, listed
+from .formats import TABLES
+from .labels import fold
+from .limits import MAX_ROWS_TIMES_LABELS, MAX_TRANSFER_TEXTS
+from .options import ReadOptions, Task
+from .rows import read_number, repeats_header
+from .sources import open_source, record_text
+
+# Rounded probabilities may miss 1 by this much.
+ROUNDING = 0.05
+
+
+class SoftLabels(NamedTuple):
+    """`scores` is (texts, labels). Those of exclusive labels add up to 1."""
+
+    path: Path
+    task: Task
+    labels: list[str]
+    texts: list[str]
+    lines: list[int]
+    scores: np.ndarray
+    options: ReadOptions
+
+    def hardened(self, nlp: Language) -> Dataset:
+        """With the likeliest answers as the labels."""
+        docs = [*nlp.tokenizer.pipe(self.texts)]
+        for doc, row in zip(docs, self.scores, strict=True):
+            if self.task == "regression":
+                doc.cats = dict(zip(self.labels, row.tolist(), strict=True))
+                continue
+            exclusive = self.task == "textcat"
+            chosen = [row.argmax()] if exclusive else np.flatnonzero(row >= 0.5)
+            names = [self.labels[i] for i in chosen]
+            doc.cats = make_cats(self.labels, names, exclusive=exclusive)
+        return Dataset(
+            self.path, self.task, docs, self.labels, self.lines, self.options
+        )
+
+
+def read_soft_labels(
+    path: Path,
+    nlp: Language,
+    options: ReadOptions,
+    *,
+    remembered: ReadOptions,
+    labels: Sequence[str] | None,
+    task: Task | None,
+    report: Callable[[str], None],
+) -> SoftLabels:
+    """Without `labels`, each column beside the text is one."""
+    columns = Columns(options, remembered, labelled=False)
+    with open_source(path, columns) as source:
+        if source.format not in TABLES:
+            cause = "soft labels need a header that names a text column and each label,"
+            raise InputError(path, None, f"{cause} as in: text,spam,ham")
+        table = source.table(report)
+        roles = columns.find(table)
+        found = roles.label if options.label_columns else roles.label + roles.spare
+        by_label = _score_columns(table, found, labels)
+        texts, lines, values = _read(table, roles.text, by_label)
+    names, text_names = [*by_label], [table.names[i].strip() for i in roles.text]
+    report(f"Read texts from {listed(text_names)} and scores from {listed(names)}.")
+    if task is None:
+        task = _infer_task(path, values)
+    if task != "regression":
+        _check_range(path, lines, values, exclusive=task == "textcat")
+    lacks = {
+        "textcat": ~(values > 0).any(axis=1),
+        "regression": np.isnan(values).any(axis=1),
+    }.get(task, np.isnan(values).all(axis=1))
+    no_text = np.array([not text for text in texts])
+    reading, numbers = Reading(path, nlp, labels, (), report), np.array(lines)
+    reading.skip(numbers[no_text].tolist(), "text")
+    reading.skip(numbers[lacks & ~no_text].tolist(), "score")
+    if not len(kept := np.flatnonzero(~(lacks | no_text))):
+        raise InputError(path, None, "no row has both a text and a score.")
+    scores = np.nan_to_num(values[kept])
+    if task == "textcat":
+        scores /= scores.sum(axis=1, keepdims=True)
+    used = ReadOptions(text_columns=tuple(text_names))
+    texts = [texts[i] for i in kept]
+    return SoftLabels(path, task, names, texts, numbers[kept].tolist(), scores, used)
+
+
+def _score_columns(
+    table: Table, positions: list[int], labels: Sequence[str] | None
+) -> dict[str, int]:
+    """Each label's position, in the order of the labels."""
+    names = [table.names[i].strip() for i in positions]
+    found = {}
+    for label in labels or sorted(names):
+        same = [i for i in positions if fold(table.names[i]) == fold(label)]
+        if len(same) != 1:
+            cause = (
+                f"each label needs one column of scores, but {listed([label])} has "
+                f"{len(same)} among {listed(names, 20)}."
+            )
+            raise InputError(table.path, table.line, cause)
+        found[label] = same[0]
+    if not found:
+        raise InputError(table.path, table.line, "there is no column of scores.")
+    return found
+
+
+def _read(
+    table: Table, text: list[int], by_label: dict[str, int]
+) -> tuple[list[str], list[int], np.ndarray]:
+    """An empty cell is NaN."""
+    path, texts, lines, rows = table.path, [], [], []
+    limit = min(MAX_TRANSFER_TEXTS, MAX_ROWS_TIMES_LABELS // len(by_label))
+    titles = [f"the score of {listed([label])}" for label in by_label]
+    for record in table.records:
+        if all(map(is_blank, record.cells)) or repeats_header(table, record):
+            continue
+        if len(rows) == limit:
+            cause = f"the file has over {limit:,} rows. Use a sample."
+            raise InputError(path, record.line, cause)
+        cells = zip(table.pick(record, [*by_label.values()]), titles, strict=True)
+        rows.append(
+            np.array([read_number(path, record.line, *x) for x in cells], float)
+        )
+        texts.append(record_text(table, record, text))
+        lines.append(record.line)
+    if not rows:
+        raise InputError(path, None, "there are no rows below the header.")
+    return texts, lines, np.array(rows)
+
+
+def _infer_task(path: Path, values: np.ndarray) -> Task:
+    totals = np.nansum(values, axis=1)[~np.isnan(values).all(axis=1)]
+    if values.shape[1] > 1 and np.allclose(totals, 1, atol=ROUNDING):
+        return "textcat"
+    raise InputError(
+        path,
+        None,
+        "a row's scores do not add up to 1, so the task is not clear. Give --task "
+        "textcat if a text has one label, multilabel if any number, or regression.",
+    )
+
+
+def _check_range(
+    path: Path, lines: list[int], values: np.ndarray, *, exclusive: bool
+) -> None:
+    wrong = values < 0 if exclusive else (values < 0) | (values > 1)
+    if wrong.any():
+        allowed = "0 or more" if exclusive else "from 0 to 1"
+        cause = (
+            f"a score must be {allowed}, but is {values[wrong][0]:g}. Turn logits or "
+            "log-probabilities into probabilities first."
+        )
+        raise InputError(path, lines[int(wrong.any(axis=1).argmax())], cause)

@@ -1,0 +1,1 @@
+"""Hugging Face models, as teachers and as a source of vectors."""

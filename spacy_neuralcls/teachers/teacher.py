@@ -1,0 +1,64 @@
+"""A transformer that labels texts: fine-tuned here, or a classifier from elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import srsly
+import torch
+
+from ..architectures.checks import check_format
+from .head import Head
+from .transformer import Transformer
+
+HEAD_FILE = "head.msgpack"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class TransformerTeacher:
+    """`task` is `None` where a classifier's config does not say."""
+
+    transformer: Transformer
+    labels: list[str]
+    task: str | None
+    head: Head | None = None
+
+    @classmethod
+    def of_classifier(cls, transformer: Transformer) -> "TransformerTeacher":
+        config = transformer.model.config
+        tasks = {
+            "single_label_classification": "textcat",
+            "multi_label_classification": "multilabel",
+            "regression": "regression",
+        }
+        labels = [str(config.id2label[i]) for i in range(config.num_labels)]
+        return cls(transformer, labels, tasks.get(config.problem_type))
+
+    @classmethod
+    def from_disk(cls, folder: Path) -> "TransformerTeacher":
+        transformer = Transformer.load(folder)
+        saved = srsly.read_msgpack(folder / HEAD_FILE)
+        check_format("teacher", saved["version"], FORMAT_VERSION)
+        head = Head(*reversed(saved["weights"]["weight"].shape), device="cpu")
+        head.load_state_dict({k: torch.tensor(v) for k, v in saved["weights"].items()})
+        return cls(transformer, [*saved["labels"]], saved["task"], head)
+
+    def to_disk(self, folder: Path) -> None:
+        assert self.head is not None
+        self.transformer.save(folder)
+        weights = {k: v.cpu().numpy() for k, v in self.head.state_dict().items()}
+        saved = {"labels": self.labels, "task": self.task, "weights": weights}
+        srsly.write_msgpack(folder / HEAD_FILE, saved | {"version": FORMAT_VERSION})
+
+    @property
+    def size(self) -> int:
+        return sum(weights.nbytes for weights in self.transformer.model.parameters())
+
+    def logits(
+        self, texts: Sequence[str], *, fast: bool, title: str = ""
+    ) -> np.ndarray:
+        """(texts, labels). In regression, these are the numbers."""
+        outputs = self.transformer.predict(texts, fast=fast, title=title)
+        return outputs if self.head is None else self.head.predict(outputs)

@@ -1,0 +1,94 @@
+"""Teacher, student and undistilled student side by side."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+import torch
+
+from ...components.decisions import CatsTask
+from ...components.losses import activate
+from ...data.dataset import Dataset
+from ..collect import collect_results
+from ..models import folder_size, load_trained
+from ..results import LabelResults, Results
+from ..scoring import Headline, score_results
+from ..wording import columns, score
+from .teachers import Teacher
+
+WARM_UP_TEXTS = 1000
+
+
+class Standing(NamedTuple):
+    """`test` is `None` without a test set."""
+
+    name: str
+    dev: Headline
+    test: Headline | None
+    texts_per_second: float
+    bytes: int
+
+
+def measure(
+    teacher: Teacher | None,
+    students: dict[str, Path],
+    held_out: Sequence[Dataset],
+    warm_up: list[str],
+) -> list[Standing]:
+    """`held_out` is the dev set, and perhaps a test set."""
+    texts = [doc.text for data in held_out for doc in data.docs]
+    rate = partial(_rate, warm_up[:WARM_UP_TEXTS], texts)
+    standings = []
+    for name, path in students.items():
+        trained = load_trained(path)
+        speed = rate(lambda x, nlp=trained.nlp: [doc.cats for doc in nlp.pipe(x)])
+        results = [collect_results(trained, data) for data in held_out]
+        standings.append(_standing(name, results, speed, folder_size(path)))
+    if teacher is None:
+        return standings
+    speed = rate(partial(teacher.logits, fast=False))
+    results = [_answer(teacher, each) for each in results]
+    return [_standing("teacher", results, speed, teacher.model.size), *standings]
+
+
+def table(standings: list[Standing]) -> str:
+    first = standings[0]
+    sets = ["Dev", "Test"] if first.test else ["Dev"]
+    rows = [["", *(f"{name} {first.dev.name}" for name in sets), "Texts/s", "Size"]]
+    for name, dev, test, rate, size in standings:
+        scores = [score(each.name, each.value) for each in (dev, test) if each]
+        rows.append([name, *scores, f"{rate:,.0f}", f"{size / 1e6:,.0f} MB"])
+    return columns(rows)
+
+
+def _standing(name: str, results: list[Results], rate: float, size: int) -> Standing:
+    dev, *test = (score_results(each).headline for each in results)
+    return Standing(name, dev, test[0] if test else None, rate, size)
+
+
+def _answer(teacher: Teacher, results: Results) -> Results:
+    """A student's results, with the teacher's predictions instead."""
+    logits = teacher.logits(results.texts, fast=False)
+    scores = activate(cast(CatsTask, results.task), logits)
+    scores = np.pad(scores, ((0, 0), (0, len(results.unseen))))
+    if not isinstance(results, LabelResults):
+        return replace(results, predicted=scores)
+    line = scores.max(axis=1, keepdims=True) if results.task == "textcat" else 0.5
+    return replace(results, predicted=scores, chosen=scores >= line)
+
+
+def _rate(warm_up: list[str], texts: list[str], run: Callable[..., object]) -> float:
+    """On one thread, since a second helps a transformer more than a small network."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        run(warm_up)
+        start = time.perf_counter()
+        run(texts)
+        return len(texts) / (time.perf_counter() - start)
+    finally:
+        torch.set_num_threads(threads)

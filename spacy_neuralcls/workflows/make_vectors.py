@@ -1,0 +1,54 @@
+"""Static spaCy vectors from a Hugging Face encoder, for `--vectors`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from spacy.language import Language
+
+from ..data.files import atomic_folder
+from ..data.options import NO_OPTIONS, ReadOptions
+from ..data.sources import read_texts
+from ..teachers.static_vectors import DEFAULT_WIDTH, DEFAULT_WORDS, add_vectors
+from ..teachers.transformer import Transformer
+from .models import blank_pipeline, check_pipeline_output, folder_size, use_gpu
+
+
+def make_vectors(
+    encoder: str | Path,
+    output: str | Path,
+    *,
+    texts: str | Path | None = None,
+    options: ReadOptions = NO_OPTIONS,
+    width: int = DEFAULT_WIDTH,
+    max_words: int = DEFAULT_WORDS,
+    lang: str = "en",
+    gpu_id: int = -1,
+    force: bool = False,
+    progress: bool = True,
+    report: Callable[[str], None] = print,
+) -> Language:
+    """Save a blank pipeline with vectors for the words of `texts` and of `encoder`.
+
+    Bad input raises `ValueError`, and leaves `output` as it was.
+    """
+    for flag, value in (("--width", width), ("--max-words", max_words)):
+        if value < 2:
+            raise ValueError(f"{flag} must be at least 2, but is {value}.")
+    output, source = Path(output), None if texts is None else Path(texts)
+    check_pipeline_output(output, force, [Path(encoder), source])
+    use_gpu(gpu_id)
+    nlp = blank_pipeline(lang)
+    add_vectors(
+        nlp,
+        Transformer.load(encoder),
+        () if source is None else read_texts(source, options, report),
+        width=width,
+        max_words=max_words,
+        progress=progress,
+    )
+    with atomic_folder(output) as draft:
+        nlp.to_disk(draft)
+    words, width = nlp.vocab.vectors.shape
+    size = f"{folder_size(output) / 1e6:,.0f} MB"
+    report(f"Wrote {output}: {words:,} vectors of width {width}, {size}.")
+    return nlp
