@@ -3,6 +3,7 @@ import functools
 import pytest
 import torch
 
+from spacy_neuralcls.workflows import archs, schedule
 from tests import pipelines
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
@@ -23,3 +24,26 @@ def _classifier(encoder):
 def classifier(encoder):
     """A trained textcat pipeline, shared between tests: do not change it."""
     return _classifier(encoder)
+
+
+@pytest.fixture
+def short_runs(monkeypatch, tmp_path):
+    """Small networks and few steps, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
+    monkeypatch.setattr(schedule, "EVALUATIONS", 2)
+    layer = archs.layer
+
+    def small(name, **settings):
+        sizes = {"Embed": {"rows": 500}, "Classifier": {}, "Tok2Vec": {}}
+        return layer(name, **settings | sizes.get(name, {"width": 24}))
+
+    monkeypatch.setattr(archs, "layer", small)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    # Importing transformers takes seconds, which most tests need not wait for.
+    from tests.tiny_transformers import save_encoder
+
+    return save_encoder(tmp_path_factory.mktemp("encoder"))

@@ -16,3 +16,8 @@ MAX_TRANSFER_TEXTS = 1_000_000
 MAX_ROWS_TIMES_LABELS = 100_000_000
 # For what must be unpacked at once: a part of a workbook, a Parquet column chunk.
 MAX_UNPACKED_BYTES = 1_000_000_000
+
+
+def text_limit(labels: int) -> int:
+    """For a transfer set, where each text gets every label's score."""
+    return min(MAX_TRANSFER_TEXTS, MAX_ROWS_TIMES_LABELS // labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
@@ -14,7 +14,7 @@ from .dataset import Dataset
 from .files import InputError, listed
 from .formats import TABLES
 from .labels import fold
-from .limits import MAX_ROWS_TIMES_LABELS, MAX_TRANSFER_TEXTS
+from .limits import text_limit
 from .options import ReadOptions, Task
 from .rows import read_number, repeats_header
 from .sources import open_source, record_text
@@ -120,7 +120,7 @@ def _read(
 ) -> tuple[list[str], list[int], np.ndarray]:
     """An empty cell is NaN."""
     path, texts, lines, rows = table.path, [], [], []
-    limit = min(MAX_TRANSFER_TEXTS, MAX_ROWS_TIMES_LABELS // len(by_label))
+    limit = text_limit(len(by_label))
     titles = [f"the score of {listed([label])}" for label in by_label]
     for record in table.records:
         if all(map(is_blank, record.cells)) or repeats_header(table, record):
@@ -129,14 +129,19 @@ def _read(
             cause = f"the file has over {limit:,} rows. Use a sample."
             raise InputError(path, record.line, cause)
         cells = zip(table.pick(record, [*by_label.values()]), titles, strict=True)
-        rows.append(
-            np.array([read_number(path, record.line, *x) for x in cells], float)
-        )
+        rows.append(np.array([_score(path, record.line, *x) for x in cells], float))
         texts.append(record_text(table, record, text))
         lines.append(record.line)
     if not rows:
         raise InputError(path, None, "there are no rows below the header.")
     return texts, lines, np.array(rows)
+
+
+def _score(path: Path, line: int, cell: Any, what: str) -> float | None:
+    # A spreadsheet exports a cell as it shows it.
+    is_percent = isinstance(cell, str) and cell.rstrip().endswith("%")
+    number = read_number(path, line, cell.rstrip()[:-1] if is_percent else cell, what)
+    return number / 100 if number and is_percent else number
 
 
 def _infer_task(path: Path, values: np.ndarray) -> Task:

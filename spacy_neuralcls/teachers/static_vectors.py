@@ -40,12 +40,14 @@ def add_vectors(
     # Inside a sentence a word follows a space, which some tokenizers tell apart.
     spaced = [f" {word}" for word in words]
     states = encoder.predict(spaced, title="Making vectors" * progress)
-    nlp.vocab.vectors = Vectors(
-        strings=nlp.vocab.strings,
-        data=main_components(states, width),
-        keys=[*map(nlp.vocab.strings.add, words)],
-        attr="LOWER" if uncased else "ORTH",
-    )
+    strings, data = nlp.vocab.strings, main_components(states, width)
+    vectors = Vectors(strings=strings, data=data, keys=[*map(strings.add, words)])
+    # spaCy does not save a table's `attr`, so other spellings need keys of their own.
+    for row, word in enumerate(words if uncased else ()):
+        for spelling in (word.capitalize(), word.upper()):
+            if (key := strings.add(spelling)) not in vectors:
+                vectors.add(key, row=row)
+    nlp.vocab.vectors = vectors
 
 
 def whole_words(encoder: Transformer) -> list[str]:

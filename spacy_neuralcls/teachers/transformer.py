@@ -168,7 +168,8 @@ def _quietly(hf: Any, name: str | Path) -> Iterator[None]:
         hf.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError) as error:
+    # The hub, safetensors and tokenizers each have errors of their own.
+    except Exception as error:
         cause = f"cannot use this as a Hugging Face model, by name or folder: {error}"
         raise InputError(Path(name), None, cause) from error
     finally:

@@ -1,6 +1,5 @@
 """`train`, `compare` and `init-config`, with the recipe's own networks."""
 
-import csv
 import shutil
 
 import numpy as np
@@ -10,55 +9,23 @@ import srsly
 from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train as spacy_train
-from typer.testing import CliRunner
 
-from spacy_neuralcls.cli import app
 from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.workflows import archs, fitting, recipe, schedule
 from spacy_neuralcls.workflows.compare import compare
 from spacy_neuralcls.workflows.train import train
-from tests.pipelines import CUES, gold_docs, scores, write_corpus
+from tests.commands import best, neuralcls, write_csv
+from tests.pipelines import CUES, scores, write_corpus
+
+pytestmark = pytest.mark.usefixtures("short_runs")
 
 ODD = {"parcel": "${paths.train}", "invoice": "[bold]", "password": "=SUM(A1)"}
-
-
-@pytest.fixture(autouse=True)
-def short_runs(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
-    monkeypatch.setattr(schedule, "EVALUATIONS", 2)
-    layer = archs.layer
-
-    def small(name, **settings):
-        sizes = {"Embed": {"rows": 500}, "Classifier": {}, "Tok2Vec": {}}
-        return layer(name, **settings | sizes.get(name, {"width": 24}))
-
-    monkeypatch.setattr(archs, "layer", small)
-
-
-def write_csv(name, count=90, *, extra=(), **kwargs):
-    docs = gold_docs(spacy.blank("en").vocab, count, **kwargs)
-    rows = [(d.text, "|".join(x for x in d.cats if d.cats[x])) for d in docs]
-    with open(name, "w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("text", "label"), *rows, *extra])
-    return name
-
-
-def neuralcls(*args, status=0):
-    result = CliRunner().invoke(app, list(args), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.stderr if status else result.stdout
 
 
 def test_code_is_imported_before_the_command(tmp_path):
     (tmp_path / "mine.py").write_text("open('imported', 'w').close()")
     neuralcls("--code", "mine.py", "init-config", "--help")
     assert (tmp_path / "imported").exists()
-
-
-def best(nlp, text):
-    cats = nlp(text).cats
-    return max(cats, key=cats.get)
 
 
 def test_a_csv_goes_through_every_command(tmp_path):

@@ -1,6 +1,6 @@
 """The texts that teacher and student may learn from: none that is held out."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from ...components.targets import WEIGHT_KEY, Target, truth_matrix
 from ...data.dataset import Dataset
 from ...data.files import InputError, listed
 from ...data.labels import fold
-from ...data.limits import MAX_ROWS_TIMES_LABELS, MAX_TRANSFER_TEXTS
+from ...data.limits import text_limit
 from ...data.options import ReadOptions
 from ...data.sources import read_texts
 from ...data.split import subset
@@ -59,10 +59,6 @@ class Material:
         return self.lessons.texts + self.unlabelled
 
 
-def text_limit(labels: Sequence[str]) -> int:
-    return min(MAX_TRANSFER_TEXTS, MAX_ROWS_TIMES_LABELS // len(labels))
-
-
 def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Dataset:
     keys = set(map(text_key, held_out))
     is_held = np.array([text_key(doc.text) in keys for doc in data.docs])
@@ -81,7 +77,7 @@ def read_unlabelled(
 ) -> list[str]:
     """Its format is its own. It shares the labelled file's encoding and columns."""
     report(f"Reading {path}.")
-    limit, own = text_limit(data.labels), ReadOptions(encoding=options.encoding)
+    limit, own = text_limit(len(data.labels)), ReadOptions(encoding=options.encoding)
     texts = [
         *islice(filter(None, read_texts(path, own, report, data.options)), limit + 1)
     ]

@@ -9,7 +9,7 @@ from ...data.dataset import Dataset
 from ..plan import Plan
 from ..schedule import EVALUATIONS, Size
 
-PASSES = 5
+PASSES = 3
 # Past two passes, training reads at most this many tokens.
 MAX_TOKENS = 8_000_000
 BATCH_SCALE = 2

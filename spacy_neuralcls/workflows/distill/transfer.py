@@ -12,15 +12,16 @@ from spacy.language import Language
 from ...components.losses import activate, deactivate
 from ...components.targets import WEIGHT_KEY, class_weights
 from ...data.dataset import Dataset
+from ...data.limits import text_limit
 from ...data.soft_labels import SoftLabels
 from .augment import augment, default_count
-from .material import Material, Sieve, text_key, text_limit
+from .material import Material, Sieve, text_key
 from .teachers import Teacher
 
 FILE = "transfer.msgpack"
 # A teacher is surer of its training texts than it should be. Calibration on dev
 # undoes the softening.
-TEMPERATURE = 1.0
+TEMPERATURE = 2.0
 # The share of a labelled row's target that is its own label.
 GOLD_SHARE = 0.5
 # Lower probabilities are left out of the corpus, which many labels would swell.
@@ -55,7 +56,7 @@ def ask_teacher(
     """`count` is the number of augmented texts."""
     real, docs = material.texts, [*nlp.tokenizer.pipe(material.whole)]
     if count is None:
-        count = min(default_count(docs), text_limit(material.labels))
+        count = min(default_count(docs), text_limit(len(material.labels)))
     made = augment(
         docs, count, seed=seed, is_new=Sieve(material.held_out + real).is_new
     )
@@ -99,7 +100,7 @@ def soft_dataset(
         # A weight on a text moves no soft label, so the odds themselves must move.
         by_label = class_weights("balanced", lessons.truth, labels, task)
         logits = logits + np.log([*by_label.values()])
-    scores = activate(task, logits if task == "regression" else logits / TEMPERATURE)
+    scores = activate(task, logits / (1 if task == "regression" else TEMPERATURE))
     if has_gold:
         scores[:rows] += GOLD_SHARE * (lessons.truth - scores[:rows])
     kept = np.ones(scores.shape, bool)
