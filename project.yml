@@ -23,6 +23,8 @@ vars:
   spam: "assets/spam/messages.csv"
   # More options for its `neuralcls train`, such as "--encoding cp1252".
   spam_options: ""
+  # For the distill workflow: a Hugging Face encoder, or a trained classifier.
+  teacher: "sentence-transformers/all-MiniLM-L6-v2"
   version: "0.1.0"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -82,6 +84,7 @@ workflows:
   intents: [intents-convert, intents-train, intents-evaluate, intents-package]
   emotion: [emotion-convert, emotion-train, emotion-evaluate, emotion-package]
   tagging: [tagging-convert, tagging-train, tagging-evaluate, tagging-package]
+  distill: [intents-convert, distill-train, distill-evaluate, distill-package]
   spam: [spam-train, spam-evaluate, spam-package]
   language: [tagging-convert, language-train, language-package]
   parser: [parser-convert, parser-train, parser-evaluate, parser-package]
@@ -286,6 +289,43 @@ commands:
       - training/banking77_${vars.encoder}/model-best
     outputs:
       - packages/en_banking77_${vars.encoder}-${vars.version}
+
+  - name: distill-train
+    help: "Fine-tune a transformer on Banking77, and train a student on its answers"
+    script:
+      - >-
+        python -m spacy_neuralcls distill corpus/banking77/train.spacy --output training/banking77_student_${vars.encoder}
+        --dev corpus/banking77/dev.spacy --test corpus/banking77/test.spacy --teacher "${vars.teacher}"
+        --arch ${vars.encoder} --vectors ${vars.vectors} --gpu-id ${vars.gpu} --seed ${vars.seed} --force
+    deps:
+      - corpus/banking77/train.spacy
+      - corpus/banking77/dev.spacy
+      - corpus/banking77/test.spacy
+    outputs:
+      - training/banking77_student_${vars.encoder}/model-best
+
+  - name: distill-evaluate
+    help: "Score the student on the test split"
+    script:
+      - >-
+        python -m spacy_neuralcls evaluate training/banking77_student_${vars.encoder} corpus/banking77/test.spacy
+        --json metrics/banking77_student_${vars.encoder}.json --gpu-id ${vars.gpu} --force
+    deps:
+      - training/banking77_student_${vars.encoder}/model-best
+      - corpus/banking77/test.spacy
+    outputs:
+      - metrics/banking77_student_${vars.encoder}.json
+
+  - name: distill-package
+    help: "Build an installable wheel of the student"
+    script:
+      - >-
+        python -m spacy package training/banking77_student_${vars.encoder}/model-best packages
+        --name banking77_student_${vars.encoder} --version ${vars.version} --build wheel --force
+    deps:
+      - training/banking77_student_${vars.encoder}/model-best
+    outputs:
+      - packages/en_banking77_student_${vars.encoder}-${vars.version}
 
   - name: emotion-convert
     help: "Check and convert GoEmotions"

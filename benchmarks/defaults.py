@@ -13,6 +13,8 @@ import srsly
 import typer
 from typer import Option
 
+from spacy_neuralcls.workflows.distill.teachers import DEFAULT_TEACHER
+
 from . import sets
 from .report import PAGE, write_table
 from .runs import RESULTS, VECTORS, run
@@ -21,7 +23,8 @@ from .svm import svm_accuracy
 WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
 SMALL = tuple(name + sets.SAMPLED for name in WHOLE[1:])
 MODELS = {
-    "vectors": "`neuralcls train`, with vectors",
+    "vectors": "`neuralcls train`, with `en_core_web_lg`",
+    "minilm": "`neuralcls train`, with MiniLM's vectors",
     "plain": "`neuralcls train`, no vectors",
     "svm": "TF-IDF and a linear SVM",
 }
@@ -43,7 +46,9 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
     else:
         log, folder = result.with_suffix(".log"), model_path(name, model)
         train = ["train", sets.file(name, "train"), "-o", folder, "--force", *flags]
-        if model != "plain":
+        if model == "minilm":
+            train += ["--vectors", _make_vectors(name, log)]
+        elif model != "plain":
             train += ["--vectors", VECTORS]
         if name not in SMALL:
             train += ["--dev", sets.file(name, "dev")]
@@ -65,12 +70,23 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
     return scores
 
 
+def _make_vectors(name: str, log: Path) -> Path:
+    folder, texts = model_path(name, "minilm_vectors"), sets.file(name, "train")
+    command = ["vectors", DEFAULT_TEACHER, "--texts", texts, "-o", folder, "--force"]
+    run("spacy_neuralcls", [*map(str, command)], log)
+    return folder
+
+
+def _models(name: str) -> list[str]:
+    return [model for model in MODELS if model != "minilm" or name not in sets.LONG]
+
+
 def accuracy_rows(names: Sequence[str], *, with_mean: bool = False) -> list[list[str]]:
     rows = []
-    for model, title in MODELS.items():
+    for model in _models(names[0]):
         values = [measure(name, model)["cats_accuracy"] for name in names]
         values += [mean(values)] * with_mean
-        rows.append([title, *(f"{100 * value:.1f}" for value in values)])
+        rows.append([MODELS[model], *(f"{100 * value:.1f}" for value in values)])
     return rows
 
 
@@ -87,7 +103,7 @@ def main(
     for name in names:
         sets.prepare(name, nltk_data)
     with ThreadPoolExecutor(jobs) as pool:
-        runs = [(name, model) for model in MODELS for name in names]
+        runs = [(name, model) for name in names for model in _models(name)]
         list(pool.map(lambda each: measure(*each), runs))
     for page in (PAGE, Path("README.md")):
         rows = accuracy_rows(WHOLE, with_mean=True)

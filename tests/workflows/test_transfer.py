@@ -38,21 +38,27 @@ def test_there_are_masks_replacements_and_ngrams():
     assert any(f"a b {word} d e" in made for word in "vwxyz")
 
 
-def targets(logits, **settings):
+def targets(logits, *, balance=False, has_gold=False, soften=False):
     docs = [*NLP.pipe(["a", "b", "c", "d"])]
     for doc, label in zip(docs, "xxxy", strict=True):
         doc.cats = {label: 1.0}
     data = Dataset(Path(), "textcat", docs, ["x", "y"], [1, 2, 3, 4], NO_OPTIONS)
     material = gather(data, data.labels, ["e", "A"], [], phrases=False)
     given = transfer.Transfer(material.texts, np.array([logits] * 5))
-    soft = transfer.soft_dataset(given, material, data, NLP, **settings)
+    soft = transfer.soft_dataset(
+        given, material, data, NLP, balance=balance, has_gold=has_gold, soften=soften
+    )
     return [doc.cats.get("x", 0) for doc in soft.docs]
 
 
 def test_a_labelled_row_is_half_its_label_and_half_the_teachers():
-    found = targets([0.0, 0.0], balance=False, has_gold=True)
+    found = targets([0.0, 0.0], has_gold=True)
     assert found == pytest.approx([0.75, 0.75, 0.75, 0.25, 0.5])
 
 
 def test_balance_takes_the_labels_frequencies_out_of_the_teachers_odds():
-    assert targets([np.log(3), 0], balance=True, has_gold=False) == [0.5] * 5
+    assert targets([np.log(3), 0], balance=True) == [0.5] * 5
+
+
+def test_softening_takes_the_root_of_the_odds():
+    assert targets([np.log(9), 0], soften=True) == pytest.approx([0.75] * 5)

@@ -190,6 +190,7 @@ class _Run(NamedTuple):
             nlp,
             balance=recipe.balance,
             has_gold=self.sources.has_gold,
+            soften=self.sources.soft is None,
         )
         config = student_config(plan, soft, vectors)
         self.report(

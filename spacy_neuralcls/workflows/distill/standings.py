@@ -1,6 +1,6 @@
 """Teacher, student and undistilled student side by side."""
 
-import time
+import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -87,8 +87,7 @@ def _rate(warm_up: list[str], texts: list[str], run: Callable[..., object]) -> f
     torch.set_num_threads(1)
     try:
         run(warm_up)
-        start = time.perf_counter()
-        run(texts)
-        return len(texts) / (time.perf_counter() - start)
+        # timeit holds off the collector, whose pause depends on what else is loaded.
+        return len(texts) / timeit.timeit(partial(run, texts), number=1)
     finally:
         torch.set_num_threads(threads)

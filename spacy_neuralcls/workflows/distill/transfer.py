@@ -93,6 +93,7 @@ def soft_dataset(
     *,
     balance: bool,
     has_gold: bool,
+    soften: bool,
 ) -> Dataset:
     lessons, labels = material.lessons, material.labels
     task, logits, rows = lessons.task, transfer.logits, len(lessons.texts)
@@ -100,7 +101,8 @@ def soft_dataset(
         # A weight on a text moves no soft label, so the odds themselves must move.
         by_label = class_weights("balanced", lessons.truth, labels, task)
         logits = logits + np.log([*by_label.values()])
-    scores = activate(task, logits / (1 if task == "regression" else TEMPERATURE))
+    temperature = TEMPERATURE if soften and task != "regression" else 1
+    scores = activate(task, logits / temperature)
     if has_gold:
         scores[:rows] += GOLD_SHARE * (lessons.truth - scores[:rows])
     kept = np.ones(scores.shape, bool)
