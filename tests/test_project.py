@@ -1,7 +1,8 @@
-"""project.yml and the bundled sample. Nothing here trains or downloads."""
+"""project.yml and the bundled sample. Nothing here downloads."""
 
 import csv
 import re
+import shlex
 import shutil
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pytest
 from weasel.util import load_project_config
 
 from spacy_neuralcls.workflows.archs import TUNING
+from tests.commands import neuralcls, write_csv
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "assets" / "demo"
@@ -89,6 +91,17 @@ def test_variables_reach_training(
 ) -> None:
     (script,) = commands(load_project(tmp_path, **variables))[f"{task}-train"]["script"]
     assert expected in script
+
+
+def test_the_distill_workflow_runs(tmp_path, short_runs, tiny_encoder):
+    project = load_project(tmp_path, teacher=str(tiny_encoder), encoder="mlp")
+    for seed, split in enumerate(SPLITS):
+        source = write_csv(f"{split}.csv", 60, seed=seed)
+        neuralcls("convert", source, "corpus/banking77")
+    for step in ("distill-train", "distill-evaluate"):
+        (script,) = commands(project)[step]["script"]
+        neuralcls(*shlex.split(script.removeprefix("python -m spacy_neuralcls")))
+        assert all(Path(path).exists() for path in commands(project)[step]["outputs"])
 
 
 def test_assets_have_checksums_and_fixed_revisions(project: Project) -> None:

@@ -1,0 +1,144 @@
+"""The manual: each page's short examples run in order, and its links lead somewhere."""
+
+import csv
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+from spacy.cli import app as spacy_app
+from typer.testing import CliRunner
+
+from spacy_neuralcls.workflows.distill.teachers import DEFAULT_TEACHER
+from tests import treebank
+from tests.commands import neuralcls
+from tests.pipelines import CUES, FILLERS, gold_docs
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+# These need a download, a shell, a cluster or minutes.
+LONG = re.compile(
+    r"^(pip|make|mkdir|cat) |spacy (download|project)|-m benchmarks|en_core_web_sm"
+    r"|textcat_treelstm_parser| \| |--workers|--scheduler"
+)
+FEW_STEPS = ["--training.max_steps", "2", "--training.eval_frequency", "2"]
+
+
+def examples(page):
+    """Each Python block whole, and each command by itself."""
+    text = page.read_text("utf-8").replace("en_core_web_lg", "tiny_vectors")
+    for kind, block in BLOCK.findall(text):
+        if kind == "python":
+            found = [block]
+        elif kind == "console":
+            found = re.findall(r"^\$ (.*)", block, re.MULTILINE)
+        else:
+            found = block.replace("\\\n", "").splitlines() if kind == "sh" else []
+        yield from ((kind, code) for code in found if not LONG.search(code))
+
+
+def write_tables():
+    names = ["tickets", "more", "labelled", "reviews", "dev", "test", "new", "scores"]
+    for seed, name in enumerate(names):
+        docs = gold_docs(spacy.blank("en").vocab, 45, seed=seed)
+        rows = [
+            {"text": doc.text, "subject": "Help", "body": doc.text}
+            | (
+                doc.cats
+                if name == "scores"
+                else {"label": max(doc.cats, key=doc.cats.get)}
+            )
+            for doc in docs
+        ]
+        with open(f"given/{name}.csv", "w", newline="", encoding="utf-8") as file:
+            keys = ["text", *docs[0].cats] if name == "scores" else rows[0]
+            writer = csv.DictWriter(file, keys, extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(rows)
+    for name in ("train", "dev", "inbox"):
+        Path(f"given/{name}.txt").write_text("\n".join(doc.text for doc in docs))
+
+
+def write_inputs():
+    """The files that the examples name, in the folder "given"."""
+    Path("given/parts").mkdir(parents=True)
+    write_tables()
+    for seed, name in enumerate(("train", "dev", "test")):
+        Path(f"given/{name}.ptb").write_text(treebank.brackets(24, seed))
+    Path("given/sentiment.ptb").write_text(treebank.sentiment_brackets())
+    for name, source in (("train", "tickets"), ("dev", "dev")):
+        for folder in ("given", "given/corpus"):
+            neuralcls("convert", f"given/{source}.csv", f"{folder}/{name}.spacy")
+    nlp, rng = spacy.blank("en"), np.random.default_rng(0)
+    nlp.add_pipe("sentencizer")
+    vectors = {word: rng.normal(size=8).astype("f") for word in [*CUES, *FILLERS]}
+    for word, vector in vectors.items():
+        nlp.vocab.set_vector(word, vector)
+    nlp.to_disk("given/tiny_vectors")
+    lines = (f"{word} {' '.join(map(str, row))}\n" for word, row in vectors.items())
+    Path("given/glove.6B.100d.txt").write_text("".join(lines))
+    for folder in ("configs", "assets/demo"):
+        shutil.copytree(ROOT / folder, Path("given", folder))
+
+
+def provide(code, tiny_encoder):
+    """What an example reads, unless an earlier one has written it."""
+    inputs = re.sub(r"(--output|>) \S+", "", code)
+    for path in Path("given").iterdir():
+        if path.name in inputs and not Path(path.name).exists():
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, path.name)
+    models = {
+        "model": r"""[ "]model(/|"[,)]| |$)""",
+        "topic": '"topic"',
+        "mood": '"mood"',
+    }
+    for name, pattern in models.items():
+        if re.search(pattern, inputs) and not Path(name).exists():
+            neuralcls("train", "given/tickets.csv", "-o", name)
+    if "--trees parser" in inputs:
+        treebank.parser().to_disk("parser")
+    if not Path(DEFAULT_TEACHER).exists():
+        shutil.copytree(tiny_encoder, DEFAULT_TEACHER)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
+)
+def test_examples_run(page, short_runs, tiny_encoder):
+    write_inputs()
+    Path("training").mkdir()
+    names = {}
+    for kind, code in examples(page):
+        provide(code, tiny_encoder)
+        if kind == "python":
+            exec(code, names)
+        elif code.startswith("neuralcls "):
+            neuralcls(*shlex.split(code)[1:])
+        else:
+            words = shlex.split(code.removeprefix("python -m spacy "))
+            result = CliRunner().invoke(
+                spacy_app,
+                words + FEW_STEPS * (words[0] == "train"),
+                catch_exceptions=False,
+            )
+            assert result.exit_code == 0, (code, result.output)
+
+
+def anchors(page):
+    titles = re.findall(
+        r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE
+    )
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = BLOCK.sub("", page.read_text("utf-8"))
+    for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), (name, anchor)
