@@ -36,7 +36,7 @@ class SoftLabels(NamedTuple):
 
     def hardened(self, nlp: Language) -> Dataset:
         """With the likeliest answers as the labels."""
-        docs = [*nlp.tokenizer.pipe(self.texts)]
+        docs = [*map(nlp.make_doc, self.texts)]
         for doc, row in zip(docs, self.scores, strict=True):
             if self.task == "regression":
                 doc.cats = dict(zip(self.labels, row.tolist(), strict=True))
@@ -119,7 +119,8 @@ def _read(
     table: Table, text: list[int], by_label: dict[str, int]
 ) -> tuple[list[str], list[int], np.ndarray]:
     """An empty cell is NaN."""
-    path, texts, lines, rows = table.path, [], [], []
+    path, texts, lines = table.path, [], []
+    rows: list[np.ndarray] = []
     limit = text_limit(len(by_label))
     titles = [f"the score of {listed([label])}" for label in by_label]
     for record in table.records:

@@ -73,7 +73,8 @@ def review_overlap(
     if lines:
         report(
             f"Warning: {len(lines):,} of the {len(dev.docs):,} {name} texts are also "
-            f"in the training data, which flatters the score: line {listed(lines)}."
+            "in the training data, which flatters a model that learns from them: "
+            f"line {listed(lines)}."
         )
 
 

@@ -76,8 +76,8 @@ def _train(
     encoder.model.get_input_embeddings().requires_grad_(False)
     weights = [p for p in encoder.model.parameters() if p.requires_grad]
     rate = LEARN_RATE * min(LEARN_RATE_WIDTH / encoder.width, 1) ** 1.5
-    groups = [{"params": weights}, {"params": head.parameters(), "lr": HEAD_LEARN_RATE}]
-    optimizer = torch.optim.AdamW(groups, lr=rate, fused=True)
+    optimizer = torch.optim.AdamW(weights, lr=rate, fused=True)
+    optimizer.add_param_group({"params": head.parameters(), "lr": HEAD_LEARN_RATE})
     steps = sum(map(len, plan))
     rise = math.ceil(WARM_UP * steps)
     schedule = torch.optim.lr_scheduler.LambdaLR(

@@ -29,7 +29,7 @@ def add_vectors(
     uncased = encoder.split(["The"]) == encoder.split(["the"])
     counts = Counter(
         token.lower_ if uncased else token.text
-        for doc in nlp.tokenizer.pipe(texts)
+        for doc in map(nlp.make_doc, texts)
         for token in doc
         if not token.is_space and len(token) <= MAX_WORD_CHARS
     )

@@ -41,7 +41,8 @@ class TransformerTeacher:
         transformer = Transformer.load(folder)
         saved = srsly.read_msgpack(folder / HEAD_FILE)
         check_format("teacher", saved["version"], FORMAT_VERSION)
-        head = Head(*reversed(saved["weights"]["weight"].shape), device="cpu")
+        outputs, width = saved["weights"]["weight"].shape
+        head = Head(width, outputs, device="cpu")
         head.load_state_dict({k: torch.tensor(v) for k, v in saved["weights"].items()})
         return cls(transformer, [*saved["labels"]], saved["task"], head)
 

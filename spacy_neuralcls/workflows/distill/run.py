@@ -102,7 +102,7 @@ def _make_keys(sources: Sources, teacher: str | Path | None, augment: Any) -> _K
     transfer = make_key(
         taught, material.held_out, recipe.lang, augment, soft and [*soft[3:6]]
     )
-    starts = stamp(recipe.vectors), stamp(plan.earlier and plan.earlier.path)
+    starts = stamp(recipe.vectors), stamp(plan.earlier.path if plan.earlier else None)
     undistilled = make_key(data, dev, repr(recipe), starts)
     return _Keys(taught, transfer, undistilled, make_key(transfer, undistilled))
 
@@ -157,7 +157,7 @@ class _Run(NamedTuple):
 
     def vectors(self, teacher: Teacher | None) -> str | None:
         """Those that the user chose, or else the teacher's."""
-        plan, encoder = self.sources.plan, teacher and teacher.encoder
+        plan, encoder = self.sources.plan, teacher.encoder if teacher else None
         if plan.recipe.vectors or plan.earlier or encoder is None:
             return plan.recipe.vectors
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import torch
+from spacy.language import Language
 
 from ...components.decisions import CatsTask
 from ...components.losses import activate
@@ -20,7 +21,8 @@ from ..scoring import Headline, score_results
 from ..wording import columns, score
 from .teachers import Teacher
 
-WARM_UP_TEXTS = 1000
+# A student gets faster as it meets the vocabulary. A transformer does not.
+WARM_UP_TEXTS, TEACHER_WARM_UP_TEXTS = 10_000, 100
 
 
 class Standing(NamedTuple):
@@ -41,16 +43,16 @@ def measure(
 ) -> list[Standing]:
     """`held_out` is the dev set, and perhaps a test set."""
     texts = [doc.text for data in held_out for doc in data.docs]
-    rate = partial(_rate, warm_up[:WARM_UP_TEXTS], texts)
     standings = []
     for name, path in students.items():
         trained = load_trained(path)
-        speed = rate(lambda x, nlp=trained.nlp: [doc.cats for doc in nlp.pipe(x)])
+        speed = _rate(partial(_pipe, trained.nlp), warm_up[:WARM_UP_TEXTS], texts)
         results = [collect_results(trained, data) for data in held_out]
         standings.append(_standing(name, results, speed, folder_size(path)))
     if teacher is None:
         return standings
-    speed = rate(partial(teacher.logits, fast=False))
+    count = TEACHER_WARM_UP_TEXTS if teacher.encoder else WARM_UP_TEXTS
+    speed = _rate(partial(teacher.logits, fast=False), warm_up[:count], texts)
     results = [_answer(teacher, each) for each in results]
     return [_standing("teacher", results, speed, teacher.model.size), *standings]
 
@@ -81,7 +83,11 @@ def _answer(teacher: Teacher, results: Results) -> Results:
     return replace(results, predicted=scores, chosen=scores >= line)
 
 
-def _rate(warm_up: list[str], texts: list[str], run: Callable[..., object]) -> float:
+def _pipe(nlp: Language, texts: list[str]) -> list[dict[str, float]]:
+    return [doc.cats for doc in nlp.pipe(texts)]
+
+
+def _rate(run: Callable[..., object], warm_up: list[str], texts: list[str]) -> float:
     """On one thread, since a second helps a transformer more than a small network."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

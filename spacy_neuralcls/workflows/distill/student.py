@@ -17,6 +17,9 @@ DROPOUT = 0.15
 WORD_DROPOUT = 0.1
 ROW_RATE = 1.0
 NGRAMS = False
+# With so much to learn from, narrower networks do as well.
+WIDTHS = {"bilstm": 128, "cnn": 192}
+LEARNED_WIDTH = 48
 
 
 def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config:
@@ -36,6 +39,10 @@ def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config
     if plan.earlier is None:
         embed = component["model"]["embed"]
         embed.get("beside", embed).update(
-            word_dropout=WORD_DROPOUT, learn_rate_scale=ROW_RATE
+            word_dropout=WORD_DROPOUT,
+            learn_rate_scale=ROW_RATE,
+            learned_width=LEARNED_WIDTH,
         )
+        if recipe.arch in WIDTHS:
+            component["model"]["encode"]["width"] = WIDTHS[recipe.arch]
     return config

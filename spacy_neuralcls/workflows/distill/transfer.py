@@ -54,7 +54,7 @@ def ask_teacher(
     report: Callable[[str], None],
 ) -> Transfer:
     """`count` is the number of augmented texts."""
-    real, docs = material.texts, [*nlp.tokenizer.pipe(material.whole)]
+    real, docs = material.texts, [*map(nlp.make_doc, material.whole)]
     if count is None:
         count = min(default_count(docs), text_limit(len(material.labels)))
     made = augment(
@@ -110,7 +110,7 @@ def soft_dataset(
         kept = scores >= np.minimum(MIN_PROBABILITY, scores.max(axis=1, keepdims=True))
     if task == "textcat":
         scores /= (scores * kept).sum(axis=1, keepdims=True)
-    docs = [*nlp.tokenizer.pipe(transfer.texts)]
+    docs = [*map(nlp.make_doc, transfer.texts)]
     for doc, row, chosen in zip(docs, scores, kept, strict=True):
         doc.cats = {labels[i]: float(row[i]) for i in np.flatnonzero(chosen)}
     for doc, weight in zip(docs, lessons.weights[:, 0].tolist(), strict=False):
