@@ -74,7 +74,7 @@ def read_soft_labels(
     names, text_names = [*by_label], [table.names[i].strip() for i in roles.text]
     report(f"Read texts from {listed(text_names)} and scores from {listed(names)}.")
     if task is None:
-        task = _infer_task(path, values)
+        task = _infer_task(path, lines, values)
     if task != "regression":
         _check_range(path, lines, values, exclusive=task == "textcat")
     lacks = {
@@ -145,13 +145,14 @@ def _score(path: Path, line: int, cell: Any, what: str) -> float | None:
     return number / 100 if number and is_percent else number
 
 
-def _infer_task(path: Path, values: np.ndarray) -> Task:
-    totals = np.nansum(values, axis=1)[~np.isnan(values).all(axis=1)]
-    if values.shape[1] > 1 and np.allclose(totals, 1, atol=ROUNDING):
+def _infer_task(path: Path, lines: list[int], values: np.ndarray) -> Task:
+    is_off = ~np.isclose(np.nansum(values, axis=1), 1, atol=ROUNDING)
+    is_off &= ~np.isnan(values).all(axis=1)
+    if values.shape[1] > 1 and not is_off.any():
         return "textcat"
     raise InputError(
         path,
-        None,
+        lines[int(is_off.argmax())],
         "a row's scores do not add up to 1, so the task is not clear. Give --task "
         "textcat if a text has one label, multilabel if any number, or regression.",
     )
