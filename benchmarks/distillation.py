@@ -4,6 +4,7 @@ Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.distill
 """
 
 import random
+import shutil
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 import srsly
 
+from spacy_neuralcls.workflows.archs import DEFAULT_ARCH
 from spacy_neuralcls.workflows.distill import distill
 from spacy_neuralcls.workflows.distill.stages import FOLDER
 from spacy_neuralcls.workflows.distill.transfer import Transfer
@@ -33,10 +35,13 @@ ROWS = {
 
 
 def measure(name: str, arch: str) -> Scores:
-    """A set's runs share a folder, so the second keeps the teacher's stages."""
+    """Another student starts from the default one's stages, and so its teacher."""
 
     def run() -> Scores:
-        output, start = Path("training", f"{name}_distill"), time.perf_counter()
+        output = first = Path("training", f"{name}_distill")
+        if arch != DEFAULT_ARCH and not (output := Path(f"{first}_{arch}")).exists():
+            shutil.copytree(first / FOLDER, output / FOLDER)
+        start = time.perf_counter()
         *_, standings = distill(output=output, arch=arch, force=True, **inputs(name))
         seconds = time.perf_counter() - start
         texts = Transfer.from_disk(output / FOLDER / "transfer").texts

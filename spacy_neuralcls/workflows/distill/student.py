@@ -9,15 +9,16 @@ from ...data.dataset import Dataset
 from ..plan import Plan
 from ..schedule import EVALUATIONS, Size
 
-PASSES = 3
+PASSES = 4
 # Past two passes, training reads at most this many tokens.
-MAX_TOKENS = 8_000_000
+MAX_TOKENS = 9_000_000
 BATCH_SCALE = 2
-DROPOUT = 0.15
+DROPOUT = 0.1
 WORD_DROPOUT = 0.1
-ROW_RATE = 1.0
-NGRAMS = False
-# With so much to learn from, narrower networks do as well.
+ROW_RATE = 0.5
+RATE_SCALE = 2
+# To tell apart only so many labels, narrower networks do as well.
+FEW_LABELS = 16
 WIDTHS = {"bilstm": 128, "cnn": 192}
 LEARNED_WIDTH = 48
 
@@ -33,16 +34,23 @@ def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config
     training.update(
         dropout=DROPOUT, max_steps=EVALUATIONS * frequency, eval_frequency=frequency
     )
+    optimizer = training["optimizer"]
+    optimizer["learn_rate"] = {
+        "@schedules": "warmup_linear.v1",
+        "initial_rate": RATE_SCALE * optimizer["learn_rate"],
+        "warmup_steps": frequency // 4,
+        "total_steps": training["max_steps"] + frequency,
+    }
     component = config["components"]["neural_textcat"]
-    component["ngrams"] = NGRAMS
+    # They would slow the student, and add little.
+    component["ngrams"] = False
     component["model"]["label_smoothing"] = 0.0
     if plan.earlier is None:
         embed = component["model"]["embed"]
         embed.get("beside", embed).update(
-            word_dropout=WORD_DROPOUT,
-            learn_rate_scale=ROW_RATE,
-            learned_width=LEARNED_WIDTH,
+            word_dropout=WORD_DROPOUT, learn_rate_scale=ROW_RATE
         )
-        if recipe.arch in WIDTHS:
+        if recipe.arch in WIDTHS and len(transfer.labels) <= FEW_LABELS:
+            embed["learned_width"] = LEARNED_WIDTH
             component["model"]["encode"]["width"] = WIDTHS[recipe.arch]
     return config
