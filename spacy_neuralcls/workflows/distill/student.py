@@ -21,6 +21,8 @@ RATE_SCALE = 2
 FEW_LABELS = 16
 WIDTHS = {"bilstm": 128, "cnn": 192}
 LEARNED_WIDTH = 48
+# More texts at once make for fewer and fuller steps of a recurrent network.
+PIPE_TEXTS = 1000
 
 
 def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config:
@@ -34,6 +36,7 @@ def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config
     training.update(
         dropout=DROPOUT, max_steps=EVALUATIONS * frequency, eval_frequency=frequency
     )
+    config["nlp"]["batch_size"] = PIPE_TEXTS
     optimizer = training["optimizer"]
     optimizer["learn_rate"] = {
         "@schedules": "warmup_linear.v1",
