@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...components.decisions import CatsTask
 from ...components.losses import activate
 from ...data.dataset import Dataset
 from ..collect import collect_results
-from ..models import folder_size, load_trained
+from ..models import folder_size, load_pipeline, load_trained
 from ..results import LabelResults, Results
 from ..scoring import Headline, score_results
 from ..wording import columns, score
@@ -23,6 +24,8 @@ from .teachers import Teacher
 
 # A student gets faster as it meets the vocabulary. A transformer does not.
 WARM_UP_TEXTS, TEACHER_WARM_UP_TEXTS = 10_000, 100
+# A student's run is too short to time once. Each round loads it anew, to forget.
+ROUNDS = 3
 
 
 class Standing(NamedTuple):
@@ -46,7 +49,8 @@ def measure(
     standings = []
     for name, path in students.items():
         trained = load_trained(path)
-        speed = _rate(partial(_pipe, trained.nlp), warm_up[:WARM_UP_TEXTS], texts)
+        runs = (partial(_pipe, load_pipeline(path)) for _ in range(ROUNDS))
+        speed = median(_rate(run, warm_up[:WARM_UP_TEXTS], texts) for run in runs)
         results = [collect_results(trained, data) for data in held_out]
         standings.append(_standing(name, results, speed, folder_size(path)))
     if teacher is None:
