@@ -23,7 +23,7 @@ from .svm import svm_accuracy
 WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
 SMALL = tuple(name + sets.SAMPLED for name in WHOLE[1:])
 MODELS = {
-    "vectors": "`neuralcls train`, with `en_core_web_lg`",
+    "vectors": "`neuralcls train`, with vectors",
     "minilm": "`neuralcls train`, with MiniLM's vectors",
     "plain": "`neuralcls train`, no vectors",
     "svm": "TF-IDF and a linear SVM",
@@ -78,7 +78,7 @@ def _make_vectors(name: str, log: Path) -> Path:
 
 
 def _models(name: str) -> list[str]:
-    return [model for model in MODELS if model != "minilm" or name not in sets.LONG]
+    return [model for model in MODELS if model != "minilm" or name in SMALL]
 
 
 def accuracy_rows(names: Sequence[str], *, with_mean: bool = False) -> list[list[str]]:

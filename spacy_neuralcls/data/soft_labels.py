@@ -21,6 +21,7 @@ from .sources import open_source, record_text
 
 # Rounded probabilities may miss 1 by this much.
 ROUNDING = 0.05
+CHOOSE = "Each label needs a column of scores. Give --label-column once for each."
 
 
 class SoftLabels(NamedTuple):
@@ -70,9 +71,12 @@ def read_soft_labels(
         roles = columns.find(table)
         found = roles.label if options.label_columns else roles.label + roles.spare
         by_label = _score_columns(table, found, labels)
-        texts, lines, values = _read(table, roles.text, by_label)
+        is_guess = labels is None and not options.label_columns
+        texts, lines, values = _read(table, roles.text, by_label, is_guess=is_guess)
     names, text_names = [*by_label], [table.names[i].strip() for i in roles.text]
     report(f"Read texts from {listed(text_names)} and scores from {listed(names)}.")
+    if is_guess and task in (None, "textcat"):
+        _check_strays(path, names, values)
     if task is None:
         task = _infer_task(path, lines, values)
     if task != "regression":
@@ -105,8 +109,8 @@ def _score_columns(
         same = [i for i in positions if fold(table.names[i]) == fold(label)]
         if len(same) != 1:
             cause = (
-                f"each label needs one column of scores, but {listed([label])} has "
-                f"{len(same)} among {listed(names, 20)}."
+                f"each label needs one column of scores, but {len(same)} are named "
+                f"{listed([label])} among {listed(names, 20)}."
             )
             raise InputError(table.path, table.line, cause)
         found[label] = same[0]
@@ -116,7 +120,7 @@ def _score_columns(
 
 
 def _read(
-    table: Table, text: list[int], by_label: dict[str, int]
+    table: Table, text: list[int], by_label: dict[str, int], *, is_guess: bool
 ) -> tuple[list[str], list[int], np.ndarray]:
     """An empty cell is NaN."""
     path, texts, lines = table.path, [], []
@@ -130,7 +134,13 @@ def _read(
             cause = f"the file has over {limit:,} rows. Use a sample."
             raise InputError(path, record.line, cause)
         cells = zip(table.pick(record, [*by_label.values()]), titles, strict=True)
-        rows.append(np.array([_score(path, record.line, *x) for x in cells], float))
+        try:
+            rows.append(np.array([_score(path, record.line, *x) for x in cells], float))
+        except InputError as error:
+            if rows or not is_guess:
+                raise
+            cause = f"{error.args[2]} Is that column not a label? {CHOOSE}"
+            raise InputError(path, record.line, cause) from None
         texts.append(record_text(table, record, text))
         lines.append(record.line)
     if not rows:
@@ -143,6 +153,23 @@ def _score(path: Path, line: int, cell: Any, what: str) -> float | None:
     is_percent = isinstance(cell, str) and cell.rstrip().endswith("%")
     number = read_number(path, line, cell.rstrip()[:-1] if is_percent else cell, what)
     return number / 100 if number and is_percent else number
+
+
+def _check_strays(path: Path, names: list[str], values: np.ndarray) -> None:
+    """A column of ticket numbers or confidences would pass for a label."""
+    values = np.nan_to_num(values[~np.isnan(values).all(axis=1)])
+    totals = values.sum(axis=1)
+    if len(names) < 3 or _adds_up(totals):
+        return
+    for name, column in zip(names, values.T, strict=True):
+        always_wins = len(column) > 1 and (column == values.max(axis=1)).all()
+        if always_wins or _adds_up(totals - column):
+            cause = f"the column {listed([name])} does not look like a label. {CHOOSE}"
+            raise InputError(path, None, cause)
+
+
+def _adds_up(totals: np.ndarray) -> bool:
+    return any(np.allclose(totals, whole, rtol=ROUNDING) for whole in (1, 100))
 
 
 def _infer_task(path: Path, lines: list[int], values: np.ndarray) -> Task:

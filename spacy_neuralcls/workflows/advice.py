@@ -23,11 +23,8 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
             "These scores are on gold trees, as with evaluate --gold-trees. On raw "
             "text this model makes balanced trees: --trees PARSER gives it a parser."
         )
-    if texts < FEW_DEV_TEXTS and results.task != "tagger":
-        yield (
-            f"Warning: {texts} dev text(s) are too few to trust the scores, "
-            "probabilities and thresholds far. More labelled rows would help most."
-        )
+    if results.task != "tagger":
+        yield from review_dev_size(texts)
     answers = texts * scores.get("cats_coverage", 1)
     if recipe.precision and answers * (1 - recipe.precision) < ERRORS_TO_EXPECT:
         yield (
@@ -46,3 +43,11 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
         yield "Some labels are rare. --balance finds them more often, at some cost."
     if len(results.labels) >= MIN_GRADES and all(map(NUMBER.fullmatch, results.labels)):
         yield "If the labels are grades, --task regression predicts a number."
+
+
+def review_dev_size(texts: int) -> Iterator[str]:
+    if texts < FEW_DEV_TEXTS:
+        yield (
+            f"Warning: {texts} dev text(s) are too few to trust the scores, "
+            "probabilities and thresholds far. More labelled rows would help most."
+        )

@@ -185,6 +185,7 @@ def test_soft_labels_train_a_student(quick, with_gold):
     assert [each.name for each in result.standings] == ["student", "undistilled"]
     assert best(result.nlp, "refund") == "billing"
     assert ("agreement" in said) != with_gold
+    assert "too few to trust" in said
     cats = next(cats for text, cats in corpus().items() if text.startswith("refund"))
     assert cats == pytest.approx({"account": 0.1, "billing": 0.8, "delivery": 0.1})
 

@@ -9,6 +9,7 @@ from spacy.util import load_meta
 from ...data.files import check_output
 from ...data.limits import MAX_TRANSFER_TEXTS
 from ...teachers.static_vectors import add_vectors
+from ..advice import review_dev_size
 from ..fitting import describe, fit
 from ..models import META_KEY, blank_pipeline, load_pipeline
 from ..plan import check_folder
@@ -83,6 +84,7 @@ def distill(
     is_done = _student_key(path) == keys.student
     check_output(path, force=force or is_done)
     run = _Run(sources, stages, keys, flags.get("gpu_id", -1), progress, report)
+    report("If this is interrupted, run it again: finished stages are kept.")
     model = None if name is None else run.teacher(name)
     students = {"student": path, "undistilled": run.undistilled()}
     if is_done:
@@ -91,6 +93,10 @@ def distill(
         run.student(run.transfer(model, augment), run.vectors(model), output)
     standings = measure(model, students, sources.held_out, sources.material.whole)
     report(f"\n{table(standings)}")
+    if not sources.has_gold and flags.get("dev") is None:
+        report("With no labelled rows, dev shows only agreement with the soft labels.")
+    for line in review_dev_size(len(sources.held_out[0].docs)):
+        report(line)
     return Distillation(path, load_pipeline(path), standings)
 
 

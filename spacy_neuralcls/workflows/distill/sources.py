@@ -57,8 +57,6 @@ def read_sources(
             task=flags.get("task"),
             report=report,
         )
-        if flags.get("dev") is None:
-            report("With no labelled rows, scores show agreement with the soft labels.")
         # These columns are of the scores, which a dev file does not have.
         options = replace(options, label_columns=())
         flags = flags | {"options": options}
