@@ -172,7 +172,9 @@ def test_phrases_join_the_transfer_set(quick):
 
 
 @pytest.mark.parametrize("with_gold", [True, False])
-def test_soft_labels_train_a_student(quick, with_gold):
+def test_soft_labels_train_a_student(quick, with_gold, monkeypatch):
+    # With no made-up texts, a short run would have too few steps to learn.
+    monkeypatch.setattr(student, "PASSES", 30)
     rows = [
         (f"{cue} {a} {b}", *(0.8 if label == x else 0.1 for x in LABELS))
         for cue, label in (CUES | {"refund": "billing"}).items()
