@@ -27,7 +27,7 @@ FEW_ROWS = 10
 NAMES = ("sst2", "trec", "banking77", FEW)
 # Each row's run, and its place in that run's standings.
 ROWS = {
-    "Teacher": ("bilstm", "teacher"),
+    "MiniLM, the teacher": ("bilstm", "teacher"),
     "Student": ("bilstm", "student"),
     "The same, undistilled": ("bilstm", "undistilled"),
     "CNN student": ("cnn", "student"),
@@ -65,7 +65,8 @@ def main() -> None:
         runs = [measure(name, arch) for name in NAMES]
         accuracy.append([title, *(f"{100 * run[who]['test']:.1f}" for run in runs)])
         speed.append([title, *(_cost(run[who], run["teacher"]) for run in runs)])
-    write_table("distilled", ["", *NAMES], accuracy, PAGE)
+    for page in (PAGE, Path("README.md")):
+        write_table("distilled", ["", *NAMES], accuracy, page)
     write_table("distilled-cost", ["", *NAMES], speed, PAGE)
 
 
