@@ -14,7 +14,9 @@ from spacy_neuralcls.trees import draw, get_parse, parse_trees, to_nltk
 from spacy_neuralcls.workflows import schedule
 from spacy_neuralcls.workflows.parse import draw_parses, parse
 from tests import treebank
-from tests.workflows.test_train import neuralcls, short_runs  # noqa: F401
+from tests.commands import neuralcls
+
+pytestmark = pytest.mark.usefixtures("short_runs")
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 LEFT = "(ROOT (S (NP (DT the) (NN bus)) (VP (VBD left)) (. .)))"
