@@ -13,7 +13,7 @@ import srsly
 import typer
 from typer import Option
 
-from spacy_neuralcls.workflows.distill.teachers import DEFAULT_TEACHER
+from spacy_neuralcls.defaults import DEFAULT_TEACHER
 
 from . import sets
 from .report import PAGE, write_table

@@ -1,3 +1,37 @@
 """Small neural text classifiers and taggers for spaCy."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .runtime.model import Model
+    from .workflows.predictor import Predictor
+
 __version__ = "0.1.0"
+__all__ = ["load"]
+
+
+def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":
+    """Load a classifier, to call its `predict(texts)` and `scores(texts)`.
+
+    Args:
+        path: A `.ncls` file or the output folder of `train`, which need only numpy.
+            Any other pipeline's folder or package needs spaCy and torch.
+        threads: How many threads the engine spreads a large batch over.
+
+    Raises:
+        ValueError: There is no such model, or it is damaged or of a later format.
+    """
+    from .runtime.loading import load_file
+
+    if (model := load_file(path, threads=threads)) is not None:
+        return model
+    try:
+        from .workflows.predictor import Predictor
+    except ImportError as error:
+        raise ValueError(
+            f"{path}: this is not a model file, nor a folder whose model.ncls matches "
+            "its pipeline. Write one with neuralcls export, or install the whole of "
+            "spacy_neuralcls to load pipelines."
+        ) from error
+    return Predictor(path, threads=threads)

@@ -12,7 +12,7 @@ import spacy
 from spacy.cli import app as spacy_app
 from typer.testing import CliRunner
 
-from spacy_neuralcls.workflows.distill.teachers import DEFAULT_TEACHER
+from spacy_neuralcls.defaults import DEFAULT_TEACHER
 from tests import treebank
 from tests.commands import neuralcls
 from tests.pipelines import CUES, FILLERS, gold_docs

@@ -16,7 +16,7 @@ from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 
 from ..nn.dropout import Dropout
-from .quantize import Quantized
+from ..runtime.quantize import Quantized
 from .updates import DIVERGED, RowAverage, update_dense, update_rows
 
 FORMAT_VERSION = 1
@@ -74,7 +74,7 @@ class TorchShim(Shim):
         device = next(state, torch.empty(0)).device
         inputs = xp2torch(x, device=device).detach().requires_grad_(is_train)
         if not is_train:
-            return self.infer(model, self.module, inputs, *indices), _no_gradient
+            return self.infer(model, self.module, inputs, *indices), no_gradient
         with self._training(model.attrs.get("dropout_rate", 0.0)), self._cast(model):
             outputs = self.module(inputs, *indices)
         outputs = outputs.to(inputs.dtype)
@@ -239,7 +239,7 @@ def _check_finite(model: Model, outputs: torch.Tensor) -> None:
         raise ValueError(DIVERGED.format(what=f"output of {model.name}"))
 
 
-def _no_gradient(d_outputs: Floats2d) -> Floats2d:
+def no_gradient(d_outputs: Floats2d) -> Floats2d:
     raise ValueError("A prediction has no gradient. Call the model with is_train.")
 
 

@@ -9,11 +9,11 @@ from thinc.types import Floats2d
 
 from ..nn.char_cnn import CharCNN
 from ..nn.ragged import Indices
+from ..runtime.features import shorten
 from .bridge import TorchShim, torch_shim
 from .checks import check_filters, check_sizes
 from .embed import build_no_embed, initialize_embed
 from .encoder import is_encoder, split_by_doc
-from .word_features import shorten
 
 NAME = "spacy_neuralcls.CharCNN.v1"
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from spacy.pipeline import MultiLabel_TextCategorizer, TextCategorizer
@@ -8,21 +9,26 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..trees.shapes import Bounds
+from .bridge import no_gradient, torch_shim
 from .caller import calling_pipe
 from .checks import check_flags, check_fractions
-from .encoder import encode_subtrees
+from .embed import build_embed, build_embed_v2
+from .encoder import encode_subtrees, needs_docs
+from .engines import run_engine
 from .network import (
     Network,
-    begin_training,
+    begin_update,
+    clip_next_update,
     initialize_network,
-    run_network,
 )
-from .output import build_output, initialize_output, resize_output
-from .prediction import in_parts, predict_token_rows
-from .tokens import Tokens
-from .word_table import WordTable
+from .output import activate_output, build_output, initialize_output, resize_output
+from .prediction import in_parts, predict_rows
+from .text_reader import TextReader, as_read
+from .token_rules import default_rules, read_rules
 
 NAME = "spacy_neuralcls.Classifier.v1"
+NAME_V2 = "spacy_neuralcls.Classifier.v2"
+NAMES = (NAME, NAME_V2)
 
 
 @registry.architectures(NAME)
@@ -35,16 +41,61 @@ def build_classifier(
     mixed_precision: bool = False,
 ) -> Model[list[Doc], Floats2d]:
     """A probability for each label: for each of the three textcat components."""
-    check_fractions(NAME, label_smoothing=label_smoothing)
-    if exclusive_classes is not None:
-        check_flags(NAME, exclusive_classes=exclusive_classes)
-    model = Network(
+    return _build(
         NAME,
+        build_embed,
+        encode,
+        embed,
+        exclusive_classes,
+        label_smoothing,
+        mixed_precision,
+    )
+
+
+@registry.architectures(NAME_V2)
+def build_classifier_v2(
+    *,
+    encode: Model,
+    embed: Model | None = None,
+    exclusive_classes: bool | None = None,
+    label_smoothing: float = 0.1,
+    mixed_precision: bool = False,
+) -> Model[list[Doc], Floats2d]:
+    """The same. Over `Embed.v2`, it reads a text's normal form and predicts in int8."""
+    model = _build(
+        NAME_V2,
+        build_embed_v2,
+        encode,
+        embed,
+        exclusive_classes,
+        label_smoothing,
+        mixed_precision,
+    )
+    if model.layers[0].attrs.get("normalizes") and not needs_docs(encode):
+        model.attrs["reader"] = TextReader(is_set=False)
+    return model
+
+
+def _build(
+    name: str,
+    default_embed: Callable[[], Model],
+    encode: Model,
+    embed: Model | None,
+    exclusive_classes: bool | None,
+    label_smoothing: float,
+    mixed_precision: bool,
+) -> Model[list[Doc], Floats2d]:
+    check_fractions(name, label_smoothing=label_smoothing)
+    if exclusive_classes is not None:
+        check_flags(name, exclusive_classes=exclusive_classes)
+    model = Network(
+        name,
         _forward,
         init=_init,
         embed=embed,
         encode=encode,
         mixed_precision=mixed_precision,
+        default_embed=default_embed,
     )
     output = build_output(label_smoothing=label_smoothing)
     model.layers.append(output)
@@ -57,6 +108,12 @@ def build_classifier(
     return model
 
 
+def use_tokenizer(model: Model, tokenizer: object) -> None:
+    """Before initialisation. A model that reads text otherwise has the language's."""
+    if "reader" in model.attrs:
+        model.attrs["reader"] = TextReader(read_rules(tokenizer))
+
+
 def use_logits(model: Model) -> None:
     """Leave the output's activation and its loss to the component."""
     model.get_ref("output_layer").attrs["logits"] = True
@@ -66,6 +123,10 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
     if Y is not None:
         model.set_dim("nO", Y.shape[1], force=True)
     model.attrs["multi_label"] = _is_multi_label(model)
+    if X and (reader := model.attrs.get("reader")):
+        if not reader.is_set:
+            model.attrs["reader"] = TextReader(default_rules(X[0].vocab.lang))
+        X = as_read(model, X)
     initialize_output(
         model.layers[2],
         input_width=initialize_network(model, X, per_token=False),
@@ -84,7 +145,7 @@ def _is_multi_label(model: Model) -> bool:
     needed = isinstance(pipe, MultiLabel_TextCategorizer)
     if configured not in (None, needed):
         raise ValueError(
-            f"{NAME}: exclusive_classes is {str(needed).lower()}, but the labels of "
+            f"{model.name}: exclusive_classes is {str(needed).lower()}, but the labels of "
             f"'{pipe.name}' are {'not ' if needed else ''}exclusive. Remove the "
             f"setting, or use the textcat{'' if needed else '_multilabel'} factory."
         )
@@ -100,9 +161,25 @@ def _resize(model: Model, labels: int) -> Model:
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[Floats2d, Callable]:
-    vectors, backprop_vectors = run_network(model, docs, is_train)
-    scores, backprop_scores = model.layers[2](vectors, is_train)
-    return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
+    output = model.layers[2]
+    if is_train:
+        vectors, backprop_vectors = begin_update(model, as_read(model, docs))
+        scores, backprop_scores = output(vectors, is_train)
+        return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
+    scores = activate_output(output, predict_logits(model, docs)[0])
+    if not output.attrs["logits"]:
+        # As the stock components do for a batch that has only such texts.
+        scores[[i for i, doc in enumerate(docs) if not len(doc)]] = 0
+    return scores, no_gradient
+
+
+def predict_logits(model: Model, docs: list[Doc]) -> tuple[Any, np.ndarray | None]:
+    """The network's logits, on its device, and the scores of its n-grams, if any."""
+    logits, ngram_scores = run_engine(model, docs)
+    if logits is not None:
+        return logits, ngram_scores
+    vectors, output = predict_rows(model, as_read(model, docs)), model.layers[2]
+    return torch_shim(output).run(output, vectors, is_train=False)[0], ngram_scores
 
 
 def classify_nodes(
@@ -111,7 +188,7 @@ def classify_nodes(
     """Like calling a model with a tree encoder, but a row for each of `nodes`."""
     embed, encode, output = model.layers
     if is_train:
-        begin_training(model)
+        clip_next_update(model)
     embeddings, backprop_embed = embed(docs, is_train)
     vectors, backprop_encode = encode_subtrees(
         encode, docs, embeddings, nodes, is_train
@@ -124,8 +201,3 @@ def predict_nodes(model: Model, docs: list[Doc], nodes: list[list[Bounds]]) -> F
     parts = in_parts(model, np.array([len(doc) for doc in docs]))
     rows = [classify_nodes(model, docs[part], nodes[part], False)[0] for part in parts]
     return model.ops.xp.concatenate(rows)
-
-
-def predict_tokens(model: Model, table: WordTable, tokens: Tokens) -> Floats2d:
-    """Like `model.predict`, without Docs."""
-    return model.layers[2].predict(predict_token_rows(model, table, tokens))

@@ -1,7 +1,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from spacy.attrs import ORTH
+from spacy.attrs import LOWER, ORTH
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.util import registry
 from spacy.vectors import BaseVectors
@@ -9,10 +10,11 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.embed import Embed
-from ..nn.ragged import Indices
+from ..runtime.forms import normalize
 from .bridge import TorchShim, torch_shim
 from .checks import check_flags, check_fractions, check_sizes
 from .encoder import split_by_doc
+from .own_vectors import copy_vectors, is_plain_table, look_up
 from .word_features import (
     hashed_features,
     hashed_pairs,
@@ -21,6 +23,8 @@ from .word_features import (
 )
 
 NAME = "spacy_neuralcls.Embed.v1"
+NAME_V2 = "spacy_neuralcls.Embed.v2"
+MAX_VECTORS = 60_000
 
 # Beside pretrained vectors, fast rows memorise the training set before the
 # network has learned to use the vectors.
@@ -41,18 +45,74 @@ def build_embed(
     learn_rate_scale: float | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Learned word and subword features beside the pipeline's vectors, if any."""
-    check_sizes(NAME, 1, learned_width=learned_width, rows=rows)
-    for size in ngram_sizes:
-        check_sizes(NAME, 1, ngram_sizes=size)
-    if width is not None:
-        check_sizes(NAME, 1, width=width)
-    check_flags(
-        NAME, word_pairs=word_pairs, include_static_vectors=include_static_vectors
+    return _build(
+        NAME,
+        width=width,
+        learned_width=learned_width,
+        rows=rows,
+        ngram_sizes=ngram_sizes,
+        word_pairs=word_pairs,
+        include_static_vectors=include_static_vectors,
+        word_dropout=word_dropout,
+        learn_rate_scale=learn_rate_scale,
     )
-    check_fractions(NAME, word_dropout=word_dropout)
+
+
+@registry.architectures(NAME_V2)
+def build_embed_v2(
+    *,
+    width: int | None = 64,
+    learned_width: int = 64,
+    rows: int = 32768,
+    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
+    word_pairs: bool = False,
+    include_static_vectors: bool = True,
+    max_vectors: int | None = MAX_VECTORS,
+    word_dropout: float = 0.25,
+    learn_rate_scale: float | None = None,
+) -> Model[list[Doc], list[Floats2d]]:
+    """The same for each word's normal form, with a copy of the vectors that matter."""
+    if max_vectors is not None:
+        check_sizes(NAME_V2, 1, max_vectors=max_vectors)
+    model = _build(
+        NAME_V2,
+        width=width,
+        learned_width=learned_width,
+        rows=rows,
+        ngram_sizes=ngram_sizes,
+        word_pairs=word_pairs,
+        include_static_vectors=include_static_vectors,
+        word_dropout=word_dropout,
+        learn_rate_scale=learn_rate_scale,
+    )
+    model.attrs.update(normalizes=True, max_vectors=max_vectors, own_vectors=None)
+    return model
+
+
+def _build(
+    name: str,
+    *,
+    width: int | None,
+    learned_width: int,
+    rows: int,
+    ngram_sizes: list[int],
+    word_pairs: bool,
+    include_static_vectors: bool,
+    word_dropout: float,
+    learn_rate_scale: float | None,
+) -> Model[list[Doc], list[Floats2d]]:
+    check_sizes(name, 1, learned_width=learned_width, rows=rows)
+    for size in ngram_sizes:
+        check_sizes(name, 1, ngram_sizes=size)
+    if width is not None:
+        check_sizes(name, 1, width=width)
+    check_flags(
+        name, word_pairs=word_pairs, include_static_vectors=include_static_vectors
+    )
+    check_fractions(name, word_dropout=word_dropout)
     if learn_rate_scale is not None and not learn_rate_scale >= 0:
         raise ValueError(
-            f"{NAME}: learn_rate_scale must be at least 0, but is {learn_rate_scale}."
+            f"{name}: learn_rate_scale must be at least 0, but is {learn_rate_scale}."
         )
     shim = TorchShim(
         Embed,
@@ -96,8 +156,19 @@ def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
     if scale is None:
         scale = SCALE_WITH_VECTORS if vector_width else SCALE_WITHOUT_VECTORS
     shim = torch_shim(model)
+    if "own_vectors" in model.attrs:
+        model.attrs["own_vectors"] = None
+        if X and vector_width and is_plain_table(X[0].vocab.vectors):
+            _copy_vectors(model, X)
     shim.build(vector_width=vector_width, learn_rate_scale=scale)
     model.set_dim("nO", shim.module.output_width, force=True)
+
+
+def _copy_vectors(model: Model, docs: list[Doc]) -> None:
+    needed = np.concatenate([doc.to_array([ORTH, LOWER]).ravel() for doc in docs])
+    if (vectors := docs[0].vocab.vectors).n_keys:
+        limit = model.attrs["max_vectors"]
+        model.attrs["own_vectors"] = copy_vectors(vectors, limit, needed)
 
 
 def _vector_width(vectors: BaseVectors) -> int:
@@ -115,16 +186,21 @@ def _forward(
     keys = np.concatenate([doc.to_array(attrs) for doc in docs])
     # One spelling can have two norms, and so two vectors: tell those apart.
     identity = keys[:, 0] * np.uint64(3) ^ keys[:, 1] * np.uint64(2)
-    _, first, words = np.unique(identity, return_index=True, return_inverse=True)
-    vectors, rows, bag_sizes = word_inputs(
-        model, vocab.vectors, keys[first], vocab.strings.__getitem__
+    _, first, index = np.unique(identity, return_index=True, return_inverse=True)
+    keys = keys[first]
+    words = [vocab.strings[key] for key in keys[:, 0].tolist()]
+    if model.attrs.get("normalizes"):
+        _normalize(words, keys, attrs)
+    vectors = _vectors(model, vocab.vectors, keys, words)
+    rows, bag_sizes = hashed_features(
+        words, model.attrs["ngram_sizes"], shim.cfg["rows"]
     )
     pairs = rows[:0]
     if model.attrs["word_pairs"]:
         lengths = np.array([len(doc) for doc in docs])
-        pairs = hashed_pairs(keys[:, 2], lengths, shim.cfg["rows"])
+        pairs = hashed_pairs(keys[index, 2], lengths, shim.cfg["rows"])
     x, backprop_x = shim.run(
-        model, vectors, rows, bag_sizes, words, pairs, is_train=is_train
+        model, vectors, rows, bag_sizes, index, pairs, is_train=is_train
     )
 
     def backprop(d_embeddings: list[Floats2d]) -> list[Doc]:
@@ -134,22 +210,37 @@ def _forward(
     return split_by_doc(x, docs), backprop
 
 
-def word_inputs(
-    model: Model, vectors: BaseVectors, keys: np.ndarray, spell: Callable[[int], str]
-) -> tuple[Floats2d, Indices, Indices]:
-    """The words' vectors and bags. `keys` has each one's ORTH and `vector_attrs`."""
-    settings = torch_shim(model).cfg
-    words = [*map(spell, keys[:, 0].tolist())]
-    bags = hashed_features(words, model.attrs["ngram_sizes"], settings["rows"])
-    if not (expected := settings["vector_width"]):
-        return model.ops.alloc2f(len(keys), 0), *bags
+def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:
+    """In place. White space and invisible tokens stay as they are."""
+    for i, word in enumerate(words):
+        if (plain := normalize(word) or word) != word:
+            words[i], forms = plain, {ORTH: plain, LOWER: plain.lower()}
+            for column, attr in enumerate(attrs):
+                if attr in forms:
+                    keys[i, column] = get_string_id(forms[attr])
+
+
+def _vectors(
+    model: Model, vectors: BaseVectors, keys: np.ndarray, words: list[str]
+) -> Floats2d:
+    """`keys` has each word's ORTH and `vector_attrs`."""
+    if own := model.attrs.get("own_vectors"):
+        return model.ops.asarray2f(look_up(own, keys[:, 0], keys[:, 2]))
+    if not torch_shim(model).cfg["vector_width"]:
+        return model.ops.alloc2f(len(keys), 0)
+    check_vectors(model, vectors)
+    return pretrained_vectors(model.ops, vectors, keys[:, 1:], words)
+
+
+def check_vectors(model: Model, vectors: BaseVectors) -> None:
+    expected = torch_shim(model).cfg["vector_width"]
     if (actual := _vector_width(vectors)) != expected:
+        name = NAME_V2 if "own_vectors" in model.attrs else NAME
         raise ValueError(
-            f"{NAME} was trained with vectors of width {expected}, but the vocab of "
+            f"{name} was trained with vectors of width {expected}, but the vocab of "
             f"these Docs has {f'vectors of width {actual}' if actual else 'none'}. "
             "Give the pipeline the same vectors, with [initialize] vectors."
         )
-    return pretrained_vectors(model.ops, vectors, keys[:, 1:], spell), *bags
 
 
 def _forward_nothing(

@@ -15,7 +15,6 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.encoder import Encoder
-from ..nn.products import Products
 from ..nn.ragged import Indices, starts
 from ..trees.binarize import find_subtrees, node_depths
 from ..trees.shapes import Bounds
@@ -48,6 +47,13 @@ def is_encoder(model: Model) -> bool:
         isinstance(shim, TorchShim) and issubclass(shim.module_class, Encoder)
         for shim in model.shims
     )
+
+
+def needs_docs(model: EncoderLayer) -> bool:
+    """Whether the encoder reads more of a Doc than its words, or writes to it."""
+    wraps_another = "initialize_encoder" in model.attrs
+    has_attention = torch_shim(model).cfg.get("pooling") == "attention"
+    return wraps_another or has_attention or model.attrs["spans_key"] is not None
 
 
 def initialize_encoder(
@@ -119,21 +125,6 @@ def encode_subtrees(
     return rows, lambda d_rows: split_by_doc(backprop(d_rows), docs)
 
 
-def encode_products(
-    model: EncoderLayer,
-    products: list[Products],
-    lengths: Indices,
-    docs: list[Doc] | None,
-) -> Floats2d:
-    """Predict texts that all have tokens. Only trees and attention need the Docs."""
-    trees = []
-    if (key := model.attrs["spans_key"]) is not None:
-        trees.append(np.concatenate([_tree(doc, key, False) for doc in docs or ()]))
-    shim = torch_shim(model)
-    with _attention(model, docs):
-        return shim.infer(model, shim.module.from_products, products, lengths, *trees)
-
-
 def _run(
     model: EncoderLayer, docs: list[Doc], x: Floats2d, *indices: Indices, is_train: bool
 ) -> tuple[Floats2d, Callable]:
@@ -142,10 +133,10 @@ def _run(
 
 
 def _attention(
-    model: EncoderLayer, docs: list[Doc] | None
+    model: EncoderLayer, docs: list[Doc]
 ) -> contextlib.AbstractContextManager:
     shim = torch_shim(model)
-    if docs and shim.cfg.get("pooling") == "attention" and not shim.module.per_token:
+    if shim.cfg.get("pooling") == "attention" and not shim.module.per_token:
         return writing_attention(model, docs)
     return contextlib.nullcontext()
 

@@ -12,9 +12,8 @@ from .bridge import TorchShim, torch_shim, unreadable
 from .checks import check_flags
 from .embed import build_embed, build_no_embed, initialize_embed
 from .encoder import initialize_encoder, is_encoder
-from .prediction import predict_rows
+from .engines import EngineCache
 from .updates import DIVERGED, clip
-from .word_table import drop_word_table
 
 
 class Network(Model):
@@ -29,6 +28,7 @@ class Network(Model):
         embed: Model | None,
         encode: Model,
         mixed_precision: bool,
+        default_embed: Callable[[], Model] = build_embed,
     ) -> None:
         check_flags(name, mixed_precision=mixed_precision)
         if not is_encoder(encode):
@@ -39,7 +39,7 @@ class Network(Model):
             )
         reads_embeddings = encode.attrs.get("reads_embeddings", True)
         if embed is None:
-            embed = build_embed() if reads_embeddings else build_no_embed()
+            embed = default_embed() if reads_embeddings else build_no_embed()
         elif not reads_embeddings:
             raise ValueError(
                 f"{name}: {encode.name} alone reads no embeddings. Remove embed, or "
@@ -57,6 +57,7 @@ class Network(Model):
             layers=[embed, encode],
             refs={"embed": embed, "encode": encode},
             shims=[GradientClip()],
+            attrs={"engine": EngineCache()},
         )
 
     def from_bytes(self, bytes_data: bytes) -> Model:
@@ -73,26 +74,17 @@ def initialize_network(model: Model, docs: list[Doc] | None, *, per_token: bool)
     return initialize_encoder(encode, docs, input_width=width, per_token=per_token)
 
 
-def run_network(
-    model: Model, docs: list[Doc], is_train: bool
-) -> tuple[Floats2d, Callable]:
-    """The encoder's rows for `docs`, and the callback for their gradient."""
+def begin_update(model: Model, docs: list[Doc]) -> tuple[Floats2d, Callable]:
+    """The encoder's rows in training, and the callback for their gradient."""
     embed, encode = model.layers[:2]
-    if not is_train:
-        return predict_rows(model, docs), lambda _: []
-    begin_training(model)
+    clip_next_update(model)
     embeddings, backprop_embed = embed.begin_update(docs)
     rows, backprop_encode = encode.begin_update((docs, embeddings))
     return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
 
 
-def begin_training(model: Model) -> None:
-    """What must come before each training pass of a `Network`."""
-    clip_next_update(model)
-    drop_word_table(model.layers[1])
-
-
 def clip_next_update(model: Model) -> None:
+    """This must come before each training pass of a `Network`."""
     shim = model.shims[0]
     assert isinstance(shim, GradientClip)
     shim.network = model

@@ -1,6 +1,7 @@
 """A classifier's last layer, trained with true cross-entropy."""
 
 from collections.abc import Callable
+from typing import Any
 
 from thinc.api import Model
 from thinc.types import Floats2d
@@ -41,6 +42,13 @@ def resize_output(model: Model, labels: int) -> None:
         shim.module.inherit(old)
 
 
+def activate_output(model: Model, logits: Any) -> Floats2d:
+    if model.attrs["logits"]:
+        return logits
+    multi_label = model.attrs["multi_label"]
+    return model.ops.sigmoid(logits) if multi_label else model.ops.softmax(logits)
+
+
 def _forward(
     model: Model, vectors: Floats2d, is_train: bool
 ) -> tuple[Floats2d, Callable]:
@@ -48,7 +56,7 @@ def _forward(
     if model.attrs["logits"]:
         return logits, backprop_logits
     multi_label = model.attrs["multi_label"]
-    scores = model.ops.sigmoid(logits) if multi_label else model.ops.softmax(logits)
+    scores = activate_output(model, logits)
 
     def backprop(d_scores: Floats2d) -> Floats2d:
         # spaCy passes `scores - truth`, which is already the gradient of

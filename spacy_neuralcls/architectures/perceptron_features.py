@@ -9,7 +9,7 @@ from spacy.strings import hash_string  # type: ignore[attr-defined]
 from spacy.tokens import Doc
 
 from ..nn.ragged import Indices
-from .word_features import PAIR_MULTIPLIER, shorten
+from ..runtime.features import PAIR_MULTIPLIER, shorten
 
 # The bias is the weight of a feature that every text has.
 BIAS = np.zeros(1, dtype=np.uint64)

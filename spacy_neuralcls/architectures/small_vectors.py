@@ -10,7 +10,8 @@ from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 from thinc.api import get_current_ops, to_numpy
 
-from .quantize import Quantized
+from ..runtime.quantize import Quantized
+from .own_vectors import rank_rows
 
 NAME = "spacy_neuralcls.QuantizedVectors.v1"
 SCALES_FILE = "vectors.scales.npy"
@@ -51,19 +52,14 @@ class QuantizedVectors(Vectors):
 
 
 def prune(vectors: Vectors, rows: int, needed: np.ndarray) -> QuantizedVectors:
-    """At most `rows` vectors: those of the keys most often `needed`, then the first.
-
-    spaCy's tables have the commonest words first.
-    """
+    """At most `rows` vectors: those most often `needed`, and then the commonest."""
     small = QuantizedVectors(strings=vectors.strings)
     small.from_bytes(vectors.to_bytes(exclude=["strings", "key2row"]))
     small.name, small.data = vectors.name, to_numpy(small.data).astype(np.float32)
     if vectors.mode != "default":
         # Each of floret's rows serves many words.
         return small
-    found = vectors.find(keys=needed.tolist())
-    counts = np.bincount(to_numpy(found[found >= 0]), minlength=len(vectors))
-    order = np.argsort(-counts, kind="stable")
+    order = rank_rows(vectors, needed)
     kept, borrowers = order[:rows], order[rows : (1 + BORROWERS) * rows]
     new_row = np.full(len(vectors), -1)
     new_row[kept] = np.arange(len(kept))

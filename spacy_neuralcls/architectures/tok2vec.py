@@ -1,13 +1,16 @@
 from collections.abc import Callable
+from typing import Any
 
 from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import LayerNorm, Model
 from thinc.types import Floats2d
 
-from .bridge import torch_shim
+from .bridge import no_gradient, torch_shim
 from .encoder import split_by_doc
-from .network import Network, initialize_network, run_network
+from .engines import run_engine
+from .network import Network, begin_update, initialize_network
+from .prediction import predict_rows
 
 NAME = "spacy_neuralcls.Tok2Vec.v1"
 
@@ -41,7 +44,12 @@ def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    rows, backprop_rows = run_network(model, docs, is_train)
+    rows: Any
+    if is_train:
+        rows, backprop_rows = begin_update(model, docs)
+    else:
+        rows, backprop_rows = run_engine(model, docs)[0], no_gradient
+        rows = predict_rows(model, docs) if rows is None else rows
     states, backprop_norm = model.layers[2](rows, is_train)
 
     def backprop(d_states: list[Floats2d]) -> list[Doc]:

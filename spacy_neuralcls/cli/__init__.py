@@ -1,16 +1,21 @@
-"""The `neuralcls` command."""
+"""The `neuralcls` command.
+
+spaCy and torch take seconds to import, so a command imports its workflow when it runs.
+"""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.util import import_file
 
+from .. import __version__
+from .common import plain_errors
 from .compare import compare_command
 from .convert import convert_command
 from .distill import distill_command
 from .evaluate import evaluate_command
 from .explain import explain_command
+from .export import export_command
 from .init_config import init_config_command
 from .parse import parse_command
 from .predict import predict_command
@@ -33,10 +38,20 @@ app.command("explain", no_args_is_help=True)(explain_command)
 app.command("suggest", no_args_is_help=True)(suggest_command)
 app.command("compare", no_args_is_help=True)(compare_command)
 app.command("parse", no_args_is_help=True)(parse_command)
+app.command("export", no_args_is_help=True)(export_command)
 app.command("shrink", no_args_is_help=True)(shrink_command)
 app.command("vectors", no_args_is_help=True)(vectors_command)
 app.command("convert", no_args_is_help=True)(convert_command)
 app.command("init-config")(init_config_command)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from ..runtime.engine import describe_engine
+
+        with plain_errors():
+            typer.echo(f"spacy_neuralcls {__version__}\nEngine: {describe_engine()}")
+        raise typer.Exit
 
 
 @app.callback()
@@ -47,7 +62,18 @@ def main(
             exists=True, dir_okay=False, help="Python file that registers functions."
         ),
     ] = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version",
+            callback=_show_version,
+            is_eager=True,
+            help="Show the version, and which kernels the engine uses.",
+        ),
+    ] = False,
 ) -> None:
     """Neural text classifiers, taggers and a constituency parser for spaCy."""
     if code is not None:
+        from spacy.util import import_file
+
         import_file("python_code", code)

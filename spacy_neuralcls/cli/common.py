@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from ..data.options import ReadOptions, Task
+from ..defaults import MODEL_FILE
 from ..workflows.archs import DEFAULT_ARCH, Arch
 
 LabelledFile = Annotated[
@@ -17,6 +18,9 @@ LabelledFile = Annotated[
 ]
 ModelName = Annotated[
     str, Argument(help="A trained pipeline: its folder, or an installed package.")
+]
+ModelOrFile = Annotated[
+    str, Argument(help="A model.ncls file, a trained pipeline's folder, or a package.")
 ]
 Component = Annotated[
     str | None, Option(help="Which classifier, if the pipeline has several.")
@@ -53,6 +57,9 @@ TaskName = Annotated[
 ]
 Vectors = Annotated[
     str | None, Option(help="A spaCy package or folder with word vectors.")
+]
+AllVectors = Annotated[
+    bool, Option("--all-vectors", help="Keep every vector, not just those that matter.")
 ]
 Precision = Annotated[
     float | None, Option(help="Abstain so that this share of answers is right: 0.95.")
@@ -114,8 +121,11 @@ def say_what_next(path: Path, dev: Path | None, *, parser: bool = False) -> None
     use = f"predict {model} NEW_FILE --output predictions.csv"
     if parser:
         use = f'parse {model} "Some text."'
+    saved = (
+        f"{path} and {file}" if (file := path.with_name(MODEL_FILE)).is_file() else path
+    )
     typer.echo(
-        f"\nSaved {path}. To see its errors, and to label new texts:\n"
+        f"\nSaved {saved}. To see its errors, and to label new texts:\n"
         f"  neuralcls evaluate {model} {held_out} --report report.html\n"
         f"  neuralcls {use}"
     )

@@ -1,13 +1,15 @@
 from functools import partial
 from pathlib import Path
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Option
 
 from ..workflows import wording
-from ..workflows.compare import Comparison, Contender, compare
 from . import common
+
+if TYPE_CHECKING:
+    from ..workflows.compare import Comparison
 
 
 def compare_command(
@@ -34,6 +36,8 @@ def compare_command(
     gpu_id: common.GpuId = -1,
 ) -> None:
     """Train every encoder and stock spaCy on a labelled file, and tabulate them."""
+    from ..workflows.compare import Contender, compare
+
     columns = text_columns, label_columns, label_separator
     options = common.read_options(format, encoding, *columns, xpos=xpos)
     with common.plain_errors():
@@ -54,7 +58,7 @@ def compare_command(
         typer.echo("\n" + _table(results))
 
 
-def _table(results: list[Comparison]) -> str:
+def _table(results: "list[Comparison]") -> str:
     first = results[0].score
     show = partial(wording.score, first.name)
     rows = [["", f"Test {first.name}", "95% interval", "Training", "Texts/s", "Size"]]

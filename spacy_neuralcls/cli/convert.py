@@ -6,7 +6,6 @@ from typer import Argument, Option
 
 from ..data.formats import Format
 from ..data.options import Task, TreeLabels
-from ..workflows.convert import convert
 from .common import (
     Encoding,
     Force,
@@ -45,6 +44,8 @@ def convert_command(
     force: Force = False,
 ) -> None:
     """Turn a labelled file into a .spacy file, for spacy train."""
+    from ..workflows.convert import convert
+
     with plain_errors():
         convert(
             source,

@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..workflows.distill import distill
-from ..workflows.distill.teachers import DEFAULT_TEACHER
+from ..defaults import DEFAULT_TEACHER
 from . import common
 
 
@@ -48,6 +47,7 @@ def distill_command(
     arch: common.Network = None,
     task: common.TaskName = None,
     vectors: common.Vectors = None,
+    all_vectors: common.AllVectors = False,
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,
@@ -65,6 +65,8 @@ def distill_command(
     force: common.Force = False,
 ) -> None:
     """Train a small classifier on a transformer's answers. Run it again to resume."""
+    from ..workflows.distill import distill
+
     columns = text_columns, label_columns, label_separator
     with common.plain_errors():
         path = distill(
@@ -80,6 +82,7 @@ def distill_command(
             task=task,
             arch=arch,
             vectors=vectors,
+            all_vectors=all_vectors,
             precision=precision,
             balance=balance,
             trees=trees,

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..workflows.evaluate import evaluate
 from .common import (
     Component,
     Encoding,
@@ -14,7 +13,7 @@ from .common import (
     LabelColumns,
     LabelledFile,
     LabelSeparator,
-    ModelName,
+    ModelOrFile,
     TextColumns,
     Xpos,
     plain_errors,
@@ -23,7 +22,7 @@ from .common import (
 
 
 def evaluate_command(
-    model: ModelName,
+    model: ModelOrFile,
     file: LabelledFile,
     json_path: Annotated[
         Path | None, Option("--json", help="Write every score to this JSON file.")
@@ -45,6 +44,8 @@ def evaluate_command(
     force: Force = False,
 ) -> None:
     """Score a trained pipeline on a labelled file."""
+    from ..workflows.evaluate import evaluate
+
     columns = text_columns, label_columns, label_separator
     options = read_options(format, encoding, *columns, xpos=xpos)
     with plain_errors():

@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..workflows.explain import explain
-from .common import Component, Force, ModelName, plain_errors
+from .common import Component, Force, ModelOrFile, plain_errors
 
 
 def explain_command(
-    model: ModelName,
+    model: ModelOrFile,
     text: Annotated[str, Argument(help="The text to classify, in quotes.")],
     label: Annotated[
         str | None, Option(help="The label to explain. By default, the answer.")
@@ -23,6 +22,8 @@ def explain_command(
     force: Force = False,
 ) -> None:
     """Show the words that decided a text's label."""
+    from ..workflows.explain import explain
+
     with plain_errors():
         explanation = explain(
             model,

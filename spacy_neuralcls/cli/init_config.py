@@ -8,7 +8,6 @@ from typer import Argument, Option
 from ..data.files import atomic_output, check_output
 from ..data.options import Task
 from ..workflows.archs import DEFAULT_ARCH, Arch
-from ..workflows.init_config import init_config
 from . import common
 
 
@@ -19,6 +18,7 @@ def init_config_command(
     task: Annotated[Task, Option(help="What to predict.")] = "textcat",
     arch: Annotated[Arch, Option(help="The network.")] = DEFAULT_ARCH,
     vectors: common.Vectors = None,
+    all_vectors: common.AllVectors = False,
     precision: common.Precision = None,
     balance: common.Balance = False,
     lang: common.Lang = "en",
@@ -29,11 +29,14 @@ def init_config_command(
     force: common.Force = False,
 ) -> None:
     """Write a full config, to go on with spacy train."""
+    from ..workflows.init_config import init_config
+
     with common.plain_errors():
         config = init_config(
             task=task,
             arch=arch,
             vectors=vectors,
+            all_vectors=all_vectors,
             precision=precision,
             balance=balance,
             lang=lang,

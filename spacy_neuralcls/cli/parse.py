@@ -9,7 +9,6 @@ from typer import Argument, Option
 from ..data.files import printable
 from ..data.options import ReadOptions
 from ..data.sources import STDIN, read_texts
-from ..workflows.parse import draw_parses, parse
 from . import common
 
 
@@ -31,6 +30,8 @@ def parse_command(
     force: common.Force = False,
 ) -> None:
     """Print each sentence's tree in brackets, or draw it."""
+    from ..workflows.parse import draw_parses, parse
+
     with common.plain_errors():
         texts: Iterable[str]
         if text is None:

@@ -6,22 +6,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..data.writers import OutputFormat
-from ..workflows.predict import predict
-from ..workflows.predict_folder import predict_folder
 from .common import (
     Component,
     Encoding,
     FileFormat,
     Force,
     GpuId,
-    ModelName,
+    ModelOrFile,
     TextColumns,
     plain_errors,
 )
 
 
 def predict_command(
-    model: ModelName,
+    model: ModelOrFile,
     source: Annotated[
         Path | None,
         Argument(
@@ -54,10 +52,16 @@ def predict_command(
     scheduler: Annotated[
         str | None, Option(help="For a folder: the address of a Dask scheduler.")
     ] = None,
+    threads: Annotated[
+        int, Option(min=1, help="How many threads the engine uses for a file.")
+    ] = 1,
     gpu_id: GpuId = -1,
     force: Force = False,
 ) -> None:
     """Add a label and a confidence to every row of a file, or of a folder's."""
+    from ..workflows.predict import predict
+    from ..workflows.predict_folder import predict_folder
+
     with plain_errors():
         run: Callable[..., int] = predict
         if source and str(source) != "-" and source.is_dir():
@@ -75,6 +79,7 @@ def predict_command(
             encoding=encoding,
             text_columns=text_columns or (),
             component=component,
+            threads=threads,
             gpu_id=gpu_id,
             force=force,
         )

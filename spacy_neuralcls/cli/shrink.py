@@ -5,7 +5,7 @@ import typer
 from typer import Option
 
 from ..data.options import ReadOptions
-from ..workflows.shrink import DEFAULT_VECTORS, shrink
+from ..defaults import DEFAULT_VECTORS
 from . import common
 
 
@@ -27,6 +27,8 @@ def shrink_command(
     force: common.Force = False,
 ) -> None:
     """Save a much smaller copy of a pipeline, and compare their dev scores."""
+    from ..workflows.shrink import shrink
+
     with common.plain_errors():
         shrink(
             model,

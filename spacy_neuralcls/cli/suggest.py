@@ -3,7 +3,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..workflows.suggest import suggest
 from ..workflows.wording import percent, shorten
 from .common import ModelName, plain_errors
 
@@ -16,6 +15,8 @@ def suggest_command(
     ] = 5,
 ) -> None:
     """List the words that a language model expects next."""
+    from ..workflows.suggest import suggest
+
     with plain_errors():
         for word, probability in suggest(model, text, count=count):
             typer.echo(f"{percent(probability):>6}  {shorten(word, 70)}")

@@ -1,6 +1,5 @@
 import typer
 
-from ..workflows.train import train
 from . import common
 
 
@@ -11,6 +10,7 @@ def train_command(
     arch: common.Network = None,
     task: common.TaskName = None,
     vectors: common.Vectors = None,
+    all_vectors: common.AllVectors = False,
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,
@@ -29,6 +29,8 @@ def train_command(
     force: common.Force = False,
 ) -> None:
     """Train a classifier, a tagger or a constituency parser on a labelled file."""
+    from ..workflows.train import train
+
     columns = text_columns, label_columns, label_separator, weight_column
     options = common.read_options(format, encoding, *columns, xpos=xpos)
     with common.plain_errors():
@@ -40,6 +42,7 @@ def train_command(
             task=task,
             arch=arch,
             vectors=vectors,
+            all_vectors=all_vectors,
             precision=precision,
             balance=balance,
             trees=trees,

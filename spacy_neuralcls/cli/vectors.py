@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..teachers.static_vectors import DEFAULT_WIDTH, DEFAULT_WORDS
-from ..workflows.make_vectors import make_vectors
+from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
 from . import common
 
 
@@ -30,6 +29,8 @@ def vectors_command(
     force: common.Force = False,
 ) -> None:
     """Make small static word vectors from a transformer."""
+    from ..workflows.make_vectors import make_vectors
+
     with common.plain_errors():
         make_vectors(
             encoder,

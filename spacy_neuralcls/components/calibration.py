@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .decisions import CatsTask
+from ..runtime.decisions import CatsTask
 from .losses import loss_and_gradient
 
 # The weights of the network, the n-gram model and a constant. Each task has the

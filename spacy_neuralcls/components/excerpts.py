@@ -38,7 +38,9 @@ def excerpts(
         words = [doc.vocab.strings[key] for key in columns[tokens, 0].tolist()]
         if respell:
             words = list(map(respell, words))
-        part = Doc(doc.vocab, words, (columns[tokens, 1] != 0).tolist())
+        # Where tokens are left out, their neighbours must not run together.
+        has_gap = np.diff(tokens, append=tokens[-1:] + 1) > 1
+        part = Doc(doc.vocab, words, ((columns[tokens, 1] != 0) | has_gap).tolist())
         part.from_array(_ATTRS[kept], columns[tokens, kept])
         if doc.tensor.size:
             part.tensor = doc.tensor[tokens]

@@ -3,20 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import logit
 from thinc.api import Ops, torch2xp, xp2torch
 from thinc.backends import get_array_ops
 from torch import Tensor
 from torch.nn import functional as F
 
-from .decisions import CatsTask
+from ..runtime.decisions import CatsTask
 from .scores import MIN_PROBABILITY
-
-
-def activate(task: CatsTask, logits: np.ndarray) -> np.ndarray:
-    if task == "regression":
-        return logits
-    return softmax(logits, axis=1) if task == "textcat" else expit(logits)
 
 
 def deactivate(task: CatsTask, scores: np.ndarray) -> np.ndarray:
@@ -25,13 +19,6 @@ def deactivate(task: CatsTask, scores: np.ndarray) -> np.ndarray:
         return scores
     scores = scores.astype(float).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
     return np.log(scores) if task == "textcat" else logit(scores)
-
-
-def log_odds(task: CatsTask, logits: np.ndarray, label: int) -> np.ndarray:
-    """(texts,). Unlike a probability, it still moves when the model is sure."""
-    if task != "textcat":
-        return logits[:, label]
-    return logits[:, label] - logsumexp(np.delete(logits, label, axis=1), axis=1)
 
 
 def loss_and_gradient(

@@ -10,26 +10,34 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..architectures.checks import check_format
-from ..architectures.classifier import classify_nodes, predict_nodes, use_logits
-from ..architectures.tokens import Tokens
+from ..architectures.classifier import (
+    classify_nodes,
+    predict_logits,
+    predict_nodes,
+    use_logits,
+    use_tokenizer,
+)
+from ..architectures.engines import words_of
+from ..runtime import readout as runtime
+from ..runtime.decisions import CatsTask, Decision, choose
 from ..trees.shapes import Bounds
 from ..trees.spans import DEFAULT_KEY
 from .attribution import attribute
-from .decisions import CatsTask, Decision, choose
 from .dev_corpus import dev_fingerprint, fingerprint
 from .excerpts import excerpts
-from .losses import log_odds, loss_and_gradient
+from .losses import loss_and_gradient
 from .ngram_model import NgramModel, fit_ngram_model
 from .phrases import find_phrases, phrase_batch, phrase_docs
 from .readout import FORMAT_VERSION, Readout
 from .scores import Scores
 from .settings import NAME, Settings
 from .targets import Target, find_spans, infer_task, is_labelled, read_targets
+from .tokens import Tokens
 
 DEFAULT_CONFIG = {
     "model": {
-        "@architectures": "spacy_neuralcls.Classifier.v1",
-        "encode": {"@architectures": "spacy_neuralcls.BiLSTM.v1"},
+        "@architectures": "spacy_neuralcls.Classifier.v2",
+        "encode": {"@architectures": "spacy_neuralcls.BiLSTM.v2"},
     },
     "task": None,
     "ngrams": True,
@@ -114,9 +122,9 @@ class NeuralTextcat(TrainablePipe):
                 extensions = doc[start:end]._
                 extensions.cats = (extensions.cats or {}) | next(rows)
 
-    def finish_scores(self, logits: np.ndarray, tokens: Tokens) -> np.ndarray:
-        """What `predict` gives, from the network's logits. For `Predictor`."""
-        return self._readout.scores(self._stack(logits, tokens))
+    def compile_readout(self) -> runtime.Readout:
+        """The labels, calibration and thresholds as they are now, for the engine."""
+        return self._readout.compile(self.thresholds, self.precision)
 
     def decide(self, text: Doc | Span) -> Decision:
         """The answer for a Doc or span that this component has processed."""
@@ -140,7 +148,8 @@ class NeuralTextcat(TrainablePipe):
             (text,) = excerpts(text.doc, [tokens], self._tree_keys)
 
         def odds(docs: list[Doc]) -> np.ndarray:
-            return log_odds(self.task, self._readout.logits(self._paths(docs)), column)
+            logits = self._readout.logits(self._paths(docs))
+            return runtime.log_odds(self.task, logits, column)
 
         return attribute(text, odds, self._tree_keys)
 
@@ -164,9 +173,13 @@ class NeuralTextcat(TrainablePipe):
         self._readout.check_labels("thresholds", self.settings.thresholds)
         docs = [target.doc for target in targets]
         truth, weights = self._readout.truth(targets)
-        self.model.initialize(X=docs[:10], Y=truth[:10])
+        if nlp is not None:
+            use_tokenizer(self.model, nlp.tokenizer)
+        # A layer that copies vectors keeps those of the words that it is shown.
+        copies = any("own_vectors" in node.attrs for node in self.model.walk())
+        self.model.initialize(X=docs if copies else docs[:10], Y=truth[:10])
         if self.settings.ngrams:
-            tokens = Tokens.of(docs)
+            tokens = Tokens.of(words_of(self.model, doc) for doc in docs)
             self.model.attrs["ngrams"] = fit_ngram_model(tokens, truth, weights, task)
         self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
 
@@ -249,27 +262,21 @@ class NeuralTextcat(TrainablePipe):
         return self
 
     def _calibrate(self, targets: list[Target], paths: np.ndarray) -> None:
-        has_vectors = len(self.vocab.vectors) > 0
+        holds_some = any(node.attrs.get("own_vectors") for node in self.model.walk())
+        has_vectors = holds_some or len(self.vocab.vectors) > 0
         self._readout.calibrate(targets, paths, self.precision, has_vectors=has_vectors)
 
     def _paths(self, docs: list[Doc]) -> np.ndarray:
         self._require_labels()
         if not docs:
-            return self._stack(np.empty((0, len(self.labels)), np.float32), None)
-        tokens = Tokens.of(docs) if self.model.attrs["ngrams"].blocks else None
-        return self._stack(self.model.ops.to_numpy(self.model.predict(docs)), tokens)
-
-    def _stack(self, logits: np.ndarray, tokens: Tokens | None) -> np.ndarray:
-        ngrams = self.model.attrs["ngrams"]
-        paths = np.stack([logits, np.zeros_like(logits), np.ones_like(logits)])
-        if tokens and ngrams.blocks:
-            paths[1] = ngrams.scores(tokens, len(self.labels))
-        return paths
+            return _stack(np.empty((0, len(self.labels)), np.float32), None)
+        logits, ngram_scores = predict_logits(self.model, docs)
+        return _stack(self.model.ops.to_numpy(logits), ngram_scores)
 
     def _node_paths(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
         nodes = [[(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True)]
         rows = self.model.ops.to_numpy(predict_nodes(self.model, docs, nodes))
-        return self._stack(rows, None)
+        return _stack(rows, None)
 
     def _begin_update(self, examples: list[Example], targets: list[Target]) -> Any:
         """The network's logits with their callback, the truth, and its weights."""
@@ -307,6 +314,11 @@ class NeuralTextcat(TrainablePipe):
             return {label: cats[self.prefix + label] for label in self.labels}
         except KeyError:
             raise ValueError(f"'{self.name}' has not processed this text.") from None
+
+
+def _stack(logits: np.ndarray, ngram_scores: np.ndarray | None) -> np.ndarray:
+    ngram_scores = np.zeros_like(logits) if ngram_scores is None else ngram_scores
+    return np.stack([logits, ngram_scores, np.ones_like(logits)])
 
 
 @Language.factory(

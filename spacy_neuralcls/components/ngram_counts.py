@@ -6,13 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
-from ..architectures.tokens import Tokens
-from ..architectures.word_features import pair_hashes, shorten
-
-# Saved weights depend on these, and on the hashes: a change needs a new version.
-CHAR_SIZES = (2, 3, 4, 5)
-# Few enough that a saved key does not identify an account number.
-BUCKETS = np.uint64(2**24)
+from ..runtime.features import char_features, ngram_keys, pair_hashes
+from .tokens import Tokens
 
 
 class Counts(NamedTuple):
@@ -32,7 +27,7 @@ def count_ngrams(tokens: Tokens) -> tuple[Counts, Counts]:
 
 def count_words(tokens: Tokens) -> Counts:
     keys = np.stack([tokens.lower, pair_hashes(tokens.lower, tokens.lengths)], axis=1)
-    return count((keys.ravel() % BUCKETS).astype(np.uint32), 2 * tokens.lengths)
+    return count(ngram_keys(keys.ravel()), 2 * tokens.lengths)
 
 
 def count(keys: np.ndarray, lengths: np.ndarray) -> Counts:
@@ -57,10 +52,6 @@ def char_ngrams(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
     hashes: list[int] = []
     ends = []
     for word in words:
-        marked = f" {shorten(word)} "
-        size = len(marked) + 1
-        pieces = [marked[i : i + n] for n in CHAR_SIZES for i in range(size - n)]
-        hashes += map(hash_string, pieces)
+        hashes += map(hash_string, char_features(word))
         ends.append(len(hashes))
-    keys = np.array(hashes, dtype=np.uint64) % BUCKETS
-    return keys.astype(np.uint32), np.diff(np.array([0, *ends]))
+    return ngram_keys(hashes), np.diff(np.array([0, *ends]))

@@ -6,22 +6,30 @@ a solver reaches in seconds an optimum that minibatches would only approach.
 
 import zlib
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
 from scipy.sparse import csr_array, hstack
 from thinc.api import deserialize_attr, serialize_attr
 
-from ..architectures.tokens import Tokens
-from .decisions import CatsTask
+from ..runtime import parts
+from ..runtime.decisions import CatsTask
+from ..runtime.quantize import Quantized
 from .ngram_counts import Counts, count_ngrams
-from .ngram_scoring import Block, NgramScorer, tfidf
+from .tokens import Tokens
 
 # The rarest n-grams are left out to keep n-grams times labels within this.
 MAX_WEIGHTS = 20_000_000
 ROUNDED_STEPS = 63
+
+
+class Block(NamedTuple):
+    """One kind of n-gram: sorted keys, their IDFs, and weights by label."""
+
+    keys: np.ndarray
+    idf: np.ndarray
+    weights: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +41,19 @@ class NgramModel:
     # Rounded weights are saved compressed.
     is_rounded: bool = False
 
-    def scores(self, tokens: Tokens, labels: int) -> np.ndarray:
-        """(texts, labels). A label added since the fit gets -1, an SVM's sure no."""
-        scores = np.full((len(tokens.lengths), labels), -1.0, dtype=np.float32)
-        scores[:, : len(self.bias)] = self.bias + self._scorer(tokens)
-        return scores
+    def compile(self, labels: int, *, int8: bool) -> parts.Ngrams | None:
+        """For the engine. A label added since the fit gets -1, an SVM's sure no."""
+        if not self.blocks:
+            return None
+        added, blocks = (0, labels - len(self.bias)), []
+        for keys, idf, weights in self.blocks:
+            weights, scales = np.pad(weights, ((0, 0), added)), np.ones(labels, "f")
+            if int8:
+                codes, scales = Quantized.of(weights.T.astype(np.float32))
+                weights = np.ascontiguousarray(codes.T)
+            blocks.append(parts.NgramBlock(keys, idf, weights, scales.ravel()))
+        words, chars = blocks
+        return parts.Ngrams(words, chars, np.pad(self.bias, added, constant_values=-1))
 
     def rounded(self) -> "NgramModel":
         """With so few distinct weights that they compress well."""
@@ -48,13 +64,6 @@ class NgramModel:
             coarse = np.round(weights.astype(np.float32) / step) * step + 0.0
             blocks.append(Block(keys, idf, coarse.astype(np.float16)))
         return NgramModel(tuple(blocks), self.bias, is_rounded=True)
-
-    @cached_property
-    def _scorer(self) -> NgramScorer:
-        return NgramScorer(*self.blocks)
-
-    def __reduce__(self) -> tuple:
-        return NgramModel, (self.blocks, self.bias, self.is_rounded)
 
 
 def fit_ngram_model(
@@ -104,9 +113,12 @@ def _commonest(counts: Counts, limit: int) -> Counts:
 
 
 def _unit_rows(counts: csr_array, idf: np.ndarray) -> csr_array:
-    features, norms = tfidf(counts, idf)
-    features.data /= np.repeat(norms, np.diff(features.indptr))
-    return features
+    """Logarithmic counts times IDF, with each text's row brought to length 1."""
+    values = (1 + np.log(counts.data)) * idf.take(counts.indices)
+    sizes = np.diff(counts.indptr)
+    norms = np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0]) ** 0.5
+    values /= np.repeat(norms, sizes[sizes > 0])
+    return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
 # As an attribute of the thinc model, it is saved and copied with the weights.

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import average_precision_score
 from sklearn.svm import LinearSVC
 
-from .decisions import CatsTask
+from ..runtime.decisions import CatsTask
 
 # The price of an error beside the size of the weights. Noisy labels want it low.
 COSTS = (0.6, 0.2, 0.06)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..runtime import readout as runtime
+from ..runtime.decisions import CatsTask
 from .calibration import UNCALIBRATED, fit_blend, fit_thresholds
-from .decisions import CatsTask
-from .losses import activate
 from .scores import Scores, score_labels, score_numbers
 from .targets import ClassWeights, Target, class_weights, truth_matrix, weight_matrix
 
@@ -74,12 +74,11 @@ class Readout:
 
     def logits(self, paths: np.ndarray) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
-        blend = (self.cfg["calibration"] or {}).get("blend", UNCALIBRATED)
         mean, deviation = self._scales()
-        return np.einsum("p,ptl->tl", blend, paths) * deviation + mean
+        return np.einsum("p,ptl->tl", self._blend(), paths) * deviation + mean
 
     def scores(self, paths: np.ndarray) -> np.ndarray:
-        return activate(self.task, self.logits(paths))
+        return runtime.activate(self.task, self.logits(paths))
 
     def calibrate(
         self,
@@ -108,6 +107,22 @@ class Readout:
         default = 0.5 if self.task == "multilabel" else 0.0
         return fitted["thresholds"] or dict.fromkeys(self.labels, default)
 
+    def compile(
+        self, thresholds: Mapping[str, float], precision: float | None
+    ) -> runtime.Readout:
+        """For the engine's model."""
+        means, deviations = self._scales().tolist()
+        return runtime.Readout(
+            task=self.task,
+            labels=[*self.labels],
+            blend=[*self._blend()],
+            means=means,
+            deviations=deviations,
+            thresholds=[float(thresholds.get(label, 0.5)) for label in self.labels],
+            precision=precision,
+            scores_empty_texts=True,
+        )
+
     def evaluate(
         self,
         targets: Sequence[Target],
@@ -133,6 +148,9 @@ class Readout:
             self.labels + unseen,
             exclusive=self.task == "textcat",
         )
+
+    def _blend(self) -> Sequence[float]:
+        return (self.cfg["calibration"] or {}).get("blend", UNCALIBRATED)
 
     def _scales(self) -> np.ndarray:
         scales = self.cfg["scales"]

@@ -6,8 +6,8 @@ from spacy.pipeline.tok2vec import Tok2VecListener
 from thinc.api import Model
 
 from ..architectures.checks import check_choice, check_flags
-from ..architectures.classifier import NAME as CLASSIFIER
-from .decisions import CatsTask
+from ..architectures.classifier import NAMES as CLASSIFIERS
+from ..runtime.decisions import CatsTask
 from .targets import ClassWeights
 
 NAME = "neural_textcat"
@@ -47,8 +47,8 @@ class Settings:
             )
 
     def check_model(self, model: Model) -> None:
-        if model.name != CLASSIFIER:
-            _refuse("model", CLASSIFIER, model.name)
+        if model.name not in CLASSIFIERS:
+            _refuse("model", " or ".join(CLASSIFIERS), model.name)
         listens = any(isinstance(node, Tok2VecListener) for node in model.walk())
         if listens and (self.spans or self.phrases):
             raise ValueError(

@@ -7,7 +7,7 @@ import numpy as np
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from .decisions import CatsTask
+from ..runtime.decisions import CatsTask
 from .excerpts import excerpts
 
 WEIGHT_KEY = "weight"

@@ -22,6 +22,11 @@ class ReadOptions:
     tree_labels: TreeLabels | None = None
 
     @classmethod
+    def of_history(cls, history: Mapping[str, Any]) -> "ReadOptions":
+        """How a model's training file was read."""
+        return cls.from_dict(history.get("read_options"))
+
+    @classmethod
     def from_dict(cls, saved: Mapping[str, Any] | None) -> "ReadOptions":
         """The options that a model keeps as JSON, where tuples became lists."""
         names = {field.name for field in fields(cls)}

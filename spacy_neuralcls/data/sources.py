@@ -8,13 +8,9 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import BinaryIO
 
-from spacy.vocab import Vocab
-
 from .cells import Record, Table, is_blank, join_text
 from .columns import Columns
-from .conllu import read_conllu_texts
 from .delimited import read_delimited
-from .docbins import read_docs
 from .files import InputError, read_lines
 from .formats import (
     BINARY,
@@ -26,7 +22,6 @@ from .formats import (
 from .jsonl import read_jsonl
 from .lines import read_fasttext, read_plain, text_table
 from .options import NO_OPTIONS, ReadOptions
-from .treebank import read_trees
 
 STDIN = Path("<stdin>")
 
@@ -62,11 +57,19 @@ class Source:
         if self.format == "fasttext":
             return read_fasttext(path, self.lines, joined=not self.columns.labelled)
         if self.format == "conllu":
+            from .conllu import read_conllu_texts
+
             return text_table(path, read_conllu_texts(path, self.lines))
         if self.format == "trees":
+            from .treebank import read_trees
+
             trees = read_trees(path, self.lines)
             return text_table(path, ((n, " ".join(tree.words)) for n, tree in trees))
         if self.format == "spacy":
+            from spacy.vocab import Vocab
+
+            from .docbins import read_docs
+
             docs = read_docs(path, self.file, Vocab())
             return text_table(path, enumerate((doc.text for doc in docs), 1))
         if self.format == "lines":

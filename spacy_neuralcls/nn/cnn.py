@@ -5,7 +5,6 @@ from torch import Tensor, nn
 
 from .encoder import Encoder, share
 from .pooling import Pool, Pooling
-from .products import Products, WordMap
 from .ragged import Indices
 from .window import Window
 
@@ -50,22 +49,7 @@ class CNN(Encoder):
             self.pool = Pool(width=width, mode=pooling)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
-        return self._finish(self.layers[0](self.dropout(x), lengths), lengths)
-
-    def word_maps(self) -> list[WordMap]:
-        return [window.word_map() for window in self.layers[0].filters]
-
-    def from_products(
-        self, products: list[Products], lengths: Indices, *trees: Indices
-    ) -> Tensor:
-        windows = zip(self.layers[0].filters, products, strict=True)
-        parts = (window.from_products(each, lengths) for window, each in windows)
-        if len(self.layers) == 1 and not self.per_token and self.pool.mode == "max":
-            # The ReLU can wait for the maximum, and then has far fewer rows.
-            return torch.cat([self.pool(part, lengths) for part in parts], 1).relu_()
-        return self._finish(torch.cat([*parts], 1).relu_(), lengths)
-
-    def _finish(self, x: Tensor, lengths: Indices) -> Tensor:
+        x = self.layers[0](self.dropout(x), lengths)
         for layer in self.layers[1:]:
             x = x + layer(self.dropout(x), lengths)
         return self.dropout(x if self.per_token else self.pool(x, lengths))

@@ -35,7 +35,7 @@ class Embed(nn.Module):
         learn_rate_scale: float,
     ) -> None:
         super().__init__()
-        self.word_dropout = word_dropout
+        self.vector_width, self.word_dropout = vector_width, word_dropout
         self.learn_rate_scales = {"table": learn_rate_scale}
         table = torch.empty(rows, learned_width).normal_(std=INITIAL_STD)
         self.table = nn.Parameter(table)
@@ -75,14 +75,3 @@ class Embed(nn.Module):
         vectors = F.normalize(vectors, dim=1) * VECTOR_SCALE * vectors.shape[1] ** 0.5
         learned = spelling + take(FORM_WEIGHT * form, words)
         return self.projection(torch.cat([take(vectors, words), learned], 1))
-
-    def pair_weight(self, weight: Tensor | None) -> Tensor:
-        """What a pair's row adds to a token's product with `weight`, or to the token.
-
-        (outputs, output_width) -> (learned_width, outputs)
-        """
-        if weight is None:
-            weight = torch.eye(self.output_width, device=self.table.device)
-        if isinstance(self.projection, nn.Linear):
-            weight = weight @ self.projection.weight
-        return PAIR_WEIGHT * weight[:, -self.table.shape[1] :].T

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Literal
 
 import torch
@@ -6,7 +6,6 @@ from torch import Tensor, nn
 
 from .encoder import Encoder
 from .pooling import Pool, Pooling
-from .products import Products, WordMap
 from .ragged import Indices
 from .window import Window
 
@@ -50,37 +49,15 @@ class MLP(Encoder):
         else:
             self.pool = Pool(width=input_width, mode=pooling)
         self.layers: Any = nn.ModuleList(nn.Linear(n, width) for n in input_widths)
-        # The first layer of a mean is the mean of the first layer.
-        self.is_linear_first = not per_token and pooling == "mean" and depth > 0
-        self.part_scale = 16 if self.is_linear_first else 1
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         # Dropout falls on the tokens: on their mean it erases too much.
         x = self.dropout(x)
-        if not self.per_token:
-            return self._hidden(self.pool(x, lengths), self.layers)
-        return self._after_window(self.window(x, lengths))
-
-    def word_maps(self) -> list[WordMap]:
-        if self.is_linear_first:
-            return [WordMap(self.layers[0].weight, self.layers[0].bias)]
-        return [self.window.word_map()] if self.per_token else []
-
-    def from_products(
-        self, products: list[Products], lengths: Indices, *trees: Indices
-    ) -> Tensor:
-        if self.is_linear_first:
-            x = self.activation(products[0].mean(lengths))
-            return self._hidden(x, [*self.layers][1:])
         if self.per_token:
-            return self._after_window(self.window.from_products(products[0], lengths))
-        return super().from_products(products, lengths)
-
-    def _after_window(self, x: Tensor) -> Tensor:
-        x = self.dropout(self.activation(x)) if self.depth else x
-        return self._hidden(x, self.layers)
-
-    def _hidden(self, x: Tensor, layers: Iterable[nn.Module]) -> Tensor:
-        for layer in layers:
+            x = self.window(x, lengths)
+            x = self.dropout(self.activation(x)) if self.depth else x
+        else:
+            x = self.pool(x, lengths)
+        for layer in self.layers:
             x = self.dropout(self.activation(layer(x)))
         return x

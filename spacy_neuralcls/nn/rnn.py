@@ -7,9 +7,7 @@ from torch import Tensor, nn
 from .encoder import Encoder, share
 from .mlp import ACTIVATIONS
 from .pooling import Pool
-from .products import Products, WordMap
 from .ragged import Indices, starts, take
-from .stepping import input_map, is_worth_stepping, run_steps
 
 Cell = Literal["simple", "gru", "lstm"]
 CellActivation = Literal["tanh", "relu", "sigmoid", "identity"]
@@ -57,35 +55,9 @@ class RNN(Encoder):
                     bias.data.chunk(4 if cell == "lstm" else 3)[1].fill_(OPEN_GATE)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
-        return self._finish(x, lengths, first_layer=0)
-
-    def word_maps(self) -> list[WordMap]:
-        if self.cell == "simple":
-            return []
-        return [input_map(stack[0]) for _, stack in self._ways()]
-
-    def gains_from_products(self, lengths: Indices) -> bool:
-        return self.cell != "lstm" or is_worth_stepping(lengths)
-
-    def from_products(
-        self, products: list[Products], lengths: Indices, *trees: Indices
-    ) -> Tensor:
-        if self.cell == "simple":
-            return super().from_products(products, lengths)
-        states = [
-            run_steps(stack[0], each, lengths, step=step)
-            for (step, stack), each in zip(self._ways(), products, strict=True)
-        ]
-        return self._finish(torch.cat(states, 1), lengths, first_layer=1)
-
-    def _ways(self) -> list[tuple[int, Any]]:
-        ways = (1, self.forwards), (-1, self.backwards)
-        return [(step, stack) for step, stack in ways if stack is not None]
-
-    def _finish(self, x: Tensor, lengths: Indices, *, first_layer: int) -> Tensor:
-        if layers := range(first_layer, len(self.forwards)):
-            ways = [(_Reading(lengths, step=way), stack) for way, stack in self._ways()]
-        for i in layers:
+        stacks = (1, self.forwards), (-1, self.backwards)
+        ways = [(_Reading(lengths, step=way), stack) for way, stack in stacks if stack]
+        for i in range(len(self.forwards)):
             x = self.dropout(x)
             x = torch.cat([reading.run(stack[i], x) for reading, stack in ways], 1)
         if self.per_token:

@@ -6,7 +6,6 @@ from torch.nn import functional as F
 from .dropout import Dropout
 from .encoder import Encoder
 from .pooling import Pool, Pooling
-from .products import Products, WordMap
 from .ragged import Indices, starts, take
 
 # Saved weights depend on these: a change needs a new version.
@@ -50,17 +49,7 @@ class Transformer(Encoder):
             self.pool = Pool(width=width, mode=pooling)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
-        return self._finish(self.input(self.dropout(x)), lengths)
-
-    def word_maps(self) -> list[WordMap]:
-        return [WordMap(self.input.weight, self.input.bias)]
-
-    def from_products(
-        self, products: list[Products], lengths: Indices, *trees: Indices
-    ) -> Tensor:
-        return self._finish(products[0].rows(), lengths)
-
-    def _finish(self, x: Tensor, lengths: Indices) -> Tensor:
+        x = self.input(self.dropout(x))
         band = _Band(lengths, self.window_size, like=x)
         turns = _turns(lengths, self.head_width, like=x)
         for block in self.blocks:

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from .encoder import Encoder
 from .levels import Levels
 from .pooling import Pool, record_attention
-from .products import Products, WordMap
 from .ragged import Indices, inverse, ranges, starts, take
 
 TreePooling = Literal["max", "mean", "attention", "root"]
@@ -61,26 +60,9 @@ class TreeEncoder(Encoder):
         `subtrees` asks for the vectors of these in place of the texts'. Each is a
         row of three positions in `depths`: its first node, its root and its last.
         """
-        return self._finish(self.leaf(self.dropout(x)), lengths, depths, subtrees)
-
-    def word_maps(self) -> list[WordMap]:
-        return [WordMap(self.leaf.weight, self.leaf.bias)]
-
-    def from_products(
-        self, products: list[Products], lengths: Indices, *trees: Indices
-    ) -> Tensor:
-        return self._finish(products[0].rows(), lengths, *trees)
-
-    def _finish(
-        self,
-        products: Tensor,
-        lengths: Indices,
-        depths: Indices,
-        subtrees: Indices | None = None,
-    ) -> Tensor:
         width = self.output_width
         levels = Levels(lengths, depths)
-        leaves = self.leaf_states(products)
+        leaves = self.leaf_states(self.leaf(self.dropout(x)))
         states = self._ascend(leaves, levels)
         if self.per_token:
             context = self._descend(states, levels)[:, :, :width].flatten(1)

@@ -3,7 +3,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .products import Products, WordMap
 from .ragged import Indices
 
 
@@ -24,27 +23,20 @@ class Window(nn.Module):
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         """(tokens, input_width) -> (tokens, output_width)"""
         # Multiplying first and summing after never copies the wide input.
-        products = Products(F.linear(x, *self.word_map()), np.arange(len(x)))
-        return self.from_products(products, lengths)
-
-    def word_map(self) -> WordMap:
-        return WordMap(self.weight.flatten(0, 1))
-
-    def from_products(self, products: Products, lengths: Indices) -> Tensor:
-        table, words = products.lookup()
+        products = F.linear(x, self.weight.flatten(0, 1))
         size, width, _ = self.weight.shape
         # With a gap of -1 around each text, a window is a slice.
-        places = np.arange(len(words))
-        places += (size - 1) * np.repeat(np.arange(len(lengths)), lengths)
+        tokens = np.arange(len(x))
+        places = tokens + (size - 1) * np.repeat(np.arange(len(lengths)), lengths)
         spaced = np.full(places[-1] + size, -1)
-        spaced[places + (size - 1) // 2] = words * size
+        spaced[places + (size - 1) // 2] = tokens * size
         rows = spaced[places[:, None] + np.arange(size)]
         inside = np.flatnonzero(rows >= 0)
         rows += np.arange(size)
         offsets = np.cumsum(np.bincount(inside // size + 1))[:-1]
         index, bags = (
-            torch.as_tensor(each, device=table.device)
+            torch.as_tensor(each, device=x.device)
             for each in (rows.ravel()[inside], offsets)
         )
-        sums = F.embedding_bag(index, table.view(-1, width), bags, mode="sum")
+        sums = F.embedding_bag(index, products.view(-1, width), bags, mode="sum")
         return sums.add_(self.bias)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..components.decisions import CatsTask
 from ..components.losses import loss_and_gradient
+from ..runtime.decisions import CatsTask
 
 # Every encoder's vectors are given this length, so one penalty suits all.
 LENGTH = 10.0

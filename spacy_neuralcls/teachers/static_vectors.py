@@ -7,10 +7,9 @@ import numpy as np
 from spacy.language import Language
 from spacy.vectors import Vectors
 
+from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
 from .transformer import Transformer
 
-DEFAULT_WIDTH = 256
-DEFAULT_WORDS = 50_000
 # A rarer word has no vector, so a network learns what to do without one.
 MIN_COUNT = 2
 MAX_WORD_CHARS = 40

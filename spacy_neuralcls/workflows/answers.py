@@ -1,23 +1,51 @@
-"""The columns that `predict` adds to a table, and their values."""
+"""The columns that `predict` adds to a table, and their values.
+
+A model's file needs neither spaCy nor torch, so these are imported only for a pipeline.
+"""
 
 from collections.abc import Callable
-from functools import cached_property
 from itertools import chain, count
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from spacy.tokens import Doc
-
-from ..components.constituency_parser import ConstituencyParser
 from ..data.files import listed
+from ..data.options import ReadOptions
 from ..data.writers import Added
-from .models import Trained
-from .parse import brackets
-from .predictor import Predictor
+from ..runtime.model import Model
+from .model_files import find_model_file
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+    from .models import Trained
 
 
 class Answerer:
-    def __init__(self, trained: Trained) -> None:
-        self.trained = trained
+    def __init__(
+        self,
+        model: "str | Path | Language",
+        *,
+        component: str | None,
+        gpu_id: int,
+        threads: int,
+    ) -> None:
+        self.trained: Model | Trained
+        self._predictor: Any
+        if found := find_model_file(model, component, gpu_id, threads=threads):
+            self.trained = self._predictor = found
+            return
+        from .models import load_trained
+        from .predictor import Predictor
+
+        self.trained = trained = load_trained(model, component=component, gpu_id=gpu_id)
+        if trained.task not in ("tagger", "parser"):
+            name = trained.pipe.name
+            self._predictor = Predictor(trained.nlp, component=name, threads=threads)
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions.of_history(self.trained.history)
 
     def columns(self, names: list[str], report: Callable[[str], None]) -> list[Added]:
         """Under names that differ from the table's own `names`."""
@@ -36,11 +64,11 @@ class Answerer:
 
     def __call__(self, texts: list[str]) -> list[list[Any]]:
         """A value for each column, for each text."""
-        task, nlp = self.trained.task, self.trained.nlp
-        if task in ("tagger", "parser"):
+        trained, task = self.trained, self.trained.task
+        if not isinstance(trained, Model) and task in ("tagger", "parser"):
             # The zone forgets this chunk's words, so no Doc may outlive it.
-            with nlp.memory_zone():
-                return [*map(self._annotations, nlp.pipe(texts))]
+            with trained.nlp.memory_zone():
+                return [_annotations(trained, doc) for doc in trained.nlp.pipe(texts)]
         if task == "regression":
             # The model computes seven digits.
             rows = self._predictor.scores(texts)
@@ -49,10 +77,6 @@ class Answerer:
             [next(iter(labels), None) if task == "textcat" else [*labels], round(p, 4)]
             for labels, p in self._predictor.predict(texts)
         ]
-
-    @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self.trained.nlp, component=self.trained.pipe.name)
 
     def _columns(self) -> list[Added]:
         task, labels = self.trained.task, self.trained.labels
@@ -65,8 +89,12 @@ class Answerer:
         kind = str if task == "textcat" else list
         return [Added("label", kind, "|"), Added("confidence", float)]
 
-    def _annotations(self, doc: Doc) -> list[Any]:
-        if isinstance(self.trained.pipe, ConstituencyParser):
-            return [brackets(doc, self.trained.pipe.spans_key)]
-        words = [token for token in doc if not token.is_space]
-        return [[word.text for word in words], [word.tag_ for word in words]]
+
+def _annotations(trained: "Trained", doc: "Doc") -> list[Any]:
+    from ..components.constituency_parser import ConstituencyParser
+    from .parse import brackets
+
+    if isinstance(trained.pipe, ConstituencyParser):
+        return [brackets(doc, trained.pipe.spans_key)]
+    words = [token for token in doc if not token.is_space]
+    return [[word.text for word in words], [word.tag_ for word in words]]

@@ -34,21 +34,24 @@ class Tuning(NamedTuple):
     # "CharCNN" goes beside the embedding, and "Features" beside the encoder.
     beside: str | None = None
     settings: Mapping[str, Any] = {}
+    # Whether it has the sizes of the .v2 layers, which suit the engine.
+    is_narrow: bool = False
 
 
 DEFAULT_ARCH: Arch = "bilstm"
 TUNING: dict[Arch, Tuning] = {
     "perceptron": Tuning("Perceptron", 1.0, 0.3, effort=1.5, tasks=LABEL_TASKS),
-    "mlp": Tuning("MLP", 0.002, 0.25, effort=1.6),
-    "cnn": Tuning("CNN", 0.0015, 0.4),
+    "mlp": Tuning("MLP", 0.002, 0.25, effort=1.6, is_narrow=True),
+    "cnn": Tuning("CNN", 0.0015, 0.4, is_narrow=True),
     "features": Tuning("CNN", 0.0015, 0.4, tasks=TEXT_TASKS, beside="Features"),
-    "bilstm": Tuning("BiLSTM", 0.002, 0.4),
+    "bilstm": Tuning("BiLSTM", 0.002, 0.4, is_narrow=True),
     "rnn": Tuning("RNN", 0.002, 0.4),
     "charcnn": Tuning("BiLSTM", 0.002, 0.4, beside="CharCNN"),
     "transformer": Tuning("Transformer", 0.001, 0.4, effort=1.3),
     "treelstm": Tuning("TreeLSTM", 0.002, 0.4, reads_trees=True),
     "recursive": Tuning("Recursive", 0.001, 0.3, reads_trees=True),
 }
+WIDE_EMBED: Block = {"width": None, "learned_width": 96, "rows": 50_000}
 TAGGER_DROPOUT = 0.2
 TAGGERS: dict[Arch, Tuning] = {
     "transformer": Tuning(
@@ -76,19 +79,26 @@ def find_tuning(arch: Arch, task: Task) -> Tuning:
     if task not in tuning.tasks:
         raise ValueError(f"--arch {arch} is for {', '.join(tuning.tasks)}, not {task}.")
     if task == "tagger":
-        return TAGGERS.get(arch, tuning._replace(dropout=TAGGER_DROPOUT))
+        return TAGGERS.get(
+            arch, tuning._replace(dropout=TAGGER_DROPOUT, is_narrow=False)
+        )
     return tuning
 
 
 def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
     """The config block of a `Classifier` or a `Tok2Vec`."""
-    embed = layer("Embed", **embed_settings)
-    encode = layer(tuning.encoder, **tuning.settings)
+    sizes = {} if tuning.is_narrow else WIDE_EMBED
+    embed = layer("Embed", version=2, **sizes | embed_settings)
+    encode = layer(
+        tuning.encoder, version=2 if tuning.is_narrow else 1, **tuning.settings
+    )
     if tuning.beside == "CharCNN":
         embed = layer("CharCNN", beside=embed)
     elif tuning.beside == "Features":
         encode = layer("Features", beside=encode)
-    return layer(kind, embed=embed, encode=encode)
+    return layer(
+        kind, version=2 if kind == "Classifier" else 1, embed=embed, encode=encode
+    )
 
 
 def nearest_arch(block: Block) -> Arch:
@@ -103,8 +113,8 @@ def nearest_arch(block: Block) -> Arch:
     return next(arch for arch in TUNING if TUNING[arch].encoder == _name(encode))
 
 
-def layer(name: str, **settings: Any) -> Block:
-    return {"@architectures": f"spacy_neuralcls.{name}.v1", **settings}
+def layer(name: str, *, version: int = 1, **settings: Any) -> Block:
+    return {"@architectures": f"spacy_neuralcls.{name}.v{version}", **settings}
 
 
 def _name(block: Block | None) -> str:

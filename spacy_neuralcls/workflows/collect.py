@@ -10,18 +10,18 @@ from spacy.tokens import Doc, Token
 from tqdm import trange
 
 from ..components.constituency_parser import ConstituencyParser
-from ..components.neural_textcat import NeuralTextcat
 from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..data.files import InputError
+from ..runtime.model import Model, decide
 from ..trees.spans import DEFAULT_KEY
 from .models import Trained
 from .results import LabelResults, Results, TagResults
 
 
 def collect_results(
-    trained: Trained, dataset: Dataset, *, gold_trees: bool = False
+    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool = False
 ) -> Results:
     if dataset.task != trained.task:
         cause = f"it was read for {dataset.task}, but the model does {trained.task}."
@@ -37,7 +37,9 @@ def collect_results(
 class _Run:
     """One pass over the dataset, which times the pipeline and nothing else."""
 
-    def __init__(self, trained: Trained, dataset: Dataset, gold_trees: bool) -> None:
+    def __init__(
+        self, trained: Trained | Model, dataset: Dataset, gold_trees: bool
+    ) -> None:
         self.trained, self.dataset, self.gold_trees = trained, dataset, gold_trees
         self.texts = [doc.text for doc in dataset.docs]
         known = set(trained.labels)
@@ -46,8 +48,13 @@ class _Run:
         self.columns = {label: i for i, label in enumerate(self.labels)}
         self.words, self.seconds = 0, 0.0
 
+    @property
+    def nlp(self) -> Language:
+        assert isinstance(self.trained, Trained)
+        return self.trained.nlp
+
     def process(self, inputs: Iterable[str | Doc]) -> Iterator[Doc]:
-        nlp, unused = self.trained.nlp, []
+        nlp, unused = self.nlp, []
         if self.gold_trees:
             golds = self.dataset.docs
             inputs = (
@@ -71,11 +78,19 @@ class _Run:
             row[[self.columns[label] for label in doc.cats]] = list(doc.cats.values())
         return truth
 
-    def cats(self, doc: Doc, row: int) -> np.ndarray:
-        scores = np.array(list(self.trained.cats(doc).values()))
-        if not np.isfinite(scores).all():
+    def scores(self) -> np.ndarray:
+        """(texts, the model's labels)"""
+        if isinstance(self.trained, Model):
+            start = time.perf_counter()
+            scores = self.trained.scores(self.texts)
+            self.seconds = time.perf_counter() - start
+            self.words = sum(map(len, self.dataset.docs))
+            return scores
+        cats = map(self.trained.cats, self.process(self.texts))
+        scores = np.array([np.array([*each.values()]) for each in cats])
+        if len(rows := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
             cause = "the model's scores are not finite. Its training may have diverged."
-            raise InputError(self.dataset.path, self.dataset.lines[row], cause)
+            raise InputError(self.dataset.path, self.dataset.lines[rows[0]], cause)
         return scores
 
     def fields(self) -> dict[str, Any]:
@@ -97,32 +112,30 @@ def _collect_labels(run: _Run) -> LabelResults:
     trained = run.trained
     truth = run.gold_cats(0 if trained.task == "textcat" else np.nan, "float32")
     predicted, chosen = np.zeros_like(truth), np.zeros(truth.shape, dtype=bool)
-    for row, doc in enumerate(run.process(run.texts)):
-        scores = run.cats(doc, row)
-        predicted[row, : len(scores)] = scores
-        chosen[row, [run.columns[name] for name in trained.decide(doc).labels]] = True
-    pipe = trained.pipe
-    precision = pipe.precision if isinstance(pipe, NeuralTextcat) else None
+    scores = run.scores()
+    predicted[:, : len(trained.labels)] = scores
+    decisions = decide(trained.task, scores, trained.labels, trained.thresholds)
+    for row, decision in zip(chosen, decisions, strict=True):
+        row[[run.columns[name] for name in decision.labels]] = True
     return LabelResults(
         truth=truth,
         predicted=predicted,
         chosen=chosen,
         thresholds=trained.thresholds,
-        precision=precision,
+        precision=trained.precision,
         **run.fields(),
     )
 
 
 def _collect_numbers(run: _Run) -> Results:
     truth = run.gold_cats(np.nan, "float64")
-    docs = run.process(run.texts)
-    predicted = np.array([run.cats(doc, row) for row, doc in enumerate(docs)])
+    predicted = run.scores()
     return Results(truth=truth, predicted=predicted, **run.fields())
 
 
 def _collect_tags(run: _Run) -> TagResults:
     golds = run.dataset.docs
-    docs = run.process(_with_gold_tokens(run.trained.nlp, gold) for gold in golds)
+    docs = run.process(_with_gold_tokens(run.nlp, gold) for gold in golds)
     rows = [
         (run.columns[true.tag_], run.columns.get(token.tag_, -1), i, *_extent(true))
         for i, (doc, gold) in enumerate(zip(docs, golds, strict=True))

@@ -8,8 +8,9 @@ from typing import Any
 from spacy.tokens import Doc, DocBin
 from thinc.api import Config
 
-from ..architectures.classifier import NAME as CLASSIFIER
+from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.inherit import NAME as INHERIT
+from ..architectures.own_vectors import vector_holders
 from ..architectures.tok2vec import NAME as TOK2VEC
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, listed
@@ -46,7 +47,7 @@ class Earlier:
         network = last.get("model", {})
         network = network.get("tok2vec", network)
         needs = [(each["factory"], each.get("source")) for each in before]
-        if network.get("@architectures") not in (CLASSIFIER, TOK2VEC) or (
+        if network.get("@architectures") not in (*CLASSIFIERS, TOK2VEC) or (
             needs not in ([], [("tree_builder", "balanced")])
             or trained.task == "parser"
         ):
@@ -62,6 +63,11 @@ class Earlier:
     def arch(self) -> Arch:
         return nearest_arch(self.network)
 
+    @property
+    def holds_vectors(self) -> bool:
+        """Whether vectors come with its weights."""
+        return any(vector_holders(self.trained.nlp))
+
     def recipe(self, recipe: Recipe, **given: object) -> Recipe:
         """`recipe` with this model's network. What was `given` must agree with it."""
         nlp = self.trained.nlp
@@ -70,7 +76,7 @@ class Earlier:
             if given[name] not in (None, value):
                 cause = f"its {name} is {value}, which --{name} cannot change."
                 raise InputError(self.path, None, cause)
-        if recipe.vectors and not nlp.vocab.vectors.shape[0]:
+        if recipe.vectors and not (nlp.vocab.vectors.shape[0] or self.holds_vectors):
             cause = "it was trained without vectors, which --vectors cannot change."
             raise InputError(self.path, None, cause)
         settings = getattr(self.trained.pipe, "settings", None)

@@ -8,8 +8,10 @@ from ..components.excerpts import tree_keys
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError, atomic_output, check_output
 from ..data.options import NO_OPTIONS, ReadOptions
+from ..runtime.model import Model
 from .collect import collect_results
-from .models import Trained, load_trained
+from .model_files import model_inputs
+from .models import Trained, blank_pipeline, load_model
 from .parser_evaluation import ParserEvaluation, evaluate_parser
 from .parser_report import render_parser_report
 from .report import render_report
@@ -49,17 +51,17 @@ def evaluate(
     wanted = [(json_path, _render_json), (report_path, _render_report)]
     outputs = [(Path(path), render) for path, render in wanted if path is not None]
     for path, _ in outputs:
-        check_output(path, force=force, inputs=[source])
+        check_output(path, force=force, inputs=[source, *model_inputs(model)])
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise InputError(path, None, "--json and --report must be different files.")
-    trained = load_trained(model, component=component, gpu_id=gpu_id)
+    trained = load_model(model, component=component, gpu_id=gpu_id)
     dataset = read_dataset(
         source,
-        trained.nlp,
+        blank_pipeline(trained.lang) if isinstance(trained, Model) else trained.nlp,
         options,
         task=trained.task,
         known_labels=trained.labels,
-        remembered=trained.read_options,
+        remembered=ReadOptions.of_history(trained.history),
         report=report,
     )
     evaluation, summary = assess(trained, dataset, gold_trees=gold_trees)
@@ -73,14 +75,18 @@ def evaluate(
 
 
 def assess(
-    trained: Trained, dataset: Dataset, *, gold_trees: bool
+    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool
 ) -> tuple[Evaluation | ParserEvaluation, list[str]]:
     """The scores of any kind of pipeline, and the lines that tell of them."""
     if gold_trees:
-        if trained.task == "parser" or not tree_keys(trained.pipe.model):
+        if (
+            isinstance(trained, Model)
+            or trained.task == "parser"
+            or not tree_keys(trained.pipe.model)
+        ):
             raise ValueError("--gold-trees is for a model with a tree encoder.")
         require_trees(dataset, "--gold-trees")
-    if trained.task == "parser":
+    if isinstance(trained, Trained) and trained.task == "parser":
         parsed = evaluate_parser(trained, dataset)
         return parsed, parsed.summary()
     evaluation = evaluate_dataset(trained, dataset, gold_trees=gold_trees)
@@ -88,7 +94,7 @@ def assess(
 
 
 def evaluate_dataset(
-    trained: Trained, dataset: Dataset, *, gold_trees: bool = False
+    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool = False
 ) -> Evaluation:
     """Score a loaded classifier or tagger on data that is already read."""
     return score_results(collect_results(trained, dataset, gold_trees=gold_trees))

@@ -1,17 +1,26 @@
 import difflib
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..architectures import perceptron
+from ..architectures.classifier import NAMES as CLASSIFIERS
+from ..architectures.classifier import predict_logits
 from ..components.attribution import attribute
 from ..components.excerpts import tree_keys
 from ..components.neural_textcat import NeuralTextcat
+from ..components.tokenizer import make_doc
 from ..data.files import atomic_output, check_output, listed
+from ..runtime.decisions import CatsTask, choose
+from ..runtime.model import Model
+from ..runtime.readout import log_odds
 from .explanation import Explanation
-from .models import Trained, load_trained
+from .model_files import model_inputs
+from .models import Trained, load_model
 
 __all__ = ["Explanation", "explain"]
 
@@ -32,16 +41,17 @@ def explain(
     if not text.strip():
         raise ValueError("The text is empty, so there is nothing to explain.")
     if html_path is not None:
-        check_output(Path(html_path), force=force)
-    trained = load_trained(model, component=component)
+        check_output(Path(html_path), force=force, inputs=model_inputs(model))
+    trained = load_model(model, component=component)
     task = trained.task
     if task in ("tagger", "parser"):
         raise ValueError(f"Only a classifier can be explained, and this is a {task}.")
     if label is not None and label not in trained.labels:
         raise ValueError(_unknown_label(label, trained.labels))
-    doc = trained.nlp(text)
-    cats = trained.cats(doc)
-    answer = trained.labels if task == "regression" else trained.decide(doc).labels
+    doc, cats = _read(trained, text)
+    answer = trained.labels
+    if task != "regression":
+        answer = choose(cats, trained.thresholds, exclusive=task == "textcat").labels
     if label is None:
         label = answer[0] if answer else max(cats, key=cats.__getitem__)
     weights = _weigh(trained, doc, label)
@@ -62,11 +72,34 @@ def explain(
     return explanation
 
 
-def _weigh(trained: Trained, doc: Doc, label: str) -> list[float]:
+def _read(trained: Trained | Model, text: str) -> tuple[Doc, dict[str, float]]:
+    """The text's tokens, and its score for each label."""
+    if isinstance(trained, Trained):
+        doc = trained.nlp(text)
+        return doc, trained.cats(doc)
+    (scores,) = trained.scores([text]).tolist()
+    doc = make_doc(Vocab(), text, trained.engine.spans(text))
+    return doc, dict(zip(trained.labels, scores, strict=True))
+
+
+def _weigh_file(model: Model, doc: Doc, column: int) -> list[float]:
+    def odds(docs: list[Doc]) -> np.ndarray:
+        if model.engine.normalizes:
+            outputs = model.engine.run_texts([each.text for each in docs])
+        else:
+            outputs = model.engine.run_words([[t.text for t in each] for each in docs])
+        return log_odds(model.task, model.logits(outputs), column)
+
+    return attribute(doc, odds, [])
+
+
+def _weigh(trained: Trained | Model, doc: Doc, label: str) -> list[float]:
+    column = trained.labels.index(label)
+    if isinstance(trained, Model):
+        return _weigh_file(trained, doc, column)
     pipe = trained.pipe
     if isinstance(pipe, NeuralTextcat):
         return pipe.explain(doc, label)
-    column = trained.labels.index(label)
 
     def margin(docs: list[Doc]) -> np.ndarray:
         values = perceptron.activations(pipe.model, docs)
@@ -78,7 +111,11 @@ def _weigh(trained: Trained, doc: Doc, label: str) -> list[float]:
     if pipe.model.name == perceptron.NAME:
         return attribute(doc, margin, [])
 
-    def log_odds(docs: list[Doc]) -> np.ndarray:
+    def odds(docs: list[Doc]) -> np.ndarray:
+        # Its logits tell of a text without words too, where its scores are all 0.
+        if pipe.model.name in CLASSIFIERS:
+            logits = pipe.model.ops.to_numpy(predict_logits(pipe.model, docs)[0])
+            return log_odds(cast(CatsTask, trained.task), logits, column)
         scores = pipe.model.ops.to_numpy(pipe.predict(docs))
         limits = np.finfo(np.float32)
         own = np.maximum(scores[:, column], limits.tiny)
@@ -88,7 +125,7 @@ def _weigh(trained: Trained, doc: Doc, label: str) -> list[float]:
         others = np.delete(scores, column, axis=1).sum(axis=1)
         return np.log(own) - np.log(np.maximum(others, limits.tiny))
 
-    return attribute(doc, log_odds, tree_keys(pipe.model))
+    return attribute(doc, odds, tree_keys(pipe.model))
 
 
 def _unknown_label(label: str, labels: tuple[str, ...]) -> str:

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from ..components.decisions import CatsTask
 from ..data.files import printable
+from ..runtime.decisions import CatsTask
 from .report import render
 from .wording import number, percent, quoted, shorten
 

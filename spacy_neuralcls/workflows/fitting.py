@@ -6,7 +6,8 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,17 @@ from thinc.api import Config
 from ..components.targets import WEIGHT_KEY
 from ..data.dataset import Dataset
 from ..data.files import DRAFT_PREFIX
-from .models import META_KEY
+from ..defaults import MODEL_FILE
+from ..runtime.loading import digest
+from ..runtime.model_file import write_model
+from .export import MissingPartError, compile_pipeline
+from .models import META_KEY, load_trained
 from .progress import HISTORY_VERSION
 from .vectors import literal
 
 CORPUS = "corpus"
 # All that `fit` writes in its folder.
-OUTPUTS = (CORPUS, DIR_MODEL_BEST)
+OUTPUTS = (CORPUS, MODEL_FILE, DIR_MODEL_BEST)
 
 # The train and the dev set.
 Splits = tuple[Dataset, Dataset]
@@ -43,6 +48,7 @@ def fit(
     history: dict[str, Any] | None = None,
     gpu_id: int = -1,
     progress: bool = True,
+    report: Callable[[str], None] = lambda _: None,
 ) -> Language:
     """Train, and replace `OUTPUTS` in `folder` only once all has gone well.
 
@@ -59,10 +65,12 @@ def fit(
         _train(nlp, draft / "checkpoints", gpu_id, progress)
         nlp.config = _with_paths(nlp.config, folder, labels)
         _save(nlp, draft / DIR_MODEL_BEST)
+        _export(nlp, draft, report)
         for output in OUTPUTS:
             if os.path.lexists(folder / output):
                 (folder / output).rename(draft / f"old-{output}")
-            (draft / output).rename(folder / output)
+            if (draft / output).exists():
+                (draft / output).rename(folder / output)
     return nlp
 
 
@@ -115,6 +123,18 @@ def _save(nlp: Language, path: Path) -> None:
     vector_keys = getattr(nlp.vocab.vectors, "key2row", ())
     needed.update(strings[key] for key in vector_keys if key in strings)
     srsly.write_json(path / "vocab" / "strings.json", sorted(needed))
+
+
+def _export(nlp: Language, folder: Path, report: Callable[[str], None]) -> None:
+    trained = load_trained(nlp, component=nlp.pipe_names[-1])
+    try:
+        contents = compile_pipeline(trained)
+    except MissingPartError as error:
+        if trained.task not in ("tagger", "parser"):
+            report(f"There is no {MODEL_FILE}, because {error}.")
+        return
+    with (folder / MODEL_FILE).open("wb") as file:
+        write_model(file, replace(contents, source=digest(folder / DIR_MODEL_BEST)))
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:

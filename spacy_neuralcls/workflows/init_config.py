@@ -19,6 +19,7 @@ def init_config(
     task: Task = "textcat",
     arch: Arch = DEFAULT_ARCH,
     vectors: str | Path | None = None,
+    all_vectors: bool = False,
     precision: float | None = None,
     balance: bool = False,
     lang: str = "en",
@@ -33,6 +34,7 @@ def init_config(
     recipe = Recipe(
         arch=arch,
         vectors=find_vectors(vectors, lang, report),
+        all_vectors=all_vectors,
         lang=lang,
         precision=precision,
         balance=balance,

@@ -8,7 +8,8 @@ from spacy.language import Language
 from ..data.files import atomic_folder
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..data.sources import read_texts
-from ..teachers.static_vectors import DEFAULT_WIDTH, DEFAULT_WORDS, add_vectors
+from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
+from ..teachers.static_vectors import add_vectors
 from ..teachers.transformer import Transformer
 from .models import blank_pipeline, check_pipeline_output, folder_size, use_gpu
 

@@ -11,10 +11,13 @@ from spacy.tokens import Doc
 from thinc.api import ConfigValidationError, require_gpu
 
 from ..components.constituency_parser import ConstituencyParser
-from ..components.decisions import Decision, choose
 from ..components.neural_textcat import NeuralTextcat
+from ..components.tokenizer import use_linear_time
 from ..data.files import InputError, check_apart, check_output
 from ..data.options import ReadOptions, Task
+from ..runtime.decisions import Decision, choose
+from ..runtime.model import Model
+from .model_files import find_model_file
 
 # Where `train` keeps, in the pipeline's meta.json, what it learned of the data.
 META_KEY = "neuralcls"
@@ -52,7 +55,7 @@ class Trained:
     @property
     def read_options(self) -> ReadOptions:
         """How the training file was read."""
-        return ReadOptions.from_dict(self.history.get("read_options"))
+        return ReadOptions.of_history(self.history)
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -61,6 +64,10 @@ class Trained:
             return self.pipe.thresholds
         shared: Any = 0.0 if self.task == "textcat" else self.pipe.cfg["threshold"]
         return dict.fromkeys(self.labels, shared)
+
+    @property
+    def precision(self) -> float | None:
+        return self.pipe.precision if isinstance(self.pipe, NeuralTextcat) else None
 
     def cats(self, doc: Doc) -> dict[str, float]:
         """This component's scores on a processed Doc, by plain label."""
@@ -97,12 +104,24 @@ def load_trained(
     raise InputError(source, None, f"{cause}, nor a constituency parser.")
 
 
+def load_model(
+    model: str | Path | Language, *, component: str | None, gpu_id: int = -1
+) -> Trained | Model:
+    """The model's file where one serves, and otherwise its pipeline."""
+    if found := find_model_file(model, component, gpu_id):
+        return found
+    return load_trained(model, component=component, gpu_id=gpu_id)
+
+
 def find_pipeline(name: str | Path) -> Location:
     path = Path(name)
     if (path / "model-best").is_dir():
         return Location(path / "model-best", is_package=False)
     if isinstance(name, str) and spacy.util.is_package(name):
         return Location(spacy.util.get_package_path(str(name)), is_package=True)
+    if path.is_file() and path.suffix == ".ncls":
+        cause = "this needs the pipeline's folder. A model file serves only predict, "
+        raise InputError(path, None, f"{cause}evaluate and explain.")
     if not (path / "meta.json").is_file():
         cause = "this is neither a trained pipeline's folder nor an installed package."
         raise InputError(path, None, cause)
@@ -112,7 +131,7 @@ def find_pipeline(name: str | Path) -> Location:
 def load_pipeline(name: str | Path) -> Language:
     folder, is_package = find_pipeline(name)
     try:
-        return spacy.load(str(name) if is_package else folder)
+        return use_linear_time(spacy.load(str(name) if is_package else folder))
     except (OSError, ValueError, ConfigValidationError) as error:
         cause = f"cannot load the pipeline: {error}"
         raise InputError(Path(name), None, cause) from error
@@ -135,7 +154,7 @@ def folder_size(folder: Path) -> int:
 
 def blank_pipeline(lang: str) -> Language:
     try:
-        return spacy.blank(lang)
+        return use_linear_time(spacy.blank(lang))
     except ImportError as error:
         raise ValueError(
             f"Cannot use --lang {lang}, which takes a code such as de: {error}"

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from ..data.files import InputError, atomic_output
 from ..data.options import ReadOptions
 from .answers import Answerer
-from .models import load_trained
 from .predict import label_file
 
 RECORD_VERSION = 1
@@ -27,6 +26,7 @@ class Job:
     digest: str
     component: str | None
     gpu_id: int
+    threads: int
     options: ReadOptions
 
 
@@ -94,4 +94,6 @@ class Part:
 
 @functools.lru_cache(maxsize=1)
 def _load(job: Job) -> Answerer:
-    return Answerer(load_trained(job.model, component=job.component, gpu_id=job.gpu_id))
+    return Answerer(
+        job.model, component=job.component, gpu_id=job.gpu_id, threads=job.threads
+    )

@@ -33,6 +33,12 @@ class Plan:
     labels: list[str] | None
     earlier: Earlier | None
 
+    @property
+    def has_vectors(self) -> bool:
+        return bool(
+            self.recipe.vectors or (self.earlier and self.earlier.holds_vectors)
+        )
+
     def config(self) -> Config:
         data = self.splits[0]
         config = make_config(self.recipe, data.task, Size.of(data.docs))
@@ -50,6 +56,7 @@ def make_plan(
     task: Task | None = None,
     arch: Arch | None = None,
     vectors: str | Path | None = None,
+    all_vectors: bool = False,
     precision: float | None = None,
     balance: bool = False,
     trees: str | Path | None = None,
@@ -77,6 +84,7 @@ def make_plan(
     recipe = Recipe(
         arch=arch or ("treelstm" if trees else DEFAULT_ARCH),
         vectors=find_vectors(vectors, lang or "en", report),
+        all_vectors=all_vectors,
         trees=tree_source,
         phrases=phrases,
         lang=lang or "en",

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from spacy.language import Language
 from tqdm import tqdm
 
 from ..data.cells import Record, Table
@@ -18,7 +18,10 @@ from ..data.sources import STDIN, Source, open_source, record_text
 from ..data.targets import STDOUT, choose_format, write_output
 from ..data.writers import Chunk, Output, OutputFormat
 from .answers import Answerer
-from .models import load_trained
+from .model_files import model_inputs
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 CHUNK_ROWS = 1_000
 CHUNK_CHARS = 200_000
@@ -29,7 +32,7 @@ def to_stderr(message: str) -> None:
 
 
 def predict(
-    model: str | Path | Language,
+    model: "str | Path | Language",
     source: str | Path | None = None,
     output: str | Path | None = None,
     *,
@@ -38,6 +41,7 @@ def predict(
     encoding: str = "utf-8",
     text_columns: str | Sequence[str] = (),
     component: str | None = None,
+    threads: int = 1,
     gpu_id: int = -1,
     force: bool = False,
     progress: bool = True,
@@ -52,8 +56,8 @@ def predict(
     target = STDOUT if output is None or str(output) == "-" else Path(output)
     chosen = choose_format(target, output_format)
     if target is not STDOUT:
-        check_output(target, force=force, inputs=[path])
-    answer = Answerer(load_trained(model, component=component, gpu_id=gpu_id))
+        check_output(target, force=force, inputs=[path, *model_inputs(model)])
+    answer = Answerer(model, component=component, gpu_id=gpu_id, threads=threads)
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
@@ -76,7 +80,7 @@ def label_file(
     report: Callable[[str], None],
 ) -> int:
     """`predict`, once the model is loaded and the output is checked."""
-    columns = Columns(options, answer.trained.read_options, labelled=False)
+    columns = Columns(options, answer.read_options, labelled=False)
     tally: Counter[str] = Counter()
     with open_source(path, columns) as opened:
         check_options(path, opened.format, options)

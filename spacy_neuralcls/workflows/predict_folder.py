@@ -1,6 +1,5 @@
 """Labelling a folder of tables, here or on Dask, so that a rerun goes on."""
 
-import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -14,8 +13,8 @@ from ..data.formats import TABLES, format_by_name
 from ..data.options import ReadOptions, column_names
 from ..data.targets import choose_format
 from ..data.writers import OutputFormat
+from ..runtime.loading import BEST_FOLDER, digest, load_file
 from .cluster import run_on_dask
-from .models import find_pipeline
 from .parts import Job, Outcome, Part
 from .predict import to_stderr
 
@@ -36,6 +35,7 @@ def predict_folder(
     encoding: str = "utf-8",
     text_columns: str | Sequence[str] = (),
     component: str | None = None,
+    threads: int = 1,
     gpu_id: int = -1,
     force: bool = False,
     progress: bool = True,
@@ -53,9 +53,8 @@ def predict_folder(
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
-    pipeline = find_pipeline(model)
-    name = str(model) if pipeline.is_package else str(pipeline.folder.resolve())
-    job = Job(name, _digest(pipeline.folder), component, gpu_id, options)
+    name, location = _locate(model)
+    job = Job(name, digest(location), component, gpu_id, threads, options)
     parts = _find_parts(source, output, format, output_format, report)
     todo = [part for part in parts if not part.is_done(job, force=force)]
     if done := len(parts) - len(todo):
@@ -73,6 +72,18 @@ def predict_folder(
         for draft in folder.glob(f"{DRAFT_PREFIX}*"):
             shutil.rmtree(draft, ignore_errors=True)
     return _sum_up([outcomes[i] for i in range(len(todo))], output, report)
+
+
+def _locate(model: str | Path) -> tuple[str, Path]:
+    """The name by which a worker loads the model, and its file or folder."""
+    path = Path(model).resolve()
+    if load_file(path):
+        return str(path), path / BEST_FOLDER if (path / BEST_FOLDER).is_dir() else path
+    # This imports spaCy and torch.
+    from .models import find_pipeline
+
+    folder, is_package = find_pipeline(model)
+    return str(model if is_package else folder.resolve()), folder
 
 
 def _find_parts(
@@ -114,15 +125,6 @@ def _find_parts(
     if count > 1:
         raise InputError(target, None, f"{count} parts would have this name.")
     return parts
-
-
-def _digest(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
-        # The vectors are large, and do not change unless the weights do.
-        if not {"vocab", "__pycache__"} & set(path.relative_to(folder).parts):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 def _sum_up(

@@ -7,6 +7,9 @@ from spacy.util import load_model_from_config
 from thinc.api import Config
 
 from ..architectures.checks import check_choice
+from ..architectures.own_vectors import DROP_VECTORS
+from ..architectures.token_rules import uses_rules
+from ..components.tokenizer import NAME as TOKENIZER
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
 from .archs import (
@@ -57,6 +60,7 @@ class Recipe:
 
     arch: Arch = DEFAULT_ARCH
     vectors: str | None = None
+    all_vectors: bool = False
     lang: str = "en"
     seed: int = 0
     precision: float | None = None
@@ -108,6 +112,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
             "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
             "system": {"seed": recipe.seed, "gpu_allocator": "pytorch"},
             "nlp": {"lang": recipe.lang, "pipeline": [*components], "batch_size": 256}
+            | _tokenizer(recipe.lang)
             | storage(recipe.vectors),
             "components": components,
             "corpora": {
@@ -136,7 +141,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 },
                 "score_weights": weights | dict.fromkeys(unscored),
             },
-            "initialize": {"vectors": "${paths.vectors}"},
+            "initialize": _initialize(recipe, source),
         },
         is_interpolated=False,
     )
@@ -150,6 +155,7 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
     config["components"] = {factory: {"factory": factory}}
     # These models read no vectors.
     config["paths"]["vectors"] = None
+    config["initialize"].pop("after_init", None)
     ours, score = config["training"], "tag_acc" if task == "tagger" else "cats_score"
     kept = ("seed", "gpu_allocator", "max_steps", "eval_frequency", "patience")
     config["training"] = {key: ours[key] for key in kept}
@@ -160,6 +166,18 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
 def fill(config: Config) -> Config:
     """`config` with every default spelt out."""
     return load_model_from_config(config, auto_fill=True).config
+
+
+def _tokenizer(lang: str) -> Block:
+    return {"tokenizer": {"@tokenizers": TOKENIZER}} if uses_rules(lang) else {}
+
+
+def _initialize(recipe: Recipe, trees: TreeSource) -> Block:
+    block: Block = {"vectors": "${paths.vectors}"}
+    # A sourced parser reads the vocab's vectors.
+    if not recipe.all_vectors and not trees.vectors:
+        block["after_init"] = {"@callbacks": DROP_VECTORS}
+    return block
 
 
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
@@ -176,18 +194,24 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         raise ValueError(f"--precision and --balance do not apply to the task {task}.")
     if task in ("tagger", "parser") and recipe.phrases:
         raise ValueError(f"--phrases does not apply to the task {task}.")
+    embed: Block = {"max_vectors": None} if recipe.all_vectors else {}
     if task == "parser":
-        tok2vec = network("Tok2Vec", tuning, learn_rate_scale=1.0)
+        tok2vec = network("Tok2Vec", tuning, learn_rate_scale=1.0, **embed)
         model = layer("ChartParser", tok2vec=tok2vec)
         return {"factory": "constituency_parser", "model": model}
     if task == "tagger":
-        tok2vec = network("Tok2Vec", tuning)
+        tok2vec = network("Tok2Vec", tuning, **embed)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}
     if recipe.arch == "perceptron":
         return {"factory": _stock_factory(task), "model": layer(tuning.encoder)}
-    embed: Block = {"word_pairs": recipe.arch == "mlp" or not recipe.vectors}
+    # With pairs, a BiLSTM or a CNN could not keep each word's first products.
+    embed["word_pairs"] = recipe.arch == "mlp" or not (
+        recipe.vectors or tuning.is_narrow
+    )
     if not recipe.vectors:
+        # There is nothing to project.
+        embed["width"] = None
         embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
     by_node = recipe.phrases and tuning.reads_trees
     if by_node:

@@ -14,15 +14,15 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..architectures.bridge import TorchShim
+from ..architectures.own_vectors import first_rows, vector_holders
 from ..architectures.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.small_vectors import prune
 from ..components.neural_lm import NeuralLM
 from ..data.files import atomic_folder
 from ..data.options import NO_OPTIONS, ReadOptions
+from ..defaults import DEFAULT_VECTORS
 from .evaluate import ParserEvaluation, evaluate
 from .models import check_pipeline_output, folder_size, load_pipeline
-
-DEFAULT_VECTORS = 20_000
 
 
 class Footprint(NamedTuple):
@@ -89,6 +89,8 @@ def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
         words = vectors.key2row
         nlp.vocab.vectors = prune(vectors, max_vectors, _training_words(nlp))
         nlp.config["nlp"]["vectors"] = {"@vectors": QUANTIZED_VECTORS}
+    for layer in vector_holders(nlp):
+        layer.attrs["own_vectors"] = first_rows(layer.attrs["own_vectors"], max_vectors)
     for _, pipe in nlp.components:
         if isinstance(network := getattr(pipe, "model", None), Model):
             _quantize(network)

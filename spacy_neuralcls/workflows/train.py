@@ -33,6 +33,7 @@ def train(
     task: Task | None = None,
     arch: Arch | None = None,
     vectors: str | Path | None = None,
+    all_vectors: bool = False,
     precision: float | None = None,
     balance: bool = False,
     trees: str | Path | None = None,
@@ -47,6 +48,7 @@ def train(
 ) -> Training:
     """Train on a labelled file, and save the pipeline as `output/model-best`.
 
+    A classifier that the engine can run is also saved as `output/model.ncls`.
     `report` is told of each decision about the data, and of the dev scores. Bad
     input raises `ValueError`, and leaves `output` as it was.
     """
@@ -58,6 +60,7 @@ def train(
         task=task,
         arch=arch,
         vectors=vectors,
+        all_vectors=all_vectors,
         precision=precision,
         balance=balance,
         trees=trees,
@@ -72,11 +75,19 @@ def train(
     recipe, splits, config = plan.recipe, plan.splits, plan.config()
     report(
         f"Training {recipe.arch} on {len(splits[0].docs):,} texts, "
-        f"{'with' if recipe.vectors else 'without'} pretrained vectors, for "
+        f"{'with' if plan.has_vectors else 'without'} pretrained vectors, for "
         f"{config['training']['max_steps']:,} steps."
     )
     output, labels = Path(output), plan.labels
-    nlp = fit(config, splits, output, labels=labels, gpu_id=gpu_id, progress=progress)
+    nlp = fit(
+        config,
+        splits,
+        output,
+        labels=labels,
+        gpu_id=gpu_id,
+        progress=progress,
+        report=report,
+    )
     gold_trees = recipe.has_gold_trees
     evaluation, summary = assess(load_trained(nlp), splits[1], gold_trees=gold_trees)
     report("\n".join(["", "On the dev set:", *summary]))

@@ -8,9 +8,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from spacy_neuralcls.architectures.tokens import Tokens
 from spacy_neuralcls.components import ngram_model, ngram_solver
 from spacy_neuralcls.components.ngram_model import fit_ngram_model
+from spacy_neuralcls.components.tokens import Tokens
 
 NLP = spacy.blank("xx")
 

@@ -8,6 +8,7 @@ from spacy.util import load_meta
 
 from ...data.files import check_output
 from ...data.limits import MAX_TRANSFER_TEXTS
+from ...defaults import DEFAULT_TEACHER
 from ...teachers.static_vectors import add_vectors
 from ..advice import review_dev_size
 from ..fitting import describe, fit
@@ -17,7 +18,7 @@ from .sources import Sources, read_sources
 from .stages import Stages, make_key, stamp
 from .standings import Standing, measure, table
 from .student import student_config
-from .teachers import DEFAULT_TEACHER, Teacher, find_teacher
+from .teachers import Teacher, find_teacher
 from .transfer import Transfer, ask_teacher, look_up, soft_dataset
 
 Report = Callable[[str], None]
@@ -204,7 +205,7 @@ class _Run(NamedTuple):
             f"{config['training']['max_steps']:,} steps."
         )
         history = describe(data) | {HISTORY_KEY: self.keys.student}
-        self._fit(config, (soft, dev), output, history=history)
+        self._fit(config, (soft, dev), output, history=history, report=self.report)
 
     def _fit(self, *args: Any, **kwargs: Any) -> None:
         labels, progress = self.sources.plan.labels, self.progress

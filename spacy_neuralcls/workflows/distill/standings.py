@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from spacy.language import Language
 
-from ...components.decisions import CatsTask
-from ...components.losses import activate
 from ...data.dataset import Dataset
+from ...runtime.decisions import CatsTask
+from ...runtime.readout import activate
 from ..collect import collect_results
 from ..models import folder_size, load_pipeline, load_trained
 from ..results import LabelResults, Results

@@ -17,10 +17,9 @@ DROPOUT = 0.1
 WORD_DROPOUT = 0.1
 ROW_RATE = 0.5
 RATE_SCALE = 2
-# To tell apart only so many labels, narrower networks do as well.
+# With no n-grams beside it, a student needs more units to tell many labels apart.
 FEW_LABELS = 16
-WIDTHS = {"bilstm": 128, "cnn": 192}
-LEARNED_WIDTH = 48
+WIDTHS = {"bilstm": 256, "cnn": 384}
 # More texts at once make for fewer and fuller steps of a recurrent network.
 PIPE_TEXTS = 1000
 
@@ -53,7 +52,6 @@ def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config
         embed.get("beside", embed).update(
             word_dropout=WORD_DROPOUT, learn_rate_scale=ROW_RATE
         )
-        if recipe.arch in WIDTHS and len(transfer.labels) <= FEW_LABELS:
-            embed["learned_width"] = LEARNED_WIDTH
+        if recipe.arch in WIDTHS and len(transfer.labels) > FEW_LABELS:
             component["model"]["encode"]["width"] = WIDTHS[recipe.arch]
     return config

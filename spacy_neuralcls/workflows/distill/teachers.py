@@ -9,18 +9,16 @@ import numpy as np
 from spacy.util import get_package_path, is_package
 from tqdm import tqdm
 
-from ...components.decisions import CatsTask
 from ...components.losses import deactivate
 from ...data.files import InputError, listed
 from ...data.labels import fold
+from ...runtime.decisions import CatsTask
 from ...teachers.fine_tuning import fine_tune
 from ...teachers.teacher import HEAD_FILE, TransformerTeacher
 from ...teachers.transformer import Transformer
 from ..models import Trained, folder_size, load_trained
 from .material import Material
 from .stages import Stages
-
-DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ import numpy as np
 import srsly
 from spacy.language import Language
 
-from ...components.losses import activate, deactivate
+from ...components.losses import deactivate
 from ...components.targets import WEIGHT_KEY, class_weights
 from ...data.dataset import Dataset
 from ...data.limits import text_limit
 from ...data.soft_labels import SoftLabels
+from ...runtime.readout import activate
 from .augment import augment, default_count
 from .material import Material, Sieve, text_key
 from .teachers import Teacher

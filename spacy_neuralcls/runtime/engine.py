@@ -1,0 +1,114 @@
+"""A network and an n-gram model, run by the best kernels that this machine has."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from . import reference
+from .parts import Network, Ngrams, Symbols
+from .reference import Outputs
+from .rules import Rules
+
+try:
+    from .native import _backend as native
+except ImportError:
+    native = None  # type: ignore[assignment]
+
+KERNELS_VARIABLE = "NEURALCLS_KERNELS"
+NOT_COMPILED = (
+    "spacy_neuralcls was installed without its compiled engine, so it predicts many "
+    "times more slowly. Install a C compiler and Python's headers, and then reinstall "
+    f"it. {KERNELS_VARIABLE}=numpy hides this warning."
+)
+# Less than this is not worth a thread.
+MIN_THREAD_CHARS = 8192
+
+
+def available_kernels() -> list[str]:
+    """Those that can run here, fastest first."""
+    return [*(native.available_kernels() if native else ()), "numpy"]
+
+
+def chosen_kernels() -> str:
+    """The fastest, unless the environment names others."""
+    available = available_kernels()
+    name = os.environ.get(KERNELS_VARIABLE) or available[0]
+    if name not in available:
+        raise ValueError(
+            f"{KERNELS_VARIABLE} is {name!r}, but this machine and this install have "
+            f"only {', '.join(available)}."
+        )
+    return name
+
+
+def describe_engine() -> str:
+    if native is None:
+        return "numpy, which is slow, because it was installed without a C compiler"
+    name = chosen_kernels()
+    return "numpy" if name == "numpy" else f"compiled, with the {name} kernels"
+
+
+class Engine:
+    """Safe to share between threads.
+
+    Its outputs are the network's and the n-gram model's, or `None` for one that it
+    lacks. Each has a row for each text, or for each token if there is no pooling.
+    With `normalizes`, a text is brought to one form before `rules` split it.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | None,
+        symbols: Symbols,
+        network: Network | None = None,
+        ngrams: Ngrams | None = None,
+        *,
+        normalizes: bool = False,
+    ) -> None:
+        self.rules, self.symbols, self.normalizes = rules, symbols, normalizes
+        self.network, self.ngrams = network, ngrams
+        self.kernels = chosen_kernels()
+        if native is None and not os.environ.get(KERNELS_VARIABLE):
+            warnings.warn(NOT_COMPILED, RuntimeWarning, stacklevel=1)
+        parts = rules, symbols, network, ngrams
+        self._backend: reference.Backend | native.Backend = (
+            reference.Backend(*parts)
+            if self.kernels == "numpy"
+            else native.Backend(*parts, self.kernels)
+        )
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """The start and end of each token of the text as it is."""
+        return self._backend.spans(text)
+
+    def run_words(self, texts: list[list[str]]) -> Outputs:
+        """For texts that are already split."""
+        return self._backend.run_words(texts)
+
+    def run_texts(self, texts: list[str], threads: int = 1) -> Outputs:
+        if threads == 1 or len(shares := _share_out(texts, threads)) == 1:
+            return self._backend.run_texts(texts, self.normalizes)
+        # Few programs need it, and it is slow to import.
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(len(shares)) as pool:
+            return reference.join([*pool.map(self.run_texts, shares)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        names = "rules", "symbols", "network", "ngrams", "normalizes"
+        return {name: getattr(self, name) for name in names}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Engine.__init__(self, **state)
+
+
+def _share_out(texts: list[str], threads: int) -> Sequence[list[str]]:
+    """Consecutive runs of texts with about as many characters each."""
+    ends = np.cumsum([0, *map(len, texts)])
+    count = max(min(threads, ends[-1] // MIN_THREAD_CHARS), 1)
+    cuts = ends.searchsorted(np.arange(1, count) * ends[-1] / count).tolist()
+    return [texts[start:end] for start, end in pairwise([0, *cuts, len(texts)])]

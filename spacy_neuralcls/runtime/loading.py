@@ -1,0 +1,41 @@
+"""Finding the file that stands for a saved model."""
+
+import hashlib
+from pathlib import Path
+
+from ..defaults import MODEL_FILE
+from .model import Model
+from .model_file import read_model
+
+BEST_FOLDER = "model-best"
+
+
+def load_file(path: str | Path, *, threads: int = 1) -> Model | None:
+    """The model in a file, or in the one that `train` wrote beside a pipeline.
+
+    It is `None` if `path` has no such file, or if the pipeline has changed since.
+    """
+    path = Path(path)
+    if path.is_file():
+        return Model(read_model(path), threads=threads)
+    if path.suffix == ".ncls" and not path.exists():
+        raise ValueError(f"{path}: there is no such file.")
+    is_best = path.name == BEST_FOLDER and path.is_dir()
+    folder = path.parent if is_best else path
+    if not (folder / MODEL_FILE).is_file():
+        return None
+    contents = read_model(folder / MODEL_FILE)
+    pipeline = folder if (folder / "meta.json").is_file() else folder / BEST_FOLDER
+    if pipeline.is_dir() and contents.source != digest(pipeline):
+        return None
+    return Model(contents, threads=threads)
+
+
+def digest(path: Path) -> str:
+    """Stands for the contents of a model's file, or of a pipeline's folder."""
+    value = hashlib.sha256()
+    for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
+        # The vectors are large, and do not change unless the weights do.
+        if not {"vocab", "__pycache__"} & set(file.relative_to(path).parts):
+            value.update(file.read_bytes())
+    return value.hexdigest()

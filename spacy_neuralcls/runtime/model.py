@@ -1,0 +1,136 @@
+"""A classifier that the engine runs, from raw text to decisions."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .decisions import CatsTask, Decision, choose_all
+from .engine import Engine
+from .model_file import Contents
+from .readout import activate
+from .reference import Outputs
+
+# spaCy's own default limit.
+MAX_TEXT_CHARS = 1_000_000
+# `predict` holds the scores of this many texts at a time.
+BATCH_TEXTS = 8192
+
+
+class Model:
+    """What `spacy_neuralcls.load` gives. Threads can share one, and it pickles.
+
+    Attributes:
+        labels: The labels or, in regression, the names of the numbers.
+        task: "textcat", "multilabel" or "regression".
+        thresholds: For each label, the probability that it needs to be an answer.
+        threads: How many threads a large batch is spread over.
+    """
+
+    def __init__(
+        self, contents: Contents, *, threads: int = 1, max_length: int = MAX_TEXT_CHARS
+    ) -> None:
+        self.contents, self.max_length = contents, max_length
+        self.threads = check_threads(threads)
+        readout = contents.readout
+        self.labels = tuple(readout.labels)
+        self.task: CatsTask = readout.task
+        self.thresholds = dict(zip(self.labels, readout.thresholds, strict=True))
+        self.engine = Engine(
+            contents.rules,
+            contents.symbols,
+            contents.network,
+            contents.ngrams,
+            normalizes=contents.normalizes,
+        )
+
+    @property
+    def history(self) -> dict[str, Any]:
+        return self.contents.history
+
+    @property
+    def lang(self) -> str:
+        return self.contents.lang
+
+    @property
+    def precision(self) -> float | None:
+        return self.contents.readout.precision
+
+    def scores(self, texts: Iterable[str]) -> np.ndarray:
+        """Score each text.
+
+        Args:
+            texts: Strings of at most a million characters each.
+
+        Returns:
+            An array of (texts, labels), in the order of `labels`: probabilities or,
+            in regression, numbers.
+        """
+        return self._scores(check_texts(texts, self.max_length))
+
+    def predict(self, texts: Iterable[str]) -> list[Decision]:
+        """Label each text.
+
+        Args:
+            texts: Strings of at most a million characters each.
+
+        Returns:
+            For each text its `labels`, likeliest first, and its `confidence`. There
+            are no labels where none reaches its threshold.
+        """
+        texts = check_texts(texts, self.max_length)
+        decisions = []
+        for start in range(0, len(texts) or 1, BATCH_TEXTS):
+            scores = self._scores(texts[start : start + BATCH_TEXTS])
+            decisions += decide(self.task, scores, self.labels, self.thresholds)
+        return decisions
+
+    def logits(self, outputs: Outputs) -> np.ndarray:
+        """From the outputs of `engine`."""
+        network, ngrams = outputs
+        assert network is not None
+        logits = self.contents.readout.logits(network, ngrams)
+        if not np.isfinite(logits).all():
+            raise ValueError("The model's scores are not finite. Train it again.")
+        return logits
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
+        logits = self.logits(self.engine.run_texts(texts, self.threads))
+        scores = activate(self.task, logits)
+        if not self.contents.readout.scores_empty_texts and not all(texts):
+            scores[[not text for text in texts]] = 0
+        return scores
+
+
+def check_threads(threads: int) -> int:
+    if type(threads) is not int or threads < 1:
+        raise ValueError(f"threads must be 1 or more, but is {threads!r}.")
+    return threads
+
+
+def check_texts(texts: Iterable[str], max_length: int) -> list[str]:
+    if isinstance(texts, str):
+        raise ValueError("Expected a list of texts, but found one string.")
+    if hasattr(texts, "columns"):
+        # Iterating over a data frame gives its columns' names.
+        raise ValueError("Expected a list of texts, but found a table. Pass a column.")
+    texts = list(texts)
+    for kind in set(map(type, texts)):
+        if not issubclass(kind, str):
+            raise ValueError(f"Each text must be a string, but one is {kind}.")
+    if (longest := max(map(len, texts), default=0)) > max_length:
+        raise ValueError(
+            f"A text has {longest:,} characters, but max_length is {max_length:,}."
+        )
+    return texts
+
+
+def decide(
+    task: str,
+    scores: np.ndarray,
+    labels: tuple[str, ...],
+    thresholds: Mapping[str, float],
+) -> list[Decision]:
+    if task == "regression":
+        raise ValueError("This model predicts numbers: read them with scores().")
+    return choose_all(scores, labels, thresholds, exclusive=task == "textcat")

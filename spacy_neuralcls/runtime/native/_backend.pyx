@@ -1,0 +1,358 @@
+# cython: language_level=3, auto_pickle=False
+"""Hands a model's parts and Python's strings to the C code."""
+
+from cpython.exc cimport PyErr_Occurred
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.unicode cimport (
+    PyUnicode_4BYTE_KIND,
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+)
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uintptr_t
+
+from . cimport declarations as c
+
+import numpy as np
+
+from .. import forms, parts
+from ..features import NGRAM_KEY_BITS
+from ..rules import patterns_of
+from . import packing
+from .programs import compile_pattern
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+    Py_ssize_t PyUnicode_GetLength(object text) except -1
+    c.Char* PyUnicode_AsUCS4(object, c.Char*, Py_ssize_t, int) except NULL
+
+
+# Positions in a text, and in a group of texts, have 32 bits.
+cdef Py_ssize_t MAX_CHARS = 2**30
+# Larger tables are read in place, wherever they start.
+cdef Py_ssize_t MAX_COPIED_BYTES = 2**24
+
+METHODS = {"search": c.SEARCH, "match": c.MATCH, "finditer": c.FIND_ALL}
+ACTIVATIONS = {
+    "identity": c.IDENTITY, "relu": c.RELU, "tanh": c.TANH, "sigmoid": c.SIGMOID
+}
+POOLINGS = {None: c.KEEP_ALL, "max": c.KEEP_MAX, "mean": c.KEEP_SUM}
+
+
+cdef const c.Kernels* find_kernels(str name):
+    if name == "avx512":
+        return c.avx512_kernels()
+    return c.avx2_kernels() if name == "avx2" else c.portable_kernels()
+
+
+def available_kernels():
+    return [name for name in ("avx512", "avx2", "portable") if find_kernels(name)]
+
+
+cdef int check(int status) except -1:
+    """The C code fails only for lack of memory, or because a callback has raised."""
+    if status < 0 and not PyErr_Occurred():
+        raise MemoryError
+    return -1 if status < 0 else 0
+
+
+cdef int ask_python(
+    void* pattern, const c.Char* chars, size_t length, c.Spans* found
+) except -1 with gil:
+    text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, chars, length)
+    for start, end in (<object>pattern).find(text):
+        check(c.spans_append(found, start, end))
+    return 0
+
+
+cdef Py_ssize_t lower(
+    const c.Char* chars, size_t length, c.Char* lowered
+) except -1 with gil:
+    word = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, chars, length).lower()
+    PyUnicode_AsUCS4(word, lowered, 3 * length, False)
+    return len(word)
+
+
+cdef c.Text view_text(text) except *:
+    """Valid for as long as `text` lives. It raises TypeError unless that is a str."""
+    if PyUnicode_GetLength(text) >= MAX_CHARS:
+        raise ValueError(f"A text must have fewer than {MAX_CHARS:,} characters.")
+    return c.Text(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), PyUnicode_KIND(text))
+
+
+cdef bint is_normal(text, c.Text view) noexcept:
+    """A quick test for most of the texts whose tokens `normalize` would not change."""
+    if not PyUnicode_IS_ASCII(text):
+        return False
+    cdef const uint8_t* chars = <const uint8_t*>view.data
+    cdef uint8_t byte, is_unusual = chars[0] == 32
+    cdef size_t i
+    # The null after the last character makes `i + 1` safe.
+    for i in range(view.length):
+        byte = chars[i]
+        is_unusual |= (byte < 32) | (byte == 96) | (byte == 127)
+        is_unusual |= (byte == chars[i + 1]) & ((byte == 32) | (byte == 39))
+    return not is_unusual
+
+
+cdef float* address(array) except? NULL:
+    """Of a new array of float32, or NULL for None."""
+    if array is None:
+        return NULL
+    cdef float[:, ::1] view = array
+    return &view[0, 0] if view.shape[0] else NULL
+
+
+cdef class Workspace:
+    cdef c.Workspace state
+
+    def __dealloc__(self):
+        c.workspace_free(&self.state)
+
+
+cdef class Backend:
+    """`reference.Backend` has the same methods."""
+
+    cdef c.Model model
+    cdef c.Rules rules
+    cdef c.Network network
+    cdef c.Ngrams ngrams
+    cdef bint has_rules
+    # All that the structs point at.
+    cdef list owned
+    # A call takes one, and puts it back unless it fails.
+    cdef list idle_workspaces
+
+    def __cinit__(self, rules, symbols, network, ngrams, str kernels):
+        self.owned, self.idle_workspaces = [], []
+        self.model.kernels = find_kernels(kernels)
+        if not self.model.kernels:
+            raise ValueError(f"This processor cannot run the {kernels} kernels.")
+        self.model.lower = lower
+        for key, number in zip(symbols.hashes.tolist(), symbols.numbers.tolist()):
+            check(c.map_set(&self.model.symbols, c.Entry(key, number, 1)))
+        if rules is not None:
+            self.set_rules(rules)
+        if network is not None:
+            self.set_network(network)
+        if ngrams is not None:
+            self.ngrams.words = self.ngram_block(ngrams.words, kernels)
+            self.ngrams.chars = self.ngram_block(ngrams.chars, kernels)
+            self.ngrams.bias = <const float*>self.own(ngrams.bias)
+            self.ngrams.labels = len(ngrams.bias)
+            self.model.ngrams = &self.ngrams
+
+    def __dealloc__(self):
+        c.rules_free(&self.rules)
+        c.map_free(&self.model.symbols)
+
+    def spans(self, text):
+        cdef Workspace workspace = self.take_workspace(needs_rules=True)
+        cdef c.Text view = view_text(text)
+        cdef int status
+        with nogil:
+            status = c.split_text(&self.model, &workspace.state, view)
+        check(status)
+        cdef c.Tokens* tokens = &workspace.state.tokenizer.tokens
+        spans = [(token.start, token.end) for token in tokens.items[:tokens.size]]
+        self.idle_workspaces.append(workspace)
+        return spans
+
+    def run_texts(self, texts, bint normalize):
+        if self.model.network and self.network.pooling == c.KEEP_ALL:
+            raise ValueError("A state for each token needs texts that are split.")
+        # Another thread could change the caller's list, and free a string.
+        return self.run(list(texts), None, normalize)
+
+    def run_words(self, texts):
+        texts = [list(words) for words in texts]
+        counts = np.array([len(words) for words in texts], dtype=np.uint32)
+        return self.run([word for words in texts for word in words], counts, False)
+
+    cdef tuple run(self, list inputs, uint32_t[::1] counts, bint normalize):
+        cdef size_t texts = len(inputs) if counts is None else len(counts)
+        outputs = scores = None
+        if self.model.network:
+            rows = len(inputs) if self.network.pooling == c.KEEP_ALL else texts
+            outputs = np.empty((rows, self.network.output_width), np.float32)
+        if self.model.ngrams:
+            scores = np.empty((texts, self.ngrams.labels), np.float32)
+        if not texts:
+            return outputs, scores
+        cdef float* to_outputs = address(outputs)
+        cdef float* to_scores = address(scores)
+        cdef const uint32_t* word_counts = NULL if counts is None else &counts[0]
+        cdef Workspace workspace = self.take_workspace(needs_rules=counts is None)
+        cdef c.Text* views = <c.Text*>PyMem_Malloc(len(inputs) * sizeof(c.Text))
+        cdef Py_ssize_t i
+        cdef int status
+        if not views:
+            raise MemoryError
+        try:
+            for i in range(len(inputs)):
+                views[i] = view_text(inputs[i])
+                if normalize and not is_normal(inputs[i], views[i]):
+                    inputs[i] = forms.normalize(inputs[i])
+                    views[i] = view_text(inputs[i])
+            with nogil:
+                status = c.run_model(
+                    &self.model,
+                    &workspace.state,
+                    views,
+                    word_counts,
+                    texts,
+                    to_outputs,
+                    to_scores,
+                )
+            check(status)
+        finally:
+            PyMem_Free(views)
+        self.idle_workspaces.append(workspace)
+        return outputs, scores
+
+    cdef Workspace take_workspace(self, bint needs_rules):
+        if needs_rules and not self.has_rules:
+            raise ValueError("This engine has no tokenizer, and takes only words.")
+        if self.idle_workspaces:
+            return self.idle_workspaces.pop()
+        cdef Workspace workspace = Workspace()
+        workspace.state.tokenizer.rules = &self.rules
+        return workspace
+
+    cdef void* own(self, array) except? NULL:
+        """The address of the array's values, which live as long as this object."""
+        if array is None:
+            return NULL
+        array = np.require(array, requirements="CA")
+        if array.ctypes.data % packing.CACHE_LINE and array.nbytes < MAX_COPIED_BYTES:
+            array = packing.aligned(array)
+        self.owned.append(array)
+        return <void*><uintptr_t>array.ctypes.data
+
+    cdef void* zeros(self, size_t size) except NULL:
+        return self.own(np.zeros(size + 1, np.uint8))
+
+    cdef int set_rules(self, rules) except -1:
+        patterns = patterns_of(rules)
+        self.owned.append(patterns)
+        self.set_pattern(&self.rules.prefix, patterns.get("prefix"))
+        self.set_pattern(&self.rules.suffix, patterns.get("suffix"))
+        self.set_pattern(&self.rules.infix, patterns.get("infix"))
+        self.set_pattern(&self.rules.token, patterns.get("token"))
+        self.set_pattern(&self.rules.url, patterns.get("url"))
+        every_length = [n for lengths in rules.specials.values() for n in lengths]
+        cdef uint32_t* own = <uint32_t*>self.own(np.array(every_length, np.uint32))
+        cdef Workspace scratch = Workspace()
+        cdef c.Tokenizer* tokenizer = &scratch.state.tokenizer
+        cdef bint always = not rules.faster_heuristics
+        for text, lengths in rules.specials.items():
+            check(c.rules_add_special(&self.rules, view_text(text), own, len(lengths)))
+            check(c.rules_add_phrase(&self.rules, tokenizer, view_text(text), always))
+            own += len(lengths)
+        self.has_rules = True
+        return 0
+
+    cdef int set_pattern(self, c.Pattern* to, pattern) except -1:
+        if pattern is None:
+            return 0
+        to.source, to.ask_python = <void*>pattern, ask_python
+        to.method = METHODS[pattern.method]
+        program = compile_pattern(pattern.source)
+        if program is not None:
+            to.program = <const int32_t*>self.own(program.code)
+            to.entry, to.is_anchored = program.entry, program.is_anchored
+        return 0
+
+    cdef int set_network(self, network) except -1:
+        cdef c.Network* to = &self.network
+        self.set_embedding(&to.embedding, network.embedding)
+        to.layer_count, to.head_count = len(network.layers), len(network.head)
+        cdef c.Layer* layers = <c.Layer*>self.zeros(to.layer_count * sizeof(c.Layer))
+        for i, layer in enumerate(network.layers):
+            if isinstance(layer, parts.LSTM):
+                self.set_lstm(&layers[i], layer)
+            else:
+                self.set_convolution(&layers[i], layer)
+            layers[i].width = layer.width
+        cdef c.Dense* head = <c.Dense*>self.zeros(to.head_count * sizeof(c.Dense))
+        for i, dense in enumerate(network.head):
+            head[i] = c.Dense(self.matrix(dense.matrix), ACTIVATIONS[dense.activation])
+        to.layers, to.head, to.pooling = layers, head, POOLINGS[network.pooling]
+        to.state_width, to.output_width = network.state_width, network.output_width
+        self.model.network = to
+        return 0
+
+    cdef int set_embedding(self, c.Embedding* to, embedding) except -1:
+        to.width, to.table = embedding.width, self.table(embedding.table)
+        to.bias = <const float*>self.own(embedding.bias)
+        to.bag_weights = <const float*>self.own(embedding.bag_weights)
+        sizes = np.array(embedding.ngram_sizes, np.uint32)
+        to.ngram_sizes, to.ngram_size_count = <uint32_t*>self.own(sizes), len(sizes)
+        vectors = embedding.vectors
+        to.has_pairs, to.has_vectors = embedding.has_pairs, vectors is not None
+        if vectors is not None:
+            to.vectors = c.Vectors(
+                self.index(vectors.keys, 64),
+                <const uint32_t*>self.own(vectors.rows),
+                self.table(vectors.table),
+                vectors.scale,
+                vectors.is_normalized,
+                vectors.by_lower,
+            )
+        return 0
+
+    cdef int set_lstm(self, c.Layer* to, layer) except -1:
+        first, recurrent = packing.pad_gates(layer)
+        to.input, to.direction_count = self.matrix(first), len(recurrent)
+        source = target = 0
+        for i, matrix in enumerate(recurrent):
+            to.directions[i] = c.Direction(self.matrix(matrix), source, target, i == 1)
+            source, target = matrix.outputs, matrix.inputs
+        return 0
+
+    cdef int set_convolution(self, c.Layer* to, layer) except -1:
+        taps = np.array(layer.taps(), np.int32)
+        to.input, to.is_residual = self.matrix(layer.input), layer.is_residual
+        to.convolution = c.Convolution(
+            <const c.Tap*>self.own(taps),
+            len(taps),
+            <const float*>self.own(layer.bias),
+            ACTIVATIONS[layer.activation],
+        )
+        return 0
+
+    cdef c.Matrix matrix(self, matrix) except *:
+        packed = packing.pack_matrix(matrix)
+        cdef void* weights = self.own(packed.weights)
+        cdef bint is_int8 = packed.scales is not None
+        needed = 2 * (packed.inputs + len(packed.bias)) + c.INT8_BLOCK
+        self.network.scratch_size = max(self.network.scratch_size, needed)
+        cdef c.Matrix to
+        to.inputs, to.outputs = packed.inputs, len(packed.bias)
+        to.floats = NULL if is_int8 else <float*>weights
+        to.codes = <int8_t*>weights if is_int8 else NULL
+        to.offsets = <const int32_t*>self.own(packed.offsets)
+        to.scales = <const float*>self.own(packed.scales)
+        to.bias = <const float*>self.own(packed.bias)
+        return to
+
+    cdef c.Table table(self, array) except *:
+        cdef void* values = self.own(array)
+        if array.dtype == np.int8:
+            return c.Table(len(array), array.shape[1], NULL, <const int8_t*>values)
+        return c.Table(len(array), array.shape[1], <const float*>values, NULL)
+
+    cdef c.Index index(self, keys, key_bits) except *:
+        packed = packing.pack_index(keys, key_bits)
+        starts = <const uint32_t*>self.own(packed.starts)
+        return c.Index(self.own(packed.keys), starts, packed.shift, len(keys))
+
+    cdef c.NgramBlock ngram_block(self, block, kernels) except *:
+        return c.NgramBlock(
+            self.index(block.keys, NGRAM_KEY_BITS),
+            <const float*>self.own(block.idf),
+            <const float*>self.own(block.scales),
+            self.table(packing.pack_ngram_weights(block.weights, kernels)),
+        )

@@ -1,0 +1,197 @@
+# The parts of the C headers that Cython uses.
+
+from libc.stdint cimport int8_t, int32_t, uint32_t, uint64_t
+
+
+cdef extern from "model.h" nogil:
+    ctypedef uint32_t Char
+
+    ctypedef struct Spans:
+        pass
+
+    ctypedef struct Entry:
+        uint64_t key
+        uint32_t first
+        uint32_t count
+
+    ctypedef struct Map:
+        pass
+
+    int map_set(Map* map, Entry entry)
+    void map_free(Map* map)
+
+    ctypedef enum Method:
+        SEARCH
+        MATCH
+        FIND_ALL
+
+    ctypedef struct Pattern:
+        const int32_t* program
+        int32_t entry
+        bint is_anchored
+        Method method
+        void* source
+        int (*ask_python)(void*, const Char*, size_t, Spans*) except -1 nogil
+
+    int spans_append(Spans* spans, size_t start, size_t end)
+
+    ctypedef struct Text:
+        const void* data
+        size_t length
+        int char_size
+
+    ctypedef struct Rules:
+        Pattern prefix
+        Pattern suffix
+        Pattern infix
+        Pattern token
+        Pattern url
+
+    ctypedef struct Token:
+        uint32_t start
+        uint32_t end
+
+    ctypedef struct Tokens:
+        Token* items
+        size_t size
+
+    ctypedef struct Tokenizer:
+        const Rules* rules
+        Tokens tokens
+
+    int rules_add_special(Rules*, Text text, const uint32_t* lengths, size_t count)
+    int rules_add_phrase(Rules* rules, Tokenizer* scratch, Text text, bint always)
+    void rules_free(Rules* rules)
+
+    ctypedef struct Matrix:
+        size_t inputs
+        size_t outputs
+        const float* floats
+        const int8_t* codes
+        const int32_t* offsets
+        const float* scales
+        const float* bias
+
+    ctypedef struct Table:
+        size_t rows
+        size_t width
+        const float* floats
+        const int8_t* codes
+
+    ctypedef enum Activation:
+        IDENTITY
+        RELU
+        TANH
+        SIGMOID
+
+    ctypedef enum Keeping:
+        KEEP_ALL
+        KEEP_MAX
+        KEEP_SUM
+
+    enum:
+        INT8_BLOCK
+
+    ctypedef struct Tap:
+        pass
+
+    ctypedef struct Convolution:
+        const Tap* taps
+        size_t tap_count
+        const float* bias
+        Activation activation
+
+    ctypedef struct Direction:
+        Matrix recurrent
+        size_t source
+        size_t target
+        bint is_backward
+
+    ctypedef struct Kernels:
+        const char* name
+
+    const Kernels* portable_kernels()
+    const Kernels* avx2_kernels()
+    const Kernels* avx512_kernels()
+
+    ctypedef struct Index:
+        const void* keys
+        const uint32_t* starts
+        int shift
+        uint32_t count
+
+    ctypedef struct Vectors:
+        Index index
+        const uint32_t* rows
+        Table table
+        float scale
+        bint is_normalized
+        bint by_lower
+
+    ctypedef struct Embedding:
+        size_t width
+        const float* bias
+        const float* bag_weights
+        Table table
+        const uint32_t* ngram_sizes
+        size_t ngram_size_count
+        bint has_pairs
+        bint has_vectors
+        Vectors vectors
+
+    ctypedef struct Layer:
+        Matrix input
+        size_t width
+        size_t direction_count
+        Direction directions[2]
+        Convolution convolution
+        bint is_residual
+
+    ctypedef struct Dense:
+        Matrix matrix
+        Activation activation
+
+    ctypedef struct Network:
+        Embedding embedding
+        const Layer* layers
+        const Dense* head
+        size_t layer_count
+        size_t head_count
+        Keeping pooling
+        size_t state_width
+        size_t output_width
+        size_t scratch_size
+
+    ctypedef struct NgramBlock:
+        Index index
+        const float* idf
+        const float* scales
+        Table weights
+
+    ctypedef struct Ngrams:
+        NgramBlock words
+        NgramBlock chars
+        const float* bias
+        size_t labels
+
+    ctypedef struct Model:
+        const Kernels* kernels
+        Map symbols
+        const Network* network
+        const Ngrams* ngrams
+        Py_ssize_t (*lower)(const Char*, size_t, Char*) except -1 nogil
+
+    ctypedef struct Workspace:
+        Tokenizer tokenizer
+
+    int run_model(
+        const Model* model,
+        Workspace* workspace,
+        const Text* inputs,
+        const uint32_t* word_counts,
+        size_t texts,
+        float* outputs,
+        float* scores,
+    )
+    int split_text(const Model* model, Workspace* workspace, Text text)
+    void workspace_free(Workspace* workspace)

@@ -1,0 +1,103 @@
+/* The arithmetic, once for each instruction set. It allocates nothing, needs no
+ * Python, and trusts its caller with every bound. packing.py lays out the weights.
+ *
+ * With int8 weights, every set gives the same bits as reference.py up to the last
+ * rounding to integers. That needs floating-point contraction to be off. */
+#ifndef NCLS_KERNELS_H
+#define NCLS_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { FLOAT_PANEL = 16, INT8_PANEL = 64, INT8_BLOCK = 64 };
+/* An input x in [-1, 1] is the byte INPUT_ZERO + INPUT_STEPS * x. */
+enum { INPUT_STEPS = 63, INPUT_ZERO = 64 };
+
+/* Exactly one of `floats` and `codes` is set. `outputs` includes the padding. */
+typedef struct {
+    size_t inputs, outputs;
+    /* (outputs / FLOAT_PANEL, inputs, FLOAT_PANEL) */
+    const float *floats;
+    /* (outputs / INT8_PANEL, inputs in whole blocks / 4, INT8_PANEL, 4) */
+    const int8_t *codes;
+    /* For each output: what undoes INPUT_ZERO, and the value of one step. */
+    const int32_t *offsets;
+    const float *scales, *bias;
+} Matrix;
+
+/* Rows of `width` values. Exactly one of `floats` and `codes` is set. */
+typedef struct {
+    size_t rows, width;
+    const float *floats;
+    const int8_t *codes;
+} Table;
+
+typedef enum { IDENTITY, RELU, TANH, SIGMOID } Activation;
+typedef enum { KEEP_ALL, KEEP_MAX, KEEP_SUM } Keeping;
+
+/* Where tokens' states go: each to a row of `width`, or all into the one row. */
+typedef struct {
+    float *rows;
+    size_t width;
+    Keeping keeping;
+} Sink;
+
+/* `count` of a state's values, from `target` on, gain those from `source` on in
+ * the products of the token that is `shift` further right. */
+typedef struct {
+    int32_t shift, source, target, count;
+} Tap;
+
+typedef struct {
+    const Tap *taps;
+    size_t tap_count;
+    const float *bias;
+    Activation activation;
+} Convolution;
+
+/* One direction of an LSTM. Its gates are a quarter of `recurrent.outputs` apart,
+ * from `source` on in a token's products. Its state goes to `target`. */
+typedef struct {
+    Matrix recurrent;
+    size_t source, target;
+    bool is_backward;
+} Direction;
+
+/* `scratch` has room for twice the matrix's inputs and outputs together plus
+ * INT8_BLOCK, or for a convolution's state, in values of four bytes. */
+typedef struct {
+    const char *name;
+    /* y = x W + b, for `count` rows of x that are `stride` apart. */
+    void (*multiply)(const Matrix *matrix, const float *x, size_t stride, size_t count,
+                     float *y, void *scratch);
+    /* The sum of some rows, each times its weight. `weights` may be NULL. */
+    void (*sum_rows)(const Table *table, const uint32_t *rows, const float *weights,
+                     size_t count, float *sum);
+    void (*activate)(Activation activation, float *x, size_t count);
+    void (*keep)(const float *const *states, size_t length, Sink sink);
+    /* `residual` is NULL, or has a row to add for each token. */
+    void (*convolve)(const Convolution *layer, const float *const *products,
+                     const float *residual, size_t length, Sink sink, void *scratch);
+    void (*recur)(const Direction *direction, const float *const *products,
+                  size_t length, Sink sink, void *scratch);
+} Kernels;
+
+/* Each is NULL unless this processor can run it. */
+const Kernels *portable_kernels(void);
+const Kernels *avx2_kernels(void);
+const Kernels *avx512_kernels(void);
+
+#if defined(__GNUC__) && defined(__x86_64__)
+#define HAS_X86_KERNELS
+#endif
+
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define PREFETCH(address) ((void)(address))
+#define ALWAYS_INLINE inline
+#endif
+
+#endif

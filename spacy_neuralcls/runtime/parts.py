@@ -1,0 +1,262 @@
+"""A model as plain arrays and settings: what the engine runs and the file holds.
+
+Each part checks its shapes and indices when it is made, so the kernels need not.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from .checks import check_array, check_ascending, check_items, check_type, require
+from .features import NGRAM_KEY_BITS
+from .quantize import fits_16_bits
+
+Activation = Literal["identity", "relu", "tanh", "sigmoid"]
+
+# Keeps every size and offset within the kernels' 32 bits.
+MAX_SIZE = 2**24
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Pretrained vectors. A word's key is looked up, and then its lower case's."""
+
+    keys: np.ndarray
+    rows: np.ndarray
+    table: np.ndarray
+    # A row is multiplied by this, after it is brought to length 1 if `is_normalized`.
+    scale: float
+    is_normalized: bool
+    by_lower: bool
+
+    def __post_init__(self) -> None:
+        check_type("a vector's scale", self.scale, float)
+        check_items("a flag", [self.is_normalized, self.by_lower], bool)
+        dtypes = "float32" if self.is_normalized else "float32 int8"
+        check_array("the vectors", self.table, dtypes, None, None)
+        check_array("the vectors' keys", self.keys, "uint64", None)
+        check_array("the vectors' rows", self.rows, "uint32", len(self.keys))
+        check_ascending("the vectors' keys", self.keys)
+        require(self.rows.max() < len(self.table), "each key's row to exist")
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """The bias, plus a vector in the first columns, plus hashed rows in the last."""
+
+    bias: np.ndarray
+    table: np.ndarray
+    # For the mean of the word's row, its n-grams' rows, its form's and its pair's.
+    bag_weights: np.ndarray
+    ngram_sizes: list[int]
+    has_pairs: bool
+    vectors: Vectors | None
+
+    def __post_init__(self) -> None:
+        check_array("the embedding's bias", self.bias, "float32", None)
+        check_array("the embedding's table", self.table, "float32 int8", None, None)
+        check_array("the bags' weights", self.bag_weights, "float32", 4)
+        check_items("an n-gram's size", self.ngram_sizes, int)
+        require(all(0 < n < MAX_SIZE for n in self.ngram_sizes), "n-grams of 1 or more")
+        check_type("has_pairs", self.has_pairs, bool)
+        check_type("vectors", self.vectors, Vectors, None)
+        for table in (self.table, (self.vectors or self).table):
+            require(table.shape[1] <= self.width, "rows that fit the embedding")
+
+    @property
+    def width(self) -> int:
+        return len(self.bias)
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """`x @ weights.T + bias`. int8 weights have a scale for each output."""
+
+    weights: np.ndarray
+    scales: np.ndarray | None
+    bias: np.ndarray
+
+    def __post_init__(self) -> None:
+        dtype = "float32" if self.scales is None else "int8"
+        check_array("a matrix", self.weights, dtype, None, None)
+        check_array("a bias", self.bias, "float32", self.outputs)
+        require(max(self.weights.shape) < MAX_SIZE, "a smaller matrix")
+        if self.scales is not None:
+            check_array("a matrix's scales", self.scales, "float32", self.outputs)
+            require(fits_16_bits(self.weights).all(), "sums that fit in 16 bits")
+
+    @property
+    def outputs(self) -> int:
+        return self.weights.shape[0]
+
+    @property
+    def inputs(self) -> int:
+        return self.weights.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Convolution:
+    """`counts[i]` filters that cover `sizes[i]` tokens, side by side.
+
+    `input` gives a token's products: by filter size, then by position, then by filter.
+    An even size reaches one token further right than left.
+    """
+
+    input: Matrix
+    sizes: list[int]
+    counts: list[int]
+    bias: np.ndarray
+    activation: Activation
+    is_residual: bool
+
+    def __post_init__(self) -> None:
+        check_type("a layer's input", self.input, Matrix)
+        check_items("a filter's size", self.sizes, int)
+        check_items("a count of filters", self.counts, int)
+        require(min(self.sizes + self.counts) > 0, "filters of size 1 or more")
+        pairs = zip(self.sizes, self.counts, strict=True)
+        products = sum(size * count for size, count in pairs)
+        require(products == self.input.outputs, "a product for each filter's position")
+        check_array("a layer's bias", self.bias, "float32", self.width)
+        require(self.activation in get_args(Activation), "a known activation")
+        check_type("is_residual", self.is_residual, bool)
+        if self.is_residual:
+            require(self.width == self.input.inputs, "a residual of the same width")
+
+    @property
+    def width(self) -> int:
+        return sum(self.counts)
+
+    def taps(self) -> list[tuple[int, int, int, int]]:
+        """Each position's shift, first product, first filter and count of filters."""
+        taps, source, target = [], 0, 0
+        for size, count in zip(self.sizes, self.counts, strict=True):
+            for position in range(size):
+                taps.append((position - (size - 1) // 2, source, target, count))
+                source += count
+            target += count
+        return taps
+
+
+@dataclass(frozen=True, eq=False)
+class LSTM:
+    """`recurrent` has a matrix for reading forwards and perhaps one for backwards.
+
+    `input` gives each direction's gates in turn: input, forget, candidate, output.
+    It has all the bias.
+    """
+
+    input: Matrix
+    recurrent: list[Matrix]
+
+    def __post_init__(self) -> None:
+        check_type("a layer's input", self.input, Matrix)
+        check_items("a recurrent matrix", self.recurrent, Matrix)
+        require(len(self.recurrent) in (1, 2), "one or two directions")
+        for matrix in self.recurrent:
+            require(matrix.outputs == 4 * matrix.inputs, "four gates for each unit")
+            require(not matrix.bias.any(), "no recurrent bias")
+        require(self.input.outputs == 4 * self.width, "a product for each gate")
+
+    @property
+    def width(self) -> int:
+        return sum(matrix.inputs for matrix in self.recurrent)
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    matrix: Matrix
+    activation: Activation
+
+    def __post_init__(self) -> None:
+        check_type("a layer's matrix", self.matrix, Matrix)
+        require(self.activation in get_args(Activation), "a known activation")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Layers over the tokens, then pooling, then the head's layers over the text.
+
+    With no pooling it has no head, and gives each token's state.
+    """
+
+    embedding: Embedding
+    layers: list[Convolution | LSTM]
+    pooling: Literal["max", "mean"] | None
+    head: list[Dense]
+
+    def __post_init__(self) -> None:
+        check_type("the embedding", self.embedding, Embedding)
+        check_items("a layer", self.layers, Convolution, LSTM)
+        check_items("a layer of the head", self.head, Dense)
+        require(self.pooling in ("max", "mean", None), "a known pooling")
+        require(bool(self.head) == bool(self.pooling), "a head only after pooling")
+        if self.layers and isinstance(self.layers[0], Convolution):
+            require(not self.layers[0].is_residual, "no residual in the first layer")
+        if self.head:
+            require(self.head[-1].activation == "identity", "a linear last layer")
+        inputs = [layer.input.inputs for layer in self.layers]
+        inputs += [dense.matrix.inputs for dense in self.head]
+        require(inputs == self._widths()[:-1], "each layer to fit the one before")
+
+    @property
+    def state_width(self) -> int:
+        return self._widths()[len(self.layers)]
+
+    @property
+    def output_width(self) -> int:
+        return self._widths()[-1]
+
+    def _widths(self) -> list[int]:
+        return [
+            self.embedding.width,
+            *(layer.width for layer in self.layers),
+            *(dense.matrix.outputs for dense in self.head),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class NgramBlock:
+    """One kind of n-gram. `weights` is (keys, labels), and `scales` (labels,)."""
+
+    keys: np.ndarray
+    idf: np.ndarray
+    weights: np.ndarray
+    scales: np.ndarray
+
+    def __post_init__(self) -> None:
+        check_array("the n-grams' keys", self.keys, "uint32", None)
+        check_ascending("the n-grams' keys", self.keys)
+        require(self.keys[-1] < 2**NGRAM_KEY_BITS, f"keys of {NGRAM_KEY_BITS} bits")
+        check_array("the n-grams' IDFs", self.idf, "float32", len(self.keys))
+        check_array("the n-grams' scales", self.scales, "float32", None)
+        shape = len(self.keys), len(self.scales)
+        check_array("the n-grams' weights", self.weights, "float16 int8", *shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Ngrams:
+    """A linear model over the TF-IDF of words with their pairs, and of characters."""
+
+    words: NgramBlock
+    chars: NgramBlock
+    bias: np.ndarray
+
+    def __post_init__(self) -> None:
+        for block in (self.words, self.chars):
+            check_type("a block of n-grams", block, NgramBlock)
+            check_array("the n-grams' bias", self.bias, "float32", len(block.scales))
+
+
+@dataclass(frozen=True, eq=False)
+class Symbols:
+    """The strings that spaCy knows by a small number, and not by their hash."""
+
+    hashes: np.ndarray
+    numbers: np.ndarray
+
+    def __post_init__(self) -> None:
+        check_array("the symbols' hashes", self.hashes, "uint64", None)
+        check_array("the symbols' numbers", self.numbers, "uint32", len(self.hashes))
+        require(self.hashes.all(), "no symbol with the hash 0")

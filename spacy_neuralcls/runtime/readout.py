@@ -1,0 +1,73 @@
+"""Labels, scaling and calibration: from the engine's outputs to scores."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from .checks import check_items, check_type, require
+from .decisions import CatsTask
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """`means`, `deviations` and `thresholds` have a number for each label."""
+
+    task: CatsTask
+    labels: list[str]
+    # The weights of the network, the n-gram model and a constant.
+    blend: list[float]
+    # Only in regression do they differ from 0 and 1.
+    means: list[float]
+    deviations: list[float]
+    thresholds: list[float]
+    # The share of right answers that the thresholds were fitted for.
+    precision: float | None
+    # Stock components give 0 for every label of an empty text.
+    scores_empty_texts: bool
+
+    def __post_init__(self) -> None:
+        require(self.task in get_args(CatsTask), "a known task")
+        check_items("a label", self.labels, str)
+        require(len(set(self.labels)) == len(self.labels), "distinct labels")
+        for numbers in (self.blend, self.means, self.deviations, self.thresholds):
+            check_items("a number of the calibration", numbers, float, int)
+            size = 3 if numbers is self.blend else len(self.labels)
+            require(len(numbers) == size, f"{size} numbers in the calibration")
+            require(all(map(math.isfinite, numbers)), "a finite calibration")
+        check_type("the precision", self.precision, float, int, None)
+        check_type("scores_empty_texts", self.scores_empty_texts, bool)
+
+    def logits(self, network: np.ndarray, ngrams: np.ndarray | None) -> np.ndarray:
+        """Calibrated logits or, in regression, numbers on the labels' own scale."""
+        logits = self.blend[0] * network + self.blend[2]
+        if ngrams is not None:
+            logits += self.blend[1] * ngrams
+        if self.task == "regression":
+            return logits * self._scales[1] + self._scales[0]
+        return logits
+
+    @functools.cached_property
+    def _scales(self) -> np.ndarray:
+        return np.array([self.means, self.deviations], dtype=np.float64)
+
+
+def activate(task: CatsTask, logits: np.ndarray) -> np.ndarray:
+    """(texts, labels): probabilities or, in regression, the numbers as they are."""
+    if task == "regression":
+        return logits
+    if task == "multilabel":
+        odds = np.exp(-np.abs(logits))
+        return np.where(logits < 0, odds, 1) / (1 + odds)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def log_odds(task: CatsTask, logits: np.ndarray, label: int) -> np.ndarray:
+    """(texts,). Unlike a probability, it still moves when the model is sure."""
+    if task != "textcat":
+        return logits[:, label]
+    others = np.delete(logits, label, axis=1)
+    return logits[:, label] - np.logaddexp.reduce(others, axis=1)

@@ -1,0 +1,152 @@
+"""The engine in numpy: it runs where nothing is compiled, and is the tests' oracle.
+
+With int8 weights, whatever is later rounded to integers is computed in the kernels'
+own order, so that both round alike.
+"""
+
+import functools
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from . import features, forms
+from .parts import Network, NgramBlock, Ngrams, Symbols, Vectors
+from .reference_layers import run_network
+from .rules import Rules
+from .tokenizer import Spans, Tokenizer
+
+REMEMBERED_WORDS = 2**15
+# Memory follows this many tokens, or one text's.
+PART_TOKENS = 8192
+
+Outputs = tuple[np.ndarray | None, np.ndarray | None]
+
+
+class _Word(NamedTuple):
+    lower_key: int
+    embedding: np.ndarray | None
+    char_keys: np.ndarray | None
+
+
+class Backend:
+    """`native.Backend` has the same methods."""
+
+    def __init__(
+        self,
+        rules: Rules | None,
+        symbols: Symbols,
+        network: Network | None,
+        ngrams: Ngrams | None,
+    ) -> None:
+        self._rules, self._network, self._ngrams = rules, network, ngrams
+        pairs = zip(symbols.hashes.tolist(), symbols.numbers.tolist(), strict=True)
+        self._symbols = dict(pairs)
+        self._word = functools.lru_cache(REMEMBERED_WORDS)(self._learn_word)
+
+    @functools.cached_property
+    def _tokenizer(self) -> Tokenizer:
+        assert self._rules is not None
+        return Tokenizer(self._rules)
+
+    def spans(self, text: str) -> Spans:
+        return self._tokenizer.spans(text)
+
+    def run_texts(self, texts: Sequence[str], normalize: bool) -> Outputs:
+        texts = [*map(forms.normalize, texts)] if normalize else texts
+        return self.run_words([[t[a:b] for a, b in self.spans(t)] for t in texts])
+
+    def run_words(self, texts: Sequence[Sequence[str]]) -> Outputs:
+        parts, first, tokens = [], 0, 0
+        for i, words in enumerate(texts):
+            if (tokens := tokens + len(words)) > PART_TOKENS:
+                parts.append(self._run_part(texts[first:i]))
+                first, tokens = i, len(words)
+        return join([*parts, self._run_part(texts[first:])])
+
+    def _run_part(self, texts: Sequence[Sequence[str]]) -> Outputs:
+        words = [*map(self._word, chain.from_iterable(texts))]
+        lengths = np.array([len(text) for text in texts], dtype=np.int64)
+        keys = np.array([word.lower_key for word in words], dtype=np.uint64)
+        pairs = features.pair_hashes(keys, lengths)
+        outputs = scores = None
+        if self._network:
+            embedding = self._network.embedding
+            x = np.array([word.embedding for word in words], dtype=np.float32)
+            x = x.reshape(-1, embedding.width)
+            if embedding.has_pairs:
+                rows = embedding.table[pairs % len(embedding.table)].astype(np.float32)
+                x[:, -rows.shape[1] :] += embedding.bag_weights[3] * rows
+            outputs = run_network(self._network, x, lengths)
+        if self._ngrams:
+            scores = np.tile(self._ngrams.bias, (len(texts), 1))
+            word_keys = features.ngram_keys(np.stack([keys, pairs], axis=1))
+            for row, end, length in zip(scores, lengths.cumsum(), lengths, strict=True):
+                if length:
+                    own = slice(end - length, end)
+                    char_keys = np.concatenate([w.char_keys for w in words[own]])
+                    row += _score_block(self._ngrams.words, word_keys[own].ravel())
+                    row += _score_block(self._ngrams.chars, char_keys)
+        return outputs, scores
+
+    def _learn_word(self, word: str) -> _Word:
+        lower = word.lower()
+        lower_key, char_keys = self._key(lower), None
+        if self._ngrams:
+            hashes = [*map(features.murmur, features.char_features(lower))]
+            char_keys = features.ngram_keys(hashes)
+        return _Word(lower_key, self._embed(word, lower_key), char_keys)
+
+    def _embed(self, word: str, lower_key: int) -> np.ndarray | None:
+        if self._network is None:
+            return None
+        embedding = self._network.embedding
+        x, table = embedding.bias.copy(), embedding.table
+        if vectors := embedding.vectors:
+            keys = [lower_key] if vectors.by_lower else [self._key(word), lower_key]
+            x[: vectors.table.shape[1]] += _find_vector(vectors, keys)
+        strings = features.embedding_features(word, tuple(embedding.ngram_sizes))
+        rows = [features.murmur(string) % len(table) for string in strings]
+        form = len(rows) - features.FORM_FEATURES
+        bags = rows[:1], rows[1:form], rows[form:]
+        for bag, weight in zip(bags, embedding.bag_weights, strict=False):
+            if bag:
+                total = table[bag].sum(axis=0, dtype=np.float32)
+                x[-table.shape[1] :] += weight / np.float32(len(bag)) * total
+        return x
+
+    def _key(self, word: str) -> int:
+        value = features.murmur(word)
+        return self._symbols.get(value, value)
+
+
+def join(parts: Sequence[Outputs]) -> Outputs:
+    """The outputs of consecutive runs of texts, as one."""
+    outputs, scores = (
+        None if arrays[0] is None else np.concatenate(arrays)
+        for arrays in zip(*parts, strict=True)
+    )
+    return outputs, scores
+
+
+def _find_vector(vectors: Vectors, keys: list[int]) -> np.ndarray:
+    rows, is_found = _search(vectors.keys, np.array(keys, dtype=np.uint64))
+    if not is_found.any():
+        return np.zeros(1, np.float32)
+    vector = vectors.table[vectors.rows[rows[is_found][0]]].astype(np.float32)
+    if vectors.is_normalized:
+        vector /= max(float(np.linalg.norm(vector)), 1e-12)
+    return np.float32(vectors.scale) * vector
+
+
+def _score_block(block: NgramBlock, keys: np.ndarray) -> np.ndarray:
+    rows, is_found = _search(block.keys, keys)
+    rows, counts = np.unique(rows[is_found], return_counts=True)
+    values = (1 + np.log(counts)) * block.idf[rows]
+    return values @ block.weights[rows] * block.scales / (np.linalg.norm(values) or 1)
+
+
+def _search(known: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    places = np.minimum(known.searchsorted(keys), len(known) - 1)
+    return places, known[places] == keys
