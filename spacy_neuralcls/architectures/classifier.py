@@ -145,8 +145,8 @@ def _is_multi_label(model: Model) -> bool:
     needed = isinstance(pipe, MultiLabel_TextCategorizer)
     if configured not in (None, needed):
         raise ValueError(
-            f"{model.name}: exclusive_classes is {str(needed).lower()}, but the labels of "
-            f"'{pipe.name}' are {'not ' if needed else ''}exclusive. Remove the "
+            f"{model.name}: exclusive_classes is {str(needed).lower()}, but the labels "
+            f"of '{pipe.name}' are {'not ' if needed else ''}exclusive. Remove the "
             f"setting, or use the textcat{'' if needed else '_multilabel'} factory."
         )
     return needed

@@ -180,7 +180,9 @@ class NeuralTextcat(TrainablePipe):
         self.model.initialize(X=docs if copies else docs[:10], Y=truth[:10])
         if self.settings.ngrams:
             tokens = Tokens.of(words_of(self.model, doc) for doc in docs)
-            self.model.attrs["ngrams"] = fit_ngram_model(tokens, truth, weights, task)
+            self.model.attrs["ngrams"] = fit_ngram_model(
+                tokens, truth, weights, task, by_word="reader" in self.model.attrs
+            )
         self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
 
     def add_label(self, label: str) -> int:

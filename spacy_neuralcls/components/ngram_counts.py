@@ -17,15 +17,14 @@ class Counts(NamedTuple):
     matrix: csr_array
 
 
-def count_ngrams(tokens: Tokens) -> tuple[Counts, Counts]:
-    """The lower-case words and their pairs, and the character n-grams in words."""
-    # Each distinct word is spelt out once, and a product spreads it over the texts.
+def count_spellings(tokens: Tokens) -> tuple[csr_array, Counts]:
+    """The distinct words in each text, and the character n-grams in each such word."""
     words = count(tokens.lower, tokens.lengths)
-    spelling = count(*char_ngrams([*map(tokens.spell, words.keys.tolist())]))
-    return count_words(tokens), Counts(spelling.keys, words.matrix @ spelling.matrix)
+    return words.matrix, count(*char_ngrams([*map(tokens.spell, words.keys.tolist())]))
 
 
 def count_words(tokens: Tokens) -> Counts:
+    """The lower-case words and their pairs."""
     keys = np.stack([tokens.lower, pair_hashes(tokens.lower, tokens.lengths)], axis=1)
     return count(ngram_keys(keys.ravel()), 2 * tokens.lengths)
 

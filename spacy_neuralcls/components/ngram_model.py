@@ -5,18 +5,18 @@ a solver reaches in seconds an optimum that minibatches would only approach.
 """
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack
 from thinc.api import deserialize_attr, serialize_attr
 
 from ..runtime import parts
 from ..runtime.decisions import CatsTask
 from ..runtime.quantize import Quantized
-from .ngram_counts import Counts, count_ngrams
+from .ngram_counts import Counts, count_spellings, count_words
 from .tokens import Tokens
 
 # The rarest n-grams are left out to keep n-grams times labels within this.
@@ -40,6 +40,7 @@ class NgramModel:
     bias: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.float32))
     # Rounded weights are saved compressed.
     is_rounded: bool = False
+    by_word: bool = False
 
     def compile(self, labels: int, *, int8: bool) -> parts.Ngrams | None:
         """For the engine. A label added since the fit gets -1, an SVM's sure no."""
@@ -53,7 +54,8 @@ class NgramModel:
                 weights = np.ascontiguousarray(codes.T)
             blocks.append(parts.NgramBlock(keys, idf, weights, scales.ravel()))
         words, chars = blocks
-        return parts.Ngrams(words, chars, np.pad(self.bias, added, constant_values=-1))
+        bias = np.pad(self.bias, added, constant_values=-1)
+        return parts.Ngrams(words, chars, bias, self.by_word)
 
     def rounded(self) -> "NgramModel":
         """With so few distinct weights that they compress well."""
@@ -63,11 +65,16 @@ class NgramModel:
             # Adding 0 makes every zero a positive one.
             coarse = np.round(weights.astype(np.float32) / step) * step + 0.0
             blocks.append(Block(keys, idf, coarse.astype(np.float16)))
-        return NgramModel(tuple(blocks), self.bias, is_rounded=True)
+        return replace(self, blocks=tuple(blocks), is_rounded=True)
 
 
 def fit_ngram_model(
-    tokens: Tokens, truth: np.ndarray, weights: np.ndarray, task: CatsTask
+    tokens: Tokens,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    task: CatsTask,
+    *,
+    by_word: bool = False,
 ) -> NgramModel:
     """`truth` and `weights` are (texts, labels). A weight of 0 leaves a cell out."""
     # Importing scikit-learn takes a second, which each spaCy start-up would pay.
@@ -78,54 +85,68 @@ def fit_ngram_model(
         truth = np.nan_to_num(truth)
         truth = (truth == truth.max(axis=1, keepdims=True)) * np.ceil(truth)
     limit = MAX_WEIGHTS // (2 * truth.shape[1])
-    kept = [_commonest(counts, limit) for counts in count_ngrams(tokens)]
-    if not all(len(keys) for keys, _ in kept):
+    words, (texts, spellings) = count_words(tokens), count_spellings(tokens)
+    if not len(words.keys):
         return NgramModel()
-    idfs = [np.log((1 + len(truth)) / (1 + _texts_with(c))) + 1 for c in kept]
-    idfs = [idf.astype(np.float32) for idf in idfs]
-    features = hstack(
-        [
-            _unit_rows(counts.matrix, idf)
-            for counts, idf in zip(kept, idfs, strict=True)
-        ],
-        format="csr",
-        dtype=np.float64,
-    )
+    chars = Counts(spellings.keys, texts @ spellings.matrix)
+    word_columns, word_idf = _commonest(words, limit)
+    char_columns, char_idf = _commonest(chars, limit)
+    if by_word:
+        char_rows = _rows_by_word(texts, spellings.matrix[:, char_columns], char_idf)
+    else:
+        char_rows = _unit_rows(chars.matrix[:, char_columns], char_idf)
+    word_rows = _unit_rows(words.matrix[:, word_columns], word_idf)
+    features = hstack([word_rows, char_rows], format="csr", dtype=np.float64)
     table = np.zeros((features.shape[1], truth.shape[1]), dtype=np.float16)
     bias = np.zeros(truth.shape[1], dtype=np.float32)
     cost = choose_cost(features, truth, weights, task)
     for i in range(truth.shape[1]):
         table[:, i], bias[i] = solve(features, truth[:, i], weights[:, i], task, cost)
-    tables = np.split(table, [len(idfs[0])])
-    keys = [counts.keys.astype(np.uint32) for counts in kept]
-    return NgramModel(tuple(map(Block, keys, idfs, tables)), bias)
+    word_table, char_table = np.split(table, [len(word_idf)])
+    word_block = Block(words.keys[word_columns], word_idf, word_table)
+    char_block = Block(chars.keys[char_columns], char_idf, char_table)
+    return NgramModel((word_block, char_block), bias, by_word=by_word)
 
 
-def _texts_with(counts: Counts) -> np.ndarray:
-    return np.bincount(counts.matrix.indices, minlength=len(counts.keys))
-
-
-def _commonest(counts: Counts, limit: int) -> Counts:
-    if len(counts.keys) <= limit:
-        return counts
-    columns = np.sort(np.argsort(-_texts_with(counts), kind="stable")[:limit])
-    return Counts(counts.keys[columns], counts.matrix[:, columns])
+def _commonest(counts: Counts, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns of the n-grams that the most texts have, and their IDFs."""
+    texts_with = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
+    columns = np.sort(np.argsort(-texts_with, kind="stable")[:limit])
+    idf = np.log((1 + counts.matrix.shape[0]) / (1 + texts_with[columns])) + 1
+    return columns, idf.astype(np.float32)
 
 
 def _unit_rows(counts: csr_array, idf: np.ndarray) -> csr_array:
     """Logarithmic counts times IDF, with each text's row brought to length 1."""
-    values = (1 + np.log(counts.data)) * idf.take(counts.indices)
-    sizes = np.diff(counts.indptr)
-    norms = np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0]) ** 0.5
-    values /= np.repeat(norms, sizes[sizes > 0])
-    return csr_array((values, counts.indices, counts.indptr), counts.shape)
+    rows = _damped(counts) @ diags_array(idf)
+    return _divide_rows(rows, rows.power(2).sum(axis=1))
+
+
+def _rows_by_word(texts: csr_array, spellings: csr_array, idf: np.ndarray) -> csr_array:
+    """As `runtime.parts.Ngrams` describes."""
+    words = _damped(texts)
+    rows = words @ (spellings @ diags_array(idf))
+    return _divide_rows(rows, words.power(2) @ (spellings @ idf**2))
+
+
+def _damped(counts: csr_array) -> csr_array:
+    return csr_array(
+        (1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape
+    )
+
+
+def _divide_rows(rows: csr_array, squares: np.ndarray) -> csr_array:
+    rows.data /= np.repeat(np.sqrt(squares), np.diff(rows.indptr))
+    return rows
 
 
 # As an attribute of the thinc model, it is saved and copied with the weights.
 @serialize_attr.register(NgramModel)
 def _to_bytes(_: NgramModel, value: NgramModel, *where: Any) -> bytes:
     blocks = [list(block) for block in value.blocks]
-    data = srsly.msgpack_dumps({"blocks": blocks, "bias": value.bias})
+    data = srsly.msgpack_dumps(
+        {"blocks": blocks, "bias": value.bias, "by_word": value.by_word}
+    )
     return (
         srsly.msgpack_dumps({"zlib": zlib.compress(data)}) if value.is_rounded else data
     )
@@ -140,4 +161,4 @@ def _from_bytes(_: NgramModel, value: bytes, *where: Any) -> NgramModel:
         except zlib.error as error:
             raise ValueError(error) from error
     blocks = tuple(Block(*block) for block in saved["blocks"])
-    return NgramModel(blocks, saved["bias"], is_rounded)
+    return NgramModel(blocks, saved["bias"], is_rounded, saved.get("by_word", False))

@@ -9,10 +9,10 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..components.targets import WEIGHT_KEY
-from .cells import join_text
+from .cells import NUMBER, join_text
 from .files import InputError, listed
 from .options import Task
-from .rows import NUMBER, Row, read_weight
+from .rows import Row, read_weight
 
 
 def read_docs(path: Path, file: BinaryIO, vocab: Vocab) -> Iterator[Doc]:

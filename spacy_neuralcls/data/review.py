@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .cells import NUMBER
 from .files import InputError, listed
 from .limits import MAX_LABELS
-from .rows import NUMBER
 
 # With fewer rows, mostly distinct labels are no surprise.
 MIN_ROWS_FOR_UNIQUE = 10

@@ -1,7 +1,6 @@
 """A table's labelled rows: each one's text, label cell and weight."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
-from .cells import Record, Table, cell_text, is_blank, join_text
+from .cells import NUMBER, Record, Table, cell_text, is_blank, join_text
 from .columns import Columns, missing, other_texts
 from .files import InputError, listed
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
@@ -17,7 +16,6 @@ from .options import ReadOptions
 
 FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
 # Stricter than `float`, which also takes "1_0", "nan" and "infinity".
-NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 class Row(NamedTuple):

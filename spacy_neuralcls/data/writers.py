@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple
 
-from .cells import Numeral, Record, Table
+from .cells import NUMBER, Numeral, Record, Table
 from .files import printable
-from .rows import NUMBER
 
 OutputFormat = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
 

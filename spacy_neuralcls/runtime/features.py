@@ -1,6 +1,6 @@
 """The strings and hashes by which a model knows a word.
 
-Training and the engine share them, and `native/words.c` repeats them. Saved weights
+Training and the engine share them, and `native/hashes.c` repeats them. Saved weights
 depend on every one: a change needs a new version.
 """
 

@@ -156,6 +156,7 @@ class LSTM:
         require(len(self.recurrent) in (1, 2), "one or two directions")
         for matrix in self.recurrent:
             require(matrix.outputs == 4 * matrix.inputs, "four gates for each unit")
+            require((matrix.scales is None) == (self.input.scales is None), "one type")
             require(not matrix.bias.any(), "no recurrent bias")
         require(self.input.outputs == 4 * self.width, "a product for each gate")
 
@@ -237,13 +238,20 @@ class NgramBlock:
 
 @dataclass(frozen=True, eq=False)
 class Ngrams:
-    """A linear model over the TF-IDF of words with their pairs, and of characters."""
+    """A linear model over the TF-IDF of words with their pairs, and of characters.
+
+    With `by_word`, a repeated word's count is damped and not each character n-gram's,
+    and a text's length ignores the n-grams that its words share. So each word's
+    n-grams can be summed once and for all.
+    """
 
     words: NgramBlock
     chars: NgramBlock
     bias: np.ndarray
+    by_word: bool
 
     def __post_init__(self) -> None:
+        check_type("by_word", self.by_word, bool)
         for block in (self.words, self.chars):
             check_type("a block of n-grams", block, NgramBlock)
             check_array("the n-grams' bias", self.bias, "float32", len(block.scales))

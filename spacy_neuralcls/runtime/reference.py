@@ -5,6 +5,7 @@ own order, so that both round alike.
 """
 
 import functools
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -27,7 +28,7 @@ Outputs = tuple[np.ndarray | None, np.ndarray | None]
 class _Word(NamedTuple):
     lower_key: int
     embedding: np.ndarray | None
-    char_keys: np.ndarray | None
+    char_keys: np.ndarray
 
 
 class Backend:
@@ -85,14 +86,13 @@ class Backend:
             for row, end, length in zip(scores, lengths.cumsum(), lengths, strict=True):
                 if length:
                     own = slice(end - length, end)
-                    char_keys = np.concatenate([w.char_keys for w in words[own]])
                     row += _score_block(self._ngrams.words, word_keys[own].ravel())
-                    row += _score_block(self._ngrams.chars, char_keys)
+                    row += _score_chars(self._ngrams, words[own])
         return outputs, scores
 
     def _learn_word(self, word: str) -> _Word:
         lower = word.lower()
-        lower_key, char_keys = self._key(lower), None
+        lower_key, char_keys = self._key(lower), np.empty(0, np.uint32)
         if self._ngrams:
             hashes = [*map(features.murmur, features.char_features(lower))]
             char_keys = features.ngram_keys(hashes)
@@ -142,7 +142,21 @@ def _find_vector(vectors: Vectors, keys: list[int]) -> np.ndarray:
 
 def _score_block(block: NgramBlock, keys: np.ndarray) -> np.ndarray:
     rows, is_found = _search(block.keys, keys)
-    rows, counts = np.unique(rows[is_found], return_counts=True)
+    return _weigh(block, *np.unique(rows[is_found], return_counts=True))
+
+
+def _score_chars(ngrams: Ngrams, words: list[_Word]) -> np.ndarray:
+    block = ngrams.chars
+    if not ngrams.by_word:
+        return _score_block(block, np.concatenate([word.char_keys for word in words]))
+    counts = Counter(word.lower_key for word in words)
+    keys = {word.lower_key: word.char_keys for word in words}
+    rows, is_found = _search(block.keys, np.concatenate([keys[key] for key in counts]))
+    repeats = np.repeat([*counts.values()], [len(keys[key]) for key in counts])
+    return _weigh(block, rows[is_found], repeats[is_found])
+
+
+def _weigh(block: NgramBlock, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
     values = (1 + np.log(counts)) * block.idf[rows]
     return values @ block.weights[rows] * block.scales / (np.linalg.norm(values) or 1)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from .parts import LSTM, Activation, Convolution, Matrix, Network
 from .quantize import INPUT_STEPS, INPUT_ZERO
+from .reference_lstm import recur
 
 
 @np.errstate(all="ignore")
@@ -34,16 +35,10 @@ def _multiply(matrix: Matrix, x: np.ndarray) -> np.ndarray:
     if matrix.scales is None:
         return x @ matrix.weights.T + matrix.bias
     peaks = np.maximum(np.abs(x).max(axis=1, keepdims=True), np.float32(1e-20))
-    return _multiply_codes(matrix, x * (INPUT_STEPS / peaks)) * peaks + matrix.bias
-
-
-def _multiply_codes(matrix: Matrix, steps: np.ndarray) -> np.ndarray:
-    """`steps` are the inputs, from -INPUT_STEPS to INPUT_STEPS, before rounding."""
-    assert matrix.scales is not None
-    rounded = np.floor(steps + (INPUT_ZERO + 0.5)) - INPUT_ZERO
+    steps = np.floor(x * (INPUT_STEPS / peaks) + (INPUT_ZERO + 0.5)) - INPUT_ZERO
     # float32 holds these sums of integers exactly, and has the fast product.
-    sums = rounded @ matrix.weights.T.astype(np.float32)
-    return sums * (matrix.scales / INPUT_STEPS)
+    sums = steps @ matrix.weights.T.astype(np.float32)
+    return sums * (matrix.scales / INPUT_STEPS) * peaks + matrix.bias
 
 
 def _activate(activation: Activation, x: np.ndarray) -> np.ndarray:
@@ -74,40 +69,7 @@ def _run_lstm(layer: LSTM, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         layer.recurrent, products, (ends - lengths, ends - 1), strict=False
     )
     states = [
-        _recur(matrix, own, first, lengths, step=-1 if i else 1)
+        recur(matrix, own, first, lengths, step=-1 if i else 1)
         for i, (matrix, own, first) in enumerate(directions)
     ]
     return np.concatenate(states, axis=1)
-
-
-def _recur(
-    matrix: Matrix,
-    products: np.ndarray,
-    first: np.ndarray,
-    lengths: np.ndarray,
-    *,
-    step: int,
-) -> np.ndarray:
-    """Read all the texts together, each from its token `first`."""
-    tanh = np.tanh if matrix.scales is None else _rough_tanh
-    states = np.empty((len(products), matrix.inputs), np.float32)
-    h = c = np.zeros((len(lengths), matrix.inputs), np.float32)
-    for time in range(lengths.max(initial=0)):
-        if not (unread := lengths > time).all():
-            first, lengths, h, c = first[unread], lengths[unread], h[unread], c[unread]
-        tokens = first + step * time
-        if matrix.scales is None:
-            gates = products[tokens] + h @ matrix.weights.T
-        else:
-            gates = products[tokens] + _multiply_codes(matrix, h * INPUT_STEPS)
-        i, f, _, o = np.split(tanh(gates * 0.5) * 0.5 + 0.5, 4, axis=1)
-        c = f * c + i * tanh(gates[:, 2 * matrix.inputs : 3 * matrix.inputs])
-        states[tokens] = h = o * tanh(c)
-    return states
-
-
-def _rough_tanh(x: np.ndarray) -> np.ndarray:
-    """Lambert's continued fraction to the fifth power: within 0.002."""
-    x = np.clip(x, np.float32(-3.6), np.float32(3.6))
-    square = x * x
-    return ((square + 105) * square + 945) * x / ((square * 15 + 420) * square + 945)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..data.rows import NUMBER
+from ..data.cells import NUMBER
 from .recipe import Recipe
 from .scoring import Evaluation
 

@@ -11,9 +11,9 @@ from spacy.pipeline import DependencyParser
 from spacy.util import is_package
 
 from ..components.constituency_parser import ConstituencyParser
+from ..data.cells import NUMBER
 from ..data.dataset import Dataset
 from ..data.files import InputError, listed
-from ..data.rows import NUMBER
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY
 from .models import load_pipeline

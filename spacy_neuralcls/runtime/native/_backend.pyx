@@ -141,7 +141,7 @@ cdef class Backend:
             self.ngrams.words = self.ngram_block(ngrams.words, kernels)
             self.ngrams.chars = self.ngram_block(ngrams.chars, kernels)
             self.ngrams.bias = <const float*>self.own(ngrams.bias)
-            self.ngrams.labels = len(ngrams.bias)
+            self.ngrams.labels, self.ngrams.by_word = len(ngrams.bias), ngrams.by_word
             self.model.ngrams = &self.ngrams
 
     def __dealloc__(self):
@@ -306,6 +306,7 @@ cdef class Backend:
     cdef int set_lstm(self, c.Layer* to, layer) except -1:
         first, recurrent = packing.pad_gates(layer)
         to.input, to.direction_count = self.matrix(first), len(recurrent)
+        to.input.gives_shorts = first.scales is not None
         source = target = 0
         for i, matrix in enumerate(recurrent):
             to.directions[i] = c.Direction(self.matrix(matrix), source, target, i == 1)
@@ -336,6 +337,7 @@ cdef class Backend:
         to.offsets = <const int32_t*>self.own(packed.offsets)
         to.scales = <const float*>self.own(packed.scales)
         to.bias = <const float*>self.own(packed.bias)
+        to.gives_shorts = False
         return to
 
     cdef c.Table table(self, array) except *:

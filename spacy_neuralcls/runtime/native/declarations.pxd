@@ -71,6 +71,7 @@ cdef extern from "model.h" nogil:
         const int32_t* offsets
         const float* scales
         const float* bias
+        bint gives_shorts
 
     ctypedef struct Table:
         size_t rows
@@ -173,6 +174,7 @@ cdef extern from "model.h" nogil:
         NgramBlock chars
         const float* bias
         size_t labels
+        bint by_word
 
     ctypedef struct Model:
         const Kernels* kernels

@@ -7,9 +7,10 @@ enum { GROUP_TOKENS = 2048, GROUP_TEXTS = 192 };
 enum { MAX_WORDS = 1 << 16, MAX_ROW_BYTES = 64 << 20 };
 
 static size_t word_limit(const Model *model) {
-    if (!model->network)
-        return MAX_WORDS;
-    size_t words = MAX_ROW_BYTES / (word_row_width(model->network) * sizeof(float));
+    size_t width = model->network ? word_row_width(model->network) : 0;
+    if (model->ngrams && model->ngrams->by_word)
+        width += model->ngrams->chars.weights.width;
+    size_t words = MAX_ROW_BYTES / (sizeof(float) * (width + 1));
     return words < MAX_WORDS ? words : MAX_WORDS;
 }
 
@@ -20,7 +21,6 @@ static int prepare(const Model *model, Workspace *w) {
         CHECK(RESERVE(w->sum, model->ngrams->words.weights.width));
     if (!model->network)
         return 0;
-    CHECK(RESERVE(w->sum, model->network->embedding.width));
     CHECK(RESERVE(w->scratch, model->network->scratch_size));
     /* Pages are taken only as they fill, and the rows then seldom have to move. */
     size_t words = word_limit(model) + GROUP_TOKENS;
@@ -28,8 +28,10 @@ static int prepare(const Model *model, Workspace *w) {
 }
 
 static void start_group(const Model *model, Workspace *w) {
-    if (tokenizer_restart(&w->tokenizer, word_limit(model)))
-        w->features.size = w->char_rows.size = 0;
+    if (tokenizer_restart(&w->tokenizer, word_limit(model))) {
+        w->features.size = w->char_rows.size = w->char_lengths.size = 0;
+        map_clear(&w->char_sum_rows);
+    }
     w->ends.size = 0;
 }
 
@@ -84,9 +86,11 @@ void workspace_free(Workspace *w) {
         &w->rows.memory,      &w->ends.memory,       &w->pointers.memory,
         &w->sum.memory,       &w->weights.memory,    &w->states[0].memory,
         &w->states[1].memory, &w->vectors[0].memory, &w->vectors[1].memory,
-        &w->products.memory,  &w->scratch.memory,
+        &w->products.memory,  &w->scratch.memory,    &w->char_sums.memory,
+        &w->char_lengths.memory, &w->table_rows.memory,
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);
+    map_free(&w->char_sum_rows);
     tokenizer_free(&w->tokenizer);
 }

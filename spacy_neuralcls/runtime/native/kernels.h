@@ -24,7 +24,19 @@ typedef struct {
     /* For each output: what undoes INPUT_ZERO, and the value of one step. */
     const int32_t *offsets;
     const float *scales, *bias;
+    /* For an int8 LSTM's input: the outputs are rounded to 16-bit integers. */
+    bool gives_shorts;
 } Matrix;
+
+/* From one row of outputs to the next, in floats. */
+static inline size_t output_stride(const Matrix *matrix) {
+    return matrix->gives_shorts ? matrix->outputs / 2 : matrix->outputs;
+}
+
+/* The lines between reference_lstm.py's TANH_KNOTS: where each starts, and its rise. */
+#define TANH_STARTS 0, 63, 119, 164, 196, 218, 232, 241, 247, 250, 253, 254, 255, 255, 255, 255
+#define TANH_RISES 63, 56, 45, 32, 22, 14, 9, 6, 3, 3, 1, 1, 0, 0, 0, 0
+enum { TANH_END = 4095 };
 
 /* Rows of `width` values. Exactly one of `floats` and `codes` is set. */
 typedef struct {
@@ -71,9 +83,9 @@ typedef struct {
     /* y = x W + b, for `count` rows of x that are `stride` apart. */
     void (*multiply)(const Matrix *matrix, const float *x, size_t stride, size_t count,
                      float *y, void *scratch);
-    /* The sum of some rows, each times its weight. `weights` may be NULL. */
-    void (*sum_rows)(const Table *table, const uint32_t *rows, const float *weights,
-                     size_t count, float *sum);
+    /* Adds `factor` times a sum of rows to x. `weights` has one for each, or is NULL. */
+    void (*add_rows)(const Table *table, const uint32_t *rows, const float *weights,
+                     size_t count, float factor, float *x);
     void (*activate)(Activation activation, float *x, size_t count);
     void (*keep)(const float *const *states, size_t length, Sink sink);
     /* `residual` is NULL, or has a row to add for each token. */

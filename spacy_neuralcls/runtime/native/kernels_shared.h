@@ -3,6 +3,12 @@
  *   NAME, and TARGET, the attribute of its functions
  *   Floats, a vector of LANES floats that has the arithmetic operators
  *   load, load_codes, load_sums, store, splat, multiply_add, lower_of, higher_of
+ *   Shorts, a vector of SHORT_LANES 16-bit integers
+ *   load_shorts, store_shorts, store_bytes, splat_short, higher_short, with_sign
+ *   add_shorts, which saturates, and shift_right, which takes them as unsigned
+ *   multiply_shorts, the rounded product over 2^15
+ *   tanh_magnitude, from steps of 2^-10 to unsigned steps of 2^-16
+ *   TO_SHORTS(floats_at, index), which rounds and saturates
  *   multiply_codes(matrix, bytes, sums), the exact product with int8 weights
  *
  * lower_of and higher_of return their second argument if either is NaN. */
@@ -10,16 +16,8 @@
 
 enum { PANEL_VECTORS = FLOAT_PANEL / LANES, TILE_ROWS = 6, TILE_PANELS = 4 };
 
-/* Lambert's continued fraction to the fifth power: within 0.002. */
-TARGET static ALWAYS_INLINE Floats rough_tanh(Floats x) {
-    x = higher_of(splat(-3.6f), lower_of(splat(3.6f), x));
-    Floats square = x * x;
-    Floats above = ((square + splat(105)) * square + splat(945)) * x;
-    return above / ((square * splat(15) + splat(420)) * square + splat(945));
-}
-
-/* The fraction to the seventh power for x / 2, and then the double angle. */
-TARGET static ALWAYS_INLINE Floats precise_tanh(Floats x) {
+/* Lambert's continued fraction for x / 2, and then the double angle. */
+TARGET static ALWAYS_INLINE Floats tanh_of(Floats x) {
     x = higher_of(splat(-4.97f), lower_of(splat(4.97f), x * splat(0.5f)));
     Floats square = x * x;
     Floats p = (((square + splat(378)) * square + splat(17325)) * square + splat(135135)) * x;
@@ -28,12 +26,8 @@ TARGET static ALWAYS_INLINE Floats precise_tanh(Floats x) {
     return splat(2) * p * q / (p * p + q * q);
 }
 
-TARGET static ALWAYS_INLINE Floats any_tanh(Floats x, bool is_rough) {
-    return is_rough ? rough_tanh(x) : precise_tanh(x);
-}
-
-TARGET static ALWAYS_INLINE Floats any_sigmoid(Floats x, bool is_rough) {
-    return any_tanh(x * splat(0.5f), is_rough) * splat(0.5f) + splat(0.5f);
+TARGET static ALWAYS_INLINE Floats sigmoid_of(Floats x) {
+    return tanh_of(x * splat(0.5f)) * splat(0.5f) + splat(0.5f);
 }
 
 TARGET static void activate(Activation activation, float *x, size_t count) {
@@ -47,7 +41,7 @@ TARGET static void activate(Activation activation, float *x, size_t count) {
         size_t bytes = (count - i < LANES ? count - i : LANES) * sizeof(float);
         memcpy(part, x + i, bytes);
         Floats value = load(part);
-        store(part, activation == TANH ? precise_tanh(value) : any_sigmoid(value, false));
+        store(part, activation == TANH ? tanh_of(value) : sigmoid_of(value));
         memcpy(x + i, part, bytes);
     }
 }
@@ -126,19 +120,27 @@ TARGET static void multiply(const Matrix *m, const float *x, size_t stride, size
     int32_t *sums = scratch;
     uint8_t *bytes = (uint8_t *)(sums + m->outputs);
     memset(bytes, 0, m->inputs + INT8_BLOCK);
-    for (size_t row = 0; row < count; row++, x += stride, y += m->outputs) {
+    for (size_t row = 0; row < count; row++, x += stride, y += output_stride(m)) {
         float peak = largest_magnitude(x, m->inputs);
         to_bytes(x, m->inputs, INPUT_STEPS / peak, bytes);
         multiply_codes(m, bytes, sums);
         const float *scales = m->scales, *bias = m->bias;
-        for (size_t i = 0, outputs = m->outputs; i < outputs; i += LANES)
-            store(y + i, load_sums(sums + i) * load(scales + i) * splat(peak) + load(bias + i));
+        size_t outputs = m->outputs;
+#define OUTPUT(at) (load_sums(sums + (at)) * load(scales + (at)) * splat(peak) + load(bias + (at)))
+        if (m->gives_shorts)
+            for (size_t i = 0; i < outputs; i += SHORT_LANES)
+                store_shorts((int16_t *)y + i, TO_SHORTS(OUTPUT, i));
+        else
+            for (size_t i = 0; i < outputs; i += LANES)
+                store(y + i, OUTPUT(i));
+#undef OUTPUT
     }
 }
 
-TARGET static ALWAYS_INLINE void sum_columns(const Table *table, const uint32_t *rows,
+TARGET static ALWAYS_INLINE void add_columns(const Table *table, const uint32_t *rows,
                                              const float *weights, size_t count,
-                                             size_t column, float *sum, int vectors) {
+                                             float factor, float *x, size_t column,
+                                             int vectors) {
     Floats sums[64 / LANES];
     for (int v = 0; v < vectors; v++)
         sums[v] = splat(0);
@@ -151,30 +153,30 @@ TARGET static ALWAYS_INLINE void sum_columns(const Table *table, const uint32_t 
             sums[v] = multiply_add(weight, values, sums[v]);
         }
     }
-    for (int v = 0; v < vectors; v++)
-        store(sum + column + v * LANES, sums[v]);
+    for (int v = 0; v < vectors; v++) {
+        float *to = x + column + v * LANES;
+        store(to, load(to) + splat(factor) * sums[v]);
+    }
 }
 
-TARGET static void sum_rows(const Table *table, const uint32_t *rows, const float *weights,
-                            size_t count, float *sum) {
+TARGET static void add_rows(const Table *table, const uint32_t *rows, const float *weights,
+                            size_t count, float factor, float *x) {
     enum { NARROW = LANES > 8 ? LANES : 8 };
     size_t column = 0;
     for (; column + 64 <= table->width; column += 64)
-        sum_columns(table, rows, weights, count, column, sum, 64 / LANES);
+        add_columns(table, rows, weights, count, factor, x, column, 64 / LANES);
     for (; column + 16 <= table->width; column += 16)
-        sum_columns(table, rows, weights, count, column, sum, 16 / LANES);
+        add_columns(table, rows, weights, count, factor, x, column, 16 / LANES);
     for (; column + NARROW <= table->width; column += NARROW)
-        sum_columns(table, rows, weights, count, column, sum, NARROW / LANES);
-    if (column == table->width)
-        return;
-    float rest[NARROW] = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t first = rows[i] * table->width + column;
-        for (size_t j = 0; j < table->width - column; j++)
-            rest[j] += (weights ? weights[i] : 1) *
-                       (table->codes ? table->codes[first + j] : table->floats[first + j]);
+        add_columns(table, rows, weights, count, factor, x, column, NARROW / LANES);
+    for (; column < table->width; column++) {
+        float sum = 0;
+        for (size_t i = 0; i < count; i++) {
+            size_t at = rows[i] * table->width + column;
+            sum += (weights ? weights[i] : 1) * (table->codes ? table->codes[at] : table->floats[at]);
+        }
+        x[column] += factor * sum;
     }
-    memcpy(sum + column, rest, (table->width - column) * sizeof(float));
 }
 
 TARGET static ALWAYS_INLINE void add(float *restrict to, const float *restrict x,
@@ -219,58 +221,6 @@ TARGET static void convolve(const Convolution *layer, const float *const *produc
     }
 }
 
-/* What a step's gates are made of. `recurrent` has floats or, with `scales`, sums. */
-typedef struct {
-    const float *products, *scales;
-    const void *recurrent;
-} Gates;
+#include "kernels_lstm.h"
 
-TARGET static ALWAYS_INLINE Floats gate(Gates gates, size_t at, bool is_int8) {
-    if (!is_int8)
-        return load(gates.products + at) + load((const float *)gates.recurrent + at);
-    Floats sums = load_sums((const int32_t *)gates.recurrent + at);
-    return load(gates.products + at) + sums * load(gates.scales + at);
-}
-
-TARGET static ALWAYS_INLINE void step_cells(Gates gates, size_t units, float *c, float *h,
-                                            bool is_int8) {
-    /* In two loops, the chains of dependent steps are short enough to overlap. */
-    for (size_t i = 0; i < units; i += LANES) {
-        Floats input = any_sigmoid(gate(gates, i, is_int8), is_int8);
-        Floats forget = any_sigmoid(gate(gates, units + i, is_int8), is_int8);
-        Floats candidate = any_tanh(gate(gates, 2 * units + i, is_int8), is_int8);
-        store(c + i, forget * load(c + i) + input * candidate);
-    }
-    for (size_t i = 0; i < units; i += LANES) {
-        Floats output = any_sigmoid(gate(gates, 3 * units + i, is_int8), is_int8);
-        store(h + i, output * any_tanh(load(c + i), is_int8));
-    }
-}
-
-TARGET static void recur(const Direction *direction, const float *const *products,
-                         size_t length, Sink sink, void *scratch) {
-    const Matrix *m = &direction->recurrent;
-    size_t units = m->outputs / 4;
-    float *c = (float *)scratch + m->outputs, *h = c + units;
-    uint8_t *bytes = (uint8_t *)(h + units);
-    memset(scratch, 0, 6 * units * sizeof(float) + units + INT8_BLOCK);
-    for (size_t step = 0; step < length; step++) {
-        size_t token = direction->is_backward ? length - 1 - step : step;
-        Gates gates = {products[token] + direction->source, m->scales, scratch};
-        for (size_t i = 0; i < m->outputs; i += 16)
-            PREFETCH(gates.products + i);
-        if (m->floats) {
-            if (step)
-                multiply_floats(m, h, 0, 1, scratch);
-            step_cells(gates, units, c, h, false);
-        } else {
-            if (step)
-                multiply_codes(m, bytes, scratch);
-            step_cells(gates, units, c, h, true);
-            to_bytes(h, units, INPUT_STEPS, bytes);
-        }
-        keep_state(sink, token, direction->target, h, m->inputs);
-    }
-}
-
-static const Kernels KERNELS = {NAME, multiply, sum_rows, activate, keep, convolve, recur};
+static const Kernels KERNELS = {NAME, multiply, add_rows, activate, keep, convolve, recur};

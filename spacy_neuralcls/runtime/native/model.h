@@ -25,6 +25,7 @@ typedef struct {
 } Vectors;
 
 enum { WORD_BAG, NGRAM_BAG, FORM_BAG, PAIR_BAG };
+enum { FORM_FEATURES = 4 };
 
 /* A vector goes to the first of `width` columns, and `table`'s rows to the last. */
 typedef struct {
@@ -75,6 +76,7 @@ typedef struct {
     NgramBlock words, chars;
     const float *bias;
     size_t labels;
+    bool by_word;
 } Ngrams;
 
 typedef struct {
@@ -92,8 +94,9 @@ typedef struct {
 
 typedef struct {
     uint64_t lower_key;
-    /* Its row among the n-gram model's words, and those of its characters. */
-    uint32_t ngram_row;
+    /* Its row among the n-gram model's words, and those of its characters or, if it
+     * counts by word, the row of their sum. */
+    uint32_t ngram_row, char_sum;
     Span char_rows;
 } Features;
 
@@ -105,15 +108,26 @@ typedef struct {
     ARRAY(Features) features;
     Numbers word_rows;
     Integers char_rows;
+    /* For each distinct lower-case word: the direction of its characters' n-grams
+     * times their weights, and the length of those n-grams. */
+    Numbers char_sums, char_lengths;
+    Map char_sum_rows;
     /* For each n-gram. They are all 0 between texts. */
     Integers counts;
     /* Scratch. */
     Chars lowered;
     ARRAY(uint8_t) utf8;
-    Integers rows, ends;
+    Integers rows, table_rows, ends;
     ARRAY(const float *) pointers;
     Numbers sum, weights, states[2], products, vectors[2], scratch;
 } Workspace;
+
+/* hashes.c. It appends to the workspace's `table_rows` and `char_rows`. */
+typedef struct {
+    uint64_t lower_key, vector_key;
+    Span table_rows, char_keys;
+} Hashes;
+int hash_word(const Model *model, Workspace *workspace, Word word, Hashes *hashes);
 
 /* words.c */
 bool caches_products(const Network *network);
@@ -125,6 +139,8 @@ int learn_words(const Model *model, Workspace *workspace);
 int run_network(const Model *model, Workspace *workspace, float *output);
 
 /* ngrams.c */
+/* Appends to the workspace's `char_sums` and `char_lengths`. */
+int sum_char_rows(const Model *model, Workspace *workspace, const uint32_t *rows, size_t count);
 int score_ngrams(const Model *model, Workspace *workspace, const Token *tokens,
                  size_t length, float *scores);
 
@@ -155,14 +171,17 @@ static inline uint32_t find_ngram(const Index *index, uint32_t key) {
     return at | (0 - (uint32_t)(keys[at] != key));
 }
 
-/* Adds `factor` times the sum of some rows to the table's width of `x`. */
-static inline void add_rows(const Model *model, Workspace *w, const Table *table,
-                            const uint32_t *rows, size_t count, float factor,
-                            float *restrict x) {
-    float *restrict sum = w->sum.items;
-    model->kernels->sum_rows(table, rows, NULL, count, sum);
-    for (size_t i = 0; i < table->width; i++)
-        x[i] += factor * sum[i];
+static inline uint32_t row_of(const Table *table, uint64_t hash) {
+    /* Division is slow, and the usual number of rows needs none. */
+    size_t last = table->rows - 1;
+    return (uint32_t)(table->rows & last ? hash % table->rows : hash & last);
+}
+
+static inline void prefetch_row(const Table *table, uint32_t row) {
+    size_t bytes = table->width * (table->codes ? 1 : sizeof(float));
+    const char *start = table->codes ? (const char *)table->codes : (const char *)table->floats;
+    PREFETCH(start + row * bytes);
+    PREFETCH(start + row * bytes + bytes - 1);
 }
 
 #endif

@@ -15,14 +15,13 @@ static int add_pairs(const Model *model, Workspace *w, const Token *tokens, size
     CHECK(RESERVE(w->states[0], length * e->width));
     CHECK(RESERVE(w->rows, length));
     for (size_t i = 0; i < length; i++) {
-        w->rows.items[i] = (uint32_t)(pair_key(w, tokens, i) % e->table.rows);
-        if (e->table.codes)
-            PREFETCH(e->table.codes + w->rows.items[i] * e->table.width);
+        w->rows.items[i] = row_of(&e->table, pair_key(w, tokens, i));
+        prefetch_row(&e->table, w->rows.items[i]);
     }
     for (size_t i = 0; i < length; i++) {
         float *x = w->states[0].items + i * e->width;
         memcpy(x, w->pointers.items[i], e->width * sizeof(float));
-        add_rows(model, w, &e->table, w->rows.items + i, 1, e->bag_weights[PAIR_BAG],
+        model->kernels->add_rows(&e->table, w->rows.items + i, NULL, 1, e->bag_weights[PAIR_BAG],
                  x + e->width - e->table.width);
     }
     point_at_rows(w, w->states[0].items, e->width, length);
@@ -50,7 +49,7 @@ static int run_layers(const Model *model, Workspace *w, const Token *tokens, siz
             CHECK(RESERVE(w->products, length * input->outputs));
             kernels->multiply(input, x, input->inputs, length, w->products.items,
                               w->scratch.items);
-            point_at_rows(w, w->products.items, input->outputs, length);
+            point_at_rows(w, w->products.items, output_stride(input), length);
         }
         Sink sink = result;
         if (depth + 1 < network->layer_count) {

@@ -6,10 +6,11 @@ import numpy as np
 
 from ..parts import LSTM, Matrix
 from ..quantize import BLOCK, INPUT_STEPS, INPUT_ZERO
+from ..reference_lstm import gate_units
 
 FLOAT_PANEL, INT8_PANEL = 16, 64
 # An LSTM's units come in multiples of the widest vector.
-UNIT_MULTIPLE = 16
+UNIT_MULTIPLE = 32
 CACHE_LINE = 64
 
 
@@ -48,7 +49,10 @@ def pack_matrix(matrix: Matrix) -> PackedMatrix:
 
 
 def pad_gates(layer: LSTM) -> tuple[Matrix, list[Matrix]]:
-    """The input and the recurrent matrices, with each gate in whole vectors."""
+    """The input and the recurrent matrices, with each gate in whole vectors.
+
+    In int8, they are also scaled to the integers of `reference_lstm`.
+    """
     sizes = [matrix.inputs for matrix in layer.recurrent]
     recurrent = [_pad_gates(matrix, [matrix.inputs]) for matrix in layer.recurrent]
     return _pad_gates(layer.input, sizes), recurrent
@@ -59,8 +63,11 @@ def _pad_gates(matrix: Matrix, sizes: list[int]) -> Matrix:
         gates = np.split(array, np.repeat(sizes, 4).cumsum()[:-1])
         return np.concatenate([pad(gate, UNIT_MULTIPLE) for gate in gates])
 
-    scales = None if matrix.scales is None else padded(matrix.scales)
-    return Matrix(padded(matrix.weights), scales, padded(matrix.bias))
+    weights = padded(matrix.weights)
+    if matrix.scales is None:
+        return Matrix(weights, None, padded(matrix.bias))
+    units = np.concatenate([*map(gate_units, sizes)])
+    return Matrix(weights, padded(matrix.scales * units), padded(matrix.bias * units))
 
 
 def pack_index(keys: np.ndarray, key_bits: int) -> PackedIndex:
