@@ -1,4 +1,5 @@
-# Every target sets up .venv first, and again after a change to setup.cfg.
+# Every target sets up .venv first, and again after a change to setup.cfg or to the
+# engine's compiled sources.
 
 PYTHON ?= python3
 # The tested release. It is installed first, so that it is the one pip keeps.
@@ -7,6 +8,7 @@ TORCH ?= torch==2.13.0
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+NATIVE := spacy_neuralcls/runtime/native
 
 .PHONY: demo test lint install
 
@@ -19,13 +21,14 @@ test: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(NATIVE)/*.pyx $(NATIVE)/*.pxd
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)
 
 # A torch that is already there, such as a build for the user's GPU, is left alone.
-$(INSTALLED): setup.cfg
+$(INSTALLED): setup.cfg setup.py $(wildcard $(addprefix $(NATIVE)/*.,c h pyx pxd))
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install "$(TORCH)"
 	$(BIN)/pip install --editable ".[dev]"

@@ -5,6 +5,7 @@ Each is imported only where it is used, so that it adds to no other's memory.
 
 import pickle
 import random
+import re
 import time
 from collections.abc import Sequence
 from itertools import product
@@ -23,11 +24,17 @@ BATCH_TEXTS = 32
 # Longer texts go faster a few at a time.
 BATCH_TOKENS = 1024
 EPOCHS = 3
+_PUNCTUATION = re.compile(r"([.!?,'/()])")
 
 
 def accuracy(label: Labeller, rows: Rows) -> float:
     texts, labels = zip(*rows, strict=True)
     return mean(a == b for a, b in zip(label(texts), labels, strict=True))
+
+
+def clean(text: str) -> str:
+    """As in fastText's tutorial: lower case, and spaces around punctuation."""
+    return _PUNCTUATION.sub(r" \1 ", text.lower()).replace("\n", " ")
 
 
 def train_fasttext(train: Rows, dev: Rows, folder: Path) -> Scores:
@@ -36,7 +43,7 @@ def train_fasttext(train: Rows, dev: Rows, folder: Path) -> Scores:
 
     # It reads the file in order, and SST's is sorted by label.
     rows = random.Random(0).sample(train, len(train))
-    lines = (f"__label__{label} {text.lower()}\n" for text, label in rows)
+    lines = (f"__label__{label} {clean(text)}\n" for text, label in rows)
     (path := folder / "train.txt").write_text("".join(lines), "utf-8")
     best = {"dev": 0.0}
     for epoch, rate in product((5, 10, 25), (0.1, 0.5)):
@@ -60,7 +67,7 @@ def load_fasttext(folder: Path) -> Labeller:
 
 def _fasttext(model: Any) -> Labeller:
     def label(texts: Sequence[str]) -> list[str]:
-        found, _ = model.predict([text.lower() for text in texts])
+        found, _ = model.predict([*map(clean, texts)])
         return [labels[0].removeprefix("__label__") for labels in found]
 
     return label

@@ -29,8 +29,8 @@ CUES = {"parcel": "delivery", "invoice": "billing", "password": "account"}
 FILLERS = ["my", "the", "late", "again", "please", "help", "today", "new"]
 
 
-def arch(name, **settings):
-    return {"@architectures": f"spacy_neuralcls.{name}.v1", **settings}
+def arch(name, version=1, **settings):
+    return {"@architectures": f"spacy_neuralcls.{name}.v{version}", **settings}
 
 
 def network(kind, encoder, *, embed=None, encode=None, **settings):

@@ -179,9 +179,14 @@ class NeuralTextcat(TrainablePipe):
         copies = any("own_vectors" in node.attrs for node in self.model.walk())
         self.model.initialize(X=docs if copies else docs[:10], Y=truth[:10])
         if self.settings.ngrams:
+            reads_text = "reader" in self.model.attrs
             tokens = Tokens.of(words_of(self.model, doc) for doc in docs)
             self.model.attrs["ngrams"] = fit_ngram_model(
-                tokens, truth, weights, task, by_word="reader" in self.model.attrs
+                tokens,
+                truth,
+                weights,
+                task,
+                may_count_by_word=reads_text,
             )
         self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
 

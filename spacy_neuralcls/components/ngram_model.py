@@ -22,6 +22,8 @@ from .tokens import Tokens
 # The rarest n-grams are left out to keep n-grams times labels within this.
 MAX_WEIGHTS = 20_000_000
 ROUNDED_STEPS = 63
+# Counting by word is several times as fast, but less accurate on longer texts.
+MAX_BY_WORD_TOKENS = 64
 
 
 class Block(NamedTuple):
@@ -74,7 +76,7 @@ def fit_ngram_model(
     weights: np.ndarray,
     task: CatsTask,
     *,
-    by_word: bool = False,
+    may_count_by_word: bool = False,
 ) -> NgramModel:
     """`truth` and `weights` are (texts, labels). A weight of 0 leaves a cell out."""
     # Importing scikit-learn takes a second, which each spaCy start-up would pay.
@@ -91,6 +93,7 @@ def fit_ngram_model(
     chars = Counts(spellings.keys, texts @ spellings.matrix)
     word_columns, word_idf = _commonest(words, limit)
     char_columns, char_idf = _commonest(chars, limit)
+    by_word = may_count_by_word and bool(tokens.lengths.mean() <= MAX_BY_WORD_TOKENS)
     if by_word:
         char_rows = _rows_by_word(texts, spellings.matrix[:, char_columns], char_idf)
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.util import minibatch_by_words
+from spacy.training.batchers import minibatch_by_words
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.engines import find_engine

@@ -8,7 +8,6 @@ import torch
 from spacy.training import Example
 from torch.overrides import TorchFunctionMode
 
-from spacy_neuralcls.architectures import word_table
 from tests.pipelines import examples, labelled, pipeline, scores, trained, update
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -73,13 +72,7 @@ def test_a_token_state_sees_both_sides(encoder, other):
     assert not np.allclose(first[1], second[1], atol=1e-5)
 
 
-@pytest.fixture
-def small_word_table(monkeypatch):
-    """Its fixed size would hide what a text needs."""
-    monkeypatch.setattr(word_table, "MAX_WORDS", 16)
-
-
-def test_memory_follows_the_number_of_tokens(encoder, small_word_table):
+def test_memory_follows_the_number_of_tokens(encoder):
     nlp = trained(pipeline(encoder), 1)
     # torch steps a GRU one token at a time, which would take most of a minute.
     tokens = 10_000 if encoder == "RNN" else 100_000
@@ -101,7 +94,7 @@ def test_the_end_of_a_long_text_counts(classifier):
     assert first[0] / first[1] > second[0] / second[1]
 
 
-def test_one_enormous_token(encoder, small_word_table):
+def test_one_enormous_token(encoder):
     nlp = trained(pipeline(encoder), 1)
     doc = type(nlp.make_doc(""))(nlp.vocab, ["ab" * 100_000])
     doc.cats = {"billing": 1.0}

@@ -1,22 +1,27 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
-import spacy
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
+from spacy_neuralcls.architectures.token_rules import symbols
 from spacy_neuralcls.components import ngram_model, ngram_solver
 from spacy_neuralcls.components.ngram_model import fit_ngram_model
 from spacy_neuralcls.components.tokens import Tokens
-
-NLP = spacy.blank("xx")
+from spacy_neuralcls.runtime.engine import Engine
 
 
 def tokens(texts):
-    return Tokens.of([*NLP.pipe(texts)])
+    return Tokens.of(map(str.split, texts))
+
+
+def scores(model, texts, *, int8=False):
+    engine = Engine(None, symbols(), None, model.compile(2, int8=int8))
+    return engine.run_words([*map(str.split, texts)])[1]
 
 
 def sample(seed, count, noise=0.0):
@@ -49,8 +54,42 @@ def test_equals_a_scikit_learn_pipeline(seed):
     reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=1))
     expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
     model = fit_ngram_model(tokens(texts), truth, np.ones_like(truth), "textcat")
-    found = model.scores(tokens(texts + unseen), 2)
+    found = scores(model, texts + unseen)
     np.testing.assert_allclose(found, np.stack([expected, -expected], 1), atol=0.03)
+
+
+def test_counting_by_word_equals_a_naive_version():
+    (texts, truth), (unseen, _) = sample(0, 80), sample(9, 20)
+    words = TfidfVectorizer(analyzer=words_and_pairs, sublinear_tf=True).fit(texts)
+    chars = TfidfVectorizer(analyzer=char_ngrams).fit(texts)
+
+    def by_word(text):
+        row, squares = np.zeros(len(chars.idf_)), 0
+        for word, count in Counter(text.lower().split()).items():
+            for column in map(chars.vocabulary_.get, char_ngrams(word)):
+                if column is not None:
+                    value = (1 + np.log(count)) * chars.idf_[column]
+                    row[column] += value
+                    squares += value**2
+        return row / (squares**0.5 or 1)
+
+    every = texts + unseen
+    features = np.hstack([words.transform(every).toarray(), [*map(by_word, every)]])
+    expected = (
+        LinearSVC(C=1).fit(features[:80], truth[:, 0]).decision_function(features)
+    )
+    weights = np.ones_like(truth)
+    model = fit_ngram_model(
+        tokens(texts), truth, weights, "textcat", may_count_by_word=True
+    )
+    for int8 in (False, True):
+        np.testing.assert_allclose(
+            scores(model, every, int8=int8)[:, 0], expected, atol=0.04
+        )
+    long = tokens(text * 30 for text in texts)
+    assert not fit_ngram_model(
+        long, truth, weights, "textcat", may_count_by_word=True
+    ).by_word
 
 
 def test_a_weight_of_zero_leaves_a_label_out():
@@ -61,7 +100,7 @@ def test_a_weight_of_zero_leaves_a_label_out():
     first, second = (
         fit_ngram_model(docs, y, weights, "textcat") for y in (truth, flipped)
     )
-    np.testing.assert_array_equal(first.scores(docs, 2), second.scores(docs, 2))
+    np.testing.assert_array_equal(scores(first, texts), scores(second, texts))
 
 
 def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
@@ -70,7 +109,7 @@ def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
     docs = tokens(texts)
     model = fit_ngram_model(docs, truth, np.ones_like(truth), "textcat")
     assert sum(block.weights.size for block in model.blocks) == 200
-    assert (model.scores(docs, 2).argmax(1) == truth.argmax(1)).mean() > 0.85
+    assert (scores(model, texts).argmax(1) == truth.argmax(1)).mean() > 0.85
 
 
 def test_texts_without_words_fit_nothing():

@@ -10,7 +10,7 @@ from tests import pipelines
 
 PIECES = [*pipelines.CUES, "Parcel", "can't", "(late)", "é", "\n", ":)", *" " * 6]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=9).map("".join), max_size=6)
-NEED_DOCS = ("TreeLSTM", "Recursive", "CharCNN", "Features")
+IN_THE_ENGINE = ("MLP", "CNN", "BiLSTM")
 
 
 @functools.cache
@@ -37,7 +37,7 @@ def trained(encoder, factory):
 @given(texts=TEXTS)
 def test_gives_the_scores_of_the_pipeline(encoder, factory, texts):
     nlp, predictor = trained(encoder, factory)
-    assert predictor.makes_docs == (encoder in NEED_DOCS)
+    assert predictor.makes_docs == (encoder not in IN_THE_ENGINE)
     expected = pipelines.scores(nlp, texts).reshape(len(texts), 3)
     np.testing.assert_allclose(predictor.scores(texts), expected, atol=1e-5)
 

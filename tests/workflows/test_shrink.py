@@ -5,7 +5,7 @@ import pytest
 import spacy
 from spacy.training.initialize import load_vectors_into_model
 from spacy.vectors import Vectors
-from spacy_neuralcls.architectures.quantize import Quantized
+from spacy_neuralcls.runtime.quantize import Quantized
 from typer.testing import CliRunner
 
 from spacy_neuralcls.architectures.small_vectors import prune

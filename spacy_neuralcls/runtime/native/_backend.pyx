@@ -10,7 +10,7 @@ from cpython.unicode cimport (
     PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
 )
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uintptr_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t, uintptr_t
 
 from . cimport declarations as c
 
@@ -31,8 +31,6 @@ cdef extern from "Python.h":
 
 # Positions in a text, and in a group of texts, have 32 bits.
 cdef Py_ssize_t MAX_CHARS = 2**30
-# Larger tables are read in place, wherever they start.
-cdef Py_ssize_t MAX_COPIED_BYTES = 2**24
 
 METHODS = {"search": c.SEARCH, "match": c.MATCH, "finditer": c.FIND_ALL}
 ACTIVATIONS = {
@@ -121,12 +119,13 @@ cdef class Backend:
     cdef c.Ngrams ngrams
     cdef bint has_rules
     # All that the structs point at.
-    cdef list owned
+    cdef object arena
+    cdef dict patterns
     # A call takes one, and puts it back unless it fails.
     cdef list idle_workspaces
 
     def __cinit__(self, rules, symbols, network, ngrams, str kernels):
-        self.owned, self.idle_workspaces = [], []
+        self.arena, self.idle_workspaces = packing.Arena(), []
         self.model.kernels = find_kernels(kernels)
         if not self.model.kernels:
             raise ValueError(f"This processor cannot run the {kernels} kernels.")
@@ -225,18 +224,13 @@ cdef class Backend:
         """The address of the array's values, which live as long as this object."""
         if array is None:
             return NULL
-        array = np.require(array, requirements="CA")
-        if array.ctypes.data % packing.CACHE_LINE and array.nbytes < MAX_COPIED_BYTES:
-            array = packing.aligned(array)
-        self.owned.append(array)
-        return <void*><uintptr_t>array.ctypes.data
+        return <void*><uintptr_t>self.arena.keep(array).ctypes.data
 
     cdef void* zeros(self, size_t size) except NULL:
         return self.own(np.zeros(size + 1, np.uint8))
 
     cdef int set_rules(self, rules) except -1:
-        patterns = patterns_of(rules)
-        self.owned.append(patterns)
+        patterns = self.patterns = patterns_of(rules)
         self.set_pattern(&self.rules.prefix, patterns.get("prefix"))
         self.set_pattern(&self.rules.suffix, patterns.get("suffix"))
         self.set_pattern(&self.rules.infix, patterns.get("infix"))
@@ -262,7 +256,8 @@ cdef class Backend:
         program = compile_pattern(pattern.source)
         if program is not None:
             to.program = <const int32_t*>self.own(program.code)
-            to.entry, to.is_anchored = program.entry, program.is_anchored
+            to.entry, to.openings = program.entry, program.openings
+            to.is_anchored = program.is_anchored
         return 0
 
     cdef int set_network(self, network) except -1:
@@ -285,7 +280,7 @@ cdef class Backend:
         return 0
 
     cdef int set_embedding(self, c.Embedding* to, embedding) except -1:
-        to.width, to.table = embedding.width, self.table(embedding.table)
+        to.width, to.table = embedding.width, self.own_table(embedding.table)
         to.bias = <const float*>self.own(embedding.bias)
         to.bag_weights = <const float*>self.own(embedding.bag_weights)
         sizes = np.array(embedding.ngram_sizes, np.uint32)
@@ -295,8 +290,9 @@ cdef class Backend:
         if vectors is not None:
             to.vectors = c.Vectors(
                 self.index(vectors.keys, 64),
-                <const uint32_t*>self.own(vectors.rows),
-                self.table(vectors.table),
+                <const uint64_t*>self.own(packing.end_with_largest(vectors.keys)),
+                <const uint32_t*>self.own(packing.end_with_largest(vectors.rows)),
+                self.own_table(vectors.table),
                 vectors.scale,
                 vectors.is_normalized,
                 vectors.by_lower,
@@ -340,21 +336,31 @@ cdef class Backend:
         to.gives_shorts = False
         return to
 
-    cdef c.Table table(self, array) except *:
-        cdef void* values = self.own(array)
-        if array.dtype == np.int8:
-            return c.Table(len(array), array.shape[1], NULL, <const int8_t*>values)
-        return c.Table(len(array), array.shape[1], <const float*>values, NULL)
+    cdef c.Table table(self, array, void* start) except *:
+        """`array` has the shape and the strides of the values at `start`."""
+        cdef c.Table to
+        to.rows, to.width = array.shape
+        to.stride = max(array.strides[0] // array.itemsize, to.width)
+        to.floats = NULL if array.dtype == np.int8 else <float*>start
+        to.codes = <int8_t*>start if array.dtype == np.int8 else NULL
+        return to
+
+    cdef c.Table own_table(self, array) except *:
+        array = np.ascontiguousarray(array)
+        return self.table(array, self.own(array))
 
     cdef c.Index index(self, keys, key_bits) except *:
-        packed = packing.pack_index(keys, key_bits)
-        starts = <const uint32_t*>self.own(packed.starts)
-        return c.Index(self.own(packed.keys), starts, packed.shift, len(keys))
+        starts, shift = packing.index_keys(keys, key_bits)
+        return c.Index(<const uint32_t*>self.own(starts), shift)
 
     cdef c.NgramBlock ngram_block(self, block, kernels) except *:
+        records = packing.pack_ngrams(block, kernels)
+        cdef char* start = <char*>self.own(records)
+        cdef size_t offset = records.dtype.fields["weights"][1]
         return c.NgramBlock(
             self.index(block.keys, NGRAM_KEY_BITS),
-            <const float*>self.own(block.idf),
+            start,
+            records.itemsize,
+            self.table(records["weights"], start + offset),
             <const float*>self.own(block.scales),
-            self.table(packing.pack_ngram_weights(block.weights, kernels)),
         )

@@ -6,12 +6,18 @@
 #include <sys/mman.h>
 #endif
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, MIN_ITEMS = 64 };
+enum { HUGE_PAGE = 2 << 20, MIN_SLOTS = 256 };
+#ifdef __SANITIZE_ADDRESS__
+/* Spare room would hide a small overrun. */
+enum { CACHE_LINE = 16, SPARE_ITEMS = 1 };
+#else
+enum { CACHE_LINE = 64, SPARE_ITEMS = 64 };
+#endif
 
 void *memory_grow(Memory *memory, size_t items, size_t item_size) {
     if (items > SIZE_MAX / 4 / item_size)
         return NULL;
-    size_t capacity = items + MIN_ITEMS;
+    size_t capacity = items + SPARE_ITEMS;
     if (capacity < 2 * memory->capacity)
         capacity = 2 * memory->capacity;
     size_t bytes = capacity * item_size;
@@ -50,14 +56,15 @@ static void place(Map *map, Entry entry) {
 
 int map_set(Map *map, Entry entry) {
     if (2 * map->size >= map->slots) {
-        size_t slots = map->slots ? 4 * map->slots : 4 * MIN_ITEMS;
-        Map larger = {calloc(slots, sizeof(Entry)), 0, slots};
-        if (!larger.entries)
+        size_t slots = map->slots ? 4 * map->slots : MIN_SLOTS;
+        Map larger = {.slots = slots};
+        if (!(larger.entries = memory_grow(&larger.memory, slots, sizeof(Entry))))
             return -1;
+        map_clear(&larger);
         for (size_t slot = 0; slot < map->slots; slot++)
             if (map->entries[slot].key)
                 place(&larger, map->entries[slot]);
-        free(map->entries);
+        map_free(map);
         *map = larger;
     }
     place(map, entry);
@@ -71,6 +78,6 @@ void map_clear(Map *map) {
 }
 
 void map_free(Map *map) {
-    free(map->entries);
+    memory_free(&map->memory);
     *map = (Map){0};
 }

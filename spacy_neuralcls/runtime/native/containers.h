@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "compiler.h"
+
 #define CHECK(call)      \
     do {                 \
         if ((call) < 0)  \
@@ -60,11 +62,17 @@ typedef struct {
 typedef struct {
     Entry *entries;
     size_t size, slots;
+    Memory memory;
 } Map;
 
 int map_set(Map *map, Entry entry);
 void map_clear(Map *map);
 void map_free(Map *map);
+
+static inline void map_prefetch(const Map *map, uint64_t key) {
+    if (map->slots)
+        PREFETCH(&map->entries[key >> 32 & (map->slots - 1)]);
+}
 
 static inline const Entry *map_find(const Map *map, uint64_t key) {
     if (!map->slots)

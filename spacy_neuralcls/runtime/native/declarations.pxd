@@ -28,6 +28,7 @@ cdef extern from "model.h" nogil:
     ctypedef struct Pattern:
         const int32_t* program
         int32_t entry
+        int32_t openings
         bint is_anchored
         Method method
         void* source
@@ -76,6 +77,7 @@ cdef extern from "model.h" nogil:
     ctypedef struct Table:
         size_t rows
         size_t width
+        size_t stride
         const float* floats
         const int8_t* codes
 
@@ -116,13 +118,12 @@ cdef extern from "model.h" nogil:
     const Kernels* avx512_kernels()
 
     ctypedef struct Index:
-        const void* keys
         const uint32_t* starts
         int shift
-        uint32_t count
 
     ctypedef struct Vectors:
         Index index
+        const uint64_t* keys
         const uint32_t* rows
         Table table
         float scale
@@ -165,9 +166,10 @@ cdef extern from "model.h" nogil:
 
     ctypedef struct NgramBlock:
         Index index
-        const float* idf
-        const float* scales
+        const char* records
+        size_t record_size
         Table weights
+        const float* scales
 
     ctypedef struct Ngrams:
         NgramBlock words

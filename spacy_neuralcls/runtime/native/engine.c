@@ -29,7 +29,7 @@ static int prepare(const Model *model, Workspace *w) {
 
 static void start_group(const Model *model, Workspace *w) {
     if (tokenizer_restart(&w->tokenizer, word_limit(model))) {
-        w->features.size = w->char_rows.size = w->char_lengths.size = 0;
+        w->features.size = w->char_rows.size = 0;
         map_clear(&w->char_sum_rows);
     }
     w->ends.size = 0;
@@ -39,12 +39,7 @@ static int run_group(const Model *model, Workspace *w, float *outputs, float *sc
     CHECK(learn_words(model, w));
     if (model->network)
         CHECK(run_network(model, w, outputs));
-    if (!model->ngrams)
-        return 0;
-    for (size_t i = 0, start = 0; i < w->ends.size; start = w->ends.items[i++])
-        CHECK(score_ngrams(model, w, w->tokenizer.tokens.items + start,
-                           w->ends.items[i] - start, scores + i * model->ngrams->labels));
-    return 0;
+    return model->ngrams ? score_ngrams(model, w, scores) : 0;
 }
 
 int run_model(const Model *model, Workspace *w, const Text *inputs,
@@ -87,7 +82,7 @@ void workspace_free(Workspace *w) {
         &w->sum.memory,       &w->weights.memory,    &w->states[0].memory,
         &w->states[1].memory, &w->vectors[0].memory, &w->vectors[1].memory,
         &w->products.memory,  &w->scratch.memory,    &w->char_sums.memory,
-        &w->char_lengths.memory, &w->table_rows.memory,
+        &w->slots.memory, &w->table_rows.memory,
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);

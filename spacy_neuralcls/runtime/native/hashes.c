@@ -130,7 +130,7 @@ static int hash_for_table(const Model *model, Workspace *w, String word, String 
     return 0;
 }
 
-static int hash_for_ngrams(const Index *index, Workspace *w, String lower) {
+static int hash_for_ngrams(Workspace *w, String lower) {
     Char room[2 * EDGE_CHARS];
     Spelling marked;
     spell(&marked, ' ', shorten(lower, room), ' ');
@@ -138,10 +138,8 @@ static int hash_for_ngrams(const Index *index, Workspace *w, String lower) {
     CHECK(RESERVE(w->char_rows, count + MAX_CHAR_NGRAM * marked.length));
     uint32_t *keys = w->char_rows.items;
     for (size_t size = MIN_CHAR_NGRAM; size <= MAX_CHAR_NGRAM; size++)
-        for (size_t at = 0; at + size <= marked.length; at++, count++) {
-            keys[count] = NGRAM_KEY(hash_part(0, &marked, at, at + size));
-            PREFETCH(index->starts + (keys[count] >> index->shift));
-        }
+        for (size_t at = 0; at + size <= marked.length; at++)
+            keys[count++] = NGRAM_KEY(hash_part(0, &marked, at, at + size));
     w->char_rows.size = count;
     return 0;
 }
@@ -157,12 +155,14 @@ int hash_word(const Model *model, Workspace *w, Word entry, Hashes *hashes) {
     hashes->char_keys.start = (uint32_t)w->char_rows.size;
     if (model->network) {
         const Embedding *e = &model->network->embedding;
-        if (e->has_vectors && !e->vectors.by_lower)
+        bool is_lower = word.length == lower.length &&
+                        !memcmp(word.chars, lower.chars, word.length * sizeof(Char));
+        if (e->has_vectors && !e->vectors.by_lower && !is_lower)
             hashes->vector_key = string_key(model, word, w->utf8.items);
         CHECK(hash_for_table(model, w, word, lower));
     }
     if (model->ngrams)
-        CHECK(hash_for_ngrams(&model->ngrams->chars.index, w, lower));
+        CHECK(hash_for_ngrams(w, lower));
     hashes->table_rows.end = (uint32_t)w->table_rows.size;
     hashes->char_keys.end = (uint32_t)w->char_rows.size;
     return 0;

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "compiler.h"
+
 enum { FLOAT_PANEL = 16, INT8_PANEL = 64, INT8_BLOCK = 64 };
 /* An input x in [-1, 1] is the byte INPUT_ZERO + INPUT_STEPS * x. */
 enum { INPUT_STEPS = 63, INPUT_ZERO = 64 };
@@ -38,9 +40,9 @@ static inline size_t output_stride(const Matrix *matrix) {
 #define TANH_RISES 63, 56, 45, 32, 22, 14, 9, 6, 3, 3, 1, 1, 0, 0, 0, 0
 enum { TANH_END = 4095 };
 
-/* Rows of `width` values. Exactly one of `floats` and `codes` is set. */
+/* Rows of `width` values, `stride` apart. Exactly one of `floats` and `codes` is set. */
 typedef struct {
-    size_t rows, width;
+    size_t rows, width, stride;
     const float *floats;
     const int8_t *codes;
 } Table;
@@ -99,17 +101,5 @@ typedef struct {
 const Kernels *portable_kernels(void);
 const Kernels *avx2_kernels(void);
 const Kernels *avx512_kernels(void);
-
-#if defined(__GNUC__) && defined(__x86_64__)
-#define HAS_X86_KERNELS
-#endif
-
-#ifdef __GNUC__
-#define PREFETCH(address) __builtin_prefetch(address)
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-#else
-#define PREFETCH(address) ((void)(address))
-#define ALWAYS_INLINE inline
-#endif
 
 #endif

@@ -145,7 +145,7 @@ TARGET static ALWAYS_INLINE void add_columns(const Table *table, const uint32_t 
     for (int v = 0; v < vectors; v++)
         sums[v] = splat(0);
     for (size_t i = 0; i < count; i++) {
-        size_t first = rows[i] * table->width + column;
+        size_t first = rows[i] * table->stride + column;
         Floats weight = splat(weights ? weights[i] : 1);
         for (int v = 0; v < vectors; v++) {
             Floats values = table->codes ? load_codes(table->codes + first + v * LANES)
@@ -172,7 +172,7 @@ TARGET static void add_rows(const Table *table, const uint32_t *rows, const floa
     for (; column < table->width; column++) {
         float sum = 0;
         for (size_t i = 0; i < count; i++) {
-            size_t at = rows[i] * table->width + column;
+            size_t at = rows[i] * table->stride + column;
             sum += (weights ? weights[i] : 1) * (table->codes ? table->codes[at] : table->floats[at]);
         }
         x[column] += factor * sum;

@@ -6,18 +6,17 @@
 #include "kernels.h"
 #include "tokens.h"
 
-/* Sorted keys that end in the largest value. The first key whose high bits are at
- * least `b` is at `starts[b]`. */
+/* For sorted keys that end in the largest value. The first key that is at least
+ * `b << shift` is at `starts[b]`. */
 typedef struct {
-    const void *keys;
     const uint32_t *starts;
     int shift;
-    uint32_t count;
 } Index;
 
 typedef struct {
-    /* Of 64-bit keys. `rows` has each key's row in `table`. */
     Index index;
+    const uint64_t *keys;
+    /* Each key's row in `table`, and NO_ROW for the last. */
     const uint32_t *rows;
     Table table;
     float scale;
@@ -65,11 +64,20 @@ typedef struct {
     size_t scratch_size;
 } Network;
 
+/* An n-gram's record is this, and then its weights, so one cache line can hold all. */
 typedef struct {
-    /* Of 32-bit keys, each with the row of its position. */
+    uint32_t key;
+    float idf;
+} NgramHead;
+enum { HEAD_FLOATS = sizeof(NgramHead) / sizeof(float) };
+
+typedef struct {
     Index index;
-    const float *idf, *scales;
+    const char *records;
+    size_t record_size;
+    /* Its rows lie within the records. */
     Table weights;
+    const float *scales;
 } NgramBlock;
 
 typedef struct {
@@ -108,16 +116,14 @@ typedef struct {
     ARRAY(Features) features;
     Numbers word_rows;
     Integers char_rows;
-    /* For each distinct lower-case word: the direction of its characters' n-grams
-     * times their weights, and the length of those n-grams. */
-    Numbers char_sums, char_lengths;
+    /* A record for each distinct lower-case word. Its weights are the sum of those
+     * of its characters' n-grams, over their length, which stands for the IDF. */
+    Numbers char_sums;
     Map char_sum_rows;
-    /* For each n-gram. They are all 0 between texts. */
-    Integers counts;
     /* Scratch. */
     Chars lowered;
     ARRAY(uint8_t) utf8;
-    Integers rows, table_rows, ends;
+    Integers rows, table_rows, ends, slots, counts;
     ARRAY(const float *) pointers;
     Numbers sum, weights, states[2], products, vectors[2], scratch;
 } Workspace;
@@ -139,10 +145,12 @@ int learn_words(const Model *model, Workspace *workspace);
 int run_network(const Model *model, Workspace *workspace, float *output);
 
 /* ngrams.c */
-/* Appends to the workspace's `char_sums` and `char_lengths`. */
-int sum_char_rows(const Model *model, Workspace *workspace, const uint32_t *rows, size_t count);
-int score_ngrams(const Model *model, Workspace *workspace, const Token *tokens,
-                 size_t length, float *scores);
+/* Replaces each key by its row, or by NO_ROW. */
+void find_ngrams(const NgramBlock *block, uint32_t *keys, size_t count);
+/* Writes a word's record in the workspace's `char_sums`. */
+int sum_char_rows(const Model *model, Workspace *workspace, uint32_t word,
+                  const uint32_t *rows, size_t count);
+int score_ngrams(const Model *model, Workspace *workspace, float *scores);
 
 /* engine.c. With `word_counts`, the inputs are words, and each text has so many.
  * `outputs` gets a row for each text or token, and `scores` one for each text. */
@@ -160,15 +168,8 @@ static inline uint64_t pair_key(const Workspace *w, const Token *tokens, size_t 
     return previous * 0x9E3779B97F4A7C15u + words[tokens[i].word].lower_key;
 }
 
-static inline uint32_t find_ngram(const Index *index, uint32_t key) {
-    const uint32_t *keys = index->keys;
-    uint32_t at = index->starts[key >> index->shift];
-    /* Nearly every search ends within two steps, and these take no branch. */
-    at += keys[at] < key;
-    at += keys[at] < key;
-    while (keys[at] < key)
-        at++;
-    return at | (0 - (uint32_t)(keys[at] != key));
+static inline const NgramHead *ngram_head(const NgramBlock *block, uint32_t row) {
+    return (const NgramHead *)(block->records + row * block->record_size);
 }
 
 static inline uint32_t row_of(const Table *table, uint64_t hash) {
@@ -178,10 +179,10 @@ static inline uint32_t row_of(const Table *table, uint64_t hash) {
 }
 
 static inline void prefetch_row(const Table *table, uint32_t row) {
-    size_t bytes = table->width * (table->codes ? 1 : sizeof(float));
-    const char *start = table->codes ? (const char *)table->codes : (const char *)table->floats;
-    PREFETCH(start + row * bytes);
-    PREFETCH(start + row * bytes + bytes - 1);
+    if (table->codes)
+        PREFETCH(table->codes + row * table->stride);
+    else
+        PREFETCH(table->floats + row * table->stride);
 }
 
 #endif

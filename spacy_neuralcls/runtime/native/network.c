@@ -9,15 +9,36 @@ static void point_at_rows(Workspace *w, const float *rows, size_t width, size_t 
         w->pointers.items[i] = rows + i * width;
 }
 
+/* Writes the row of each token's pair to the workspace's `rows`. */
+static int find_pairs(const Table *table, Workspace *w, const Token *tokens, size_t length) {
+    CHECK(RESERVE(w->rows, length));
+    for (size_t i = 0; i < length; i++)
+        prefetch_row(table, w->rows.items[i] = row_of(table, pair_key(w, tokens, i)));
+    return 0;
+}
+
+/* The sum of the tokens' embeddings is that of their words' and their pairs' rows. */
+static int sum_embeddings(const Model *model, Workspace *w, const Token *tokens,
+                          size_t length, float *sum) {
+    const Embedding *e = &model->network->embedding;
+    if (e->has_pairs)
+        CHECK(find_pairs(&e->table, w, tokens, length));
+    CHECK(RESERVE(w->table_rows, length));
+    for (size_t i = 0; i < length; i++)
+        w->table_rows.items[i] = tokens[i].word;
+    Table words = {w->features.size, e->width, e->width, w->word_rows.items, NULL};
+    model->kernels->add_rows(&words, w->table_rows.items, NULL, length, 1, sum);
+    if (e->has_pairs)
+        model->kernels->add_rows(&e->table, w->rows.items, NULL, length,
+                                 e->bag_weights[PAIR_BAG], sum + e->width - e->table.width);
+    return 0;
+}
+
 /* Writes each token's embedding, with its pair's row, to the first of the states. */
 static int add_pairs(const Model *model, Workspace *w, const Token *tokens, size_t length) {
     const Embedding *e = &model->network->embedding;
     CHECK(RESERVE(w->states[0], length * e->width));
-    CHECK(RESERVE(w->rows, length));
-    for (size_t i = 0; i < length; i++) {
-        w->rows.items[i] = row_of(&e->table, pair_key(w, tokens, i));
-        prefetch_row(&e->table, w->rows.items[i]);
-    }
+    CHECK(find_pairs(&e->table, w, tokens, length));
     for (size_t i = 0; i < length; i++) {
         float *x = w->states[0].items + i * e->width;
         memcpy(x, w->pointers.items[i], e->width * sizeof(float));
@@ -36,7 +57,7 @@ static int run_layers(const Model *model, Workspace *w, const Token *tokens, siz
     CHECK(RESERVE(w->pointers, length));
     const float **rows = w->pointers.items;
     for (size_t i = 0; i < length; i++)
-        rows[i] = w->word_rows.items + tokens[i].word * row_width;
+        PREFETCH(rows[i] = w->word_rows.items + tokens[i].word * row_width);
     if (network->embedding.has_pairs)
         CHECK(add_pairs(model, w, tokens, length));
     if (!network->layer_count)
@@ -74,7 +95,10 @@ static int pool_text(const Model *model, Workspace *w, const Token *tokens, size
         vector[i] = start;
     if (!length)
         return 0;
-    CHECK(run_layers(model, w, tokens, length, sink));
+    if (sink.keeping == KEEP_SUM && !model->network->layer_count)
+        CHECK(sum_embeddings(model, w, tokens, length, vector));
+    else
+        CHECK(run_layers(model, w, tokens, length, sink));
     for (size_t i = 0; sink.keeping == KEEP_SUM && i < sink.width; i++)
         vector[i] /= (float)length;
     return 0;

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..parts import LSTM, Matrix
+from ..parts import LSTM, Matrix, NgramBlock
 from ..quantize import BLOCK, INPUT_STEPS, INPUT_ZERO
 from ..reference_lstm import gate_units
 
@@ -12,6 +12,8 @@ FLOAT_PANEL, INT8_PANEL = 16, 64
 # An LSTM's units come in multiples of the widest vector.
 UNIT_MULTIPLE = 32
 CACHE_LINE = 64
+# A larger table is read in place.
+MAX_COPIED_BYTES = 2**24
 
 
 class PackedMatrix(NamedTuple):
@@ -22,12 +24,6 @@ class PackedMatrix(NamedTuple):
     offsets: np.ndarray | None
     scales: np.ndarray | None
     bias: np.ndarray
-
-
-class PackedIndex(NamedTuple):
-    keys: np.ndarray
-    starts: np.ndarray
-    shift: int
 
 
 def pack_matrix(matrix: Matrix) -> PackedMatrix:
@@ -70,21 +66,28 @@ def _pad_gates(matrix: Matrix, sizes: list[int]) -> Matrix:
     return Matrix(weights, padded(matrix.scales * units), padded(matrix.bias * units))
 
 
-def pack_index(keys: np.ndarray, key_bits: int) -> PackedIndex:
+def index_keys(keys: np.ndarray, key_bits: int) -> tuple[np.ndarray, int]:
     """Hashes are spread evenly, so about one key shares each value of the high bits."""
     bits = min(len(keys).bit_length(), key_bits)
     shift = key_bits - bits
     counts = np.bincount((keys >> shift).astype(np.intp), minlength=2**bits)
-    starts = (counts.cumsum() - counts).astype(np.uint32)
-    last = np.array([np.iinfo(keys.dtype).max], keys.dtype)
-    return PackedIndex(np.concatenate([keys, last]), starts, shift)
+    return (counts.cumsum() - counts).astype(np.uint32), shift
 
 
-def pack_ngram_weights(weights: np.ndarray, kernels: str) -> np.ndarray:
-    """Rows of whole vectors. Half precision would be slow to multiply."""
-    dtype = np.int8 if weights.dtype == np.int8 else np.float32
-    lanes = 16 if kernels == "avx512" or weights.shape[1] > 8 else 8
-    return pad(weights.astype(dtype, copy=False), lanes, axis=1)
+def end_with_largest(array: np.ndarray) -> np.ndarray:
+    return np.append(array, np.array(np.iinfo(array.dtype).max, array.dtype))
+
+
+def pack_ngrams(block: NgramBlock, kernels: str) -> np.ndarray:
+    """Records with whole vectors of weights. Half precision would be slow."""
+    labels = len(block.scales)
+    lanes = 16 if kernels == "avx512" else 8
+    dtype = np.int8 if block.weights.dtype == np.int8 else np.float32
+    weights = "weights", dtype, (labels + -labels % lanes,)
+    records = np.zeros(len(block.keys) + 1, [("key", "u4"), ("idf", "f4"), weights])
+    records["key"], records["idf"][:-1] = end_with_largest(block.keys), block.idf
+    records["weights"][:-1, :labels] = block.weights
+    return records
 
 
 def pad(array: np.ndarray, multiple: int, axis: int = 0) -> np.ndarray:
@@ -93,10 +96,25 @@ def pad(array: np.ndarray, multiple: int, axis: int = 0) -> np.ndarray:
     return np.pad(array, padding) if padding[axis][1] else array
 
 
-def aligned(array: np.ndarray) -> np.ndarray:
-    """A contiguous copy that starts on a cache line."""
-    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % CACHE_LINE
-    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
+class Arena:
+    """Keeps arrays alive, contiguous and aligned to cache lines.
+
+    They share blocks that are large enough for numpy to ask for huge pages. Lookups
+    are scattered, and would otherwise often miss the processor's table of pages.
+    """
+
+    def __init__(self) -> None:
+        self._kept: list[np.ndarray] = []
+        self._room = np.empty(0, np.uint8)
+
+    def keep(self, array: np.ndarray) -> np.ndarray:
+        if array.nbytes > MAX_COPIED_BYTES:
+            self._kept.append(np.require(array, requirements="CA"))
+            return self._kept[-1]
+        if array.nbytes + CACHE_LINE > len(self._room):
+            self._room = np.empty(MAX_COPIED_BYTES + CACHE_LINE, np.uint8)
+        start = -self._room.ctypes.data % CACHE_LINE
+        place, self._room = np.split(self._room[start:], [array.nbytes])
+        self._kept.append(place.view(array.dtype).reshape(array.shape))
+        self._kept[-1][...] = array
+        return self._kept[-1]

@@ -78,7 +78,7 @@ static ptrdiff_t match(const Subject *subject, int32_t address, ptrdiff_t at,
                 return end;
             break;
         case SWITCH:
-            address = left && text[at] < ASCII ? step[2 + text[at]] : step[1];
+            address = !left ? step[2 + ASCII] : text[at] < ASCII ? step[2 + text[at]] : step[1];
             continue;
         case LOOK:
             end = NO_MATCH;
@@ -104,6 +104,11 @@ static ptrdiff_t match(const Subject *subject, int32_t address, ptrdiff_t at,
     }
 }
 
+/* Between most pairs of letters, no match can start. */
+static inline bool may_open(const uint32_t *openings, Char before, Char c) {
+    return (before | c) >= ASCII || openings[4 * c + before / 32] >> before % 32 & 1;
+}
+
 int spans_append(Spans *spans, size_t start, size_t end) {
     APPEND(*spans, (Span){(uint32_t)start, (uint32_t)end});
     return 0;
@@ -116,12 +121,10 @@ int pattern_find(const Pattern *pattern, const Char *text, size_t length, Spans 
     if (!pattern->program)
         return pattern->ask_python(pattern->source, text, length, found);
     Subject subject = {pattern->program, text, (ptrdiff_t)length};
-    const int32_t *entry = pattern->program + pattern->entry;
+    const uint32_t *openings = (const uint32_t *)pattern->program + pattern->openings;
     ptrdiff_t last = pattern->is_anchored || pattern->method == MATCH ? 0 : subject.length;
     for (ptrdiff_t at = 0, min_end = 0; at <= last;) {
-        /* Most letters can start no match. */
-        if (entry[0] == SWITCH && at < subject.length && text[at] < ASCII &&
-            entry[2 + text[at]] == FAIL) {
+        if (at && at < subject.length && !may_open(openings, text[at - 1], text[at])) {
             at++;
             continue;
         }

@@ -9,7 +9,7 @@ typedef enum { SEARCH, MATCH, FIND_ALL } Method;
 typedef struct {
     /* NULL where only Python's `re` can match the pattern. */
     const int32_t *program;
-    int32_t entry;
+    int32_t entry, openings;
     bool is_anchored;
     Method method;
     /* The same pattern for `ask_python`, or NULL if the tokenizer has none. */

@@ -8,7 +8,8 @@ An instruction is its number, the address of the next, and then its operands:
     ONE     set                     one character of a set
     RUN     set, least, most        as many as possible, and then fewer
     EITHER  first                   tries `first`, and then the next
-    SWITCH  128 addresses           by the ASCII character at hand, or else the next
+    SWITCH  129 addresses           by the ASCII character at hand, the last being for
+                                    the text's end, or else the next
     LOOK    body, back, is_negated  a lookahead, or a lookbehind of `back` characters
 
 A set is a bit for each ASCII character, is_negated, its categories, and its ranges.
@@ -37,8 +38,8 @@ CATEGORIES = {
     "CATEGORY_NOT_WORD": r"\W",
 }
 ASCII = 128
-# The bits of a `Start`: one for each ASCII character, and one for all else.
-OTHER = 1 << ASCII
+# The bits of a `Start`: each ASCII character, the text's end, and all else.
+AT_END, OTHER = 1 << ASCII, 2 << ASCII
 ANYTHING = 2 * OTHER - 1
 
 # Parsing a longer pattern would delay the first answer.
@@ -51,14 +52,22 @@ MIN_SWITCHED = 4
 class Program(NamedTuple):
     code: np.ndarray
     entry: int
+    # The address of a bitmap for each ASCII character: after which a match can start.
+    openings: int
     is_anchored: bool
 
 
 class Start(NamedTuple):
-    """An instruction's address, and the characters at which it can succeed."""
+    """An instruction's address, and where it can succeed.
+
+    That is at one of `chars`, and after one of `before`. With `options`, it is also
+    where one of those can.
+    """
 
     address: int
     chars: int
+    before: int = ANYTHING
+    options: tuple["Start", ...] = ()
 
 
 class UnsupportedError(Exception):
@@ -76,10 +85,11 @@ def compile_pattern(source: str) -> Program | None:
             return None
         compiler = _Compiler()
         entry = compiler.sequence(parsed, compiler.accept)
+        openings = compiler.emit_openings(entry)
     except (UnsupportedError, re.error, OverflowError, RecursionError):
         return None
     code = np.array(compiler.code, dtype=np.int64).astype(np.int32)
-    return Program(code, entry.address, compiler.code[entry.address] == BEGIN)
+    return Program(code, entry.address, openings, compiler.code[entry.address] == BEGIN)
 
 
 class _Compiler:
@@ -94,6 +104,16 @@ class _Compiler:
         for kind, value in reversed(items):
             then = self._item(str(kind), value, then)
         return then
+
+    def emit_openings(self, entry: Start) -> int:
+        by_before: dict[int, int] = {}
+        for _, chars, before, _ in entry.options or [entry]:
+            by_before[before] = by_before.get(before, 0) | chars
+        bitmaps = [0] * ASCII
+        for before, chars in by_before.items():
+            for char in range(ASCII):
+                bitmaps[char] |= before if chars >> char & 1 else 0
+        return self._emit(*(word for bits in bitmaps for word in _words(bits)))
 
     def _item(self, kind: str, value: Any, then: Start) -> Start:
         if chars := self._char_set(kind, value):
@@ -112,24 +132,29 @@ class _Compiler:
                 raise UnsupportedError
             body = self.sequence(items, self.accept)
             operands = body.address, longest, kind == "ASSERT_NOT"
-            first = body.chars if kind == "ASSERT" and direction > 0 else ANYTHING
-            return Start(self._emit(LOOK, then.address, *operands), then.chars & first)
+            address = self._emit(LOOK, then.address, *operands)
+            if kind == "ASSERT" and direction > 0:
+                return Start(address, then.chars & body.chars)
+            is_known = kind == "ASSERT" and longest == 1
+            return Start(address, then.chars, body.chars if is_known else ANYTHING)
         if kind == "AT" and str(value) == "AT_BEGINNING":
             return Start(self._emit(BEGIN, then.address), then.chars)
         if kind == "AT" and str(value) == "AT_END":
-            return Start(self._emit(END, then.address), OTHER | 1 << ord("\n"))
+            return Start(self._emit(END, then.address), AT_END | 1 << ord("\n"))
         raise UnsupportedError
 
     def _branch(self, options: list[Start]) -> Start:
         chars = functools.reduce(int.__or__, (option.chars for option in options))
         if len(options) < MIN_SWITCHED:
-            return Start(self._chain(tuple(each.address for each in options)), chars)
+            address = self._chain(tuple(each.address for each in options))
+            return Start(address, chars, ANYTHING, tuple(options))
         chain = functools.cache(self._chain)
         *by_char, otherwise = (
             chain(tuple(each.address for each in options if each.chars >> bit & 1))
-            for bit in range(ASCII + 1)
+            for bit in range(ASCII + 2)
         )
-        return Start(self._emit(SWITCH, otherwise, *by_char), chars)
+        address = self._emit(SWITCH, otherwise, *by_char)
+        return Start(address, chars, ANYTHING, tuple(options))
 
     def _chain(self, addresses: tuple[int, ...]) -> int:
         """Try each in turn. With none, this is the address of FAIL."""
@@ -189,10 +214,11 @@ class _Compiler:
             else:
                 raise UnsupportedError
         if is_negated:
-            bits ^= OTHER - 1
-        words = [bits >> shift & 0xFFFFFFFF for shift in range(0, ASCII, 32)]
+            bits ^= AT_END - 1
         bounds = _merge(ranges)
-        address = self._emit(*words, is_negated, categories, len(bounds) // 2, *bounds)
+        address = self._emit(
+            *_words(bits), is_negated, categories, len(bounds) // 2, *bounds
+        )
         has_others = is_negated or categories or ranges
         return Start(address, bits | OTHER if has_others else bits)
 
@@ -201,6 +227,10 @@ class _Compiler:
             raise UnsupportedError
         self.code += values
         return len(self.code) - len(values)
+
+
+def _words(bits: int) -> list[int]:
+    return [bits >> shift & 0xFFFFFFFF for shift in range(0, ASCII, 32)]
 
 
 def _merge(ranges: list[tuple[int, int]]) -> list[int]:

@@ -22,7 +22,7 @@ static int read_text(Chars *chars, Text text) {
 }
 
 static inline bool is_space(Char c) {
-    return (c <= ' ' || c > '~') && Py_UNICODE_ISSPACE(c);
+    return c - '!' > '~' - '!' && (c == ' ' || Py_UNICODE_ISSPACE(c));
 }
 
 static int add_token(Tokenizer *t, Tokens *tokens, uint32_t start, uint32_t length) {
@@ -44,6 +44,8 @@ static int add_token(Tokenizer *t, Tokens *tokens, uint32_t start, uint32_t leng
 }
 
 static int add_new_chunk(Tokenizer *t, uint32_t start, uint32_t end, uint64_t key) {
+    /* Most new chunks are one new word. */
+    map_prefetch(&t->word_numbers, key);
     CHECK(split_chunk(t, t->text.items + start, end - start));
     Entry entry = {key, (uint32_t)t->pieces.size, (uint32_t)t->lengths.size};
     for (uint32_t i = 0, at = start; i < entry.count; at += t->lengths.items[i++]) {
@@ -74,16 +76,27 @@ static inline int add_chunk(Tokenizer *t, uint32_t start, uint32_t end, uint64_t
 
 /* A run of white space is a chunk too, less the one space that may follow a word. */
 static int add_chunks(Tokenizer *t) {
+    enum { AHEAD = 32 };
     const Char *text = t->text.items;
     uint32_t length = (uint32_t)t->text.size;
     for (uint32_t at = 0; at < length;) {
-        uint32_t start = at;
-        uint64_t key = 0;
-        bool is_blank = is_space(text[at]);
-        for (; at < length && is_space(text[at]) == is_blank; at++)
-            key = extend_key(key, text[at]);
-        CHECK(add_chunk(t, start, at, key | 1));
-        at += at < length && text[at] == ' ';
+        /* Some chunks are found before any is looked up, so that the reads overlap. */
+        Span spans[AHEAD];
+        uint64_t keys[AHEAD];
+        size_t count = 0;
+        for (; count < AHEAD && at < length; count++) {
+            uint64_t key = 0;
+            spans[count].start = at;
+            bool is_blank = is_space(text[at]);
+            for (; at < length && is_space(text[at]) == is_blank; at++)
+                key = extend_key(key, text[at]);
+            spans[count].end = at;
+            keys[count] = key | 1;
+            map_prefetch(&t->chunks, key);
+            at += at < length && text[at] == ' ';
+        }
+        for (size_t i = 0; i < count; i++)
+            CHECK(add_chunk(t, spans[i].start, spans[i].end, keys[i]));
     }
     return 0;
 }

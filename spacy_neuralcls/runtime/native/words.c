@@ -11,35 +11,32 @@ enum { BATCH_WORDS = 24 };
 
 typedef struct {
     Hashes hashes;
-    /* The place of its key among the vectors', and then its row. */
-    uint32_t vector;
+    /* Its rows among the vectors and among the n-gram model's words. */
+    uint32_t vector, ngram_row;
 } NewWord;
 
 static const uint32_t *start_of(const Index *index, uint64_t key) {
     return index->starts + (key >> index->shift);
 }
 
-static uint32_t find_vector_key(const Index *index, uint64_t key) {
-    const uint64_t *keys = index->keys;
-    uint32_t at = *start_of(index, key);
-    while (keys[at] < key)
+static uint32_t find_vector(const Vectors *vectors, uint64_t key) {
+    uint32_t at = *start_of(&vectors->index, key);
+    while (vectors->keys[at] < key)
         at++;
-    return at < index->count && keys[at] == key ? at : NO_ROW;
+    return vectors->keys[at] == key ? vectors->rows[at] : NO_ROW;
 }
 
 static void find_vectors(const Vectors *vectors, NewWord *words, size_t count) {
-    const Index *index = &vectors->index;
     for (size_t i = 0; i < count; i++) {
-        uint32_t at = *start_of(index, words[i].hashes.vector_key);
-        PREFETCH((const uint64_t *)index->keys + at);
+        uint32_t at = *start_of(&vectors->index, words[i].hashes.vector_key);
+        PREFETCH(vectors->keys + at);
         PREFETCH(vectors->rows + at);
     }
     for (NewWord *word = words; word < words + count; word++) {
-        uint32_t at = find_vector_key(index, word->hashes.vector_key);
-        if (at == NO_ROW)
-            at = find_vector_key(index, word->hashes.lower_key);
-        word->vector = at == NO_ROW ? NO_ROW : vectors->rows[at];
-        if (at != NO_ROW)
+        word->vector = find_vector(vectors, word->hashes.vector_key);
+        if (word->vector == NO_ROW)
+            word->vector = find_vector(vectors, word->hashes.lower_key);
+        if (word->vector != NO_ROW)
             prefetch_row(&vectors->table, word->vector);
     }
 }
@@ -72,40 +69,37 @@ static void embed(const Model *model, const Workspace *w, const NewWord *word, f
                                      x + e->width - e->table.width);
 }
 
-/* Turns the words' keys in `char_rows` into the rows of those that the model knows. */
-static void find_char_rows(const NgramBlock *block, Workspace *w, NewWord *words,
-                           size_t count) {
+/* Finds each word's row. Its keys in `char_rows` become the rows of the known ones. */
+static void find_ngram_rows(const Ngrams *ngrams, Workspace *w, NewWord *words, size_t count) {
+    uint32_t own_rows[BATCH_WORDS];
+    for (size_t i = 0; i < count; i++)
+        own_rows[i] = NGRAM_KEY(words[i].hashes.lower_key);
+    find_ngrams(&ngrams->words, own_rows, count);
     uint32_t *rows = w->char_rows.items, known = words->hashes.char_keys.start;
-    for (NewWord *word = words; word < words + count; word++) {
-        Span *own = &word->hashes.char_keys, keys = *own;
+    find_ngrams(&ngrams->chars, rows + known, w->char_rows.size - known);
+    for (size_t i = 0; i < count; i++) {
+        Span *own = &words[i].hashes.char_keys, all = *own;
         own->start = known;
-        for (uint32_t i = keys.start; i < keys.end; i++) {
-            uint32_t row = find_ngram(&block->index, rows[i]);
-            rows[known] = row;
-            known += row != NO_ROW;
-        }
+        for (uint32_t j = all.start; j < all.end; j++)
+            known += (rows[known] = rows[j]) != NO_ROW;
         own->end = known;
+        words[i].ngram_row = own_rows[i];
     }
     w->char_rows.size = known;
-    for (uint32_t i = words->hashes.char_keys.start; i < known; i++) {
-        PREFETCH(block->idf + rows[i]);
-        prefetch_row(&block->weights, rows[i]);
-    }
 }
 
-static int add_features(const Model *model, Workspace *w, const Hashes *hashes) {
-    Features features = {hashes->lower_key, NO_ROW, 0, hashes->char_keys};
-    const Ngrams *ngrams = model->ngrams;
-    if (ngrams)
-        features.ngram_row = find_ngram(&ngrams->words.index, NGRAM_KEY(hashes->lower_key));
-    if (ngrams && ngrams->by_word) {
+static int add_features(const Model *model, Workspace *w, const NewWord *word) {
+    const Hashes *hashes = &word->hashes;
+    Features features = {hashes->lower_key, word->ngram_row, 0, hashes->char_keys};
+    if (model->ngrams && model->ngrams->by_word) {
         uint64_t key = extend_key(0, hashes->lower_key) | 1;
         const Entry *known = map_find(&w->char_sum_rows, key);
-        features.char_sum = known ? known->first : (uint32_t)w->char_lengths.size;
+        features.char_sum = known ? known->first : (uint32_t)w->char_sum_rows.size;
         if (!known) {
             Span own = hashes->char_keys;
             CHECK(map_set(&w->char_sum_rows, (Entry){key, features.char_sum, 1}));
-            CHECK(sum_char_rows(model, w, w->char_rows.items + own.start, own.end - own.start));
+            CHECK(sum_char_rows(model, w, features.char_sum, w->char_rows.items + own.start,
+                                own.end - own.start));
         }
     }
     APPEND(w->features, features);
@@ -123,14 +117,14 @@ static int learn_batch(const Model *model, Workspace *w, size_t count) {
         w->char_rows.size = 0;
     for (size_t i = 0; i < count; i++) {
         CHECK(hash_word(model, w, w->tokenizer.words.items[first + i], &words[i].hashes));
-        words[i].vector = NO_ROW;
+        words[i].vector = words[i].ngram_row = NO_ROW;
         if (vectors)
             PREFETCH(start_of(&vectors->index, words[i].hashes.vector_key));
     }
     if (vectors)
         find_vectors(vectors, words, count);
     if (model->ngrams)
-        find_char_rows(&model->ngrams->chars, w, words, count);
+        find_ngram_rows(model->ngrams, w, words, count);
     if (network) {
         size_t width = network->embedding.width;
         float *rows = w->word_rows.items + first * word_row_width(network);
@@ -142,7 +136,7 @@ static int learn_batch(const Model *model, Workspace *w, size_t count) {
                                      w->scratch.items);
     }
     for (size_t i = 0; i < count; i++)
-        CHECK(add_features(model, w, &words[i].hashes));
+        CHECK(add_features(model, w, &words[i]));
     return 0;
 }
 

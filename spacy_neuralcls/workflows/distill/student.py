@@ -6,6 +6,7 @@ from dataclasses import replace
 from thinc.api import Config
 
 from ...data.dataset import Dataset
+from ..archs import WIDE_EMBED
 from ..plan import Plan
 from ..schedule import EVALUATIONS, Size
 
@@ -17,9 +18,10 @@ DROPOUT = 0.1
 WORD_DROPOUT = 0.1
 ROW_RATE = 0.5
 RATE_SCALE = 2
-# With no n-grams beside it, a student needs more units to tell many labels apart.
+# With no n-grams beside it, a student is wider than the default network. To tell
+# apart only so many labels, half of that width does as well.
 FEW_LABELS = 16
-WIDTHS = {"bilstm": 256, "cnn": 384}
+WIDTHS = {"mlp": 256, "bilstm": 256, "cnn": 384}
 # More texts at once make for fewer and fuller steps of a recurrent network.
 PIPE_TEXTS = 1000
 
@@ -52,6 +54,11 @@ def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config
         embed.get("beside", embed).update(
             word_dropout=WORD_DROPOUT, learn_rate_scale=ROW_RATE
         )
-        if recipe.arch in WIDTHS and len(transfer.labels) > FEW_LABELS:
-            component["model"]["encode"]["width"] = WIDTHS[recipe.arch]
+        if recipe.arch in WIDTHS:
+            is_halved = len(transfer.labels) <= FEW_LABELS and recipe.arch != "mlp"
+            share = 2 if is_halved else 1
+            embed |= WIDE_EMBED | {
+                "learned_width": WIDE_EMBED["learned_width"] // share
+            }
+            component["model"]["encode"]["width"] = WIDTHS[recipe.arch] // share
     return config

@@ -1,0 +1,136 @@
+"""What else a served model costs: latency, start-up, size and growth."""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+
+import spacy
+
+import spacy_neuralcls
+from spacy_neuralcls.workflows.models import folder_size
+
+from .onnx_peer import onnx_labeller
+from .runs import Scores
+from .timing import Labeller, cpu_seconds
+
+ROUNDS = 7
+WARM_UP_TEXTS = 3000
+NATIVE = Path(spacy_neuralcls.__file__).parent / "runtime" / "native"
+
+_MEMORY = """
+import json, sys, time, spacy_neuralcls
+def peak():
+    return int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) * 1024
+model = spacy_neuralcls.load(sys.argv[1])
+model.predict(["My parcel is late."])
+found = [time.process_time(), peak()]
+for batch in range(int(sys.argv[2])):
+    model.predict([" ".join(f"w{batch}x{i}y{j}" for j in range(10)) for i in range(1000)])
+    found.append(peak())
+print(json.dumps(found))
+"""
+
+
+def measure(path: Path, known: list[str], texts: list[str]) -> dict[str, str]:
+    """Each row of the table. `known` are the training texts."""
+    warm_up, pipeline = known[:WARM_UP_TEXTS], path.with_name("model-best")
+
+    def load(threads: int = 1) -> Labeller:
+        predict = spacy_neuralcls.load(path, threads=threads).predict
+        predict(known[:10_000])
+        return predict
+
+    predict = load()
+    latency = median(_wall_seconds(predict, [text]) for text in texts)
+    starts = [_new_process(path, 0) for _ in range(ROUNDS)]
+    flood = _new_process(path, 100)
+    onnx = onnx_labeller(pipeline, texts)
+    over_onnx = _ratio(lambda: onnx, load, texts, cpu_seconds)
+    of_blank = _ratio(
+        lambda: _piping(spacy.blank("en"), warm_up),
+        lambda: _piping(spacy.load(pipeline), warm_up),
+        texts,
+        cpu_seconds,
+    )
+    threads = _ratio(load, lambda: load(2), texts, _wall_seconds)
+    more, longer = _growth(predict, known)
+    return {
+        "One text alone, median": f"{1000 * latency:.3f} ms",
+        "New process to first answer": f"{median(x[0] for x in starts):.2f} CPU s",
+        "Peak memory by then": f"{starts[0][1] / 1e6:.0f} MB",
+        "Peak after 200,000 new words; a million": (
+            f"{flood[21] / 1e6:.0f}; {flood[-1] / 1e6:.0f} MB"
+        ),
+        "File": f"{path.stat().st_size / 1e6:.1f} MB",
+        "Pipeline": f"{folder_size(pipeline) / 1e6:.0f} MB",
+        "Rate over ONNX Runtime's": f"{over_onnx:.1f}",
+        "Rate of `nlp.pipe` over a blank pipeline's": f"{of_blank:.2f}",
+        "Rate on two threads over one": f"{threads:.1f}",
+        "Time for ten times the texts": f"{more:.1f}",
+        "Time for ten times the length": f"{longer:.1f}",
+    }
+
+
+def shares_of_peak() -> Scores:
+    source = Path(__file__).with_name("int8_peak.c")
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "peak")
+        flags = ["-O3", "-ffp-contract=off", "-fno-trapping-math", f"-I{NATIVE}"]
+        subprocess.run(["cc", *flags, source, "-o", program], check=True)
+        lines = subprocess.check_output([program], text=True).splitlines()
+    product, step = zip(*(map(float, line.split()) for line in lines), strict=True)
+    return {
+        "The recurrent product": median(product),
+        "The LSTM's whole step": median(step),
+    }
+
+
+def _ratio(
+    load_first: Callable[[], Labeller],
+    load_second: Callable[[], Labeller],
+    texts: list[str],
+    seconds: Callable[[Labeller, Sequence[str]], float],
+) -> float:
+    """The second's rate over the first's. Each round loads both anew."""
+    pairs = ((load_first(), load_second()) for _ in range(ROUNDS))
+    return median(seconds(a, texts) / seconds(b, texts) for a, b in pairs)
+
+
+def _wall_seconds(label: Labeller, texts: Sequence[str]) -> float:
+    start = time.perf_counter()
+    label(texts)
+    return time.perf_counter() - start
+
+
+def _piping(nlp: spacy.Language, warm_up: list[str]) -> Labeller:
+    def label(texts: Sequence[str]) -> list:
+        return [len(doc.cats) for doc in nlp.pipe(texts)]
+
+    label(warm_up)
+    return label
+
+
+def _new_process(path: Path, batches: int) -> list[float]:
+    """The seconds to the first answer, and the peak memory then and after each batch."""
+    command = [sys.executable, "-c", _MEMORY, str(path), str(batches)]
+    return json.loads(subprocess.check_output(command))
+
+
+def _growth(label: Labeller, known: list[str]) -> tuple[float, float]:
+    """Times as multiples of that for 20 texts of 500 words."""
+    words, rng = " ".join(known[:10_000]).split(), random.Random(0)
+
+    def seconds(count: int, length: int) -> float:
+        texts = [" ".join(rng.choices(words, k=length)) for _ in range(count)]
+        return cpu_seconds(label, texts)
+
+    rounds = [
+        (seconds(20, 500), seconds(200, 500), seconds(20, 5000)) for _ in range(15)
+    ]
+    return median(b / a for a, b, _ in rounds), median(c / a for a, _, c in rounds)
