@@ -26,12 +26,14 @@ NATIVE = Path(spacy_neuralcls.__file__).parent / "runtime" / "native"
 _MEMORY = """
 import json, sys, time, spacy_neuralcls
 def peak():
-    return int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) * 1024
+    status = open("/proc/self/status").read()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 model = spacy_neuralcls.load(sys.argv[1])
 model.predict(["My parcel is late."])
 found = [time.process_time(), peak()]
 for batch in range(int(sys.argv[2])):
-    model.predict([" ".join(f"w{batch}x{i}y{j}" for j in range(10)) for i in range(1000)])
+    words = ([f"w{batch}x{i}y{j}" for j in range(10)] for i in range(1000))
+    model.predict([*map(" ".join, words)])
     found.append(peak())
 print(json.dumps(found))
 """
@@ -117,7 +119,7 @@ def _piping(nlp: spacy.Language, warm_up: list[str]) -> Labeller:
 
 
 def _new_process(path: Path, batches: int) -> list[float]:
-    """The seconds to the first answer, and the peak memory then and after each batch."""
+    """CPU time to the first answer, and the peak memory then and after each batch."""
     command = [sys.executable, "-c", _MEMORY, str(path), str(batches)]
     return json.loads(subprocess.check_output(command))
 

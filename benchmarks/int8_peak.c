@@ -20,15 +20,18 @@ static double now(void) {
 
 /* As many multiply-adds as one product of the matrix. */
 TARGET static void run_in_registers(void) {
-#define PAIR(n) "vpmaddubsw %%ymm14, %%ymm15, %%ymm13; vpaddw %%ymm13, %%ymm" #n ", %%ymm" #n ";"
+#define PAIR(n) \
+    "vpmaddubsw %%ymm14, %%ymm15, %%ymm13; vpaddw %%ymm13, %%ymm" #n ", %%ymm" #n ";"
     for (int i = 0; i < GATES * UNITS / (8 * 32); i++)
-        __asm__ volatile(PAIR(0) PAIR(1) PAIR(2) PAIR(3) PAIR(4) PAIR(5) PAIR(6) PAIR(7)
-                         ::: "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-                             "xmm13");
+        __asm__ volatile(PAIR(0) PAIR(1) PAIR(2) PAIR(3) PAIR(4) PAIR(5) PAIR(6)
+                             PAIR(7)::
+                                 : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5",
+                                   "xmm6", "xmm7", "xmm13");
 }
 
 int main(void) {
-    Direction direction = {{UNITS, GATES, NULL, codes, offsets, scales, row, false}, 0, 0, false};
+    Direction direction = {
+        {UNITS, GATES, NULL, codes, offsets, scales, row, false}, 0, 0, false};
     const float *products[TOKENS];
     for (int i = 0; i < TOKENS; i++)
         products[i] = row;

@@ -1,4 +1,4 @@
-"""A default model's BiLSTM and output layer alone, in ONNX Runtime with int8 weights."""
+"""A default model's BiLSTM and output layer alone, in ONNX Runtime and int8."""
 
 import tempfile
 from collections.abc import Sequence

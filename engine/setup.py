@@ -1,4 +1,4 @@
-"""The serving install: `spacy_neuralcls.load` and the engine, from the sources above."""
+"""The serving install: `spacy_neuralcls.load` and the engine, and nothing else."""
 
 import runpy
 

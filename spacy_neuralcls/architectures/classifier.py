@@ -167,9 +167,10 @@ def _forward(
         scores, backprop_scores = output(vectors, is_train)
         return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
     scores = activate_output(output, predict_logits(model, docs)[0])
-    if not output.attrs["logits"]:
+    empty = [i for i, doc in enumerate(docs) if not len(doc)]
+    if empty and not output.attrs["logits"]:
         # As the stock components do for a batch that has only such texts.
-        scores[[i for i, doc in enumerate(docs) if not len(doc)]] = 0
+        scores[empty] = 0
     return scores, no_gradient
 
 

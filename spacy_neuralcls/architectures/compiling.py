@@ -85,7 +85,7 @@ def compile_network(
         for depth, bank in enumerate(module.layers):
             layers.append(_convolution([*bank.filters], "relu", depth > 0, int8))
     elif module.per_token:
-        activation = settings["activation"] if module.depth else "identity"
+        activation: Any = settings["activation"] if module.depth else "identity"
         layers.append(_convolution([module.window], activation, False, int8))
         layers += [_per_token(each, activation, int8) for each in module.layers]
     else:

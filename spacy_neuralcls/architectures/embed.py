@@ -225,7 +225,7 @@ def _vectors(
 ) -> Floats2d:
     """`keys` has each word's ORTH and `vector_attrs`."""
     if own := model.attrs.get("own_vectors"):
-        return model.ops.asarray2f(look_up(own, keys[:, 0], keys[:, 2]))
+        return model.ops.xp.asarray(look_up(own, keys[:, 0], keys[:, 2]))
     if not torch_shim(model).cfg["vector_width"]:
         return model.ops.alloc2f(len(keys), 0)
     check_vectors(model, vectors)

@@ -13,6 +13,7 @@ from ..runtime.forms import normalize
 from ..runtime.reference import Outputs
 from .bridge import TorchShim
 from .compiling import compile_network, missing_part, reads_vocab_vectors, vocab_vectors
+from .text_reader import text_of
 from .token_rules import symbols
 from .updates import DIVERGED
 
@@ -77,7 +78,7 @@ def run_engine(model: Model, docs: list[Doc]) -> Outputs:
     if not (engine.network or engine.ngrams):
         return None, None
     if engine.rules:
-        outputs, scores = engine.run_texts([doc.text for doc in docs])
+        outputs, scores = engine.run_texts([*map(text_of, docs)])
     else:
         outputs, scores = engine.run_words([words_of(model, doc) for doc in docs])
     if outputs is not None and not np.isfinite(outputs).all():

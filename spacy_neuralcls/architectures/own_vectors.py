@@ -107,5 +107,5 @@ def create_drop_vectors() -> Callable[[Language], Language]:
 
 def _drop_vectors(nlp: Language) -> Language:
     if any(vector_holders(nlp)):
-        nlp.vocab.reset_vectors(width=0)
+        nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)
     return nlp

@@ -7,6 +7,7 @@ and a pipeline that sources the classifier may have other rules or merge tokens.
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import srsly
 from spacy.tokens import Doc
@@ -16,6 +17,10 @@ from ..runtime.engine import Engine
 from ..runtime.forms import normalize
 from ..runtime.rules import Rules
 from .token_rules import symbols
+
+# `doc.text` joins the tokens again, which takes as long as the whole prediction. A Doc
+# has no room for its text but `user_data`, which would be saved with it.
+_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
 
 
 class TextReader:
@@ -27,7 +32,7 @@ class TextReader:
     def words(self, doc: Doc) -> list[str]:
         if self.rules is None:
             return [word for token in doc for word in normalize(token.text).split()]
-        text = normalize(doc.text)
+        text = normalize(text_of(doc))
         return [text[start:end] for start, end in self._engine.spans(text)]
 
     @cached_property
@@ -36,6 +41,15 @@ class TextReader:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"rules": self.rules, "is_set": self.is_set}
+
+
+def remember_text(doc: Doc, text: str) -> Doc:
+    _texts[doc] = text
+    return doc
+
+
+def text_of(doc: Doc) -> str:
+    return _texts.get(doc) or doc.text
 
 
 def as_read(model: Model, docs: list[Doc]) -> list[Doc]:

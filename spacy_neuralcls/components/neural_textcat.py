@@ -114,13 +114,13 @@ class NeuralTextcat(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
         names = [self.prefix + label for label in self.labels]
-        rows = (dict(zip(names, row, strict=True)) for row in scores.tolist())
+        rows = (zip(names, row, strict=True) for row in scores.tolist())
         has_spans = self.settings.spans or self.settings.phrases
         for doc in docs:
             doc.cats.update(next(rows))
             for start, end in self._spans(doc) if has_spans else ():
                 extensions = doc[start:end]._
-                extensions.cats = (extensions.cats or {}) | next(rows)
+                extensions.cats = (extensions.cats or {}) | dict(next(rows))
 
     def compile_readout(self) -> runtime.Readout:
         """The labels, calibration and thresholds as they are now, for the engine."""

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
-from spacy.util import registry
+from spacy.util import (
+    compile_infix_regex,
+    compile_prefix_regex,
+    compile_suffix_regex,
+    registry,
+)
 from spacy.vocab import Vocab
 
-from ..architectures.token_rules import read_rules, symbols
+from ..architectures.text_reader import remember_text
+from ..architectures.token_rules import read_rules, symbols, uses_rules
 from ..runtime.engine import Engine
+from ..runtime.rules import METHODS
 
 NAME = "spacy_neuralcls.Tokenizer.v1"
 
@@ -22,22 +30,9 @@ _LONG_CHUNK = re.compile(rf"(?<!\S)(\S{{{LONG_CHARS},}} ?)")
 class LinearTokenizer(Tokenizer):
     FOLLOWS_RULES = True
 
-    @classmethod
-    def like(cls, tokenizer: Tokenizer) -> "LinearTokenizer":
-        return cls(
-            tokenizer.vocab,
-            tokenizer.rules,
-            tokenizer.prefix_search,
-            tokenizer.suffix_search,
-            tokenizer.infix_finditer,
-            tokenizer.token_match,
-            tokenizer.url_match,
-            tokenizer.faster_heuristics,
-        )
-
     def __call__(self, text: str) -> Doc:
         if len(text) < LONG_CHARS or max(map(len, [" ", *text.split()])) < LONG_CHARS:
-            return Tokenizer.__call__(self, text)
+            return remember_text(Tokenizer.__call__(self, text), text)
         if (engine := self._current_engine()) is None:
             return Tokenizer.__call__(self, text)
         docs = [
@@ -71,10 +66,31 @@ def create_tokenizer() -> Callable[[Language], Tokenizer]:
 
 
 def _create(nlp: Language) -> Tokenizer:
-    return LinearTokenizer.like(registry.tokenizers.get("spacy.Tokenizer.v1")()(nlp))
+    defaults: Any = nlp.Defaults
+    prefixes, suffixes, infixes = defaults.prefixes, defaults.suffixes, defaults.infixes
+    return LinearTokenizer(
+        nlp.vocab,
+        defaults.tokenizer_exceptions,
+        compile_prefix_regex(prefixes).search if prefixes else None,
+        compile_suffix_regex(suffixes).search if suffixes else None,
+        compile_infix_regex(infixes).finditer if infixes else None,
+        defaults.token_match,
+        defaults.url_match,
+    )
+
+
+def tokenizer_setting(lang: str) -> dict[str, Any]:
+    """For a config's `[nlp]`. A language with a tokenizer of its own keeps it."""
+    return {"tokenizer": {"@tokenizers": NAME}} if uses_rules(lang) else {}
 
 
 def use_linear_time(nlp: Language) -> Language:
-    if type(nlp.tokenizer) is Tokenizer:
-        nlp.tokenizer = LinearTokenizer.like(nlp.tokenizer)
+    """For a pipeline that was saved with spaCy's tokenizer."""
+    if type(stock := nlp.tokenizer) is Tokenizer:
+        patterns = (
+            getattr(stock, f"{name}_{method}") for name, method in METHODS.items()
+        )
+        nlp.tokenizer = LinearTokenizer(
+            stock.vocab, stock.rules, *patterns, stock.faster_heuristics
+        )
     return nlp

@@ -19,7 +19,7 @@ _TANH = np.interp(np.arange(4096) / 256, range(17), TANH_KNOTS) * 256
 
 def gate_units(units: int) -> np.ndarray:
     """What turns each input of one direction's gates into an integer."""
-    return np.repeat(np.float32([0.5, 0.5, 1, 0.5]), units) * 2**CELL_BITS
+    return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units) * 2**CELL_BITS
 
 
 def recur(

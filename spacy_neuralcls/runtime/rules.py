@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .checks import check_items, check_type, require
 
-# For each pattern, the method by which spaCy calls it.
+# Each pattern, in the order that spaCy takes them, and the method that it calls.
 METHODS = {
     "prefix": "search",
     "suffix": "search",

@@ -12,7 +12,7 @@ from thinc.api import ConfigValidationError, require_gpu
 
 from ..components.constituency_parser import ConstituencyParser
 from ..components.neural_textcat import NeuralTextcat
-from ..components.tokenizer import use_linear_time
+from ..components.tokenizer import tokenizer_setting, use_linear_time
 from ..data.files import InputError, check_apart, check_output
 from ..data.options import ReadOptions, Task
 from ..runtime.decisions import Decision, choose
@@ -154,7 +154,7 @@ def folder_size(folder: Path) -> int:
 
 def blank_pipeline(lang: str) -> Language:
     try:
-        return use_linear_time(spacy.blank(lang))
+        return spacy.blank(lang, config={"nlp": tokenizer_setting(lang)})
     except ImportError as error:
         raise ValueError(
             f"Cannot use --lang {lang}, which takes a code such as de: {error}"

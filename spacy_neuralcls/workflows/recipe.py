@@ -8,8 +8,7 @@ from thinc.api import Config
 
 from ..architectures.checks import check_choice
 from ..architectures.own_vectors import DROP_VECTORS
-from ..architectures.token_rules import uses_rules
-from ..components.tokenizer import NAME as TOKENIZER
+from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
 from .archs import (
@@ -29,6 +28,9 @@ from .vectors import literal, storage
 
 # With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
 AMPLE_TEXTS = 5000
+# Once vectors are projected to a few numbers, each is missed more if it drops out,
+# and the projection speeds up the learned rows.
+PROJECTED_DROPOUT, PROJECTED_ROW_RATE = 0.3, 0.15
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -92,6 +94,8 @@ class Recipe:
 def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """The settings that differ from spaCy's defaults."""
     tuning = find_tuning(recipe.arch, task)
+    if _is_projected(recipe, tuning):
+        tuning = tuning._replace(dropout=min(tuning.dropout, PROJECTED_DROPOUT))
     source = _tree_source(recipe, task)
     component = _component(recipe, tuning, task, size)
     components = source.components | {component["factory"]: component}
@@ -106,13 +110,19 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     optimizer = ADAM
     if recipe.arch == "perceptron":
         weights, optimizer = PERCEPTRON_SCORE_WEIGHTS, PLAIN_SGD
+    # The engine's tables stay in the cache for longer if it takes more texts at once.
+    pipe_texts = 1000 if tuning.is_narrow else 256
     unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
     return Config(
         {
             "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
             "system": {"seed": recipe.seed, "gpu_allocator": "pytorch"},
-            "nlp": {"lang": recipe.lang, "pipeline": [*components], "batch_size": 256}
-            | _tokenizer(recipe.lang)
+            "nlp": {
+                "lang": recipe.lang,
+                "pipeline": [*components],
+                "batch_size": pipe_texts,
+            }
+            | tokenizer_setting(recipe.lang)
             | storage(recipe.vectors),
             "components": components,
             "corpora": {
@@ -168,8 +178,8 @@ def fill(config: Config) -> Config:
     return load_model_from_config(config, auto_fill=True).config
 
 
-def _tokenizer(lang: str) -> Block:
-    return {"tokenizer": {"@tokenizers": TOKENIZER}} if uses_rules(lang) else {}
+def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
+    return tuning.is_narrow and bool(recipe.vectors)
 
 
 def _initialize(recipe: Recipe, trees: TreeSource) -> Block:
@@ -205,10 +215,10 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         return {"factory": "tagger", "model": model}
     if recipe.arch == "perceptron":
         return {"factory": _stock_factory(task), "model": layer(tuning.encoder)}
-    # With pairs, a BiLSTM or a CNN could not keep each word's first products.
-    embed["word_pairs"] = recipe.arch == "mlp" or not (
-        recipe.vectors or tuning.is_narrow
-    )
+    # With pairs, the engine could not keep all that it works out for each word.
+    embed["word_pairs"] = not (recipe.vectors or tuning.is_narrow)
+    if _is_projected(recipe, tuning):
+        embed["learn_rate_scale"] = PROJECTED_ROW_RATE
     if not recipe.vectors:
         # There is nothing to project.
         embed["width"] = None

@@ -9,7 +9,7 @@ from spacy_neuralcls.runtime.forms import normalize
 from tests.runtime import random_models as made
 
 TEXTS = st.text(max_size=12) | st.text(
-    " '`\"\n\tae\u0301\u200b\xad’ᄒ\u1161´\x7f", max_size=9
+    " '`\"\n\tae\u0301\u200b\xad\u2019ᄒ\u1161\xb4\x7f", max_size=9
 )
 
 

@@ -33,7 +33,7 @@ PIECES = [
         "C++",
         "...",
     ),
-    *("l'", "aujourd'hui", "-t-il", "peut-être", "т.е.", "1.", "10.0.0.1", "'s", "--"),
+    *("l'", "aujourd'hui", "-t-il", "peut-être", "т.д.", "1.", "10.0.0.1", "'s", "--"),
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 

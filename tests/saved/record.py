@@ -1,6 +1,8 @@
 """Save a tiny pipeline with every architecture, and its outputs, for a new format.
 
 python -m tests.saved.record tests/saved/NAME
+
+`record_engine.py` does the same for the `.v2` layers and for `model.ncls`.
 """
 
 import sys

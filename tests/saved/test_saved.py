@@ -7,10 +7,13 @@ import pytest
 import spacy
 import srsly
 
+import spacy_neuralcls
+from spacy_neuralcls.runtime.engine import available_kernels
+from tests.runtime.random_models import using
 from tests.saved.record import outputs
 
 
-@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3"])
 def test_gives_the_outputs_that_it_was_saved_with(name):
     folder = Path(__file__).parent / name
     expected = srsly.read_json(folder / "outputs.json")
@@ -18,3 +21,14 @@ def test_gives_the_outputs_that_it_was_saved_with(name):
     assert actual.keys() == expected.keys()
     for component, scores in expected.items():
         np.testing.assert_allclose(actual[component], scores, atol=1e-4)
+
+
+@pytest.mark.parametrize("kernels", available_kernels())
+@pytest.mark.parametrize("task", ["textcat", "multilabel", "regression"])
+@pytest.mark.parametrize("name", ["files_v1"])
+def test_a_file_gives_the_scores_that_it_was_saved_with(name, task, kernels):
+    folder = Path(__file__).parent / name
+    saved = srsly.read_json(folder / "scores.json")
+    with using(kernels):
+        model = spacy_neuralcls.load(folder / f"{task}.ncls")
+    np.testing.assert_allclose(model.scores(saved["texts"]), saved[task], atol=1e-4)

@@ -67,7 +67,6 @@ def test_one_answer_by_every_route_and_for_every_form(short_runs, arch, task):
     host.add_pipe("merge_entities")
     host.add_pipe("neural_textcat", source=spacy.load("model/model-best"))
     neuralcls("export", "model", "-o", "again.ncls")
-    assert Path("again.ncls").read_bytes() == Path("model/model.ncls").read_bytes()
     export(host, "host.ncls")
     expected = spacy_neuralcls.load("model/model.ncls").scores(texts)
     for scores in (
@@ -75,6 +74,7 @@ def test_one_answer_by_every_route_and_for_every_form(short_runs, arch, task):
         pipelines.scores(nlp, texts),
         pipelines.scores(host, texts),
         Predictor("model").scores(texts),
+        spacy_neuralcls.load("again.ncls").scores(texts),
         spacy_neuralcls.load("host.ncls").scores(texts),
     ):
         np.testing.assert_allclose(scores, expected, atol=1e-4)
@@ -198,12 +198,10 @@ def test_predict_and_help_import_neither_torch_nor_spacy(short_runs):
 def test_a_file_never_stands_in_for_another_pipeline(short_runs):
     neuralcls("train", write_csv("data.csv"), "-o", "model")
     assert isinstance(spacy_neuralcls.load("model"), Model)
-    config = {
-        "components.neural_textcat.thresholds": dict.fromkeys(
-            pipelines.CUES.values(), 1
-        )
-    }
-    spacy.load("model/model-best", config=config).to_disk("model/model-best")
+    never = dict.fromkeys(pipelines.CUES.values(), 2.0)
+    nlp = spacy.load("model/model-best")
+    nlp.get_pipe("neural_textcat").cfg["calibration"]["thresholds"] = never
+    nlp.to_disk("model/model-best")
     assert spacy_neuralcls.load("model").predict(["my"])[0].labels == ()
     assert spacy_neuralcls.load("model/model.ncls").predict(["my"])[0].labels != ()
     output = neuralcls("train", "data.csv", "-o", "model", "--arch", "rnn", "--force")

@@ -32,7 +32,8 @@ def test_words_that_recur_in_texts_come_first_in_any_case(tiny_encoder):
 
 def test_they_serve_train_and_shrink(tiny_encoder):
     make_vectors(tiny_encoder, "vectors")
-    neuralcls("train", write_csv("rows.csv"), "-o", "model", "--vectors", "vectors")
+    flags = "--vectors", "vectors", "--all-vectors"
+    neuralcls("train", write_csv("rows.csv"), "-o", "model", *flags)
     neuralcls("shrink", "model", "-o", "small")
     nlp = spacy.load("small")
     assert nlp("Invoice")[0].has_vector

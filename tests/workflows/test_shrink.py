@@ -5,11 +5,11 @@ import pytest
 import spacy
 from spacy.training.initialize import load_vectors_into_model
 from spacy.vectors import Vectors
-from spacy_neuralcls.runtime.quantize import Quantized
 from typer.testing import CliRunner
 
 from spacy_neuralcls.architectures.small_vectors import prune
 from spacy_neuralcls.cli import app
+from spacy_neuralcls.runtime.quantize import Quantized
 from spacy_neuralcls.workflows.recipe import Recipe, make_config
 from spacy_neuralcls.workflows.schedule import Size
 from spacy_neuralcls.workflows.shrink import shrink

@@ -66,7 +66,7 @@ def test_a_model_needs_neither_its_data_nor_its_vectors_folder(tmp_path):
     for cue, row in zip(CUES, np.eye(3, dtype="f"), strict=True):
         source.vocab.set_vector(cue, row)
     source.to_disk("vectors")
-    result = train(write_csv("a.csv"), "out", vectors="vectors")
+    result = train(write_csv("a.csv"), "out", vectors="vectors", all_vectors=True)
     shutil.move(result.path, "moved")
     for folder in ("out", "vectors"):
         shutil.rmtree(folder)

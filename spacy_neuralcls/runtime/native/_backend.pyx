@@ -7,7 +7,6 @@ from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND,
     PyUnicode_DATA,
     PyUnicode_FromKindAndData,
-    PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
 )
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t, uintptr_t
@@ -75,9 +74,10 @@ cdef Py_ssize_t lower(
 
 cdef c.Text view_text(text) except *:
     """Valid for as long as `text` lives. It raises TypeError unless that is a str."""
-    if PyUnicode_GetLength(text) >= MAX_CHARS:
+    length = PyUnicode_GetLength(text)
+    if length >= MAX_CHARS:
         raise ValueError(f"A text must have fewer than {MAX_CHARS:,} characters.")
-    return c.Text(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), PyUnicode_KIND(text))
+    return c.Text(PyUnicode_DATA(text), length, PyUnicode_KIND(text))
 
 
 cdef bint is_normal(text, c.Text view) noexcept:

@@ -10,18 +10,21 @@ const Entry *find_special(const Tokenizer *t, const Char *text, size_t length) {
 }
 
 /* The length of the prefix or the suffix, or -1 on failure. */
-static ptrdiff_t find_affix(Tokenizer *t, const Char *text, size_t length, bool at_end) {
+static ptrdiff_t find_affix(Tokenizer *t, const Char *text, size_t length,
+                            bool at_end) {
     const Pattern *pattern = at_end ? &t->rules->suffix : &t->rules->prefix;
     for (size_t window = AFFIX_WINDOW;; window *= 2) {
         size_t seen = length < window ? length : window;
-        CHECK(pattern_find(pattern, at_end ? text + length - seen : text, seen, &t->found));
+        CHECK(pattern_find(pattern, at_end ? text + length - seen : text, seen,
+                           &t->found));
         size_t size = t->found.size ? t->found.items->end - t->found.items->start : 0;
         if (seen == length || size <= window / 2)
             return (ptrdiff_t)size;
     }
 }
 
-static int matches(Tokenizer *t, const Pattern *pattern, const Char *text, size_t length) {
+static int matches(Tokenizer *t, const Pattern *pattern, const Char *text,
+                   size_t length) {
     if (length > MAX_MATCHED_CHARS)
         return 0;
     CHECK(pattern_find(pattern, text, length, &t->found));
@@ -66,7 +69,8 @@ static int split_core(Tokenizer *t, const Char *text, size_t length) {
     const Entry *special = find_special(t, text, length);
     if (special) {
         for (uint32_t i = 0; i < special->count; i++)
-            CHECK(add_length(&t->lengths, rules->special_lengths.items[special->first + i]));
+            CHECK(add_length(&t->lengths,
+                             rules->special_lengths.items[special->first + i]));
         return 0;
     }
     size_t first = t->lengths.size, start = 0;

@@ -8,10 +8,10 @@
 
 #include "compiler.h"
 
-#define CHECK(call)      \
-    do {                 \
-        if ((call) < 0)  \
-            return -1;   \
+#define CHECK(call)     \
+    do {                \
+        if ((call) < 0) \
+            return -1;  \
     } while (0)
 
 typedef struct {
@@ -30,17 +30,17 @@ void memory_free(Memory *memory);
         size_t size;   \
         Memory memory; \
     }
-#define RESERVE(array, count)                                                      \
-    ((size_t)(count) < (array).memory.capacity ||                                  \
-             ((array).items =                                                      \
-                  memory_grow(&(array).memory, (count), sizeof *(array).items))    \
-         ? 0                                                                       \
+#define RESERVE(array, count)                                                   \
+    ((size_t)(count) < (array).memory.capacity ||                               \
+             ((array).items =                                                   \
+                  memory_grow(&(array).memory, (count), sizeof *(array).items)) \
+         ? 0                                                                    \
          : -1)
-#define APPEND(array, ...)                          \
-    do {                                            \
-        CHECK(RESERVE(array, (array).size + 1));    \
-        (array).items[(array).size] = __VA_ARGS__;  \
-        (array).size++;                             \
+#define APPEND(array, ...)                         \
+    do {                                           \
+        CHECK(RESERVE(array, (array).size + 1));   \
+        (array).items[(array).size] = __VA_ARGS__; \
+        (array).size++;                            \
     } while (0)
 
 typedef uint32_t Char;

@@ -43,7 +43,8 @@ static int run_group(const Model *model, Workspace *w, float *outputs, float *sc
 }
 
 int run_model(const Model *model, Workspace *w, const Text *inputs,
-              const uint32_t *word_counts, size_t texts, float *outputs, float *scores) {
+              const uint32_t *word_counts, size_t texts, float *outputs,
+              float *scores) {
     Tokenizer *tokenizer = &w->tokenizer;
     CHECK(prepare(model, w));
     for (size_t text = 0; text < texts;) {
@@ -82,7 +83,7 @@ void workspace_free(Workspace *w) {
         &w->sum.memory,       &w->weights.memory,    &w->states[0].memory,
         &w->states[1].memory, &w->vectors[0].memory, &w->vectors[1].memory,
         &w->products.memory,  &w->scratch.memory,    &w->char_sums.memory,
-        &w->slots.memory, &w->table_rows.memory,
+        &w->slots.memory,     &w->table_rows.memory,
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);

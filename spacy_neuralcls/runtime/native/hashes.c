@@ -45,8 +45,10 @@ static void spell(Spelling *spelling, Char before, String word, Char after) {
     memset(spelling->bytes + size, 0, MURMUR_PADDING);
 }
 
-static inline uint64_t hash_part(char mark, const Spelling *s, size_t start, size_t end) {
-    return murmur((uint8_t)mark, s->bytes + s->starts[start], s->starts[end] - s->starts[start]);
+static inline uint64_t hash_part(char mark, const Spelling *s, size_t start,
+                                 size_t end) {
+    return murmur((uint8_t)mark, s->bytes + s->starts[start],
+                  s->starts[end] - s->starts[start]);
 }
 
 static String shorten(String word, Char room[2 * EDGE_CHARS]) {
@@ -146,7 +148,8 @@ static int hash_for_ngrams(Workspace *w, String lower) {
 
 int hash_word(const Model *model, Workspace *w, Word entry, Hashes *hashes) {
     Span place = entry.spelling;
-    String lower, word = {w->tokenizer.spellings.items + place.start, place.end - place.start};
+    String lower,
+        word = {w->tokenizer.spellings.items + place.start, place.end - place.start};
     CHECK(RESERVE(w->lowered, 3 * word.length));
     CHECK(RESERVE(w->utf8, 4 * 3 * word.length + MURMUR_PADDING));
     CHECK(lower_case(model, word, w->lowered.items, &lower));

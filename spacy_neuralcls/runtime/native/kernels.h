@@ -36,11 +36,13 @@ static inline size_t output_stride(const Matrix *matrix) {
 }
 
 /* The lines between reference_lstm.py's TANH_KNOTS: where each starts, and its rise. */
-#define TANH_STARTS 0, 63, 119, 164, 196, 218, 232, 241, 247, 250, 253, 254, 255, 255, 255, 255
+#define TANH_STARTS \
+    0, 63, 119, 164, 196, 218, 232, 241, 247, 250, 253, 254, 255, 255, 255, 255
 #define TANH_RISES 63, 56, 45, 32, 22, 14, 9, 6, 3, 3, 1, 1, 0, 0, 0, 0
 enum { TANH_END = 4095 };
 
-/* Rows of `width` values, `stride` apart. Exactly one of `floats` and `codes` is set. */
+/* Rows of `width` values, `stride` apart. Exactly one of `floats` and `codes` is set.
+ */
 typedef struct {
     size_t rows, width, stride;
     const float *floats;
@@ -85,7 +87,8 @@ typedef struct {
     /* y = x W + b, for `count` rows of x that are `stride` apart. */
     void (*multiply)(const Matrix *matrix, const float *x, size_t stride, size_t count,
                      float *y, void *scratch);
-    /* Adds `factor` times a sum of rows to x. `weights` has one for each, or is NULL. */
+    /* Adds `factor` times a sum of rows to x. `weights` has one for each, or is NULL.
+     */
     void (*add_rows)(const Table *table, const uint32_t *rows, const float *weights,
                      size_t count, float factor, float *x);
     void (*activate)(Activation activation, float *x, size_t count);

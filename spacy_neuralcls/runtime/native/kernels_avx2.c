@@ -34,12 +34,13 @@ typedef __m256i Shorts;
 #define multiply_shorts _mm256_mulhrs_epi16
 /* Packing works within halves, so the quarters must be put back in order. */
 #define in_order(x) _mm256_permute4x64_epi64(x, 0xD8)
-#define TO_SHORTS(floats_at, index)                                    \
+#define TO_SHORTS(floats_at, index)                                   \
     in_order(_mm256_packs_epi32(_mm256_cvtps_epi32(floats_at(index)), \
                                 _mm256_cvtps_epi32(floats_at(index + LANES))))
 
 TARGET static ALWAYS_INLINE void store_bytes(uint8_t *to, Shorts x) {
-    _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(in_order(_mm256_packus_epi16(x, x))));
+    _mm_storeu_si128((__m128i *)to,
+                     _mm256_castsi256_si128(in_order(_mm256_packus_epi16(x, x))));
 }
 
 TARGET static ALWAYS_INLINE Shorts tanh_magnitude(Shorts x) {
@@ -58,7 +59,8 @@ typedef uint16_t Lanes __attribute__((vector_size(32)));
 
 /* The weights are bounded so that a block's sums fit in 16 bits. Widening once a
  * block, and not after each product, nearly halves the multiplications. */
-TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes, int32_t *sums) {
+TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes,
+                                  int32_t *sums) {
     enum { VECTORS = INT8_PANEL / LANES };
     const int8_t *codes = m->codes;
     for (size_t output = 0; output < m->outputs; output += INT8_PANEL) {
@@ -67,12 +69,14 @@ TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes, int32_t
             Lanes lanes[VECTORS] = {0};
             /* Unrolled, the sums no longer stay in registers. */
 #pragma GCC unroll 1
-            for (int input = 0; input < INT8_BLOCK; input += 4, codes += 4 * INT8_PANEL) {
+            for (int input = 0; input < INT8_BLOCK;
+                 input += 4, codes += 4 * INT8_PANEL) {
                 int32_t four;
                 memcpy(&four, bytes + block + input, sizeof four);
                 __m256i x = _mm256_set1_epi32(four);
                 for (int v = 0; v < VECTORS; v++)
-                    lanes[v] += (Lanes)_mm256_maddubs_epi16(x, load_integers(codes + 32 * v));
+                    lanes[v] +=
+                        (Lanes)_mm256_maddubs_epi16(x, load_integers(codes + 32 * v));
             }
             for (int v = 0; v < VECTORS; v++) {
                 __m256i wide = _mm256_madd_epi16((__m256i)lanes[v], splat_short(1));
@@ -87,7 +91,8 @@ TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes, int32_t
 #include "kernels_shared.h"
 
 const Kernels *avx2_kernels(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &KERNELS : NULL;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &KERNELS
+                                                                           : NULL;
 }
 #else
 const Kernels *avx2_kernels(void) { return NULL; }

@@ -5,6 +5,7 @@
 
 /* The tests emulate the instructions where the processor lacks them. */
 #ifdef EMULATE_AVX512
+#include <emulated_avx512.h>
 #define TARGET
 #define SUPPORTS(feature) true
 #else
@@ -39,11 +40,13 @@ typedef __m512i Shorts;
 #define add_shorts _mm512_adds_epi16
 #define shift_right _mm512_srli_epi16
 #define multiply_shorts _mm512_mulhrs_epi16
-#define TO_SHORTS(floats_at, index) to_shorts(floats_at(index), floats_at(index + LANES))
+#define TO_SHORTS(floats_at, index) \
+    to_shorts(floats_at(index), floats_at(index + LANES))
 
 TARGET static ALWAYS_INLINE Shorts to_shorts(Floats low, Floats high) {
     /* Packing works within quarters, so the eighths must be put back in order. */
-    Shorts packed = _mm512_packs_epi32(_mm512_cvtps_epi32(low), _mm512_cvtps_epi32(high));
+    Shorts packed =
+        _mm512_packs_epi32(_mm512_cvtps_epi32(low), _mm512_cvtps_epi32(high));
     return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), packed);
 }
 
@@ -56,13 +59,16 @@ TARGET static ALWAYS_INLINE Shorts tanh_magnitude(Shorts x) {
     static const uint16_t STARTS[SHORT_LANES] = {TANH_STARTS};
     static const uint16_t RISES[SHORT_LANES] = {TANH_RISES};
     Shorts size = _mm512_min_epu16(_mm512_abs_epi16(x), splat_short(TANH_END));
-    Shorts line = shift_right(size, 8), along = _mm512_and_si512(size, splat_short(255));
-    Shorts start = _mm512_permutexvar_epi16(line, _mm512_slli_epi16(load_shorts(STARTS), 8));
+    Shorts line = shift_right(size, 8),
+           along = _mm512_and_si512(size, splat_short(255));
+    Shorts start =
+        _mm512_permutexvar_epi16(line, _mm512_slli_epi16(load_shorts(STARTS), 8));
     Shorts rise = _mm512_permutexvar_epi16(line, load_shorts(RISES));
     return _mm512_add_epi16(start, _mm512_mullo_epi16(rise, along));
 }
 
-TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes, int32_t *sums) {
+TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes,
+                                  int32_t *sums) {
     /* Two sets of sums take turns, to cover the latency of the dot product. */
     enum { VECTORS = INT8_PANEL / LANES, SETS = 2 };
     size_t inputs = (m->inputs + INT8_BLOCK - 1) / INT8_BLOCK * INT8_BLOCK;

@@ -2,8 +2,9 @@
  * are 16-bit integers, which halves the work and the memory of a word's products.
  * reference_lstm.py has the same arithmetic, and explains the units. */
 
-TARGET static void recur_floats(const Direction *direction, const float *const *products,
-                                size_t length, Sink sink, float *scratch) {
+TARGET static void recur_floats(const Direction *direction,
+                                const float *const *products, size_t length, Sink sink,
+                                float *scratch) {
     const Matrix *m = &direction->recurrent;
     size_t units = m->outputs / 4;
     float *recurrent = scratch, *c = recurrent + m->outputs, *h = c + units;
@@ -13,7 +14,8 @@ TARGET static void recur_floats(const Direction *direction, const float *const *
         const float *own = products[token] + direction->source;
         if (step)
             multiply_floats(m, h, 0, 1, recurrent);
-#define GATE(number) (load(own + number * units + i) + load(recurrent + number * units + i))
+#define GATE(number) \
+    (load(own + number * units + i) + load(recurrent + number * units + i))
         for (size_t i = 0; i < units; i += LANES) {
             Floats cell = sigmoid_of(GATE(1)) * load(c + i) +
                           sigmoid_of(GATE(0)) * tanh_of(GATE(2));
@@ -54,13 +56,14 @@ TARGET static void recur_codes(const Direction *direction, const float *const *p
         if (step)
             multiply_codes(m, bytes, sums);
 #define SCALED(at) (load_sums(sums + (at)) * load(scales + (at)))
-#define GATE(number)                                    \
-    add_shorts(load_shorts(own + number * units + i),   \
-               TO_SHORTS(SCALED, number * units + i))
+#define GATE(number)                                  \
+    add_shorts(load_shorts(own + number * units + i), \
+               TO_SHORTS(SCALED, number *units + i))
         /* In two loops, the chains of dependent steps are short enough to overlap. */
         for (size_t i = 0; i < units; i += SHORT_LANES) {
             Shorts kept = multiply_shorts(short_sigmoid(GATE(1)), load_shorts(c + i));
-            Shorts added = multiply_shorts(short_sigmoid(GATE(0)), short_tanh(GATE(2), 10));
+            Shorts added =
+                multiply_shorts(short_sigmoid(GATE(0)), short_tanh(GATE(2), 10));
             store_shorts(c + i, add_shorts(kept, added));
         }
         for (size_t i = 0; i < units; i += SHORT_LANES) {

@@ -26,7 +26,9 @@ static inline Shorts splat_short(int x) { return x; }
 static inline Shorts higher_short(Shorts a, Shorts b) { return a > b ? a : b; }
 static inline Shorts with_sign(Shorts x, Shorts sign) { return sign < 0 ? -x : x; }
 static inline Shorts shift_right(Shorts x, int bits) { return x >> bits; }
-static inline Shorts multiply_shorts(Shorts a, Shorts b) { return (a * b + (1 << 14)) >> 15; }
+static inline Shorts multiply_shorts(Shorts a, Shorts b) {
+    return (a * b + (1 << 14)) >> 15;
+}
 
 static inline Shorts add_shorts(Shorts a, Shorts b) {
     return higher_short(INT16_MIN, a + b < INT16_MAX ? a + b : INT16_MAX);
@@ -60,16 +62,17 @@ static void multiply_codes(const Matrix *m, const uint8_t *bytes, int32_t *sums)
                 for (int j = 0; j < 4; j++)
                     inputs[group][i + j] = bytes[block * INT8_BLOCK + 4 * group + j];
         for (size_t output = 0; output < m->outputs; output += STRIP / 4) {
-            const int8_t *codes = m->codes + output % INT8_PANEL * 4 +
-                                  (output / INT8_PANEL * blocks + block) * GROUPS * LINE;
+            const int8_t *codes =
+                m->codes + output % INT8_PANEL * 4 +
+                (output / INT8_PANEL * blocks + block) * GROUPS * LINE;
             /* The weights are bounded so that a block's sums fit in 16 bits. */
             int16_t lanes[STRIP] = {0};
             for (int group = 0; group < GROUPS; group++)
                 for (int i = 0; i < STRIP; i++)
                     lanes[i] += (int16_t)(inputs[group][i] * codes[group * LINE + i]);
             for (int i = 0; i < STRIP / 4; i++)
-                sums[output + i] +=
-                    lanes[4 * i] + lanes[4 * i + 1] + lanes[4 * i + 2] + lanes[4 * i + 3];
+                sums[output + i] += lanes[4 * i] + lanes[4 * i + 1] + lanes[4 * i + 2] +
+                                    lanes[4 * i + 3];
         }
     }
 }

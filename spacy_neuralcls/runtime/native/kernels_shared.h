@@ -20,7 +20,8 @@ enum { PANEL_VECTORS = FLOAT_PANEL / LANES, TILE_ROWS = 6, TILE_PANELS = 4 };
 TARGET static ALWAYS_INLINE Floats tanh_of(Floats x) {
     x = higher_of(splat(-4.97f), lower_of(splat(4.97f), x * splat(0.5f)));
     Floats square = x * x;
-    Floats p = (((square + splat(378)) * square + splat(17325)) * square + splat(135135)) * x;
+    Floats p =
+        (((square + splat(378)) * square + splat(17325)) * square + splat(135135)) * x;
     Floats q = ((square * splat(28) + splat(3150)) * square + splat(62370)) * square +
                splat(135135);
     return splat(2) * p * q / (p * p + q * q);
@@ -61,8 +62,10 @@ TARGET static ALWAYS_INLINE void multiply_tile(const Matrix *m, size_t output,
         for (int row = 0; row < rows; row++)
             for (int v = 0; v < vectors; v++) {
                 size_t line = (size_t)(v / PANEL_VECTORS) * m->inputs + input;
-                Floats w = load(weights + line * FLOAT_PANEL + v % PANEL_VECTORS * LANES);
-                sums[row * vectors + v] = multiply_add(splat(x[row * stride + input]), w, sums[row * vectors + v]);
+                Floats w =
+                    load(weights + line * FLOAT_PANEL + v % PANEL_VECTORS * LANES);
+                sums[row * vectors + v] = multiply_add(splat(x[row * stride + input]),
+                                                       w, sums[row * vectors + v]);
             }
     for (int row = 0; row < rows; row++)
         for (int v = 0; v < vectors; v++)
@@ -111,8 +114,8 @@ TARGET static ALWAYS_INLINE float largest_magnitude(const float *x, size_t count
     return magnitude < 1e-20f ? 1e-20f : magnitude;
 }
 
-TARGET static void multiply(const Matrix *m, const float *x, size_t stride, size_t count,
-                            float *y, void *scratch) {
+TARGET static void multiply(const Matrix *m, const float *x, size_t stride,
+                            size_t count, float *y, void *scratch) {
     if (m->floats) {
         multiply_floats(m, x, stride, count, y);
         return;
@@ -126,7 +129,8 @@ TARGET static void multiply(const Matrix *m, const float *x, size_t stride, size
         multiply_codes(m, bytes, sums);
         const float *scales = m->scales, *bias = m->bias;
         size_t outputs = m->outputs;
-#define OUTPUT(at) (load_sums(sums + (at)) * load(scales + (at)) * splat(peak) + load(bias + (at)))
+#define OUTPUT(at) \
+    (load_sums(sums + (at)) * load(scales + (at)) * splat(peak) + load(bias + (at)))
         if (m->gives_shorts)
             for (size_t i = 0; i < outputs; i += SHORT_LANES)
                 store_shorts((int16_t *)y + i, TO_SHORTS(OUTPUT, i));
@@ -159,8 +163,9 @@ TARGET static ALWAYS_INLINE void add_columns(const Table *table, const uint32_t 
     }
 }
 
-TARGET static void add_rows(const Table *table, const uint32_t *rows, const float *weights,
-                            size_t count, float factor, float *x) {
+TARGET static void add_rows(const Table *table, const uint32_t *rows,
+                            const float *weights, size_t count, float factor,
+                            float *x) {
     enum { NARROW = LANES > 8 ? LANES : 8 };
     size_t column = 0;
     for (; column + 64 <= table->width; column += 64)
@@ -173,7 +178,8 @@ TARGET static void add_rows(const Table *table, const uint32_t *rows, const floa
         float sum = 0;
         for (size_t i = 0; i < count; i++) {
             size_t at = rows[i] * table->stride + column;
-            sum += (weights ? weights[i] : 1) * (table->codes ? table->codes[at] : table->floats[at]);
+            sum += (weights ? weights[i] : 1) *
+                   (table->codes ? table->codes[at] : table->floats[at]);
         }
         x[column] += factor * sum;
     }
@@ -208,11 +214,13 @@ TARGET static void convolve(const Convolution *layer, const float *const *produc
     float *state = scratch;
     for (size_t token = 0; token < length; token++) {
         memcpy(state, layer->bias, sink.width * sizeof(float));
-        for (const Tap *tap = layer->taps; tap < layer->taps + layer->tap_count; tap++) {
+        for (const Tap *tap = layer->taps; tap < layer->taps + layer->tap_count;
+             tap++) {
             /* Left of the text, this wraps around to beyond its end. */
             size_t other = token + (size_t)tap->shift;
             if (other < length)
-                add(state + tap->target, products[other] + tap->source, (size_t)tap->count);
+                add(state + tap->target, products[other] + tap->source,
+                    (size_t)tap->count);
         }
         activate(layer->activation, state, sink.width);
         if (residual)
@@ -223,4 +231,5 @@ TARGET static void convolve(const Convolution *layer, const float *const *produc
 
 #include "kernels_lstm.h"
 
-static const Kernels KERNELS = {NAME, multiply, add_rows, activate, keep, convolve, recur};
+static const Kernels KERNELS = {NAME, multiply, add_rows, activate,
+                                keep, convolve, recur};

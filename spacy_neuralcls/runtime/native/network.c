@@ -4,13 +4,15 @@
 
 #include "model.h"
 
-static void point_at_rows(Workspace *w, const float *rows, size_t width, size_t length) {
+static void point_at_rows(Workspace *w, const float *rows, size_t width,
+                          size_t length) {
     for (size_t i = 0; i < length; i++)
         w->pointers.items[i] = rows + i * width;
 }
 
 /* Writes the row of each token's pair to the workspace's `rows`. */
-static int find_pairs(const Table *table, Workspace *w, const Token *tokens, size_t length) {
+static int find_pairs(const Table *table, Workspace *w, const Token *tokens,
+                      size_t length) {
     CHECK(RESERVE(w->rows, length));
     for (size_t i = 0; i < length; i++)
         prefetch_row(table, w->rows.items[i] = row_of(table, pair_key(w, tokens, i)));
@@ -30,27 +32,30 @@ static int sum_embeddings(const Model *model, Workspace *w, const Token *tokens,
     model->kernels->add_rows(&words, w->table_rows.items, NULL, length, 1, sum);
     if (e->has_pairs)
         model->kernels->add_rows(&e->table, w->rows.items, NULL, length,
-                                 e->bag_weights[PAIR_BAG], sum + e->width - e->table.width);
+                                 e->bag_weights[PAIR_BAG],
+                                 sum + e->width - e->table.width);
     return 0;
 }
 
 /* Writes each token's embedding, with its pair's row, to the first of the states. */
-static int add_pairs(const Model *model, Workspace *w, const Token *tokens, size_t length) {
+static int add_pairs(const Model *model, Workspace *w, const Token *tokens,
+                     size_t length) {
     const Embedding *e = &model->network->embedding;
     CHECK(RESERVE(w->states[0], length * e->width));
     CHECK(find_pairs(&e->table, w, tokens, length));
     for (size_t i = 0; i < length; i++) {
         float *x = w->states[0].items + i * e->width;
         memcpy(x, w->pointers.items[i], e->width * sizeof(float));
-        model->kernels->add_rows(&e->table, w->rows.items + i, NULL, 1, e->bag_weights[PAIR_BAG],
-                 x + e->width - e->table.width);
+        model->kernels->add_rows(&e->table, w->rows.items + i, NULL, 1,
+                                 e->bag_weights[PAIR_BAG],
+                                 x + e->width - e->table.width);
     }
     point_at_rows(w, w->states[0].items, e->width, length);
     return 0;
 }
 
-static int run_layers(const Model *model, Workspace *w, const Token *tokens, size_t length,
-                      Sink result) {
+static int run_layers(const Model *model, Workspace *w, const Token *tokens,
+                      size_t length, Sink result) {
     const Network *network = model->network;
     const Kernels *kernels = model->kernels;
     size_t row_width = word_row_width(network);
@@ -87,8 +92,8 @@ static int run_layers(const Model *model, Workspace *w, const Token *tokens, siz
     return 0;
 }
 
-static int pool_text(const Model *model, Workspace *w, const Token *tokens, size_t length,
-                     float *vector) {
+static int pool_text(const Model *model, Workspace *w, const Token *tokens,
+                     size_t length, float *vector) {
     Sink sink = {vector, model->network->state_width, model->network->pooling};
     float start = length && sink.keeping == KEEP_MAX ? -INFINITY : 0;
     for (size_t i = 0; i < sink.width; i++)
@@ -111,8 +116,8 @@ static int run_head(const Model *model, Workspace *w, float *output) {
         const Dense *dense = &network->head[depth];
         Numbers *next = &w->vectors[(depth + 1) % 2];
         CHECK(RESERVE(*next, texts * dense->matrix.outputs));
-        model->kernels->multiply(&dense->matrix, w->vectors[depth % 2].items, stride, texts,
-                                 next->items, w->scratch.items);
+        model->kernels->multiply(&dense->matrix, w->vectors[depth % 2].items, stride,
+                                 texts, next->items, w->scratch.items);
         stride = dense->matrix.outputs;
         model->kernels->activate(dense->activation, next->items, texts * stride);
     }

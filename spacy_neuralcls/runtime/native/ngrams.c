@@ -76,8 +76,8 @@ static int add_words(const Model *model, Workspace *w, const Token *tokens,
     return add_block(model, w, &model->ngrams->words, known, scores);
 }
 
-static int add_chars(const Model *model, Workspace *w, const Token *tokens, size_t length,
-                     float *scores) {
+static int add_chars(const Model *model, Workspace *w, const Token *tokens,
+                     size_t length, float *scores) {
     size_t size = 0;
     for (size_t i = 0; i < length; i++) {
         Span own = w->features.items[tokens[i].word].char_rows;
@@ -88,7 +88,8 @@ static int add_chars(const Model *model, Workspace *w, const Token *tokens, size
     return add_block(model, w, &model->ngrams->chars, size, scores);
 }
 
-/* Each word's n-grams are summed in one record, so the words are a block of their own. */
+/* Each word's n-grams are summed in one record, so the words are a block of their own.
+ */
 static NgramBlock summed_chars(const Model *model, const Workspace *w) {
     NgramBlock block = model->ngrams->chars;
     size_t width = block.weights.width, stride = HEAD_FLOATS + width;
@@ -133,7 +134,8 @@ static void prefetch_words(const Model *model, const Workspace *w) {
     size_t stride = HEAD_FLOATS + ngrams->chars.weights.width;
     for (size_t i = 0; i < w->tokenizer.tokens.size; i++) {
         const Features *word = &w->features.items[w->tokenizer.tokens.items[i].word];
-        PREFETCH(ngram_head(&ngrams->words, word->ngram_row == NO_ROW ? 0 : word->ngram_row));
+        PREFETCH(ngram_head(&ngrams->words,
+                            word->ngram_row == NO_ROW ? 0 : word->ngram_row));
         if (ngrams->by_word)
             PREFETCH(w->char_sums.items + word->char_sum * stride);
     }
@@ -149,15 +151,16 @@ int score_ngrams(const Model *model, Workspace *w, float *scores) {
             pairs[i] = NGRAM_KEY(pair_key(w, tokens + start, i - start));
     prefetch_words(model, w);
     find_ngrams(&ngrams->words, pairs, w->tokenizer.tokens.size);
-    for (size_t text = 0, start = 0; text < w->ends.size; start = w->ends.items[text++]) {
+    for (size_t text = 0, start = 0; text < w->ends.size;
+         start = w->ends.items[text++]) {
         size_t length = w->ends.items[text] - start;
         float *own = memcpy(scores + text * ngrams->labels, ngrams->bias,
                             ngrams->labels * sizeof(float));
         if (!length)
             continue;
         CHECK(add_words(model, w, tokens + start, pairs + start, length, own));
-        CHECK((ngrams->by_word ? add_chars_by_word : add_chars)(model, w, tokens + start,
-                                                                length, own));
+        CHECK((ngrams->by_word ? add_chars_by_word
+                               : add_chars)(model, w, tokens + start, length, own));
     }
     return 0;
 }

@@ -34,10 +34,10 @@ def pack_matrix(matrix: Matrix) -> PackedMatrix:
         weights, bias = panels.transpose(0, 2, 1), pad(matrix.bias, FLOAT_PANEL)
         return PackedMatrix(matrix.inputs, weights, None, None, bias)
     codes = pad(pad(matrix.weights, INT8_PANEL), BLOCK, axis=1)
-    panels = codes.reshape(len(codes) // INT8_PANEL, INT8_PANEL, -1, 4)
+    groups = codes.reshape(len(codes) // INT8_PANEL, INT8_PANEL, -1, 4)
     return PackedMatrix(
         matrix.inputs,
-        panels.transpose(0, 2, 1, 3),
+        groups.transpose(0, 2, 1, 3),
         -INPUT_ZERO * codes.sum(axis=1, dtype=np.int32),
         pad(matrix.scales / INPUT_STEPS, INT8_PANEL),
         pad(matrix.bias, INT8_PANEL),
@@ -109,7 +109,7 @@ class Arena:
 
     def keep(self, array: np.ndarray) -> np.ndarray:
         if array.nbytes > MAX_COPIED_BYTES:
-            self._kept.append(np.require(array, requirements="CA"))
+            self._kept.append(np.require(array, requirements=["C", "A"]))
             return self._kept[-1]
         if array.nbytes + CACHE_LINE > len(self._room):
             self._room = np.empty(MAX_COPIED_BYTES + CACHE_LINE, np.uint8)

@@ -78,7 +78,9 @@ static ptrdiff_t match(const Subject *subject, int32_t address, ptrdiff_t at,
                 return end;
             break;
         case SWITCH:
-            address = !left ? step[2 + ASCII] : text[at] < ASCII ? step[2 + text[at]] : step[1];
+            address = !left              ? step[2 + ASCII]
+                      : text[at] < ASCII ? step[2 + text[at]]
+                                         : step[1];
             continue;
         case LOOK:
             end = NO_MATCH;
@@ -114,7 +116,8 @@ int spans_append(Spans *spans, size_t start, size_t end) {
     return 0;
 }
 
-int pattern_find(const Pattern *pattern, const Char *text, size_t length, Spans *found) {
+int pattern_find(const Pattern *pattern, const Char *text, size_t length,
+                 Spans *found) {
     found->size = 0;
     if (!pattern->source)
         return 0;
@@ -122,7 +125,8 @@ int pattern_find(const Pattern *pattern, const Char *text, size_t length, Spans 
         return pattern->ask_python(pattern->source, text, length, found);
     Subject subject = {pattern->program, text, (ptrdiff_t)length};
     const uint32_t *openings = (const uint32_t *)pattern->program + pattern->openings;
-    ptrdiff_t last = pattern->is_anchored || pattern->method == MATCH ? 0 : subject.length;
+    ptrdiff_t last =
+        pattern->is_anchored || pattern->method == MATCH ? 0 : subject.length;
     for (ptrdiff_t at = 0, min_end = 0; at <= last;) {
         if (at && at < subject.length && !may_open(openings, text[at - 1], text[at])) {
             at++;

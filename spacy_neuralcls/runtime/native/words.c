@@ -54,7 +54,8 @@ static void add_vector(const Model *model, uint32_t row, float *x) {
     model->kernels->add_rows(&vectors->table, &row, NULL, 1, factor, x);
 }
 
-static void embed(const Model *model, const Workspace *w, const NewWord *word, float *x) {
+static void embed(const Model *model, const Workspace *w, const NewWord *word,
+                  float *x) {
     const Embedding *e = &model->network->embedding;
     memcpy(x, e->bias, e->width * sizeof(float));
     if (word->vector != NO_ROW)
@@ -70,7 +71,8 @@ static void embed(const Model *model, const Workspace *w, const NewWord *word, f
 }
 
 /* Finds each word's row. Its keys in `char_rows` become the rows of the known ones. */
-static void find_ngram_rows(const Ngrams *ngrams, Workspace *w, NewWord *words, size_t count) {
+static void find_ngram_rows(const Ngrams *ngrams, Workspace *w, NewWord *words,
+                            size_t count) {
     uint32_t own_rows[BATCH_WORDS];
     for (size_t i = 0; i < count; i++)
         own_rows[i] = NGRAM_KEY(words[i].hashes.lower_key);
@@ -98,8 +100,8 @@ static int add_features(const Model *model, Workspace *w, const NewWord *word) {
         if (!known) {
             Span own = hashes->char_keys;
             CHECK(map_set(&w->char_sum_rows, (Entry){key, features.char_sum, 1}));
-            CHECK(sum_char_rows(model, w, features.char_sum, w->char_rows.items + own.start,
-                                own.end - own.start));
+            CHECK(sum_char_rows(model, w, features.char_sum,
+                                w->char_rows.items + own.start, own.end - own.start));
         }
     }
     APPEND(w->features, features);
@@ -116,7 +118,8 @@ static int learn_batch(const Model *model, Workspace *w, size_t count) {
     if (model->ngrams && model->ngrams->by_word)
         w->char_rows.size = 0;
     for (size_t i = 0; i < count; i++) {
-        CHECK(hash_word(model, w, w->tokenizer.words.items[first + i], &words[i].hashes));
+        CHECK(
+            hash_word(model, w, w->tokenizer.words.items[first + i], &words[i].hashes));
         words[i].vector = words[i].ngram_row = NO_ROW;
         if (vectors)
             PREFETCH(start_of(&vectors->index, words[i].hashes.vector_key));
