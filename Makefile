@@ -21,14 +21,14 @@ test: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(BIN):$$PATH" cython-lint $(NATIVE)/*.pyx $(NATIVE)/*.pxd
+	PATH="$(BIN):$$PATH" cython-lint $(NATIVE)/*.pyx $(NATIVE)/*.pxd $(NATIVE)/*.pxi
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)
 
 # A torch that is already there, such as a build for the user's GPU, is left alone.
-$(INSTALLED): setup.cfg setup.py $(wildcard $(addprefix $(NATIVE)/*.,c h pyx pxd))
+$(INSTALLED): setup.cfg setup.py $(wildcard $(addprefix $(NATIVE)/*.,c h pyx pxd pxi))
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install "$(TORCH)"
 	$(BIN)/pip install --editable ".[dev]"

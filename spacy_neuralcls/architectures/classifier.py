@@ -9,6 +9,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..trees.shapes import Bounds
+from .bilstm import build_bilstm, build_bilstm_v2
 from .bridge import no_gradient, torch_shim
 from .caller import calling_pipe
 from .checks import check_flags, check_fractions
@@ -34,7 +35,7 @@ NAMES = (NAME, NAME_V2)
 @registry.architectures(NAME)
 def build_classifier(
     *,
-    encode: Model,
+    encode: Model | None = None,
     embed: Model | None = None,
     exclusive_classes: bool | None = None,
     label_smoothing: float = 0.1,
@@ -44,7 +45,7 @@ def build_classifier(
     return _build(
         NAME,
         build_embed,
-        encode,
+        encode or build_bilstm(),
         embed,
         exclusive_classes,
         label_smoothing,
@@ -55,7 +56,7 @@ def build_classifier(
 @registry.architectures(NAME_V2)
 def build_classifier_v2(
     *,
-    encode: Model,
+    encode: Model | None = None,
     embed: Model | None = None,
     exclusive_classes: bool | None = None,
     label_smoothing: float = 0.1,
@@ -65,13 +66,14 @@ def build_classifier_v2(
     model = _build(
         NAME_V2,
         build_embed_v2,
-        encode,
+        encode or build_bilstm_v2(),
         embed,
         exclusive_classes,
         label_smoothing,
         mixed_precision,
     )
-    if model.layers[0].attrs.get("normalizes") and not needs_docs(encode):
+    embed, encode = model.layers[:2]
+    if embed.attrs.get("normalizes") and not needs_docs(encode):
         model.attrs["reader"] = TextReader(is_set=False)
     return model
 

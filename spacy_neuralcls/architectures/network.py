@@ -61,10 +61,18 @@ class Network(Model):
         )
 
     def from_bytes(self, bytes_data: bytes) -> Model:
+        # `neural_textcat` had .v1 layers by default, and their weights must still load
+        # into it as they were. thinc leaves alone the attributes that they lack.
+        reader, embed = self.attrs.get("reader"), self.layers[0]
+        if "normalizes" in embed.attrs:
+            embed.attrs.update(normalizes=False, own_vectors=None)
         try:
-            return super().from_bytes(bytes_data)
+            super().from_bytes(bytes_data)
         except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
             raise unreadable(self.name, error.__cause__ or error) from error
+        if self.attrs.get("reader") is reader:
+            self.attrs.pop("reader", None)
+        return self
 
 
 def initialize_network(model: Model, docs: list[Doc] | None, *, per_token: bool) -> int:

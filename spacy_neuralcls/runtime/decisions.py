@@ -1,7 +1,7 @@
 """From a text's scores to its answer."""
 
-from collections.abc import Mapping, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -43,15 +43,33 @@ def choose_all(
     exclusive: bool,
 ) -> list[Decision]:
     """`choose` for each row of (texts, labels)."""
-    if not exclusive:
-        rows = (dict(zip(labels, row, strict=True)) for row in scores.tolist())
-        return [choose(cats, thresholds, exclusive=False) for cats in rows]
-    best, confidences = scores.argmax(axis=1), scores.max(axis=1)
-    needed = np.array([thresholds.get(label, 0.0) for label in labels])
-    best[(confidences <= 0) | (confidences < needed[best])] = -1
-    answers = [*zip(labels), ()]
-    pairs = zip(
-        map(answers.__getitem__, best.tolist()), confidences.tolist(), strict=True
+    default = 0.0 if exclusive else 0.5
+    needed = np.array([thresholds.get(label, default) for label in labels])
+    answers, confidences = (_choose_one if exclusive else _choose_many)(
+        scores, labels, needed
     )
+    pairs = zip(answers, confidences.tolist(), strict=True)
     # Decision's own constructor would run Python code for each text.
     return [*map(tuple.__new__, repeat(Decision), pairs)]
+
+
+def _choose_one(
+    scores: np.ndarray, labels: Sequence[str], needed: np.ndarray
+) -> tuple[Iterable[tuple[str, ...]], np.ndarray]:
+    best = scores.argmax(axis=1)
+    confidences = scores[np.arange(len(scores)), best]
+    best[(confidences <= 0) | (confidences < needed[best])] = -1
+    answers = [*zip(labels), ()]
+    return map(answers.__getitem__, best.tolist()), confidences
+
+
+def _choose_many(
+    scores: np.ndarray, labels: Sequence[str], needed: np.ndarray
+) -> tuple[Iterable[tuple[str, ...]], np.ndarray]:
+    is_chosen = scores >= needed
+    texts, columns = np.nonzero(is_chosen)
+    columns = columns[np.lexsort((-scores[is_chosen], texts))]
+    names, counts = map(labels.__getitem__, columns.tolist()), is_chosen.sum(axis=1)
+    weakest = scores.min(axis=1, where=is_chosen, initial=np.inf)
+    confidences = np.where(counts > 0, weakest, 1 - scores.max(axis=1))
+    return (tuple(islice(names, count)) for count in counts.tolist()), confidences

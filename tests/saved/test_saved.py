@@ -32,3 +32,20 @@ def test_a_file_gives_the_scores_that_it_was_saved_with(name, task, kernels):
     with using(kernels):
         model = spacy_neuralcls.load(folder / f"{task}.ncls")
     np.testing.assert_allclose(model.scores(saved["texts"]), saved[task], atol=1e-4)
+
+
+def test_a_component_of_the_first_release_loads_into_the_default_one():
+    folder, name = Path(__file__).parent / "v2", "neural_textcat_regression"
+    saved = spacy.load(folder)
+    nlp = spacy.blank("xx", vocab=saved.vocab)
+    pipe = nlp.add_pipe("neural_textcat").from_disk(folder / name, exclude=["vocab"])
+    docs = [*map(nlp.make_doc, ["my  \uff50arcel", "invoice"])]
+    np.testing.assert_array_equal(
+        pipe.predict(docs), saved.get_pipe(name).predict(docs)
+    )
+
+
+def test_a_config_of_the_first_release_may_leave_out_the_encoder():
+    model = {"@architectures": "spacy_neuralcls.Classifier.v1", "label_smoothing": 0.0}
+    pipe = spacy.blank("xx").add_pipe("neural_textcat", config={"model": model})
+    assert pipe.model.get_ref("encode").shims[0].cfg["width"] == 256

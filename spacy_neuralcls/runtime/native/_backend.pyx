@@ -1,5 +1,5 @@
 # cython: language_level=3, auto_pickle=False
-"""Hands a model's parts and Python's strings to the C code."""
+"""Hands Python's strings to the C code, and its results back."""
 
 from cpython.exc cimport PyErr_Occurred
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
@@ -9,17 +9,13 @@ from cpython.unicode cimport (
     PyUnicode_FromKindAndData,
     PyUnicode_KIND,
 )
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from . cimport declarations as c
 
 import numpy as np
 
-from .. import forms, parts
-from ..features import NGRAM_KEY_BITS
-from ..rules import patterns_of
-from . import packing
-from .programs import compile_pattern
+from .. import forms
 
 
 cdef extern from "Python.h":
@@ -30,12 +26,6 @@ cdef extern from "Python.h":
 
 # Positions in a text, and in a group of texts, have 32 bits.
 cdef Py_ssize_t MAX_CHARS = 2**30
-
-METHODS = {"search": c.SEARCH, "match": c.MATCH, "finditer": c.FIND_ALL}
-ACTIVATIONS = {
-    "identity": c.IDENTITY, "relu": c.RELU, "tanh": c.TANH, "sigmoid": c.SIGMOID
-}
-POOLINGS = {None: c.KEEP_ALL, "max": c.KEEP_MAX, "mean": c.KEEP_SUM}
 
 
 cdef const c.Kernels* find_kernels(str name):
@@ -110,42 +100,17 @@ cdef class Workspace:
         c.workspace_free(&self.state)
 
 
-cdef class Backend:
+include "weights.pxi"
+
+
+cdef class Backend(Weights):
     """`reference.Backend` has the same methods."""
 
-    cdef c.Model model
-    cdef c.Rules rules
-    cdef c.Network network
-    cdef c.Ngrams ngrams
-    cdef bint has_rules
-    # All that the structs point at.
-    cdef object arena
-    cdef dict patterns
     # A call takes one, and puts it back unless it fails.
     cdef list idle_workspaces
 
-    def __cinit__(self, rules, symbols, network, ngrams, str kernels):
-        self.arena, self.idle_workspaces = packing.Arena(), []
-        self.model.kernels = find_kernels(kernels)
-        if not self.model.kernels:
-            raise ValueError(f"This processor cannot run the {kernels} kernels.")
-        self.model.lower = lower
-        for key, number in zip(symbols.hashes.tolist(), symbols.numbers.tolist()):
-            check(c.map_set(&self.model.symbols, c.Entry(key, number, 1)))
-        if rules is not None:
-            self.set_rules(rules)
-        if network is not None:
-            self.set_network(network)
-        if ngrams is not None:
-            self.ngrams.words = self.ngram_block(ngrams.words, kernels)
-            self.ngrams.chars = self.ngram_block(ngrams.chars, kernels)
-            self.ngrams.bias = <const float*>self.own(ngrams.bias)
-            self.ngrams.labels, self.ngrams.by_word = len(ngrams.bias), ngrams.by_word
-            self.model.ngrams = &self.ngrams
-
-    def __dealloc__(self):
-        c.rules_free(&self.rules)
-        c.map_free(&self.model.symbols)
+    def __cinit__(self):
+        self.idle_workspaces = []
 
     def spans(self, text):
         cdef Workspace workspace = self.take_workspace(needs_rules=True)
@@ -219,148 +184,3 @@ cdef class Backend:
         cdef Workspace workspace = Workspace()
         workspace.state.tokenizer.rules = &self.rules
         return workspace
-
-    cdef void* own(self, array) except? NULL:
-        """The address of the array's values, which live as long as this object."""
-        if array is None:
-            return NULL
-        return <void*><uintptr_t>self.arena.keep(array).ctypes.data
-
-    cdef void* zeros(self, size_t size) except NULL:
-        return self.own(np.zeros(size + 1, np.uint8))
-
-    cdef int set_rules(self, rules) except -1:
-        patterns = self.patterns = patterns_of(rules)
-        self.set_pattern(&self.rules.prefix, patterns.get("prefix"))
-        self.set_pattern(&self.rules.suffix, patterns.get("suffix"))
-        self.set_pattern(&self.rules.infix, patterns.get("infix"))
-        self.set_pattern(&self.rules.token, patterns.get("token"))
-        self.set_pattern(&self.rules.url, patterns.get("url"))
-        every_length = [n for lengths in rules.specials.values() for n in lengths]
-        cdef uint32_t* own = <uint32_t*>self.own(np.array(every_length, np.uint32))
-        cdef Workspace scratch = Workspace()
-        cdef c.Tokenizer* tokenizer = &scratch.state.tokenizer
-        cdef bint always = not rules.faster_heuristics
-        for text, lengths in rules.specials.items():
-            check(c.rules_add_special(&self.rules, view_text(text), own, len(lengths)))
-            check(c.rules_add_phrase(&self.rules, tokenizer, view_text(text), always))
-            own += len(lengths)
-        self.has_rules = True
-        return 0
-
-    cdef int set_pattern(self, c.Pattern* to, pattern) except -1:
-        if pattern is None:
-            return 0
-        to.source, to.ask_python = <void*>pattern, ask_python
-        to.method = METHODS[pattern.method]
-        program = compile_pattern(pattern.source)
-        if program is not None:
-            to.program = <const int32_t*>self.own(program.code)
-            to.entry, to.openings = program.entry, program.openings
-            to.is_anchored = program.is_anchored
-        return 0
-
-    cdef int set_network(self, network) except -1:
-        cdef c.Network* to = &self.network
-        self.set_embedding(&to.embedding, network.embedding)
-        to.layer_count, to.head_count = len(network.layers), len(network.head)
-        cdef c.Layer* layers = <c.Layer*>self.zeros(to.layer_count * sizeof(c.Layer))
-        for i, layer in enumerate(network.layers):
-            if isinstance(layer, parts.LSTM):
-                self.set_lstm(&layers[i], layer)
-            else:
-                self.set_convolution(&layers[i], layer)
-            layers[i].width = layer.width
-        cdef c.Dense* head = <c.Dense*>self.zeros(to.head_count * sizeof(c.Dense))
-        for i, dense in enumerate(network.head):
-            head[i] = c.Dense(self.matrix(dense.matrix), ACTIVATIONS[dense.activation])
-        to.layers, to.head, to.pooling = layers, head, POOLINGS[network.pooling]
-        to.state_width, to.output_width = network.state_width, network.output_width
-        self.model.network = to
-        return 0
-
-    cdef int set_embedding(self, c.Embedding* to, embedding) except -1:
-        to.width, to.table = embedding.width, self.own_table(embedding.table)
-        to.bias = <const float*>self.own(embedding.bias)
-        to.bag_weights = <const float*>self.own(embedding.bag_weights)
-        sizes = np.array(embedding.ngram_sizes, np.uint32)
-        to.ngram_sizes, to.ngram_size_count = <uint32_t*>self.own(sizes), len(sizes)
-        vectors = embedding.vectors
-        to.has_pairs, to.has_vectors = embedding.has_pairs, vectors is not None
-        if vectors is not None:
-            to.vectors = c.Vectors(
-                self.index(vectors.keys, 64),
-                <const uint64_t*>self.own(packing.end_with_largest(vectors.keys)),
-                <const uint32_t*>self.own(packing.end_with_largest(vectors.rows)),
-                self.own_table(vectors.table),
-                vectors.scale,
-                vectors.is_normalized,
-                vectors.by_lower,
-            )
-        return 0
-
-    cdef int set_lstm(self, c.Layer* to, layer) except -1:
-        first, recurrent = packing.pad_gates(layer)
-        to.input, to.direction_count = self.matrix(first), len(recurrent)
-        to.input.gives_shorts = first.scales is not None
-        source = target = 0
-        for i, matrix in enumerate(recurrent):
-            to.directions[i] = c.Direction(self.matrix(matrix), source, target, i == 1)
-            source, target = matrix.outputs, matrix.inputs
-        return 0
-
-    cdef int set_convolution(self, c.Layer* to, layer) except -1:
-        taps = np.array(layer.taps(), np.int32)
-        to.input, to.is_residual = self.matrix(layer.input), layer.is_residual
-        to.convolution = c.Convolution(
-            <const c.Tap*>self.own(taps),
-            len(taps),
-            <const float*>self.own(layer.bias),
-            ACTIVATIONS[layer.activation],
-        )
-        return 0
-
-    cdef c.Matrix matrix(self, matrix) except *:
-        packed = packing.pack_matrix(matrix)
-        cdef void* weights = self.own(packed.weights)
-        cdef bint is_int8 = packed.scales is not None
-        needed = 2 * (packed.inputs + len(packed.bias)) + c.INT8_BLOCK
-        self.network.scratch_size = max(self.network.scratch_size, needed)
-        cdef c.Matrix to
-        to.inputs, to.outputs = packed.inputs, len(packed.bias)
-        to.floats = NULL if is_int8 else <float*>weights
-        to.codes = <int8_t*>weights if is_int8 else NULL
-        to.offsets = <const int32_t*>self.own(packed.offsets)
-        to.scales = <const float*>self.own(packed.scales)
-        to.bias = <const float*>self.own(packed.bias)
-        to.gives_shorts = False
-        return to
-
-    cdef c.Table table(self, array, void* start) except *:
-        """`array` has the shape and the strides of the values at `start`."""
-        cdef c.Table to
-        to.rows, to.width = array.shape
-        to.stride = max(array.strides[0] // array.itemsize, to.width)
-        to.floats = NULL if array.dtype == np.int8 else <float*>start
-        to.codes = <int8_t*>start if array.dtype == np.int8 else NULL
-        return to
-
-    cdef c.Table own_table(self, array) except *:
-        array = np.ascontiguousarray(array)
-        return self.table(array, self.own(array))
-
-    cdef c.Index index(self, keys, key_bits) except *:
-        starts, shift = packing.index_keys(keys, key_bits)
-        return c.Index(<const uint32_t*>self.own(starts), shift)
-
-    cdef c.NgramBlock ngram_block(self, block, kernels) except *:
-        records = packing.pack_ngrams(block, kernels)
-        cdef char* start = <char*>self.own(records)
-        cdef size_t offset = records.dtype.fields["weights"][1]
-        return c.NgramBlock(
-            self.index(block.keys, NGRAM_KEY_BITS),
-            start,
-            records.itemsize,
-            self.table(records["weights"], start + offset),
-            <const float*>self.own(block.scales),
-        )

@@ -8,7 +8,7 @@ from spacy.util import load_meta
 
 from ...data.files import check_output
 from ...data.limits import MAX_TRANSFER_TEXTS
-from ...defaults import DEFAULT_TEACHER
+from ...defaults import DEFAULT_TEACHER, MODEL_FILE
 from ...teachers.static_vectors import add_vectors
 from ..advice import review_dev_size
 from ..fitting import describe, fit
@@ -83,7 +83,8 @@ def distill(
     )
     keys = _make_keys(sources, name, augment)
     is_done = _student_key(path) == keys.student
-    check_output(path, force=force or is_done)
+    for saved in (path, output / MODEL_FILE):
+        check_output(saved, force=force or is_done)
     run = _Run(sources, stages, keys, flags.get("gpu_id", -1), progress, report)
     report("If this is interrupted, run it again: finished stages are kept.")
     model = None if name is None else run.teacher(name)
