@@ -20,6 +20,12 @@ class BuildEngine(build_ext):
         extension.extra_compile_args = MSVC_FLAGS if is_msvc else FLAGS
         super().build_extension(extension)
 
+    def run(self) -> None:
+        super().run()
+        # Python that starts in a clone imports the clone, and not what was installed.
+        if not self.inplace:
+            self.copy_extensions_to_source()
+
 
 def engine_arguments(root: str) -> dict:
     """For `setup`. `root` is the path from the working folder to the repository."""

@@ -29,9 +29,10 @@ def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":
     try:
         from .workflows.predictor import Predictor
     except ImportError as error:
+        if not Path(path).exists():
+            raise ValueError(f"{path}: there is no such file or folder.") from None
         raise ValueError(
-            f"{path}: this is not a model file, nor a folder whose model.ncls matches "
-            "its pipeline. Write one with neuralcls export, or install the whole of "
-            "spacy_neuralcls to load pipelines."
+            f"{path}: it has no usable model.ncls. Write one with neuralcls export, or "
+            "install the whole of spacy_neuralcls to load pipelines."
         ) from error
     return Predictor(path, threads=threads)

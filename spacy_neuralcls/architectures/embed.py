@@ -125,7 +125,8 @@ def _build(
         "spacy_neuralcls.Embed",
         _forward,
         init=_init,
-        dims={"nO": width},
+        # .v2 sets it later, so that the default component can still load .v1 weights.
+        dims={"nO": width if name == NAME else None},
         shims=[shim],
         attrs={
             "ngram_sizes": [*ngram_sizes],

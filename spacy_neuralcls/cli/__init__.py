@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from .. import __version__
 from .common import plain_errors
 from .compare import compare_command
 from .convert import convert_command
@@ -47,10 +46,10 @@ app.command("init-config")(init_config_command)
 
 def _show_version(is_asked: bool) -> None:
     if is_asked:
-        from ..runtime.engine import describe_engine
+        from ..runtime.engine import describe_install
 
         with plain_errors():
-            typer.echo(f"spacy_neuralcls {__version__}\nEngine: {describe_engine()}")
+            typer.echo(describe_install())
         raise typer.Exit
 
 

@@ -121,11 +121,10 @@ def say_what_next(path: Path, dev: Path | None, *, parser: bool = False) -> None
     use = f"predict {model} NEW_FILE --output predictions.csv"
     if parser:
         use = f'parse {model} "Some text."'
-    saved = (
-        f"{path} and {file}" if (file := path.with_name(MODEL_FILE)).is_file() else path
-    )
+    if (file := path.with_name(MODEL_FILE)).is_file():
+        typer.echo(f"\nWrote {file}, which is all that a server needs.", nl=False)
     typer.echo(
-        f"\nSaved {saved}. To see its errors, and to label new texts:\n"
+        f"\nSaved {path}. To see its errors, and to label new texts:\n"
         f"  neuralcls evaluate {model} {held_out} --report report.html\n"
         f"  neuralcls {use}"
     )

@@ -43,7 +43,7 @@ def evaluate_command(
     gpu_id: GpuId = -1,
     force: Force = False,
 ) -> None:
-    """Score a trained pipeline on a labelled file."""
+    """Score a trained model on a labelled file."""
     from ..workflows.evaluate import evaluate
 
     columns = text_columns, label_columns, label_separator

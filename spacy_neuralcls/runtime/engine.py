@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import __version__
 from . import reference
 from .parts import Network, Ngrams, Symbols
 from .reference import Outputs
@@ -20,9 +21,9 @@ except ImportError:
 
 KERNELS_VARIABLE = "NEURALCLS_KERNELS"
 NOT_COMPILED = (
-    "spacy_neuralcls was installed without its compiled engine, so it predicts many "
-    "times more slowly. Install a C compiler and Python's headers, and then reinstall "
-    f"it. {KERNELS_VARIABLE}=numpy hides this warning."
+    f"{os.path.dirname(os.path.dirname(__file__))} is without its compiled engine, so "
+    "it predicts many times more slowly. Install a C compiler and Python's headers, "
+    f"and then run pip install again. {KERNELS_VARIABLE}=numpy hides this warning."
 )
 # Less than this is not worth a thread.
 MIN_THREAD_CHARS = 8192
@@ -45,11 +46,15 @@ def chosen_kernels() -> str:
     return name
 
 
-def describe_engine() -> str:
-    if native is None:
-        return "numpy, which is slow, because it was installed without a C compiler"
-    name = chosen_kernels()
-    return "numpy" if name == "numpy" else f"compiled, with the {name} kernels"
+def describe_install() -> str:
+    """What `--version` prints."""
+    if (name := chosen_kernels()) != "numpy":
+        engine = f"compiled, with the {name} kernels"
+    elif native is None:
+        engine = "numpy, which is slow, because it was installed without a C compiler"
+    else:
+        engine = f"numpy, as {KERNELS_VARIABLE} asks"
+    return f"spacy_neuralcls {__version__}\nEngine: {engine}"
 
 
 class Engine:

@@ -1,6 +1,7 @@
 """Finding the file that stands for a saved model."""
 
 import hashlib
+import warnings
 from pathlib import Path
 
 from ..defaults import MODEL_FILE
@@ -27,6 +28,11 @@ def load_file(path: str | Path, *, threads: int = 1) -> Model | None:
     contents = read_model(folder / MODEL_FILE)
     pipeline = folder if (folder / "meta.json").is_file() else folder / BEST_FOLDER
     if pipeline.is_dir() and contents.source != digest(pipeline):
+        warnings.warn(
+            f"{folder / MODEL_FILE} is not used, because it was not made from "
+            f"{pipeline} as that is now. Export it again, or name the file itself.",
+            stacklevel=1,
+        )
         return None
     return Model(contents, threads=threads)
 

@@ -104,7 +104,7 @@ class Model:
 
 def check_threads(threads: int) -> int:
     if type(threads) is not int or threads < 1:
-        raise ValueError(f"threads must be 1 or more, but is {threads!r}.")
+        raise ValueError(f"threads must be a whole number from 1, but is {threads!r}.")
     return threads
 
 

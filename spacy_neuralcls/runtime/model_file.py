@@ -90,9 +90,8 @@ def read_model(path: Path) -> Contents:
         RecursionError,
     ) as error:
         raise ValueError(
-            f"{path}: the model file is damaged or cut short. Copy or export it again. "
-            f"({type(error).__name__}: {str(error)[:200]})"
-        ) from None
+            f"{path}: the model file is damaged or cut short. Copy or export it again."
+        ) from error
     return contents
 
 

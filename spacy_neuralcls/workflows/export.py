@@ -76,7 +76,7 @@ def compile_pipeline(trained: Trained) -> Contents:
     """All that gives the classifier's answers. Raises `MissingPartError`."""
     nlp, pipe, network = trained.nlp, trained.pipe, trained.pipe.model
     if trained.task in ("tagger", "parser"):
-        raise MissingPartError(f"the task {trained.task}")
+        raise MissingPartError(f"a {trained.task}, and runs only text classifiers")
     if network.name not in CLASSIFIERS:
         raise MissingPartError(f"the model {_architecture(trained)}")
     if part := missing_part(network, nlp.vocab.vectors):

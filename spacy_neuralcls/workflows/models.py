@@ -121,7 +121,9 @@ def find_pipeline(name: str | Path) -> Location:
         return Location(spacy.util.get_package_path(str(name)), is_package=True)
     if path.is_file() and path.suffix == ".ncls":
         cause = "this needs the pipeline's folder. A model file serves only predict, "
-        raise InputError(path, None, f"{cause}evaluate and explain.")
+        raise InputError(
+            path, None, f"{cause}evaluate, explain and spacy_neuralcls.load."
+        )
     if not (path / "meta.json").is_file():
         cause = "this is neither a trained pipeline's folder nor an installed package."
         raise InputError(path, None, cause)

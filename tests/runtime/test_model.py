@@ -101,7 +101,7 @@ def test_without_the_compiled_engine_it_works_and_says_so(monkeypatch):
     with pytest.warns(RuntimeWarning, match="without its compiled engine"):
         loaded = Model(contents)
     np.testing.assert_allclose(loaded.scores(TEXTS), expected, atol=1e-5)
-    assert "without a C compiler" in engine.describe_engine()
+    assert "without a C compiler" in engine.describe_install()
 
 
 def test_a_file_imports_only_numpy(tmp_path):

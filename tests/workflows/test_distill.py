@@ -11,6 +11,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+import spacy_neuralcls
 from spacy_neuralcls.teachers.transformer import Transformer
 from spacy_neuralcls.workflows.distill import distill, run, student, teachers
 from spacy_neuralcls.workflows.train import train
@@ -57,6 +58,8 @@ def write_rows(name, rows):
 def test_the_command_makes_a_student_that_needs_no_transformers(tiny_encoder):
     flags = "-o", "out", "--teacher", str(tiny_encoder), "--augment", "300"
     said = neuralcls("distill", write_csv("rows.csv"), *flags)
+    (answer,) = spacy_neuralcls.load("out/model.ncls").predict(["my late invoice"])
+    assert answer.labels == ("billing",)
     rows = {
         line.split()[0]: line.split()[1] for line in said.splitlines() if "%" in line
     }

@@ -114,7 +114,7 @@ def test_a_pipeline_of_the_first_release_keeps_its_scores(folder, component, tmp
         ("textcat_multilabel_CharCNN", "the embedding spacy_neuralcls.CharCNN"),
         ("textcat_Features", "the encoder Features"),
         ("textcat_Perceptron", "the model spacy_neuralcls.Perceptron.v1"),
-        ("tagger_MLP", "the task tagger"),
+        ("tagger_MLP", "a tagger, and runs only text classifiers"),
     ],
 )
 def test_export_names_the_part_that_the_engine_lacks(component, part, tmp_path):
@@ -202,7 +202,8 @@ def test_a_file_never_stands_in_for_another_pipeline(short_runs):
     nlp = spacy.load("model/model-best")
     nlp.get_pipe("neural_textcat").cfg["calibration"]["thresholds"] = never
     nlp.to_disk("model/model-best")
-    assert spacy_neuralcls.load("model").predict(["my"])[0].labels == ()
+    with pytest.warns(UserWarning, match="model.ncls is not used"):
+        assert spacy_neuralcls.load("model").predict(["my"])[0].labels == ()
     assert spacy_neuralcls.load("model/model.ncls").predict(["my"])[0].labels != ()
     output = neuralcls("train", "data.csv", "-o", "model", "--arch", "rnn", "--force")
     assert "no model.ncls, because the engine lacks the gru cell" in output
