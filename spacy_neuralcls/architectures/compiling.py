@@ -17,7 +17,7 @@ from ..runtime import parts
 from ..runtime.quantize import quantize_matrix, quantize_table
 from .bridge import TorchShim, torch_shim
 from .embed import check_vectors
-from .own_vectors import is_plain_table, key_rows
+from .own_vectors import is_plain_table, key_rows, reads_vocab_vectors
 from .updates import DIVERGED
 
 # No weight of a sound network comes near this, and a product of two stays finite.
@@ -45,11 +45,6 @@ def missing_part(model: Model, vectors: BaseVectors) -> str | None:
         is_floret = getattr(vectors, "mode", None) == "floret"
         return "floret vectors" if is_floret else "vectors that a spelling cannot find"
     return None
-
-
-def reads_vocab_vectors(embed: Model) -> bool:
-    has_vectors = torch_shim(embed).module.vector_width > 0
-    return has_vectors and not embed.attrs.get("own_vectors")
 
 
 def vocab_vectors(embed: Model, vectors: Any) -> parts.Vectors | None:

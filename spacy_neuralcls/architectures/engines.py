@@ -12,7 +12,8 @@ from ..runtime.engine import Engine
 from ..runtime.forms import normalize
 from ..runtime.reference import Outputs
 from .bridge import TorchShim
-from .compiling import compile_network, missing_part, reads_vocab_vectors, vocab_vectors
+from .compiling import compile_network, missing_part, vocab_vectors
+from .own_vectors import reads_vocab_vectors
 from .text_reader import text_of
 from .token_rules import symbols
 from .updates import DIVERGED

@@ -1,7 +1,7 @@
 """The pretrained vectors that `Embed.v2` holds, so that it needs none in the vocab."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 from spacy.attrs import LOWER, ORTH
@@ -11,6 +11,7 @@ from spacy.vectors import BaseVectors, Vectors
 from thinc.api import Model, to_numpy
 
 from ..runtime.quantize import Quantized
+from .bridge import TorchShim
 
 DROP_VECTORS = "spacy_neuralcls.drop_vectors.v1"
 
@@ -91,12 +92,23 @@ def look_up(own: OwnVectors, orth: np.ndarray, lower: np.ndarray) -> np.ndarray:
     return own["codes"][rows].astype(np.float32) * is_found.any(axis=0)[:, None]
 
 
+def reads_vocab_vectors(layer: Model) -> bool:
+    """Whether it is spaCy's layer for vectors, or an `Embed` that has no copy."""
+    shims = (shim for shim in layer.shims if isinstance(shim, TorchShim))
+    has_vectors = any(shim.cfg.get("vector_width") for shim in shims)
+    is_stock = layer.name == "static_vectors"
+    return is_stock or (has_vectors and not layer.attrs.get("own_vectors"))
+
+
 def vector_holders(nlp: Language) -> Iterator[Model]:
     """The pipeline's layers that hold vectors of their own."""
+    return (layer for layer in _layers(nlp) if layer.attrs.get("own_vectors"))
+
+
+def _layers(nlp: Language) -> Iterator[Model]:
     for _, pipe in nlp.components:
-        model: Any = getattr(pipe, "model", None)
-        if isinstance(model, Model):
-            yield from (node for node in model.walk() if node.attrs.get("own_vectors"))
+        if isinstance(model := getattr(pipe, "model", None), Model):
+            yield from model.walk()
 
 
 @registry.callbacks(DROP_VECTORS)
@@ -106,6 +118,6 @@ def create_drop_vectors() -> Callable[[Language], Language]:
 
 
 def _drop_vectors(nlp: Language) -> Language:
-    if any(vector_holders(nlp)):
+    if any(vector_holders(nlp)) and not any(map(reads_vocab_vectors, _layers(nlp))):
         nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)
     return nlp

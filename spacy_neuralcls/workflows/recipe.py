@@ -112,6 +112,9 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         weights, optimizer = PERCEPTRON_SCORE_WEIGHTS, PLAIN_SGD
     # The engine's tables stay in the cache for longer if it takes more texts at once.
     pipe_texts = 1000 if tuning.is_narrow else 256
+    drop_vectors = (
+        {} if recipe.all_vectors else {"after_init": {"@callbacks": DROP_VECTORS}}
+    )
     unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
     return Config(
         {
@@ -151,7 +154,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 },
                 "score_weights": weights | dict.fromkeys(unscored),
             },
-            "initialize": _initialize(recipe, source),
+            "initialize": {"vectors": "${paths.vectors}"} | drop_vectors,
         },
         is_interpolated=False,
     )
@@ -180,14 +183,6 @@ def fill(config: Config) -> Config:
 
 def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
     return tuning.is_narrow and bool(recipe.vectors)
-
-
-def _initialize(recipe: Recipe, trees: TreeSource) -> Block:
-    block: Block = {"vectors": "${paths.vectors}"}
-    # A sourced parser reads the vocab's vectors.
-    if not recipe.all_vectors and not trees.vectors:
-        block["after_init"] = {"@callbacks": DROP_VECTORS}
-    return block
 
 
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:

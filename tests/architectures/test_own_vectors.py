@@ -52,3 +52,25 @@ def test_the_vocabs_vectors_are_dropped_only_if_they_were_copied(mode):
     create_drop_vectors()(nlp)
     assert bool(len(nlp.vocab.vectors)) == (mode == "floret")
     np.testing.assert_array_equal(pipelines.scores(nlp, ["my parcel"]), expected)
+
+
+@pytest.mark.parametrize(
+    "embed",
+    [
+        arch("Embed", rows=99),
+        {
+            "@architectures": "spacy.MultiHashEmbed.v2",
+            "width": 8,
+            "attrs": ["ORTH"],
+            "rows": [99],
+            "include_static_vectors": True,
+        },
+    ],
+    ids=["ours", "stock"],
+)
+def test_vectors_that_another_network_reads_are_kept(embed):
+    nlp = pipelines.pipeline("MLP", "tagger", embed=embed)
+    nlp.vocab.set_vector("parcel", np.ones(4, "f"))
+    nlp.add_pipe("neural_textcat")
+    create_drop_vectors()(pipelines.trained(nlp, 1))
+    assert nlp.vocab["parcel"].has_vector
