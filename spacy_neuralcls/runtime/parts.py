@@ -128,15 +128,13 @@ class Convolution:
     def width(self) -> int:
         return sum(self.counts)
 
-    def taps(self) -> list[tuple[int, int, int, int]]:
-        """Each position's shift, first product, first filter and count of filters."""
-        taps, source, target = [], 0, 0
+    def banks(self) -> list[tuple[int, int, int, int]]:
+        """For each size: itself, its count, its first product and its first filter."""
+        banks, source, target = [], 0, 0
         for size, count in zip(self.sizes, self.counts, strict=True):
-            for position in range(size):
-                taps.append((position - (size - 1) // 2, source, target, count))
-                source += count
-            target += count
-        return taps
+            banks.append((size, count, source, target))
+            source, target = source + size * count, target + count
+        return banks
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,8 +54,8 @@ class Backend:
     def spans(self, text: str) -> Spans:
         return self._tokenizer.spans(text)
 
-    def run_texts(self, texts: Sequence[str], normalize: bool) -> Outputs:
-        texts = [*map(forms.normalize, texts)] if normalize else texts
+    def run_texts(self, texts: Sequence[str], normalizes: bool) -> Outputs:
+        texts = [*map(forms.normalize, texts)] if normalizes else texts
         return self.run_words([[t[a:b] for a, b in self.spans(t)] for t in texts])
 
     def run_words(self, texts: Sequence[Sequence[str]]) -> Outputs:

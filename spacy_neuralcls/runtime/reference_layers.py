@@ -53,11 +53,12 @@ def _convolve(layer: Convolution, x: np.ndarray, lengths: np.ndarray) -> np.ndar
     products = _multiply(layer.input, x)
     texts = np.repeat(np.arange(len(lengths)), lengths)
     states = np.tile(layer.bias, (len(x), 1))
-    for shift, source, target, count in layer.taps():
-        tokens = np.arange(max(-shift, 0), len(x) - max(shift, 0))
-        tokens = tokens[texts[tokens] == texts[tokens + shift]]
-        added = products[tokens + shift, source : source + count]
-        states[tokens, target : target + count] += added
+    for size, count, source, target in layer.banks():
+        by_position = np.split(products[:, source : source + size * count], size, axis=1)
+        for shift, added in enumerate(by_position, -((size - 1) // 2)):
+            tokens = np.arange(max(-shift, 0), len(x) - max(shift, 0))
+            tokens = tokens[texts[tokens] == texts[tokens + shift]]
+            states[tokens, target : target + count] += added[tokens + shift]
     states = _activate(layer.activation, states)
     return states + x if layer.is_residual else states
 

@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -41,13 +42,15 @@ def test_canonical_forms_are_one_and_it_is_final(text):
 
 
 @pytest.mark.parametrize("kernels", made.COMPILED[:1])
-def test_the_compiled_shortcut_skips_only_normal_texts(kernels):
+def test_the_compiled_shortcut_gives_the_normal_form(kernels):
     model = made.contents(1)
     with made.using(kernels):
         engine = Engine(made.RULES, made.SYMBOLS, model.network, normalizes=True)
     forms = "{0}a", "a{0}", "a{0}b", "a{0}{0}b", "a {0} b"
     texts = [form.format(chr(code)) for code in range(129) for form in forms]
-    actual, expected = (
-        engine.run_texts(x)[0] for x in (texts, [*map(normalize, texts)])
-    )
-    assert actual.tolist() == expected.tolist()
+    rng, pieces = random.Random(0), [*made.WORDS, *" " * 20, *"'`\u0301\u2014"]
+    texts += ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(2000)]
+    with made.using(kernels):
+        plain = Engine(made.RULES, made.SYMBOLS, model.network)
+    expected = plain.run_texts([*map(normalize, texts)])[0]
+    assert engine.run_texts(texts)[0].tolist() == expected.tolist()

@@ -8,6 +8,8 @@ from cpython.unicode cimport (
     PyUnicode_DATA,
     PyUnicode_FromKindAndData,
     PyUnicode_KIND,
+    PyUnicode_READ,
+    PyUnicode_Substring,
 )
 from libc.stdint cimport uint8_t, uint32_t
 
@@ -70,19 +72,45 @@ cdef c.Text view_text(text) except *:
     return c.Text(PyUnicode_DATA(text), length, PyUnicode_KIND(text))
 
 
-cdef bint is_normal(text, c.Text view) noexcept:
-    """A quick test for most of the texts whose tokens `normalize` would not change."""
+cdef inline bint is_unusual(c.Char code, c.Char before) noexcept:
+    """Whether `forms.normalize` might change a character, given the one before."""
+    is_doubled = (code == before) & ((code == 32) | (code == 39))
+    return (code < 32) | (code > 126) | (code == 96) | is_doubled
+
+
+cdef bint is_plain_ascii(text, c.Text view) noexcept:
     if not PyUnicode_IS_ASCII(text):
         return False
     cdef const uint8_t* chars = <const uint8_t*>view.data
-    cdef uint8_t byte, is_unusual = chars[0] == 32
+    cdef uint8_t is_found = view.length and is_unusual(chars[0], 32)
     cdef size_t i
-    # The null after the last character makes `i + 1` safe.
-    for i in range(view.length):
-        byte = chars[i]
-        is_unusual |= (byte < 32) | (byte == 96) | (byte == 127)
-        is_unusual |= (byte == chars[i + 1]) & ((byte == 32) | (byte == 39))
-    return not is_unusual
+    for i in range(1, view.length):
+        is_found |= is_unusual(chars[i], chars[i - 1])
+    return not is_found
+
+
+cdef normalize(text, c.Text view):
+    """`forms.normalize`, which is slow, for only those words that it might change."""
+    cdef list pieces = []
+    cdef size_t done = 0, start = 0, i
+    cdef c.Char code, before = 32
+    cdef bint is_odd_run = False, is_odd_word = False
+    for i in range(view.length + 1):
+        code = 32
+        if i < view.length:
+            code = PyUnicode_READ(view.char_size, <void*>view.data, i)
+        is_odd_word |= is_unusual(code, before)
+        before = code
+        if code != 32:
+            continue
+        if is_odd_word != is_odd_run and start:
+            piece = PyUnicode_Substring(text, done, start - 1)
+            pieces.append(forms.normalize(piece) if is_odd_run else piece)
+            done = start
+        start, is_odd_run, is_odd_word = i + 1, is_odd_word, False
+    piece = PyUnicode_Substring(text, done, view.length)
+    pieces.append(forms.normalize(piece) if is_odd_run else piece)
+    return " ".join(filter(None, pieces))
 
 
 cdef float* address(array) except? NULL:
@@ -124,18 +152,18 @@ cdef class Backend(Weights):
         self.idle_workspaces.append(workspace)
         return spans
 
-    def run_texts(self, texts, bint normalize):
+    def run_texts(self, texts, bint normalizes):
         if self.model.network and self.network.pooling == c.KEEP_ALL:
             raise ValueError("A state for each token needs texts that are split.")
         # Another thread could change the caller's list, and free a string.
-        return self.run(list(texts), None, normalize)
+        return self.run(list(texts), None, normalizes)
 
     def run_words(self, texts):
         texts = [list(words) for words in texts]
         counts = np.array([len(words) for words in texts], dtype=np.uint32)
         return self.run([word for words in texts for word in words], counts, False)
 
-    cdef tuple run(self, list inputs, uint32_t[::1] counts, bint normalize):
+    cdef tuple run(self, list inputs, uint32_t[::1] counts, bint normalizes):
         cdef size_t texts = len(inputs) if counts is None else len(counts)
         outputs = scores = None
         if self.model.network:
@@ -157,8 +185,8 @@ cdef class Backend(Weights):
         try:
             for i in range(len(inputs)):
                 views[i] = view_text(inputs[i])
-                if normalize and not is_normal(inputs[i], views[i]):
-                    inputs[i] = forms.normalize(inputs[i])
+                if normalizes and not is_plain_ascii(inputs[i], views[i]):
+                    inputs[i] = normalize(inputs[i], views[i])
                     views[i] = view_text(inputs[i])
             with nogil:
                 status = c.run_model(

@@ -95,12 +95,12 @@ cdef extern from "model.h" nogil:
     enum:
         INT8_BLOCK
 
-    ctypedef struct Tap:
+    ctypedef struct Bank:
         pass
 
     ctypedef struct Convolution:
-        const Tap* taps
-        size_t tap_count
+        const Bank* banks
+        size_t bank_count
         const float* bias
         Activation activation
 

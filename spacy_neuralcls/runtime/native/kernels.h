@@ -59,15 +59,15 @@ typedef struct {
     Keeping keeping;
 } Sink;
 
-/* `count` of a state's values, from `target` on, gain those from `source` on in
- * the products of the token that is `shift` further right. */
+/* `count` filters that cover `size` tokens. Their products lie from `source` on in a
+ * token's, position by position, and their sums go to `target` in a state. */
 typedef struct {
-    int32_t shift, source, target, count;
-} Tap;
+    uint32_t size, count, source, target;
+} Bank;
 
 typedef struct {
-    const Tap *taps;
-    size_t tap_count;
+    const Bank *banks;
+    size_t bank_count;
     const float *bias;
     Activation activation;
 } Convolution;

@@ -15,6 +15,7 @@
 #include <string.h>
 
 enum { PANEL_VECTORS = FLOAT_PANEL / LANES, TILE_ROWS = 6, TILE_PANELS = 4 };
+enum { FILTER_BLOCK = 64 };
 
 /* Lambert's continued fraction for x / 2, and then the double angle. */
 TARGET static ALWAYS_INLINE Floats tanh_of(Floats x) {
@@ -208,25 +209,68 @@ TARGET static void keep(const float *const *states, size_t length, Sink sink) {
         keep_state(sink, token, 0, states[token], sink.width);
 }
 
+/* Sums some of a bank's filters, from `column` on, over the window around `token`. */
+TARGET static ALWAYS_INLINE void sum_window(const Bank *bank, const float *bias,
+                                            const float *const *products, size_t token,
+                                            size_t length, size_t column,
+                                            float *state) {
+    enum { VECTORS = FILTER_BLOCK / LANES };
+    Floats sums[VECTORS];
+    for (int v = 0; v < VECTORS; v++)
+        sums[v] = load(bias + bank->target + column + v * LANES);
+    for (size_t position = 0; position < bank->size; position++) {
+        /* Left of the text, this wraps around to beyond its end. */
+        size_t other = token + position - (bank->size - 1) / 2;
+        if (other >= length)
+            continue;
+        const float *own = products[other] + bank->source + position * bank->count;
+        for (int v = 0; v < VECTORS; v++)
+            sums[v] = sums[v] + load(own + column + v * LANES);
+    }
+    for (int v = 0; v < VECTORS; v++)
+        store(state + bank->target + column + v * LANES, sums[v]);
+}
+
+/* The same for all of a bank that is narrower than a block. */
+TARGET static void sum_narrow_window(const Bank *bank, const float *bias,
+                                     const float *const *products, size_t token,
+                                     size_t length, float *state) {
+    memcpy(state + bank->target, bias + bank->target, bank->count * sizeof(float));
+    for (size_t position = 0; position < bank->size; position++) {
+        size_t other = token + position - (bank->size - 1) / 2;
+        if (other < length)
+            add(state + bank->target,
+                products[other] + bank->source + position * bank->count, bank->count);
+    }
+}
+
 TARGET static void convolve(const Convolution *layer, const float *const *products,
                             const float *residual, size_t length, Sink sink,
                             void *scratch) {
     float *state = scratch;
+    /* No activation changes which value is the highest, so it can wait for that. */
+    bool activates_last = sink.keeping == KEEP_MAX && !residual;
     for (size_t token = 0; token < length; token++) {
-        memcpy(state, layer->bias, sink.width * sizeof(float));
-        for (const Tap *tap = layer->taps; tap < layer->taps + layer->tap_count;
-             tap++) {
-            /* Left of the text, this wraps around to beyond its end. */
-            size_t other = token + (size_t)tap->shift;
-            if (other < length)
-                add(state + tap->target, products[other] + tap->source,
-                    (size_t)tap->count);
+        for (const Bank *bank = layer->banks; bank < layer->banks + layer->bank_count;
+             bank++) {
+            if (bank->count < FILTER_BLOCK) {
+                sum_narrow_window(bank, layer->bias, products, token, length, state);
+                continue;
+            }
+            /* The last block may overlap the one before. */
+            for (size_t column = 0, last = bank->count - FILTER_BLOCK;
+                 column < bank->count; column += FILTER_BLOCK)
+                sum_window(bank, layer->bias, products, token, length,
+                           column < last ? column : last, state);
         }
-        activate(layer->activation, state, sink.width);
+        if (!activates_last)
+            activate(layer->activation, state, sink.width);
         if (residual)
             add(state, residual + token * sink.width, sink.width);
         keep_state(sink, token, 0, state, sink.width);
     }
+    if (activates_last)
+        activate(layer->activation, sink.rows, sink.width);
 }
 
 #include "kernels_lstm.h"

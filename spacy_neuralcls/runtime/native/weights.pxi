@@ -138,11 +138,11 @@ cdef class Weights:
         return 0
 
     cdef int set_convolution(self, c.Layer* to, layer) except -1:
-        taps = np.array(layer.taps(), np.int32)
+        banks = np.array(layer.banks(), np.uint32)
         to.input, to.is_residual = self.matrix(layer.input), layer.is_residual
         to.convolution = c.Convolution(
-            <const c.Tap*>self.own(taps),
-            len(taps),
+            <const c.Bank*>self.own(banks),
+            len(banks),
             <const float*>self.own(layer.bias),
             ACTIVATIONS[layer.activation],
         )
