@@ -28,6 +28,7 @@ cdef extern from "Python.h":
 
 # Positions in a text, and in a group of texts, have 32 bits.
 cdef Py_ssize_t MAX_CHARS = 2**30
+cdef size_t NEARBY_CHARS = 32
 
 
 cdef const c.Kernels* find_kernels(str name):
@@ -89,27 +90,39 @@ cdef bint is_plain_ascii(text, c.Text view) noexcept:
     return not is_found
 
 
+cdef inline c.Char char_at(c.Text view, size_t i) noexcept:
+    return PyUnicode_READ(view.char_size, <void*>view.data, i)
+
+
+cdef size_t find_unusual(c.Text view, size_t start) noexcept:
+    """`start` is 0, or follows a space."""
+    cdef c.Char before = 32
+    while start < view.length and not is_unusual(char_at(view, start), before):
+        before = char_at(view, start)
+        start += 1
+    return start
+
+
 cdef normalize(text, c.Text view):
     """`forms.normalize`, which is slow, for only those words that it might change."""
     cdef list pieces = []
-    cdef size_t done = 0, start = 0, i
-    cdef c.Char code, before = 32
-    cdef bint is_odd_run = False, is_odd_word = False
-    for i in range(view.length + 1):
-        code = 32
-        if i < view.length:
-            code = PyUnicode_READ(view.char_size, <void*>view.data, i)
-        is_odd_word |= is_unusual(code, before)
-        before = code
-        if code != 32:
-            continue
-        if is_odd_word != is_odd_run and start:
-            piece = PyUnicode_Substring(text, done, start - 1)
-            pieces.append(forms.normalize(piece) if is_odd_run else piece)
-            done = start
-        start, is_odd_run, is_odd_word = i + 1, is_odd_word, False
-    piece = PyUnicode_Substring(text, done, view.length)
-    pieces.append(forms.normalize(piece) if is_odd_run else piece)
+    cdef size_t done = 0, start, end, found = find_unusual(view, 0)
+    while found < view.length:
+        start = found
+        while start > done and char_at(view, start - 1) != 32:
+            start -= 1
+        # Unusual words that lie close together share a call.
+        end = found
+        while found < view.length and found <= end + NEARBY_CHARS:
+            end = found
+            while end < view.length and char_at(view, end) != 32:
+                end += 1
+            found = find_unusual(view, end + 1)
+        if start > done:
+            pieces.append(PyUnicode_Substring(text, done, start - 1))
+        pieces.append(forms.normalize(PyUnicode_Substring(text, start, end)))
+        done = end + 1
+    pieces.append(PyUnicode_Substring(text, done, view.length))
     return " ".join(filter(None, pieces))
 
 

@@ -247,10 +247,15 @@ TARGET static void sum_narrow_window(const Bank *bank, const float *bias,
 TARGET static void convolve(const Convolution *layer, const float *const *products,
                             const float *residual, size_t length, Sink sink,
                             void *scratch) {
+    enum { AHEAD = 4 };
     float *state = scratch;
+    const Bank *last_bank = &layer->banks[layer->bank_count - 1];
+    size_t row_width = last_bank->source + last_bank->size * last_bank->count;
     /* No activation changes which value is the highest, so it can wait for that. */
     bool activates_last = sink.keeping == KEEP_MAX && !residual;
     for (size_t token = 0; token < length; token++) {
+        for (size_t i = 0; token + AHEAD < length && i < row_width; i += 16)
+            PREFETCH(products[token + AHEAD] + i);
         for (const Bank *bank = layer->banks; bank < layer->banks + layer->bank_count;
              bank++) {
             if (bank->count < FILTER_BLOCK) {
