@@ -24,6 +24,7 @@ PAGE = Path("docs/speed.md")
 NAMES = ("sst2", "banking77", "emotion7")
 LONG, LONG_SET, LONG_WORDS = "500 words", "emotion7", 500
 ROUNDS = 15
+SLOW_ROUNDS = {"Default, portable kernels": 3, "Default, numpy kernels": 1}
 WARM_UP_TEXTS = 10_000
 FASTTEXT, UNCLEANED = "fastText", "fastText, on text cleaned beforehand"
 # Each model's name in `benchmarks.defaults`, and its flags.
@@ -93,7 +94,7 @@ def measure(name: str, texts: list[str]) -> Scores:
     peer_times = []
     for turn in range(ROUNDS):
         for title, load in loaders.items():
-            if turn and "numpy" in title:
+            if turn >= SLOW_ROUNDS.get(title, ROUNDS):
                 continue
             label = load()
             before, seconds = peer_seconds(), cpu_seconds(label, texts)
