@@ -54,7 +54,9 @@ def _convolve(layer: Convolution, x: np.ndarray, lengths: np.ndarray) -> np.ndar
     texts = np.repeat(np.arange(len(lengths)), lengths)
     states = np.tile(layer.bias, (len(x), 1))
     for size, count, source, target in layer.banks():
-        by_position = np.split(products[:, source : source + size * count], size, axis=1)
+        by_position = np.split(
+            products[:, source : source + size * count], size, axis=1
+        )
         for shift, added in enumerate(by_position, -((size - 1) // 2)):
             tokens = np.arange(max(-shift, 0), len(x) - max(shift, 0))
             tokens = tokens[texts[tokens] == texts[tokens + shift]]
