@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ..data.drafts import exit_on_termination
 from ..data.options import ReadOptions, Task
 from ..defaults import MODEL_FILE
 from ..workflows.archs import DEFAULT_ARCH, Arch
@@ -134,7 +135,8 @@ def say_what_next(path: Path, dev: Path | None, *, parser: bool = False) -> None
 def plain_errors() -> Iterator[None]:
     """The workflows raise `ValueError` or `OSError` for what a user can mend."""
     try:
-        yield
+        with exit_on_termination():
+            yield
     except BrokenPipeError:
         # Typer ends quietly when a reader such as `head` has had enough.
         raise

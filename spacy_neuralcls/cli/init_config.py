@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..data.files import atomic_output, check_output
 from ..data.options import Task
+from ..data.outputs import atomic_output, check_output
 from ..workflows.archs import DEFAULT_ARCH, Arch
 from . import common
 

@@ -1,17 +1,13 @@
-"""Reading a user's file, saying what is wrong with it, and writing safely."""
+"""Reading a user's file, and saying what is wrong with it."""
 
 import io
-import os
 import re
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from .limits import MAX_LINE_CHARS
 
-DRAFT_PREFIX = ".draft-"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -71,51 +67,3 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
         # The file is the caller's to close, and may be standard input.
         if not file.closed:
             text.detach()
-
-
-def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
-    """Refuse an output that is one of the inputs or, without `force`, exists."""
-    if not path.exists():
-        return
-    if any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(path, None, "the output would replace the input.")
-    if not force:
-        raise InputError(path, None, "already exists. Use --force to replace it.")
-
-
-def check_apart(folder: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse an output folder that holds one of the inputs."""
-    for path in filter(None, inputs):
-        if path.resolve().is_relative_to(folder.resolve()):
-            cause = f"it would be replaced, and {path} with it. Choose another."
-            raise InputError(folder, None, cause)
-
-
-@contextmanager
-def atomic_output(path: Path) -> Iterator[Path]:
-    """A draft to write, which replaces `path` only if the block succeeds."""
-    if path.is_char_device() or path.is_fifo():
-        # /dev/null and its like must be written to, not replaced.
-        yield path
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        if path.exists():
-            # A file that was private stays private.
-            draft.chmod(path.stat().st_mode)
-        os.replace(draft, path)
-
-
-@contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """The same for a folder, which the block must create."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as folder:
-        yield Path(folder, "new")
-        if path.exists():
-            path.rename(Path(folder, "old"))
-        Path(folder, "new").rename(path)

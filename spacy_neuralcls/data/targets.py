@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, get_args
 
-from .files import InputError, atomic_output
+from .files import InputError
 from .formats import BINARY
+from .outputs import atomic_output
 from .writers import Output, OutputFormat, write_delimited, write_jsonl
 
 STDOUT = Path("<stdout>")

@@ -41,7 +41,9 @@ def digest(path: Path) -> str:
     """Stands for the contents of a model's file, or of a pipeline's folder."""
     value = hashlib.sha256()
     for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
+        parts = file.relative_to(path).parts
+        is_hidden = any(part.startswith(".") for part in parts)
         # The vectors are large, and do not change unless the weights do.
-        if not {"vocab", "__pycache__"} & set(file.relative_to(path).parts):
+        if not (is_hidden or {"vocab", "__pycache__"} & set(parts)):
             value.update(file.read_bytes())
     return value.hexdigest()

@@ -4,9 +4,10 @@ from pathlib import Path
 from spacy.tokens import DocBin
 
 from ..data.dataset import read_dataset
-from ..data.files import InputError, atomic_output, check_output, printable
+from ..data.files import InputError, printable
 from ..data.formats import Format
 from ..data.options import ReadOptions, Task, TreeLabels, column_names
+from ..data.outputs import atomic_output, check_output
 from .models import blank_pipeline
 
 

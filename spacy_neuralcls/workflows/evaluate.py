@@ -6,8 +6,9 @@ from spacy.language import Language
 
 from ..components.excerpts import tree_keys
 from ..data.dataset import Dataset, read_dataset
-from ..data.files import InputError, atomic_output, check_output
+from ..data.files import InputError
 from ..data.options import NO_OPTIONS, ReadOptions
+from ..data.outputs import atomic_output, check_output
 from ..runtime.model import Model
 from .collect import collect_results
 from .model_files import model_inputs

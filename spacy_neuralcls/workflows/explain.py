@@ -14,7 +14,8 @@ from ..components.attribution import attribute
 from ..components.excerpts import tree_keys
 from ..components.neural_textcat import NeuralTextcat
 from ..components.tokenizer import make_doc
-from ..data.files import atomic_output, check_output, listed
+from ..data.files import listed
+from ..data.outputs import atomic_output, check_output
 from ..runtime.decisions import CatsTask, choose
 from ..runtime.model import Model
 from ..runtime.readout import log_odds

@@ -11,7 +11,8 @@ from ..architectures.compiling import missing_part
 from ..architectures.engines import find_engine
 from ..architectures.token_rules import read_rules
 from ..components.neural_textcat import NeuralTextcat
-from ..data.files import InputError, atomic_output, check_output
+from ..data.files import InputError
+from ..data.outputs import atomic_output, check_output
 from ..runtime.loading import digest
 from ..runtime.model_file import Contents, write_model
 from ..runtime.readout import Readout

@@ -1,10 +1,8 @@
 """Runs spaCy's own training on two datasets, and leaves a folder that repeats it."""
 
 import io
-import os
 import shutil
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -22,7 +20,7 @@ from thinc.api import Config
 
 from ..components.targets import WEIGHT_KEY
 from ..data.dataset import Dataset
-from ..data.files import DRAFT_PREFIX
+from ..data.outputs import replace_outputs
 from ..defaults import MODEL_FILE
 from ..runtime.loading import digest
 from ..runtime.model_file import write_model
@@ -56,9 +54,7 @@ def fit(
     recorded of that data.
     """
     folder = folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as name:
-        draft = Path(name)
+    with replace_outputs(folder, OUTPUTS) as draft:
         _write_corpus(draft / CORPUS, data, labels)
         nlp = init_nlp(_with_paths(config, draft, labels), use_gpu=gpu_id)
         nlp.meta[META_KEY] = history or describe(data[0])
@@ -66,11 +62,6 @@ def fit(
         nlp.config = _with_paths(nlp.config, folder, labels)
         _save(nlp, draft / DIR_MODEL_BEST)
         _export(nlp, draft, report)
-        for output in OUTPUTS:
-            if os.path.lexists(folder / output):
-                (folder / output).rename(draft / f"old-{output}")
-            if (draft / output).exists():
-                (draft / output).rename(folder / output)
     return nlp
 
 

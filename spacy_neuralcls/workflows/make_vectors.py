@@ -5,8 +5,8 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..data.files import atomic_folder
 from ..data.options import NO_OPTIONS, ReadOptions
+from ..data.outputs import atomic_folder
 from ..data.sources import read_texts
 from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
 from ..teachers.static_vectors import add_vectors

@@ -13,8 +13,9 @@ from thinc.api import ConfigValidationError, require_gpu
 from ..components.constituency_parser import ConstituencyParser
 from ..components.neural_textcat import NeuralTextcat
 from ..components.tokenizer import tokenizer_setting, use_linear_time
-from ..data.files import InputError, check_apart, check_output
+from ..data.files import InputError
 from ..data.options import ReadOptions, Task
+from ..data.outputs import check_apart, check_output
 from ..runtime.decisions import Decision, choose
 from ..runtime.model import Model
 from .model_files import find_model_file

@@ -9,7 +9,8 @@ from spacy.util import minibatch
 
 from ..components.constituency_parser import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
-from ..data.files import InputError, atomic_output, check_output
+from ..data.files import InputError
+from ..data.outputs import atomic_output, check_output
 from ..trees import Constituent, Tree, format_tree
 from ..trees.drawing import caption, classified_trees, draw_docs
 from .models import load_pipeline

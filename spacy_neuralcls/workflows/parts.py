@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..data.files import InputError, atomic_output
+from ..data.files import InputError
 from ..data.options import ReadOptions
+from ..data.outputs import atomic_output
 from .answers import Answerer
 from .predict import label_file
 

@@ -9,8 +9,9 @@ from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
 from ..data.dataset import Dataset, read_dataset
-from ..data.files import InputError, check_apart, check_output
+from ..data.files import InputError
 from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..data.outputs import check_apart, check_local, check_output
 from ..data.split import review_overlap, split_dataset
 from .archs import DEFAULT_ARCH, Arch
 from .earlier import Earlier
@@ -149,6 +150,7 @@ def hold_out(
 
 
 def check_folder(folder: Path, force: bool, inputs: list[Path | None]) -> None:
+    check_local(folder)
     literal(folder.resolve())
     if folder.exists() and not folder.is_dir():
         raise InputError(folder, None, "the output must be a folder, but is a file.")

@@ -11,9 +11,10 @@ from tqdm import tqdm
 
 from ..data.cells import Record, Table
 from ..data.columns import Columns
-from ..data.files import check_output, listed, printable
+from ..data.files import listed, printable
 from ..data.formats import BINARY, TABLES, check_options
 from ..data.options import ReadOptions, column_names
+from ..data.outputs import check_output
 from ..data.sources import STDIN, Source, open_source, record_text
 from ..data.targets import STDOUT, choose_format, write_output
 from ..data.writers import Chunk, Output, OutputFormat

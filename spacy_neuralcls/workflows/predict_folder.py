@@ -1,6 +1,5 @@
 """Labelling a folder of tables, here or on Dask, so that a rerun goes on."""
 
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..data.files import DRAFT_PREFIX, InputError, listed, printable
+from ..data.files import InputError, listed, printable
 from ..data.formats import TABLES, format_by_name
 from ..data.options import ReadOptions, column_names
 from ..data.targets import choose_format
@@ -65,12 +64,6 @@ def predict_folder(
         results = run_on_dask(calls, scheduler=scheduler, workers=workers)
     bar = {"desc": "Predicting", "unit": " parts", "leave": False}
     outcomes = dict(tqdm(results, total=len(todo), disable=not progress or None, **bar))
-    for folder in {
-        path.parent for part in parts for path in (part.target, part.record)
-    }:
-        # A killed worker leaves its draft behind.
-        for draft in folder.glob(f"{DRAFT_PREFIX}*"):
-            shutil.rmtree(draft, ignore_errors=True)
     return _sum_up([outcomes[i] for i in range(len(todo))], output, report)
 
 

@@ -18,8 +18,8 @@ from ..architectures.own_vectors import first_rows, vector_holders
 from ..architectures.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.small_vectors import prune
 from ..components.neural_lm import NeuralLM
-from ..data.files import atomic_folder
 from ..data.options import NO_OPTIONS, ReadOptions
+from ..data.outputs import atomic_folder
 from ..defaults import DEFAULT_VECTORS
 from .evaluate import ParserEvaluation, evaluate
 from .models import check_pipeline_output, folder_size, load_pipeline

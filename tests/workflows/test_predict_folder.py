@@ -127,7 +127,7 @@ def test_a_killed_worker_loses_no_row(model, tmp_path):
     )
     with cluster, Client(cluster) as client, ThreadPoolExecutor() as pool:
         job = pool.submit(run, model, source, scheduler=cluster.scheduler_address)
-        while not any(output.glob(".draft-*")) and not job.done():
+        while not any(output.glob(".neuralcls-draft-*")) and not job.done():
             time.sleep(0.005)
         busy = next(worker for worker, keys in client.processing().items() if keys)
         os.kill(client.run(os.getpid, workers=[busy])[busy], signal.SIGKILL)

@@ -6,8 +6,8 @@ from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
 from spacy.util import load_meta
 
-from ...data.files import check_output
 from ...data.limits import MAX_TRANSFER_TEXTS
+from ...data.outputs import check_output
 from ...defaults import DEFAULT_TEACHER, MODEL_FILE
 from ...teachers.static_vectors import add_vectors
 from ..advice import review_dev_size

@@ -1,7 +1,6 @@
 """Work that is kept on disk, and done again only when what it came from changes."""
 
 import hashlib
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import Any
 
 import srsly
 
-from ...data.files import DRAFT_PREFIX, InputError, atomic_folder
+from ...data.drafts import remove_dead_drafts
+from ...data.files import InputError
+from ...data.outputs import atomic_folder
 
 FOLDER = "stages"
 KEY_FILE = "stage.key"
@@ -38,11 +39,9 @@ class Stages:
     @classmethod
     def inside(cls, output: Path, report: Callable[[str], None]) -> "Stages":
         folder = output.resolve() / FOLDER
-        for path in folder.iterdir() if folder.exists() else ():
-            if path.name.startswith(DRAFT_PREFIX):
-                # What a run that was killed left half done.
-                shutil.rmtree(path)
-            elif path.is_dir() and not (path / KEY_FILE).is_file():
+        remove_dead_drafts(folder)
+        for path in folder.glob("[!.]*"):
+            if path.is_dir() and not (path / KEY_FILE).is_file():
                 cause = "this is not from an earlier run. Choose another --output."
                 raise InputError(path, None, cause)
         return cls(folder, report)
