@@ -55,6 +55,7 @@ def _show_version(is_asked: bool) -> None:
 
 @app.callback()
 def main(
+    context: typer.Context,
     code: Annotated[
         Path | None,
         typer.Option(
@@ -72,6 +73,7 @@ def main(
     ] = False,
 ) -> None:
     """Neural text classifiers, taggers and a constituency parser for spaCy."""
+    context.obj = code.resolve() if code else None
     if code is not None:
         from spacy.util import import_file
 
