@@ -1,6 +1,5 @@
 """Checking outputs, and replacing them whole or not at all."""
 
-import json
 import os
 import re
 import shutil
@@ -8,11 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..runtime.manifest import MANIFEST, list_files, read_manifest, write_manifest
 from .drafts import DISPLACED, draft_folder
 from .files import InputError
 
-# In each output folder: the files that were written, which a later run may delete.
-MANIFEST = ".neuralcls-files"
 # `Path` turns "s3://bucket" into "s3:/bucket". One letter is a drive on Windows.
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 
@@ -89,7 +87,7 @@ def replace_outputs(folder: Path, names: Sequence[str]) -> Iterator[Path]:
         yield new
         for name in names:
             if (new / name).is_dir():
-                _write_manifest(new / name)
+                write_manifest(new / name)
             _keep_foreign_files(folder / name, new / name)
         (draft / DISPLACED).mkdir()
         for name in names:
@@ -112,24 +110,11 @@ def _naming(path: Path) -> Iterator[None]:
         raise
 
 
-def _files(folder: Path) -> set[str]:
-    paths = (path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
-    return {path.relative_to(folder).as_posix() for path in paths}
-
-
-def _write_manifest(folder: Path) -> None:
-    (folder / MANIFEST).write_text(json.dumps(sorted(_files(folder))), "ascii")
-
-
 def _keep_foreign_files(old: Path, new: Path) -> None:
     """Copy what no run wrote. Without a manifest, that is all that `new` lacks."""
     if not old.is_dir():
         return
-    try:
-        written = {MANIFEST, *json.loads((old / MANIFEST).read_bytes())}
-    except (OSError, ValueError, TypeError):
-        written = {MANIFEST}
-    for name in _files(old) - written:
+    for name in list_files(old) - {MANIFEST, *read_manifest(old)}:
         if not os.path.lexists(new / name):
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(old / name, new / name, follow_symlinks=False)

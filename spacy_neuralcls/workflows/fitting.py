@@ -27,6 +27,7 @@ from ..runtime.model_file import write_model
 from .export import MissingPartError, compile_pipeline
 from .models import META_KEY, load_trained
 from .progress import HISTORY_VERSION
+from .saving import save_pipeline
 from .vectors import literal
 
 CORPUS = "corpus"
@@ -60,7 +61,7 @@ def fit(
         nlp.meta[META_KEY] = history or describe(data[0])
         _train(nlp, draft / "checkpoints", gpu_id, progress)
         nlp.config = _with_paths(nlp.config, folder, labels)
-        _save(nlp, draft / DIR_MODEL_BEST)
+        save_pipeline(nlp, draft / DIR_MODEL_BEST)
         _export(nlp, draft, report)
     return nlp
 
@@ -103,17 +104,6 @@ def _train(nlp: Language, checkpoints: Path, gpu_id: int, progress: bool) -> Non
     nlp.from_disk(checkpoints / DIR_MODEL_BEST, exclude=["vocab"])
     nlp.meta[META_KEY] = history
     shutil.rmtree(checkpoints)
-
-
-def _save(nlp: Language, path: Path) -> None:
-    """Save without the words of the data: the model knows them only by hash."""
-    nlp.to_disk(path, exclude=["vocab"])
-    nlp.vocab.to_disk(path / "vocab", exclude=["strings"])
-    needed = {label for labels in nlp.pipe_labels.values() for label in labels}
-    strings = nlp.vocab.strings
-    vector_keys = getattr(nlp.vocab.vectors, "key2row", ())
-    needed.update(strings[key] for key in vector_keys if key in strings)
-    srsly.write_json(path / "vocab" / "strings.json", sorted(needed))
 
 
 def _export(nlp: Language, folder: Path, report: Callable[[str], None]) -> None:

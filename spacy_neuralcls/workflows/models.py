@@ -8,7 +8,7 @@ import spacy
 from spacy.language import Language
 from spacy.pipeline import MultiLabel_TextCategorizer, Tagger, TextCategorizer
 from spacy.tokens import Doc
-from thinc.api import ConfigValidationError, require_gpu
+from thinc.api import require_gpu
 
 from ..components.constituency_parser import ConstituencyParser
 from ..components.neural_textcat import NeuralTextcat
@@ -18,6 +18,7 @@ from ..data.options import ReadOptions, Task
 from ..data.outputs import check_apart, check_output
 from ..runtime.decisions import Decision, choose
 from ..runtime.model import Model
+from .damage import check_files, find_unreadable
 from .model_files import find_model_file
 
 # Where `train` keeps, in the pipeline's meta.json, what it learned of the data.
@@ -133,11 +134,14 @@ def find_pipeline(name: str | Path) -> Location:
 
 def load_pipeline(name: str | Path) -> Language:
     folder, is_package = find_pipeline(name)
+    if not is_package:
+        check_files(folder)
     try:
         return use_linear_time(spacy.load(str(name) if is_package else folder))
-    except (OSError, ValueError, ConfigValidationError) as error:
-        cause = f"cannot load the pipeline: {error}"
-        raise InputError(Path(name), None, cause) from error
+    except Exception as error:
+        # spaCy, numpy and msgpack each have their own errors for a damaged file.
+        place = Path(name) if is_package else find_unreadable(folder)
+        raise InputError(place, None, f"cannot load the pipeline: {error}") from error
 
 
 def check_pipeline_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
