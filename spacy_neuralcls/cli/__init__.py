@@ -3,6 +3,8 @@
 spaCy and torch take seconds to import, so a command imports its workflow when it runs.
 """
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +55,14 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
+def _make_output_safe() -> None:
+    """No label or text may fail to print. Redirected output is UTF-8, as files are."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 @app.callback()
 def main(
     context: typer.Context,
@@ -73,6 +83,7 @@ def main(
     ] = False,
 ) -> None:
     """Neural text classifiers, taggers and a constituency parser for spaCy."""
+    _make_output_safe()
     context.obj = code.resolve() if code else None
     if code is not None:
         from spacy.util import import_file
