@@ -19,6 +19,10 @@ class Numeral(str):
     """A JSON number as it was typed: 1.10 and 1.1 are different labels."""
 
 
+class SheetError(str):
+    """A spreadsheet's error, such as #N/A. It counts as empty, and is written as is."""
+
+
 class Record(NamedTuple):
     """`origin` is the row in its file's own form, for a writer of that format."""
 
@@ -50,11 +54,15 @@ class Table:
 
 
 def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+    if isinstance(cell, str):
+        return isinstance(cell, SheetError) or not cell.replace("\0", "").strip()
+    return cell is None
 
 
 def cell_text(path: Path, line: int, cell: Any) -> str:
     """What a CSV export would hold: 1 for the number 1.0, nothing for NaN."""
+    if isinstance(cell, str):
+        return "" if isinstance(cell, SheetError) else str(cell).replace("\0", "")
     if isinstance(cell, list | dict):
         found = json.dumps(cell, default=str)[:40]
         raise InputError(path, line, f"expected a string, found {found}.")

@@ -49,8 +49,8 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
     number = 1
     try:
         while line := text.readline(MAX_LINE_CHARS + 1):
-            if "\0" in line:
-                cause = f"it holds a null character, so {advice}"
+            if number <= 2 and "\0" in line and _is_wide(line):
+                cause = f"it is full of null characters, so {advice}"
                 raise InputError(path, number, cause)
             if len(line) > MAX_LINE_CHARS:
                 cause = f"the line has more than {MAX_LINE_CHARS:,} characters."
@@ -67,3 +67,9 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
         # The file is the caller's to close, and may be standard input.
         if not file.closed:
             text.detach()
+
+
+def _is_wide(line: str) -> bool:
+    """Read as UTF-8, every other character of UTF-16 is a control. Damage is rarer."""
+    line = re.sub("\0+", "\0", line)
+    return 3 * len(_CONTROL.findall(line.rstrip("\r\n"))) > len(line)

@@ -79,7 +79,7 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
             return "jsonl"
     except (ValueError, RecursionError):
         pass
-    _, delimiter, names = find_header([line], columns)
+    *_, delimiter, names = find_header([line], iter(()), columns)
     score = columns.score(names)
     # "Question, please" and "Text, call or write" are texts.
     prose = f"{delimiter} " in line and any(" " in name.strip() for name in names)

@@ -16,6 +16,8 @@ STREAM_SAMPLE = 100
 _DECODER = json.JSONDecoder(parse_int=Numeral, parse_float=Numeral)
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# The group is half of a surrogate pair. Before it come the escapes that are not.
+_HALF = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 # An object's line, its content and its source.
 _Object = tuple[int, dict[str, Any], str]
@@ -48,7 +50,7 @@ def read_jsonl(path: Path, lines: Iterator[str], again: Iterator[str] | None) ->
 
 
 def _objects(path: Path, lines: Iterator[str]) -> Iterator[_Object]:
-    first = True
+    first, lines = True, map(_escape_nulls, lines)
     for number, line in enumerate(lines, 1):
         source = line.strip()
         if first and source.startswith("["):
@@ -60,6 +62,13 @@ def _objects(path: Path, lines: Iterator[str]) -> Iterator[_Object]:
             except (json.JSONDecodeError, RecursionError) as error:
                 raise _not_json(path, number, error) from None
             yield _checked(path, number, content, source)
+
+
+def _escape_nulls(line: str) -> str:
+    """JSON allows a null only as an escape. Those around an object are padding."""
+    if "\0" not in line:
+        return line
+    return line.strip("\0 \t\r\n").replace("\0", r"\u0000") + "\n"
 
 
 def _array(path: Path, text: str) -> Iterator[_Object]:
@@ -93,12 +102,12 @@ def _checked(path: Path, line: int, content: Any, source: str) -> _Object:
         raise InputError(path, line, "each row must be one {...} object.")
     if _SURROGATE.search(source):
         # JSON can spell half of a surrogate pair, which spaCy cannot store.
-        try:
-            json.dumps(content, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            cause = "a \\u escape spells only half of a character."
-            raise InputError(path, line, cause) from None
+        content = _DECODER.decode(_HALF.sub(_replace_half, source))
     return line, content, source
+
+
+def _replace_half(match: re.Match[str]) -> str:
+    return "\ufffd" if match[1] else match[0]
 
 
 def _not_json(path: Path, line: int, error: Exception) -> InputError:

@@ -1,12 +1,14 @@
 """Opening a file of any format, for training and for prediction alike."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
+
+from tqdm import tqdm
 
 from .cells import Record, Table, is_blank, join_text
 from .columns import Columns
@@ -22,8 +24,13 @@ from .formats import (
 from .jsonl import read_jsonl
 from .lines import read_fasttext, read_plain, text_table
 from .options import NO_OPTIONS, ReadOptions
+from .row_limit import check_text_rows
+from .screening import screen
 
 STDIN = Path("<stdin>")
+_PROGRESS_STEP = 1_000
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -35,13 +42,56 @@ class Source:
     file: BinaryIO
     lines: Iterator[str]
     columns: Columns
+    cleanup: ExitStack
 
     def table(self, report: Callable[[str], None]) -> Table:
         """Of a format with tokens, such as CoNLL-U, this is only the texts."""
-        table = self._table(report)
+        countable = self.format in ("csv", "tsv", "jsonl", "fasttext")
+        if self.columns.labelled and countable and self.is_file:
+            check_text_rows(self.path, self.format, self.columns)
+
+        def say(message: str) -> None:
+            # A message about the rows may come while a progress bar is shown.
+            with tqdm.external_write_mode():
+                report(message)
+
+        table = self._table(say)
         if table.line is not None and table.line > 1:
             report(f"The header is on line {table.line}; what is above it is left out.")
+        header = table.names if table.line is not None else ()
+        table.records = screen(self.with_progress(table.records), header, say)
         return table
+
+    @property
+    def is_file(self) -> bool:
+        """Unlike a pipe, a file has a size and can be read twice."""
+        return self.path is not STDIN and self.path.is_file()
+
+    def with_progress(
+        self, items: Iterator[T], file: BinaryIO | None = None
+    ) -> Iterator[T]:
+        """On a terminal, show how far a labelled file, or its copy `file`, is read."""
+        if not self.columns.labelled:
+            return items
+        sized = self.format not in BINARY and self.is_file
+        position = (file or self.file).tell
+
+        def counted() -> Generator[T, None, None]:
+            with tqdm(
+                desc="Reading",
+                total=self.path.stat().st_size if sized else None,
+                unit="B" if sized else " rows",
+                unit_scale=True,
+                leave=False,
+                disable=None,
+            ) as bar:
+                for count, item in enumerate(items, 1):
+                    if count % _PROGRESS_STEP == 0:
+                        bar.update((position() if sized else count) - bar.n)
+                    yield item
+
+        # The bar must be gone before an error is printed.
+        return self.cleanup.enter_context(closing(counted()))
 
     def _table(self, report: Callable[[str], None]) -> Table:
         path = self.path
@@ -49,7 +99,7 @@ class Source:
         if self.format == "parquet":
             from .parquet import read_parquet
 
-            return read_parquet(path, self.file)
+            return read_parquet(path, self.file, self.columns)
         if self.format == "xlsx":
             from .xlsx import read_xlsx
 
@@ -76,12 +126,12 @@ class Source:
             return read_plain(path, self.lines)
         if self.format != "jsonl":
             tsv = self.format == "tsv"
-            return read_delimited(path, self.lines, self.columns, tsv=tsv)
-        if path is STDIN or not path.is_file():
+            return read_delimited(path, self.lines, self.columns, report, tsv=tsv)
+        if not self.is_file:
             return read_jsonl(path, self.lines, None)
         with path.open("rb") as file:
             again = read_lines(path, file, self.columns.asked.encoding)
-            return read_jsonl(path, self.lines, again)
+            return read_jsonl(path, self.lines, self.with_progress(again, file))
 
 
 @contextmanager
@@ -97,7 +147,7 @@ def open_source(path: Path, columns: Columns) -> Iterator[Source]:
         if format in BINARY:
             if not file.seekable():
                 raise InputError(path, None, f"{format} cannot be read from a pipe.")
-            yield Source(path, format, file, iter(()), columns)
+            yield Source(path, format, file, iter(()), columns, stack)
             return
         lines = read_lines(path, file, options.encoding)
         blanks, first = 0, ""
@@ -110,7 +160,10 @@ def open_source(path: Path, columns: Columns) -> Iterator[Source]:
         if not first and format != "lines":
             raise InputError(path, None, "the file is empty.")
         lines = chain(repeat("\n", blanks), filter(None, [first]), lines)
-        yield Source(path, format, file, lines, columns)
+        source = Source(path, format, file, lines, columns, stack)
+        if format in ("conllu", "trees"):
+            source.lines = source.with_progress(lines)
+        yield source
 
 
 def read_texts(

@@ -38,6 +38,9 @@ def write_parquet(file: BinaryIO, output: Output) -> None:
             pickle.dump(columns, spool)
             count += 1
         spool.seek(0)
+        for _ in range(count):
+            types = list(map(_confirmed, types, pickle.load(spool)))
+        spool.seek(0)
         schema = pa.schema([*map(pa.field, keys, map(_storable, types)), *added])
         tables = (
             pa.table(list(map(_array, pickle.load(spool), schema.types)), schema=schema)
@@ -64,6 +67,16 @@ def _widened(so_far: Any, cells: Sequence[Any]) -> Any:
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except _NO_FIT:
         return pa.string()
+
+
+def _confirmed(type: Any, cells: Sequence[Any]) -> Any:
+    """Widening can go too far: a float does not hold an integer of 18 digits."""
+    try:
+        if type != pa.string():
+            _array(cells, type)
+    except _NO_FIT:
+        return pa.string()
+    return type
 
 
 def _storable(type: Any) -> Any:

@@ -6,16 +6,16 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple
 
-from .cells import NUMBER, Numeral, Record, Table
+from .cells import Numeral, Record, Table
+from .escapes import NULL_MASK, escape_formula
 from .files import printable
+from .tsv import quote_all
 
 OutputFormat = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
-
-# A spreadsheet takes a cell that starts with one of these for a formula.
-_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 class Added(NamedTuple):
@@ -26,7 +26,12 @@ class Added(NamedTuple):
     separator: str = ""
 
     def flat(self, value: Any) -> Any:
-        return self.separator.join(value) if isinstance(value, list) else value
+        if not isinstance(value, list):
+            return value
+        # Joined, a label that holds the separator would be read back as two.
+        if self.separator.strip() and any(self.separator in item for item in value):
+            return _json(value)
+        return self.separator.join(value)
 
 
 # Records, each with its values for the added columns.
@@ -70,12 +75,24 @@ class Output:
 def typed(cell: Any) -> Any:
     """A cell with JSON's numbers as numbers, and no NaN, which JSON cannot hold."""
     if isinstance(cell, Numeral):
-        cell = json.loads(cell)
+        return _number(cell)
     if isinstance(cell, list):
         return list(map(typed, cell))
     if isinstance(cell, dict):
         return {key: typed(value) for key, value in cell.items()}
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _number(numeral: Numeral) -> int | float | str:
+    """The number, or its text if a float would lose some of its digits."""
+    try:
+        number = json.loads(numeral)
+        if isinstance(number, int):
+            return number
+        exact = Decimal(numeral) in (Decimal(repr(number)), Decimal(f"{number:.17g}"))
+    except (ValueError, ArithmeticError):
+        exact = False
+    return number if exact else str(numeral)
 
 
 def as_text(cell: Any) -> str:
@@ -100,19 +117,23 @@ class _Lines(list[str]):
 def write_delimited(file: BinaryIO, output: Output, *, tsv: bool) -> None:
     def write(rows: Iterable[Sequence[Any]]) -> None:
         lines = _Lines()
-        safe = (map(_not_a_formula, row) for row in rows)
-        csv.writer(lines, delimiter="\t" if tsv else ",").writerows(safe)
-        _write_lines(file, lines)
+        writer = csv.writer(lines, delimiter="\t" if tsv else ",")
+        for row in rows:
+            cells = [escape_formula(as_text(c)).replace("\0", NULL_MASK) for c in row]
+            if tsv and _could_pass_for_rows(cells):
+                lines.append(quote_all(cells))
+            else:
+                writer.writerow(cells)
+        _write_lines(file, [line.replace(NULL_MASK, "\0") for line in lines])
 
     write([output.names])
     for chunk in output.chunks:
         write(output.flat_rows(chunk))
 
 
-def _not_a_formula(cell: Any) -> str:
-    text = as_text(cell)
-    risky = text.startswith(_FORMULA_STARTS) and not NUMBER.fullmatch(text)
-    return f"'{text}" if risky else text
+def _could_pass_for_rows(cells: list[str]) -> bool:
+    text = "".join(cells)
+    return "\t" in text and ("\n" in text or "\r" in text)
 
 
 def write_jsonl(file: BinaryIO, output: Output) -> None:

@@ -135,7 +135,7 @@ def _progress(
     source: Source, chunks: Iterator[Chunk], *, shown: bool
 ) -> Iterator[Iterator[Chunk]]:
     """Rows cannot be counted without reading them, but a text file's bytes can."""
-    sized = source.format not in BINARY and source.path.is_file()
+    sized = source.format not in BINARY and source.is_file
 
     def counted() -> Iterator[Chunk]:
         for chunk in chunks:

@@ -55,6 +55,51 @@ def test_parquet_labels(load):
     assert (lists.task, lists.applying) == ("multilabel", ["0+2", "", ""])
 
 
+def test_errors_are_empty_and_merged_labels_apply_to_each_row(load):
+    rows = [["text", "label"], ["p", "a"], ["q"], ["r"], ["Part two"], ["s", "#N/A"]]
+    rows += [["#REF!", "a"], ["tall", "b"], [], ["t"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Data=rows)))
+    for cells in ("B2:B4", "A5:B5", "A8:A9", "B8:B9"):
+        book.active.merge_cells(cells)
+    book.save(file := io.BytesIO())
+    dataset = load("a.xlsx", file.getvalue())
+    assert (dataset.applying, dataset.lines) == ([*"aaab"], [2, 3, 4, 8])
+    assert "2 error cell(s) as empty, such as '#N/A' on line 6" in dataset.said
+
+
+CLASSES = {"_type": "ClassLabel", "names": ["bad", "good"]}
+
+
+def hugging_face(feature, labels):
+    table, file = pa.table({"text": [*"pqr"], "label": labels}), io.BytesIO()
+    info = json.dumps({"info": {"features": {"label": feature}}})
+    pq.write_table(table.replace_schema_metadata({"huggingface": info}), file)
+    return file.getvalue()
+
+
+def test_hugging_face_classes_have_their_names(load):
+    dataset = load("a.parquet", hugging_face(CLASSES, [1, -1, 0]))
+    assert (dataset.applying, dataset.lines) == (["good", "bad"], [1, 3])
+    numbers = load("a.parquet", None, task="regression")
+    assert [doc.cats["label"] for doc in numbers.docs] == [1, 0]
+    for feature in ([CLASSES], {"_type": "Sequence", "feature": CLASSES}):
+        dataset = load("a.parquet", hugging_face(feature, [[0, 1], [-1], [1]]))
+        assert dataset.applying == ["bad+good", "", "good"]
+
+
+def test_a_parquet_map_of_labels_beside_awkward_columns(load):
+    maps = [[("x", 1), ("y", 0)], None, [("x", 1), ("y", 1)]]
+    times = pa.list_(pa.struct([("at", pa.timestamp("ns"))]))
+    content = arrow(
+        text=pa.array([b"p", b"q", b"r \xf0\x9f"]).view(pa.string()),
+        label=pa.array(maps, pa.map_(pa.string(), pa.int8())),
+        events=pa.array([[{"at": 1}, None], None, []], times),
+    )
+    dataset = load("a.parquet", content)
+    assert dataset.applying == ["x", "", "x+y"]
+    assert "1 row(s) have a damaged character" in dataset.said
+
+
 def test_what_unpacks_too_far_is_refused_unread(load, monkeypatch):
     for module in (parquet, xlsx):
         monkeypatch.setattr(module, "MAX_UNPACKED_BYTES", 20_000)

@@ -37,13 +37,22 @@ def test_only_a_line_feed_ends_a_record(read):
         ('{"text": ["a"], "label": "x"}', "expected a string"),
         (lines('[["x"]]'), "expected a string"),
         (lines('{"x": 0.7}'), "must be 0 or 1"),
-        (lines(r'"\ud83d"'), "half of a character"),
     ],
     ids=lambda value: value[:30],
 )
 def test_errors(read, line, cause):
     with pytest.raises(ValueError, match=rf"a\.jsonl, line 3: .*{cause}"):
         read("a.jsonl", lines('"x"') + "\n\n" + line)
+
+
+def test_half_an_emoji_or_a_null_costs_no_row(read):
+    texts = [r"a \ud83d", r"\uDE00\ud83d\ude00", r"\\ud83d", r"b\u0000", "c\0"]
+    content = "".join(f'{{"text": "{text}", "label": "x"}}\n' for text in texts)
+    result = read("a.jsonl", content + "\0\0\0")
+    expected = ["a \ufffd", "\ufffd\U0001f600", r"\ud83d", "b", "c"]
+    assert [row[0] for row in result.rows] == expected
+    assert "4 row(s) have a damaged character" in result.said
+    assert "line 1, 2, 4, 5." in result.said
 
 
 def test_a_missing_key_lists_those_found(read):

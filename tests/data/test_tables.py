@@ -30,6 +30,9 @@ VARIANTS = {
     "title": "Tickets, March\n\n" + CLEAN,
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("No parcel", "text,label\nNo parcel"),
+    "nulls": CLEAN.replace("yet", "yet\0\0\0").replace("ing", "ing\0") + "\0\0",
+    "name of two lines": CLEAN.replace("\n", ",\n").replace(",\n", ',"a\nb"\n', 1),
+    "title with a stray quote": '"Tickets\n' + CLEAN,
     "all quoted": table(ROWS, quoting=csv.QUOTE_ALL, delimiter="\t"),
 }
 
@@ -61,7 +64,9 @@ def test_a_huge_cell_with_line_breaks(read):
     assert read("a.csv", table(rows)).rows == rows
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize(
+    "encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32-le"]
+)
 def test_other_encodings_are_named_not_guessed(read, encoding):
     with pytest.raises(ValueError, match=r"a\.csv, line [12]: .*--encoding"):
         read("a.csv", CLEAN.encode(encoding))
@@ -79,11 +84,28 @@ def test_a_spreadsheets_tsv_loses_the_quotes_that_it_added(read):
     assert read("a.tsv", table(rows, delimiter="\t")).rows == rows
 
 
-def test_a_tsv_with_quoted_line_breaks_is_told_the_option_that_reads_it(read):
-    rows = [("two\nlines", "a")]
-    with pytest.raises(ValueError, match=r"line 2: .*--format csv"):
-        read("a.tsv", table(rows, delimiter="\t"))
-    assert read("a.tsv", table(rows, delimiter="\t"), format="csv").rows == rows
+def test_a_spreadsheets_tsv_may_have_tabs_and_line_breaks_in_cells(load):
+    rows = [("two\n\nlines", "a"), ("a\ttab", "b"), ('"x"\ny', "a"), ("z", "b\nc")]
+    dataset = load("a.tsv", table(rows, delimiter="\t"), task="textcat")
+    assert [doc.text for doc in dataset.docs] == [text for text, _ in rows]
+    assert (dataset.lines, dataset.applying[3]) == ([2, 5, 6, 8], "b\nc")
+
+
+def test_a_tsv_that_can_be_read_in_two_ways_is_told_the_other(read):
+    content = 'text\tlabel\n"one\ta\ntwo"\tb\n'
+    assert "lines 2 to 3 as separate rows" in read("a.tsv", content).said
+    assert read("a.tsv", content, format="csv").rows == [("one\ta\ntwo", "b")]
+
+
+def test_a_header_may_have_many_lines(load):
+    notes = ",".join(f'"note\n{i}"' for i in range(30))
+    dataset = load("a.csv", f"{notes},text,label\n{',' * 30}p,x\n{',' * 30}q,y\n")
+    assert (dataset.applying, dataset.lines) == (["x", "y"], [32, 33])
+
+
+def test_russian_utf16_without_a_mark_is_not_taken_for_damage(read):
+    with pytest.raises(ValueError, match="--encoding"):
+        read("a.csv", "текст,метка\nпривет,да\n".encode("utf-16-le"))
 
 
 def test_columns_can_be_chosen(read):

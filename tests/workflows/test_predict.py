@@ -44,7 +44,8 @@ def run(name, content, output="out.csv", nlp=None, **options):
         return list(openpyxl.load_workbook(output).active.rows)
     if output.endswith(".parquet"):
         return pq.read_table(output)
-    text = Path(output).read_bytes().decode()
+    # Python 3.10's `csv` refuses a null.
+    text = Path(output).read_bytes().decode().replace("\0", "<null>")
     if output.endswith(".jsonl"):
         return [json.loads(line) for line in text.split("\n")[:-1]]
     delimiter = "\t" if output.endswith(".tsv") else ","
@@ -117,6 +118,70 @@ def test_a_workbook_keeps_types_and_control_characters():
     assert (record["text"], record["n"]) == (text, 3)
     with pytest.raises(InputError, match=r"line 2: .*32,767"):
         run("a.csv", f"text,note\nparcel,{'a' * 40_000}\n", "out.xlsx")
+
+
+def test_a_workbook_gets_text_for_what_it_would_change():
+    changed = [
+        datetime.date(1899, 12, 31),
+        datetime.datetime(1850, 1, 1, 12),
+        datetime.datetime(2024, 1, 1, 0, 0, 0, 123456),
+        Decimal("1234567890.12345678"),
+        123456789012345678,
+        float("inf"),
+    ]
+    kept = [datetime.datetime(1900, 1, 1), 0.1 + 0.2, Decimal("1.5"), True]
+    columns = {f"c{i}": [value] for i, value in enumerate(changed + kept)}
+    pq.write_table(pa.table({**columns, "text": ["parcel"]}), "a.pq")
+    _, row = run("a.pq", None, "b.xlsx")
+    assert [cell.value for cell in row[:-3]] == [*map(str, changed), *kept]
+
+
+def test_long_json_numbers_keep_their_digits():
+    pairs = [("0.123456789012345678", 2**60 + 1), (1, 1), (1, 0.5)]
+    content = "".join(f'{{"a": {a}, "b": {b}, "text": "c"}}\n' for a, b in pairs)
+    expected = list(map(str, pairs[0]))
+    assert [x.value for x in run("a.jsonl", content, "b.xlsx")[1][:2]] == expected
+    table = run("a.jsonl", None, "b.parquet")
+    assert [table[key][0].as_py() for key in "ab"] == expected
+
+
+def test_a_workbooks_errors_are_passed_on_but_not_labelled():
+    book = openpyxl.Workbook()
+    for row in (["text", "n"], ["#N/A", 1], ["parcel", "#DIV/0!"]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    rows = run("a.xlsx", None)
+    assert [row[:3] for row in rows[1:]] == [
+        ["#N/A", "1", ""],
+        ["parcel", "#DIV/0!", "delivery"],
+    ]
+    assert run("a.xlsx", None, "b.xlsx")[2][1].data_type == "e"
+
+
+def test_nested_parquet_values_are_valid_json():
+    nan, pairs = float("nan"), pa.map_(pa.int8(), pa.list_(pa.float32()))
+    columns = {
+        "text": ["parcel"],
+        "map": pa.array([[(1, [nan, 0.1])]], pairs),
+        "struct": [{"x": nan}],
+        "times": pa.array([[1]], pa.list_(pa.time64("ns"))),
+    }
+    pq.write_table(pa.table(columns), "a.pq")
+    [row] = run("a.pq", None, "out.jsonl")
+    assert (row["map"], row["struct"]) == ({"1": [None, 0.1]}, {"x": None})
+    assert row["times"] == ["00:00:00.000000001"]
+
+
+def test_a_repeated_header_is_skipped_and_a_damaged_row_is_labelled():
+    header = 'text,"a\nb"\n'
+    rows = run("a.csv", f"{header}parcel\0,1\n\ufeff{header}text,2\n")
+    assert [row[:2] for row in rows] == [
+        ["text", "a\nb"],
+        ["parcel<null>", "1"],
+        ["text", "2"],
+    ]
+    assert "Skipped 1 repeat(s) of the header: line 4." in run.said
+    assert any(line.startswith("1 row(s) have a damaged") for line in run.said)
 
 
 def test_jsonl_keeps_each_object_as_typed():

@@ -1,0 +1,97 @@
+"""An Arrow column's values as the cells that the other formats have."""
+
+import json
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import Any
+
+import pyarrow as pa
+
+_LIST_ARRAYS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
+
+
+def column_values(column: Any) -> list[Any]:
+    """A struct or a map becomes a dict, at any depth."""
+    if isinstance(column, pa.DictionaryArray):
+        return column_values(column.dictionary_decode())
+    if isinstance(column, pa.MapArray):
+        keys = list(map(_key, column_values(column.keys)))
+        pairs = list(zip(keys, column_values(column.items), strict=True))
+        spans = pairwise(column.offsets.to_pylist())
+        return _with_nulls(column, [dict(pairs[start:end]) for start, end in spans])
+    if isinstance(column, pa.StructArray):
+        names = [field.name for field in column.type]
+        rows = zip(*map(column_values, column.flatten()), strict=True)
+        return _with_nulls(column, [dict(zip(names, r, strict=True)) for r in rows])
+    if isinstance(column, _LIST_ARRAYS):
+        items = iter(column_values(column.flatten()))
+        lengths = column.value_lengths().to_pylist()
+        return [None if n is None else list(islice(items, n)) for n in lengths]
+    return _scalars(column)
+
+
+def class_names(schema: Any) -> dict[int, list[str]]:
+    """By column, the names of a Hugging Face `ClassLabel` or of a list of them."""
+    try:
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        found = {i: _names(features.get(name)) for i, name in enumerate(schema.names)}
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return {}
+    return {i: names for i, names in found.items() if names}
+
+
+def name_classes(cell: Any, names: Sequence[Any]) -> Any:
+    """-1 means no label. A number that has no name stays a number."""
+    if isinstance(cell, list):
+        return [name_classes(item, names) for item in cell if item != -1]
+    # pandas makes floats of a column with gaps, and may keep the metadata.
+    if type(cell) in (int, float) and cell % 1 == 0 and -1 <= cell < len(names):
+        return None if cell == -1 else names[int(cell)]
+    return cell
+
+
+def _names(feature: Any) -> list[str]:
+    if isinstance(feature, list):
+        return _names(feature[0])
+    if not isinstance(feature, dict):
+        return []
+    if feature.get("_type") == "ClassLabel":
+        return list(map(str, feature.get("names") or ()))
+    return _names(feature.get("feature"))
+
+
+def _scalars(column: Any) -> list[Any]:
+    kind = column.type
+    if pa.types.is_float32(kind):
+        # Widening directly would turn 0.1 into 0.10000000149011612.
+        column = column.cast(pa.string()).cast(pa.float64())
+    try:
+        if getattr(kind, "unit", None) == "ns":
+            return column.cast(_in_microseconds(kind)).to_pylist()
+        return column.to_pylist()
+    except UnicodeDecodeError:
+        raw = column.cast(pa.large_binary()).to_pylist()
+        return [None if each is None else each.decode(errors="replace") for each in raw]
+    except (ValueError, OverflowError):
+        # Python's times have no nanoseconds, and its years end at 9999.
+        if isinstance(column, pa.ExtensionArray):
+            return column_values(column.storage)
+        texts = column.cast(pa.string()).to_pylist()
+        if pa.types.is_duration(kind):
+            return [text and f"{text} {kind.unit}" for text in texts]
+        return texts
+
+
+def _in_microseconds(kind: Any) -> Any:
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
+
+
+def _key(key: Any) -> str:
+    return key.decode(errors="backslashreplace") if isinstance(key, bytes) else str(key)
+
+
+def _with_nulls(column: Any, values: list[Any]) -> list[Any]:
+    valid = column.is_valid().to_pylist()
+    return [value if ok else None for value, ok in zip(values, valid, strict=True)]
