@@ -14,8 +14,8 @@ from ..data.options import ReadOptions, Task
 from ..defaults import MODEL_FILE
 from ..workflows.archs import DEFAULT_ARCH, Arch
 
-LabelledFile = Annotated[
-    Path, Argument(exists=True, dir_okay=False, help="The labelled file.")
+LabelledFiles = Annotated[
+    list[Path], Argument(exists=True, help="Labelled files or folders, read as one.")
 ]
 ModelName = Annotated[
     str, Argument(help="A trained pipeline: its folder, or an installed package.")
@@ -50,7 +50,7 @@ Xpos = Annotated[
 Lang = Annotated[str, Option(help="The language whose tokenizer to use.")]
 DevFile = Annotated[
     Path | None,
-    Option(exists=True, dir_okay=False, help="By default, rows are held out."),
+    Option(exists=True, help="A file or folder. By default, rows are held out."),
 ]
 TaskName = Annotated[
     Task | None,
@@ -86,6 +86,13 @@ Phrases = Annotated[
 ]
 StartFrom = Annotated[
     str | None, Option("--from", help="An earlier model to continue.")
+]
+OnlyNew = Annotated[
+    bool,
+    Option(
+        "--only-new",
+        help="With --from: do not train on the earlier model's rows again.",
+    ),
 ]
 ModelLang = Annotated[
     str | None, Option(help="The language whose tokenizer to use.  [default: en]")

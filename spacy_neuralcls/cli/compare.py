@@ -1,5 +1,4 @@
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -13,12 +12,9 @@ if TYPE_CHECKING:
 
 
 def compare_command(
-    source: common.LabelledFile,
+    source: common.LabelledFiles,
     dev: common.DevFile = None,
-    test: Annotated[
-        Path | None,
-        Option(exists=True, dir_okay=False, help="By default, rows are held out."),
-    ] = None,
+    test: common.DevFile = None,
     archs: Annotated[
         list[str] | None,
         Option("--arch", help="Only this --arch of train, or stock. Repeatable."),
@@ -35,7 +31,7 @@ def compare_command(
     seed: common.Seed = 0,
     gpu_id: common.GpuId = -1,
 ) -> None:
-    """Train every encoder and stock spaCy on a labelled file, and tabulate them."""
+    """Train every encoder and stock spaCy on labelled files, and tabulate them."""
     from ..workflows.compare import Contender, compare
 
     columns = text_columns, label_columns, label_separator

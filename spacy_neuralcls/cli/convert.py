@@ -10,7 +10,7 @@ from .common import (
     Encoding,
     Force,
     LabelColumns,
-    LabelledFile,
+    LabelledFiles,
     LabelSeparator,
     Lang,
     TextColumns,
@@ -20,7 +20,7 @@ from .common import (
 
 
 def convert_command(
-    source: LabelledFile,
+    source: LabelledFiles,
     output: Annotated[Path, Argument(help="A .spacy file, or a folder for it.")],
     task: Annotated[
         Task | None, Option(help="By default, taken from the file's labels.")
@@ -43,7 +43,7 @@ def convert_command(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Turn a labelled file into a .spacy file, for spacy train."""
+    """Turn labelled files into one .spacy file, for spacy train."""
     from ..workflows.convert import convert
 
     with plain_errors():

@@ -11,11 +11,10 @@ from . import common
 def distill_command(
     output: common.ModelFolder,
     source: Annotated[
-        Path | None,
+        list[Path] | None,
         Argument(
             exists=True,
-            dir_okay=False,
-            help="The labelled file. With --soft-labels, it may be left out.",
+            help="Labelled files or folders. With --soft-labels, there may be none.",
         ),
     ] = None,
     teacher: Annotated[
@@ -42,7 +41,7 @@ def distill_command(
     dev: common.DevFile = None,
     test: Annotated[
         Path | None,
-        Option(exists=True, dir_okay=False, help="Rows to keep out, and to score."),
+        Option(exists=True, help="Rows to keep out, and to score."),
     ] = None,
     arch: common.Network = None,
     task: common.TaskName = None,
@@ -57,6 +56,7 @@ def distill_command(
     trees: common.Trees = None,
     phrases: common.Phrases = False,
     start_from: common.StartFrom = None,
+    only_new: common.OnlyNew = False,
     lang: common.ModelLang = None,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
@@ -70,7 +70,7 @@ def distill_command(
     columns = text_columns, label_columns, label_separator
     with common.plain_errors():
         path = distill(
-            source,
+            source or None,
             output,
             teacher=teacher,
             unlabelled=unlabelled,
@@ -88,6 +88,7 @@ def distill_command(
             trees=trees,
             phrases=phrases,
             start_from=start_from,
+            only_new=only_new,
             lang=lang,
             seed=seed,
             gpu_id=gpu_id,

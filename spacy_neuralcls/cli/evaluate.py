@@ -11,7 +11,7 @@ from .common import (
     Force,
     GpuId,
     LabelColumns,
-    LabelledFile,
+    LabelledFiles,
     LabelSeparator,
     ModelOrFile,
     TextColumns,
@@ -23,7 +23,7 @@ from .common import (
 
 def evaluate_command(
     model: ModelOrFile,
-    file: LabelledFile,
+    source: LabelledFiles,
     json_path: Annotated[
         Path | None, Option("--json", help="Write every score to this JSON file.")
     ] = None,
@@ -43,7 +43,7 @@ def evaluate_command(
     gpu_id: GpuId = -1,
     force: Force = False,
 ) -> None:
-    """Score a trained model on a labelled file."""
+    """Score a trained model on labelled files."""
     from ..workflows.evaluate import evaluate
 
     columns = text_columns, label_columns, label_separator
@@ -51,7 +51,7 @@ def evaluate_command(
     with plain_errors():
         evaluate(
             model,
-            file,
+            source,
             json_path=json_path,
             report_path=report_path,
             options=options,

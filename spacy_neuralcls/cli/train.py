@@ -4,7 +4,7 @@ from . import common
 
 
 def train_command(
-    source: common.LabelledFile,
+    source: common.LabelledFiles,
     output: common.ModelFolder,
     dev: common.DevFile = None,
     arch: common.Network = None,
@@ -20,6 +20,7 @@ def train_command(
     trees: common.Trees = None,
     phrases: common.Phrases = False,
     start_from: common.StartFrom = None,
+    only_new: common.OnlyNew = False,
     lang: common.ModelLang = None,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
@@ -28,7 +29,7 @@ def train_command(
     gpu_id: common.GpuId = -1,
     force: common.Force = False,
 ) -> None:
-    """Train a classifier, a tagger or a constituency parser on a labelled file."""
+    """Train a classifier, a tagger or a constituency parser on labelled files."""
     from ..workflows.train import train
 
     columns = text_columns, label_columns, label_separator, weight_column
@@ -48,6 +49,7 @@ def train_command(
             trees=trees,
             phrases=phrases,
             start_from=start_from,
+            only_new=only_new,
             lang=lang,
             seed=seed,
             gpu_id=gpu_id,

@@ -13,6 +13,7 @@ from .files import InputError, listed
 from .labels import choose_spellings, read_labels
 from .limits import MAX_ROWS_TIMES_LABELS
 from .options import Task
+from .places import describe_lines, file_of
 from .review import (
     Labelled,
     refuse_untrainable,
@@ -47,8 +48,8 @@ class Reading:
 
     def skip(self, lines: list[int], lack: str) -> None:
         if lines:
-            where = listed(lines)
-            self.report(f"Skipped {len(lines):,} row(s) with no {lack}: line {where}.")
+            where = describe_lines(lines)
+            self.report(f"Skipped {len(lines):,} row(s) with no {lack}: {where}.")
 
 
 def classes(
@@ -129,8 +130,10 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     reading.skip(lacking, "number")
     if not kept:
         raise InputError(path, None, "no row has both a text and a number.")
-    if kept[-1].text.casefold().rstrip(":") in ("total", "grand total", "sum"):
-        reading.report(f"Warning: line {kept[-1].line} looks like a total. Remove it.")
+    for last in {file_of(row.line): row for row in kept}.values():
+        if last.text.casefold().rstrip(":") in ("total", "grand total", "sum"):
+            where = describe_lines([last.line])
+            reading.report(f"Warning: {where} looks like a total. Remove it.")
     for name in names:
         low, high = min(row[name] for row in cats), max(row[name] for row in cats)
         if low == high and reading.known is None:

@@ -1,8 +1,9 @@
 """Finding the header, and the text and the label among its columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from .cells import Table
@@ -48,12 +49,16 @@ class Roles(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """What the user asked for comes first, then what training used, then custom."""
+    """Priority: explicit options, training columns, conventional names.
+
+    With `several_files`, each file takes those of the explicit columns that it has.
+    """
 
     asked: ReadOptions
     remembered: ReadOptions
     labelled: bool = True
     numeric: bool = False
+    several_files: bool = False
 
     def score(self, names: Sequence[str]) -> int:
         """How like a header this row is. 1 may be chance; 2 or more is not."""
@@ -77,7 +82,8 @@ class Columns:
 
     def _find(self, names: Sequence[str]) -> Roles:
         asked = self.asked.weight_column
-        weight = [] if asked is None else [_named(names, "weight", asked)]
+        weights = self._present(names, [] if asked is None else [asked])
+        weight = [_named(names, "weight", name) for name in weights]
         text, label = self._chosen(names, "text"), self._chosen(names, "label")
         taken = text + label + weight
         for i in taken:
@@ -106,11 +112,17 @@ class Columns:
 
     def _chosen(self, names: Sequence[str], role: str) -> list[int]:
         asked, remembered, _ = self._wanted(role)
+        asked = self._present(names, asked)
         if not asked and set(map(_fold, remembered)) <= set(map(_fold, names)):
             others = self.asked.text_columns + self.asked.label_columns
             if set(map(_fold, others)).isdisjoint(map(_fold, remembered)):
                 asked = remembered
         return [_named(names, role, name) for name in asked]
+
+    def _present(self, names: Sequence[str], asked: Sequence[str]) -> Sequence[str]:
+        if not self.several_files:
+            return asked
+        return [name for name in asked if _fold(name) in map(_fold, names)]
 
     def _usual(self, names: Sequence[str], role: str, taken: list[int]) -> list[int]:
         free = {i: _fold(name) for i, name in enumerate(names) if i not in taken}
@@ -118,6 +130,30 @@ class Columns:
             if found := [i for i, name in free.items() if name in usual]:
                 return [_only(names, role, found)]
         return []
+
+
+def check_chosen(
+    whole: Path, asked: ReadOptions, used: Mapping[Path, ReadOptions]
+) -> None:
+    """Each column that was asked for must be in one of several tables."""
+    tables = {path: options for path, options in used.items() if options.text_columns}
+    found = {_fold(name) for each in tables.values() for name in _all_columns(each)}
+    for name in _all_columns(asked):
+        if tables and _fold(name) not in found:
+            raise InputError(whole, None, f"none of the files has a column {name!r}.")
+    if not asked.label_columns:
+        return
+    labels = {path: set(map(_fold, o.label_columns)) for path, o in tables.items()}
+    widest = max(labels.values(), key=len, default=set())
+    for path, own in labels.items():
+        if own & widest and own != widest:
+            cause = f"it lacks the label column(s) {listed(sorted(widest - own))}"
+            raise InputError(path, None, f"{cause}, which another file has.")
+
+
+def _all_columns(options: ReadOptions) -> list[str]:
+    names = [*options.text_columns, *options.label_columns, options.weight_column]
+    return [name for name in names if name]
 
 
 def choose_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int, int]:

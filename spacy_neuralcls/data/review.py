@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .cells import NUMBER
 from .files import InputError, listed
 from .limits import MAX_LABELS
+from .places import describe_lines, file_of
 
 # With fewer rows, mostly distinct labels are no surprise.
 MIN_ROWS_FOR_UNIQUE = 10
@@ -124,8 +125,9 @@ def _review_swallowed(
         label_first = inner and all(len(x) > 1 and x[0] in known for x in lines[1:])
         if label_last or label_first:
             report(
-                f"Warning: the text on line {row.line} seems to hold {len(inner):,} "
-                'more row(s). Check for a stray quote: in CSV, it is written "".'
+                f"Warning: the text on {describe_lines([row.line])} seems to hold "
+                f"{len(inner):,} more row(s). Check for a stray quote: in CSV, it is "
+                'written "".'
             )
 
 
@@ -147,7 +149,7 @@ def _review_repeats(
     for row in texts:
         earlier = first.setdefault(row.text, row)
         if earlier.labels != row.labels:
-            clashes.setdefault(row.text, f"lines {earlier.line} and {row.line}")
+            clashes.setdefault(row.text, _two_lines(earlier.line, row.line))
     if clashes:
         advice = (
             "If a text can have several, the task is multi-label: put"
@@ -159,6 +161,12 @@ def _review_repeats(
             f"first on {next(iter(clashes.values()))}. {advice} all of a text's "
             "labels in one cell, with | between them."
         )
+
+
+def _two_lines(first: int, second: int) -> str:
+    if file_of(first) is None:
+        return f"lines {first} and {second}"
+    return f"{describe_lines([first])} and {describe_lines([second])}"
 
 
 def review_unseen(
@@ -184,7 +192,8 @@ def review_language(
     lines = [line for line, text in texts if _UNSPACED.search(text)]
     if lines and len(lines) >= 0.1 * len(texts):
         report(
-            f"Warning: {len(lines):,} text(s), the first on line {lines[0]}, are in a "
-            f"script without spaces, which --lang {lang} does not split into words. "
+            f"Warning: {len(lines):,} text(s), the first on "
+            f"{describe_lines(lines[:1])}, are in a script without spaces, which "
+            f"--lang {lang} does not split into words. "
             "Give --lang zh, ja or th, and train with the same language."
         )

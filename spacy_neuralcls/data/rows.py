@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from .limits import MAX_ROWS, MAX_TOTAL_CHARS
 from .options import ReadOptions
 
 FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
-# Stricter than `float`, which also takes "1_0", "nan" and "infinity".
 
 
 class Row(NamedTuple):
@@ -28,8 +27,28 @@ class Row(NamedTuple):
     doc: Doc | None = None
 
 
+class NoRowsError(InputError):
+    """Among several files, one without rows is only left out."""
+
+
+@dataclass
+class Totals:
+    """The size of all the tables of one data set, so far."""
+
+    rows: int = 0
+    characters: int = 0
+
+    def add(self, path: Path, row: Row) -> None:
+        self.rows += 1
+        self.characters += len(row.text) + sum(len(str(cell)) for cell in row.label)
+        if self.rows > MAX_ROWS or self.characters > MAX_TOTAL_CHARS:
+            limits = f"{MAX_ROWS:,} rows or {MAX_TOTAL_CHARS:,} characters"
+            cause = f"the data has over {limits}. Use a sample."
+            raise InputError(path, row.line, cause)
+
+
 def read_rows(
-    table: Table, columns: Columns, report: Callable[[str], None]
+    table: Table, columns: Columns, report: Callable[[str], None], totals: Totals
 ) -> tuple[list[Row], ReadOptions]:
     """The rows, and the options with the columns that were used."""
     path, names = table.path, table.names
@@ -37,7 +56,7 @@ def read_rows(
     if not roles.label and (columns.numeric or not roles.spare):
         raise InputError(path, table.line, missing(names, "label"))
     candidates = roles.label or roles.spare
-    rows = _load(table, roles.text, candidates, roles.weight)
+    rows = _load(table, roles.text, candidates, roles.weight, totals)
     used = (
         range(len(candidates))
         if roles.label
@@ -63,16 +82,18 @@ def read_rows(
             "once for each."
         )
     return rows, replace(
-        columns.asked, text_columns=tuple(text_names), label_columns=tuple(label_names)
+        columns.asked,
+        text_columns=tuple(text_names),
+        label_columns=tuple(label_names),
+        weight_column=columns.asked.weight_column if roles.weight else None,
     )
 
 
 def _load(
-    table: Table, text: list[int], label: list[int], weight: list[int]
+    table: Table, text: list[int], label: list[int], weight: list[int], totals: Totals
 ) -> list[Row]:
     path = table.path
     rows: list[Row] = []
-    size = 0
     for record in table.records:
         if all(map(is_blank, record.cells)) or repeats_header(table, record):
             continue
@@ -84,12 +105,9 @@ def _load(
             read_weight(path, line, *table.pick(record, weight)) if weight else None,
         )
         rows.append(row)
-        size += len(row.text) + sum(len(str(cell)) for cell in row.label)
-        if len(rows) > MAX_ROWS or size > MAX_TOTAL_CHARS:
-            limits = f"{MAX_ROWS:,} rows or {MAX_TOTAL_CHARS:,} characters"
-            raise InputError(path, line, f"the file has over {limits}. Use a sample.")
+        totals.add(path, row)
     if not rows:
-        raise InputError(path, None, "there are no rows below the header.")
+        raise NoRowsError(path, None, "there are no rows below the header.")
     return rows
 
 

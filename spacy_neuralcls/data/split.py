@@ -8,8 +8,9 @@ from dataclasses import replace
 from spacy.tokens import Doc
 
 from .dataset import Dataset
-from .files import InputError, listed
+from .files import InputError
 from .options import Task
+from .places import describe_lines, file_line
 
 DEV_SHARE = 0.1
 # A tiny file gives up more, towards this many rows: a score on fewer is noise.
@@ -74,7 +75,7 @@ def review_overlap(
         report(
             f"Warning: {len(lines):,} of the {len(dev.docs):,} {name} texts are also "
             "in the training data, which flatters a model that learns from them: "
-            f"line {listed(lines)}."
+            f"{describe_lines(lines)}."
         )
 
 
@@ -103,6 +104,16 @@ def _strata(
         sizes = ((counts[label], label) for i in group for label in labels[i])
         strata[min(sizes, default=(len(labels), ""))].append(group)
     return [strata[rarest] for rarest in sorted(strata)]
+
+
+def concatenate(first: Dataset, second: Dataset) -> Dataset:
+    """The rows of both, with the task, options and path of `first`."""
+    return replace(
+        first,
+        docs=first.docs + second.docs,
+        labels=sorted({*first.labels, *second.labels}),
+        lines=[file_line(d.path, line) for d in (first, second) for line in d.lines],
+    )
 
 
 def subset(dataset: Dataset, positions: Sequence[int]) -> Dataset:

@@ -14,6 +14,7 @@ from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..data.files import InputError
+from ..data.places import error_at
 from ..runtime.model import Model, decide
 from ..trees.spans import DEFAULT_KEY
 from .models import Trained
@@ -90,7 +91,7 @@ class _Run:
         scores = np.array([np.array([*each.values()]) for each in cats])
         if len(rows := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
             cause = "the model's scores are not finite. Its training may have diverged."
-            raise InputError(self.dataset.path, self.dataset.lines[rows[0]], cause)
+            raise error_at(self.dataset.path, self.dataset.lines[rows[0]], cause)
         return scores
 
     def fields(self) -> dict[str, Any]:

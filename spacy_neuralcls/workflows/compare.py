@@ -11,6 +11,8 @@ from thinc.api import Config
 
 from ..architectures.checks import check_choice
 from ..data.dataset import Dataset, read_dataset
+from ..data.drafts import draft_folder
+from ..data.inputs import Inputs
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from .archs import TUNING, Arch
 from .evaluate import Headline, evaluate_dataset
@@ -35,7 +37,7 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    source: str | Path,
+    source: Inputs,
     *,
     dev: str | Path | None = None,
     test: str | Path | None = None,
@@ -63,7 +65,7 @@ def compare(
     use_gpu(gpu_id)
     recipe = Recipe(vectors=find_vectors(vectors, lang, report), lang=lang, seed=seed)
     nlp = blank_pipeline(lang)
-    data = read_dataset(Path(source), nlp, options, task=task, report=report)
+    data = read_dataset(source, nlp, options, task=task, report=report)
     split = partial(hold_out, nlp=nlp, options=options, seed=seed, report=report)
     data, test_set = split(data, None if test is None else Path(test), name="test")
     data, dev_set = split(data, None if dev is None else Path(dev))
@@ -98,11 +100,12 @@ def _measure(
     gpu_id: int,
     progress: bool,
 ) -> Comparison:
-    with tempfile.TemporaryDirectory() as folder:
+    with draft_folder(Path(tempfile.gettempdir())) as draft:
+        folder = draft / "model"
         start = time.perf_counter()
-        nlp = fit(config, splits, Path(folder), gpu_id=gpu_id, progress=progress)
+        nlp = fit(config, splits, folder, gpu_id=gpu_id, progress=progress)
         seconds = time.perf_counter() - start
-        size = folder_size(Path(folder, DIR_MODEL_BEST))
+        size = folder_size(folder / DIR_MODEL_BEST)
     evaluation = evaluate_dataset(load_trained(nlp), test)
     return Comparison(
         name, evaluation.headline, seconds, evaluation.texts_per_second, size

@@ -6,13 +6,14 @@ from spacy.tokens import DocBin
 from ..data.dataset import read_dataset
 from ..data.files import InputError, printable
 from ..data.formats import Format
+from ..data.inputs import Inputs, input_files, input_paths
 from ..data.options import ReadOptions, Task, TreeLabels, column_names
 from ..data.outputs import atomic_output, check_output
 from .models import blank_pipeline
 
 
 def convert(
-    source: str | Path,
+    source: Inputs,
     output: str | Path,
     *,
     task: Task | None = None,
@@ -28,17 +29,18 @@ def convert(
     force: bool = False,
     report: Callable[[str], None] = print,
 ) -> Path:
-    """Turn a labelled file into a `.spacy` file, and return that file's path.
+    """Turn labelled files or folders into one `.spacy` file, and return its path.
 
     `output` is a `.spacy` file or a folder. `report` is told of each decision
     about the data. Bad input raises `ValueError` and writes nothing.
     """
-    source, output = Path(source), Path(output)
+    first, output = input_paths(source)[0], Path(output)
     if output.is_dir() or not output.suffix:
-        output = output / f"{source.stem}.spacy"
+        name = first.resolve().name if first.is_dir() else first.stem
+        output = output / f"{name}.spacy"
     if output.suffix != ".spacy":
         raise InputError(output, None, "the output must be a .spacy file or a folder.")
-    check_output(output, force=force, inputs=[source])
+    check_output(output, force=force, inputs=input_files(source))
     options = ReadOptions(
         format=format,
         encoding=encoding,

@@ -14,6 +14,7 @@ from ..components.constituency_parser import ConstituencyParser
 from ..data.cells import NUMBER
 from ..data.dataset import Dataset
 from ..data.files import InputError, listed
+from ..data.places import error_at
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY
 from .models import load_pipeline
@@ -96,7 +97,7 @@ def require_trees(data: Dataset, flag: str) -> None:
     for line, doc in zip(data.lines, data.docs, strict=True):
         if not doc.spans.get(DEFAULT_KEY):
             cause = f"{flag} needs a tree for each text, as a file of brackets has."
-            raise InputError(data.path, line, cause)
+            raise error_at(data.path, line, cause)
 
 
 def review_phrases(data: Dataset, report: Callable[[str], None]) -> None:

@@ -19,7 +19,9 @@ def read(tmp_path, english, monkeypatch):
     """Convert `content` as a file of that name, and load what was written."""
     blank = spacy.blank
     # Building the English tokenizer would take most of each test's time.
-    monkeypatch.setattr(spacy, "blank", lambda x: english if x == "en" else blank(x))
+    monkeypatch.setattr(
+        spacy, "blank", lambda x, **kw: english if x == "en" else blank(x, **kw)
+    )
 
     def read(name, content, **options):
         source = tmp_path / name

@@ -11,10 +11,11 @@ from ...components.phrases import phrase_cats
 from ...components.readout import Readout
 from ...components.targets import WEIGHT_KEY, Target, truth_matrix
 from ...data.dataset import Dataset
-from ...data.files import InputError, listed
+from ...data.files import InputError
 from ...data.labels import fold
 from ...data.limits import text_limit
 from ...data.options import ReadOptions
+from ...data.places import describe_lines
 from ...data.sources import read_texts
 from ...data.split import subset
 from ...teachers.head import Lessons
@@ -64,10 +65,10 @@ def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Data
     is_held = np.array([text_key(doc.text) in keys for doc in data.docs])
     if is_held.all():
         raise InputError(data.path, None, "every text is in the dev or test set too.")
-    if lines := np.array(data.lines)[is_held].tolist():
+    if lines := [data.lines[i] for i in np.flatnonzero(is_held)]:
         report(
             f"Left out {len(lines):,} training row(s) whose text is also held out: "
-            f"line {listed(lines)}."
+            f"{describe_lines(lines)}."
         )
     return subset(data, np.flatnonzero(~is_held).tolist())
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from ...data.places import file_of
 from ..results import LabelResults, Results, TagResults
 from ..wording import UNDEFINED, number, percent
 from .tables import Kind, Table
@@ -108,7 +109,11 @@ def _columns(answer: Kind, last: str, text: Kind = "text") -> dict[str, Kind]:
 
 
 def _where(results: Results, row: int) -> tuple[str, str]:
-    return str(results.lines[row]), results.texts[row]
+    line = results.lines[row]
+    path = file_of(line)
+    if path and path.is_relative_to(results.source):
+        path = path.relative_to(results.source)
+    return f"{path}, line {line}" if path else str(line), results.texts[row]
 
 
 def _worst(badness: np.ndarray, wrong: np.ndarray) -> np.ndarray:

@@ -1,0 +1,172 @@
+"""Each file of a data set as rows, before anything is decided about its labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.tokens import Doc
+
+from .categories import Reading
+from .cells import Table
+from .columns import Columns, check_chosen
+from .conllu import read_conllu
+from .docbins import docs_to_rows, read_docs
+from .files import InputError, printable
+from .formats import check_options
+from .options import NO_OPTIONS, ReadOptions, Task, TreeLabels
+from .places import file_line
+from .rows import NoRowsError, Row, Totals, read_rows
+from .sources import Source, open_source
+from .treebank import read_treebank
+
+
+class Part(NamedTuple):
+    """`options` names the columns that were used.
+
+    With `annotated`, the labels are tags or trees, in each row's Doc.
+    """
+
+    path: Path
+    rows: list[Row]
+    options: ReadOptions
+    annotated: bool = False
+
+
+def read_parts(
+    files: Sequence[Path], reading: Reading, columns: Columns, task: Task | None
+) -> list[Part]:
+    several = len(files) > 1
+    columns = replace(columns, several_files=several)
+    parts, refusals, totals = [], [], Totals()
+    for path in files:
+        report = _prefixed(reading.report, path) if several else reading.report
+        try:
+            if several and not path.stat().st_size and path.is_file():
+                raise NoRowsError(path, None, "the file is empty.")
+            with open_source(path, columns) as source:
+                # A dev file shares its options with a file of perhaps another format.
+                if not reading.known:
+                    refusals += _refusal(source)
+                if len(refusals) == len(files):
+                    raise refusals[0]
+                own = replace(reading, path=path, report=report)
+                part = _read(source, own, task, totals)
+        except NoRowsError:
+            if not several:
+                raise
+            report("Left out, since it has no rows.")
+            continue
+        if several:
+            rows = [row._replace(line=file_line(path, row.line)) for row in part.rows]
+            part = part._replace(rows=rows)
+        parts.append(part)
+    if not parts:
+        raise InputError(reading.path, None, "none of the files has a row.")
+    if several:
+        used = {part.path: part.options for part in parts}
+        check_chosen(reading.path, columns.asked, used)
+    return parts
+
+
+def table_part(
+    table: Table, columns: Columns, report: Callable[[str], None], totals: Totals
+) -> Part:
+    return Part(table.path, *read_rows(table, columns, report, totals))
+
+
+def _prefixed(report: Callable[[str], None], path: Path) -> Callable[[str], None]:
+    return lambda message: report(printable(f"{path}: {message}"))
+
+
+def _refusal(source: Source) -> list[InputError]:
+    """The options need to suit only one of the files."""
+    try:
+        check_options(source.path, source.format, source.columns.asked)
+    except InputError as error:
+        return [error]
+    return []
+
+
+def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -> Part:
+    if source.format == "conllu":
+        return _conllu(source, reading, task)
+    if source.format == "trees":
+        return _trees(source, reading, task)
+    if source.format == "spacy":
+        return _docbin(source, reading, task)
+    if task == "tagger":
+        cause = f"a tagger needs a tag for each word, which {source.format} lacks."
+        advice = "Use CoNLL-U, trees or a .spacy file."
+        raise InputError(source.path, None, f"{cause} {advice}")
+    if task == "parser":
+        cause = "a parser needs bracketed trees. If this file holds them,"
+        raise InputError(source.path, None, f"{cause} give --format trees.")
+    table = source.table(reading.report)
+    if source.format == "fasttext":
+        return _fasttext(source, table, task, totals)
+    return table_part(table, source.columns, reading.report, totals)
+
+
+def _fasttext(source: Source, table: Table, task: Task | None, totals: Totals) -> Part:
+    rows, _ = read_rows(table, Columns(NO_OPTIONS, NO_OPTIONS), lambda _: None, totals)
+    if all(row.label is None for row in rows):
+        cause = "no line has a __label__. If this is not fastText, give --format."
+        raise InputError(source.path, None, cause)
+    if task == "regression":
+        rows = [r._replace(label={"label": " ".join(r.label or ())}) for r in rows]
+    return Part(source.path, rows, NO_OPTIONS)
+
+
+def _conllu(source: Source, reading: Reading, task: Task | None) -> Part:
+    if task not in (None, "tagger"):
+        cause = f"CoNLL-U has tags for words, and no labels for the task {task}."
+        raise InputError(source.path, None, cause)
+    xpos = source.columns.asked.xpos or source.columns.remembered.xpos
+    numbered = read_conllu(source.path, source.lines, reading.nlp.vocab, xpos=xpos)
+    return _annotated(source.path, numbered)._replace(options=ReadOptions(xpos=xpos))
+
+
+def _trees(source: Source, reading: Reading, task: Task | None) -> Part:
+    labels = source.columns.asked.tree_labels
+    if task is not None:
+        needed: TreeLabels = "syntax" if task in ("tagger", "parser") else "classes"
+        if labels not in (None, needed):
+            cause = f"the task {task} needs --tree-labels {needed}."
+            raise InputError(source.path, None, cause)
+        labels = needed
+    labels, trees = read_treebank(
+        source.path,
+        source.lines,
+        reading.nlp.vocab,
+        labels=labels,
+        report=reading.report,
+    )
+    if labels == "syntax":
+        return _annotated(source.path, [(line, doc) for line, _, doc in trees])
+    rows = [Row(line, doc.text, [root], doc=doc) for line, root, doc in trees]
+    if task == "regression":
+        rows = [row._replace(label={"label": row.label[0]}) for row in rows]
+    return Part(source.path, rows, NO_OPTIONS)
+
+
+def _docbin(source: Source, reading: Reading, task: Task | None) -> Part:
+    path = source.path
+    docs = list(read_docs(path, source.file, reading.nlp.vocab))
+    if not docs:
+        raise NoRowsError(path, None, "there are no Docs in it.")
+    if task == "parser":
+        return _annotated(path, enumerate(docs, 1))
+    if task != "tagger" and any(doc.cats for doc in docs):
+        return Part(path, docs_to_rows(path, docs, task), NO_OPTIONS)
+    if task in (None, "tagger") and any(t.tag for doc in docs for t in doc):
+        return _annotated(path, enumerate(docs, 1))
+    lack = {None: "doc.cats or token.tag_", "tagger": "token.tag_"}.get(
+        task, "doc.cats"
+    )
+    raise InputError(path, None, f"no Doc has labels in {lack}.")
+
+
+def _annotated(path: Path, numbered: Iterable[tuple[int, Doc]]) -> Part:
+    rows = [Row(line, "", None, doc=doc) for line, doc in numbered]
+    return Part(path, rows, NO_OPTIONS, annotated=True)

@@ -1,0 +1,63 @@
+"""Where a row is, in a data set that may have several files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+
+from .files import InputError, printable
+
+MAX_SHOWN = 8
+
+
+class FileLine(int):
+    """A line number that knows its file. A data set of one file has plain numbers."""
+
+    path: Path
+
+    def __eq__(self, other: object) -> bool:
+        same_file = getattr(other, "path", self.path) == self.path
+        return same_file and super().__eq__(other) is True
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = int.__hash__
+
+
+def file_line(path: Path, line: int) -> FileLine:
+    """`line` in `path`, unless it has a file already."""
+    if isinstance(line, FileLine):
+        return line
+    located = FileLine(line)
+    located.path = path
+    return located
+
+
+def file_of(line: int | None) -> Path | None:
+    return line.path if isinstance(line, FileLine) else None
+
+
+def describe_lines(lines: Sequence[int]) -> str:
+    """Such as "line 3, 6", or "line 3 of a.csv; line 2, 4 of b.csv"."""
+    parts = []
+    for path, group in groupby(lines[:MAX_SHOWN], file_of):
+        numbers = ", ".join(map(str, group))
+        parts.append(f"line {numbers} of {path}" if path else f"line {numbers}")
+    if len(lines) > MAX_SHOWN:
+        parts[-1] += f" and {len(lines) - MAX_SHOWN:,} more"
+    return printable("; ".join(parts))
+
+
+def error_at(path: Path, line: int | None, cause: str) -> InputError:
+    """An error in the line's own file, or else in `path`."""
+    return InputError(file_of(line) or path, line, cause)
+
+
+@contextmanager
+def errors_in_own_files() -> Iterator[None]:
+    """Code that sees a data set as one file then still names the right one."""
+    try:
+        yield
+    except InputError as error:
+        raise error_at(*error.args) from None
