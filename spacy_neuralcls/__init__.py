@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .runtime.model import Model
     from .workflows.predictor import Predictor
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = ["load"]
 
 

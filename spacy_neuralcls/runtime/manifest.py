@@ -6,7 +6,7 @@ from pathlib import Path
 
 MANIFEST = ".neuralcls-files"
 META = "meta.json"
-# These are text, which people may edit, so they need only be there.
+# These are text, which people may edit, so their checksums may change.
 EDITABLE = (META, "config.cfg", "cfg")
 _BLOCK_BYTES = 1 << 20
 
@@ -17,7 +17,7 @@ def list_files(folder: Path) -> set[str]:
 
 
 def write_manifest(folder: Path) -> None:
-    sums = {name: _checksum(folder / name) for name in sorted(list_files(folder))}
+    sums = {name: checksum(folder / name) for name in sorted(list_files(folder))}
     sums.pop(MANIFEST, None)
     (folder / MANIFEST).write_text(json.dumps(sums, indent=0), "ascii")
 
@@ -44,17 +44,28 @@ def check_pipeline(folder: Path, part: str | None = None) -> None:
 
     `part` limits the check to one component's files.
     """
-    sums, meta = read_manifest(folder), folder / META
-    if not meta.is_file() or sums.get(META) != _checksum(meta):
+    sums = read_manifest(folder)
+    if META not in sums:
+        return
+    _check_text(folder / META)
+    if sums[META] != checksum(folder / META):
         return
     for name, expected in sums.items():
         path = folder / name
         if part is not None and not name.startswith(f"{part}/"):
             continue
-        if not path.is_file():
+        if path.name in EDITABLE:
+            _check_text(path)
+        elif not path.is_file():
             raise damaged(path, "is missing")
-        if path.name not in EDITABLE and _checksum(path) != expected:
+        elif checksum(path) != expected:
             raise damaged(path, "has changed since it was saved")
+
+
+def _check_text(path: Path) -> None:
+    text = path.read_bytes() if path.is_file() else b""
+    if not text or b"\0" in text:
+        raise damaged(path, "is missing, empty or not text")
 
 
 def damaged(path: Path, cause: str) -> ValueError:
@@ -64,7 +75,7 @@ def damaged(path: Path, cause: str) -> ValueError:
     )
 
 
-def _checksum(path: Path) -> int:
+def checksum(path: Path) -> int:
     value = 0
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES):

@@ -18,6 +18,8 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     texts, history = len(results.texts), results.history
     steps = history["curve"][-1]["step"]
     yield f"Kept the weights of step {history['best_step']:,} of {steps:,}."
+    if history["best_step"] == 0:
+        yield "That is the model as it began: no later step scored better on dev."
     if recipe.has_gold_trees:
         yield (
             "These scores are on gold trees, as with evaluate --gold-trees. On raw "

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import Doc, DocBin
 from thinc.api import Config
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
@@ -13,20 +12,15 @@ from ..architectures.inherit import NAME as INHERIT
 from ..architectures.own_vectors import vector_holders
 from ..architectures.tok2vec import NAME as TOK2VEC
 from ..data.dataset import Dataset, read_dataset
-from ..data.files import InputError, listed
+from ..data.files import InputError
+from ..data.inputs import Inputs
 from ..data.options import ReadOptions
-from ..data.split import doc_labels, split_dataset, subset
 from .archs import Arch, nearest_arch
-from .fitting import Splits
 from .models import Trained, load_trained
 from .recipe import Recipe
 from .vectors import literal
 
 Report = Callable[[str], None]
-
-SIDES = ("train", "dev")
-# Fewer new rows than this all go to training.
-MIN_ROWS_TO_SPLIT = 10
 
 
 @dataclass(frozen=True)
@@ -100,7 +94,7 @@ class Earlier:
         callback = {"@callbacks": INHERIT, "source": literal(self.path)}
         config["initialize"]["after_init"] = callback
 
-    def read(self, source: Path, options: ReadOptions, report: Report) -> Dataset:
+    def read(self, source: Inputs, options: ReadOptions, report: Report) -> Dataset:
         """The new file. It may hold just one label, since the model has others."""
         model = self.trained
         return read_dataset(
@@ -113,57 +107,3 @@ class Earlier:
             remembered=model.read_options,
             report=report,
         )
-
-    def split(self, data: Dataset, seed: int, report: Report) -> Splits:
-        """Rows keep their earlier side, so that dev holds nothing already learned."""
-        side = {doc.text: name for name in SIDES for doc in self._corpus(name)}
-        old = {
-            name: [i for i, doc in enumerate(data.docs) if side.get(doc.text) == name]
-            for name in (*SIDES, None)
-        }
-        new = subset(data, old[None])
-        if old["dev"] and len(new.docs) < MIN_ROWS_TO_SPLIT:
-            halves = new, subset(data, [])
-        else:
-            halves = split_dataset(new if new.docs else data, seed=seed, report=report)
-            if not new.docs:
-                return halves
-        train, dev = (
-            _extend(half, [(data.lines[i], data.docs[i]) for i in old[name]])
-            for half, name in zip(halves, SIDES, strict=True)
-        )
-        return train, dev
-
-    def rehearse(self, data: Splits, report: Report) -> Splits:
-        """`data`, with the earlier rows of any label that it lacks."""
-        absent = set(self.trained.labels).difference(data[0].labels)
-        if not absent or data[0].task == "regression":
-            return data
-        texts = {doc.text for half in data for doc in half.docs}
-        added = [
-            [
-                (0, doc)
-                for doc in self._corpus(name)
-                if doc.text not in texts
-                and absent.intersection(doc_labels(doc, data[0].task))
-            ]
-            for name in SIDES
-        ]
-        lack = f"The file has no rows of {listed(sorted(absent))}"
-        if count := sum(map(len, added)):
-            report(f"{lack}, so {count:,} of the earlier model's rows are added.")
-        else:
-            report(f"Warning: {lack}, so the model will forget them. Add some.")
-        return _extend(data[0], added[0]), _extend(data[1], added[1])
-
-    def _corpus(self, side: str) -> list[Doc]:
-        nlp = self.trained.nlp
-        path = nlp.config.interpolate()["paths"].get(side)
-        if not (path and Path(path).is_file()):
-            return []
-        return list(DocBin().from_disk(path).get_docs(nlp.vocab))
-
-
-def _extend(data: Dataset, rows: list[tuple[int, Doc]]) -> Dataset:
-    docs = data.docs + [doc for _, doc in rows]
-    return replace(data, docs=docs, lines=data.lines + [line for line, _ in rows])

@@ -7,10 +7,12 @@ from spacy.language import Language
 from ..components.excerpts import tree_keys
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError
+from ..data.inputs import Inputs, input_files
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..data.outputs import atomic_output, check_output
 from ..runtime.model import Model
 from .collect import collect_results
+from .history import describe_training
 from .model_files import model_inputs
 from .models import Trained, blank_pipeline, load_model
 from .parser_evaluation import ParserEvaluation, evaluate_parser
@@ -32,7 +34,7 @@ __all__ = [
 
 def evaluate(
     model: str | Path | Language,
-    source: str | Path,
+    source: Inputs,
     *,
     json_path: str | Path | None = None,
     report_path: str | Path | None = None,
@@ -48,14 +50,17 @@ def evaluate(
     `report` is told of each decision about the data, and then of the scores. Bad
     input raises `ValueError` and writes nothing.
     """
-    source = Path(source)
     wanted = [(json_path, _render_json), (report_path, _render_report)]
     outputs = [(Path(path), render) for path, render in wanted if path is not None]
     for path, _ in outputs:
-        check_output(path, force=force, inputs=[source, *model_inputs(model)])
+        check_output(
+            path, force=force, inputs=[*input_files(source), *model_inputs(model)]
+        )
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise InputError(path, None, "--json and --report must be different files.")
     trained = load_model(model, component=component, gpu_id=gpu_id)
+    if line := describe_training(trained.history):
+        report(line)
     dataset = read_dataset(
         source,
         blank_pipeline(trained.lang) if isinstance(trained, Model) else trained.nlp,

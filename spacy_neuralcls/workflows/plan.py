@@ -1,6 +1,6 @@
 """From the flags of `train` to a recipe and its data, with every check on the way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,10 +10,12 @@ from thinc.api import Config
 
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError
+from ..data.inputs import Inputs, input_files, whole_name
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..data.outputs import check_apart, check_local, check_output
 from ..data.split import review_overlap, split_dataset
 from .archs import DEFAULT_ARCH, Arch
+from .continuing import EarlierRows
 from .earlier import Earlier
 from .fitting import OUTPUTS, Splits
 from .models import blank_pipeline, use_gpu
@@ -33,6 +35,7 @@ class Plan:
     splits: Splits
     labels: list[str] | None
     earlier: Earlier | None
+    earlier_rows: EarlierRows | None
 
     @property
     def has_vectors(self) -> bool:
@@ -49,10 +52,10 @@ class Plan:
 
 
 def make_plan(
-    source: Path | Dataset,
+    source: Inputs | Dataset,
     output: Path,
     *,
-    dev: str | Path | None = None,
+    dev: Inputs | None = None,
     options: ReadOptions = NO_OPTIONS,
     task: Task | None = None,
     arch: Arch | None = None,
@@ -63,19 +66,23 @@ def make_plan(
     trees: str | Path | None = None,
     phrases: bool = False,
     start_from: str | Path | None = None,
+    only_new: bool = False,
+    gold_only: bool = False,
     lang: str | None = None,
     seed: int = 0,
     gpu_id: int = -1,
     force: bool = False,
     report: Report,
 ) -> Plan:
-    """`source` is a labelled file, or its rows if they are read already."""
+    """`source` is labelled files, or their rows if they are read already."""
     data = source if isinstance(source, Dataset) else None
     path = source.path if isinstance(source, Dataset) else source
-    dev = None if dev is None else Path(dev)
+    inputs = [*input_files(path), *(() if dev is None else input_files(dev))]
+    if only_new and start_from is None:
+        raise ValueError("--only-new is for continuing a model with --from.")
     use_gpu(gpu_id)
     earlier = None if start_from is None else Earlier.load(start_from)
-    check_folder(output, force, [path, dev, earlier.path if earlier else None])
+    check_folder(output, force, [*inputs, earlier.path if earlier else None])
     if earlier and trees:
         raise ValueError("--from keeps the earlier model's trees. Leave --trees out.")
     tree_source = None if trees is None else find_trees(trees, lang or "en")
@@ -95,7 +102,7 @@ def make_plan(
     )
     if recipe.arch == "perceptron" and options.weight_column:
         raise ValueError("--weight-column does not apply to the perceptron.")
-    labels = None
+    labels, rows = None, None
     if earlier is None:
         nlp = blank_pipeline(recipe.lang)
         data = data or read_dataset(path, nlp, options, task=task, report=report)
@@ -104,25 +111,29 @@ def make_plan(
         recipe = earlier.recipe(recipe, arch=arch, lang=lang, task=task)
         data = data or earlier.read(path, options, report)
         labels = sorted({*data.labels, *earlier.trained.labels})
+        rows = EarlierRows.read(earlier.trained, data, gold_only=gold_only)
         if dev is None:
-            splits = earlier.split(data, seed, report)
+            splits = rows.split(data, seed, report, reuse=not only_new)
         else:
             nlp, known = earlier.trained.nlp, replace(data, labels=labels)
             splits = (
                 data,
                 hold_out(known, dev, nlp, options, seed=seed, report=report)[1],
             )
-        splits = earlier.rehearse(splits, report)
+        if only_new:
+            report(f"Warning: {rows.cost(splits[0])}")
+        else:
+            splits = rows.add_to(splits, report, own_dev=dev is not None)
     for half in splits if recipe.has_gold_trees else ():
         require_trees(half, "--trees gold")
     if phrases:
         review_phrases(splits[0], report)
-    return Plan(recipe, splits, labels, earlier)
+    return Plan(recipe, splits, labels, earlier, rows)
 
 
 def hold_out(
     data: Dataset,
-    file: Path | None,
+    file: Inputs | None,
     nlp: Language,
     options: ReadOptions,
     *,
@@ -133,7 +144,7 @@ def hold_out(
     """The rows to train on, and those of `file` or, without one, a share of `data`."""
     if file is None:
         return split_dataset(data, seed=seed, name=name, report=report)
-    report(f"Reading {file}.")
+    report(f"Reading {whole_name(file, input_files(file))}.")
     held = read_dataset(
         file,
         nlp,
@@ -144,12 +155,12 @@ def hold_out(
         report=report,
     )
     if data.task != "regression" and not set(held.labels) & set(data.labels):
-        raise InputError(file, None, f"it shares no label with {data.path}.")
+        raise InputError(held.path, None, f"it shares no label with {data.path}.")
     review_overlap(data, held, report, name)
     return data, held
 
 
-def check_folder(folder: Path, force: bool, inputs: list[Path | None]) -> None:
+def check_folder(folder: Path, force: bool, inputs: Sequence[Path | None]) -> None:
     check_local(folder)
     literal(folder.resolve())
     if folder.exists() and not folder.is_dir():

@@ -9,9 +9,8 @@ from spacy.language import Language
 from spacy.util import registry
 from tqdm import tqdm
 
+from .history import HISTORY_VERSION
 from .models import META_KEY
-
-HISTORY_VERSION = 1
 
 
 @registry.loggers("spacy_neuralcls.ProgressLogger.v1")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import srsly
 from spacy.attrs import LOWER, ORTH
 from spacy.language import Language
 from spacy.tokens import DocBin
@@ -21,8 +20,10 @@ from ..components.neural_lm import NeuralLM
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..data.outputs import atomic_folder
 from ..defaults import DEFAULT_VECTORS
+from .corpus import find_corpus
 from .evaluate import ParserEvaluation, evaluate
 from .models import check_pipeline_output, folder_size, load_pipeline
+from .saving import save_pipeline
 
 
 class Footprint(NamedTuple):
@@ -56,7 +57,7 @@ def shrink(
         raise ValueError(f"--max-vectors must be at least 1, but is {max_vectors}.")
     nlp, output = load_pipeline(model), Path(output)
     assert nlp.path is not None
-    dev = _corpus(nlp, "dev") if dev is None else Path(dev)
+    dev = find_corpus(nlp, "dev") if dev is None else Path(dev)
     check_pipeline_output(output, force, [nlp.path, dev])
     if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
         report("shrink cannot score a language model, so it gives only the sizes.")
@@ -94,13 +95,9 @@ def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
     for _, pipe in nlp.components:
         if isinstance(network := getattr(pipe, "model", None), Model):
             _quantize(network)
-    nlp.to_disk(folder, exclude=["vocab"])
-    nlp.vocab.to_disk(folder / "vocab", exclude=["strings"])
     # Vectors are found by hash, so their words' spellings can go.
     strings = nlp.vocab.strings
-    kept = {label for labels in nlp.pipe_labels.values() for label in labels}
-    kept.update(text for text in strings if strings[text] not in words)
-    srsly.write_json(folder / "vocab" / "strings.json", sorted(kept), indent=0)
+    save_pipeline(nlp, folder, [text for text in strings if strings[text] not in words])
 
 
 def _quantize(network: Model) -> None:
@@ -114,17 +111,11 @@ def _quantize(network: Model) -> None:
 
 def _training_words(nlp: Language) -> np.ndarray:
     """The keys under which its training tokens may have vectors."""
-    path = _corpus(nlp, "train")
+    path = find_corpus(nlp, "train")
     vocab = Vocab(lex_attr_getters={LOWER: str.lower})
     docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
     keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
     return np.concatenate([np.empty(0, np.uint64), *keys])
-
-
-def _corpus(nlp: Language, side: str) -> Path | None:
-    """The file that the pipeline was trained with, if it is still there."""
-    path = Path(nlp.config.interpolate()["paths"].get(side) or "")
-    return path if path.suffix == ".spacy" and path.is_file() else None
 
 
 def _score(

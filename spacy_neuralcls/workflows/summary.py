@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .history import overlap_warning
 from .results import LabelResults, TagResults
 from .scoring import Evaluation, Headline
 from .wording import number, percent, quoted
@@ -54,10 +55,11 @@ def describe_abstention(evaluation: Evaluation) -> str | None:
 
 
 def find_warnings(evaluation: Evaluation) -> list[str]:
-    """Signs that the model is of little use, whatever its scores seem to say."""
+    """Signs that the model is of less use than its scores seem to say."""
     found = [_constant_answer(evaluation)]
     if not found[0]:
         found = [_no_better(evaluation), _unused_labels(evaluation)]
+    found.append(overlap_warning(evaluation.results.history, evaluation.results.texts))
     if evaluation.scores.get("cats_coverage") == 0:
         found.append("The model abstains on every text.")
     return [warning for warning in found if warning]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
 
+from ..data.inputs import Inputs
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from .advice import advise
 from .archs import Arch
@@ -25,10 +26,10 @@ class Training(NamedTuple):
 
 
 def train(
-    source: str | Path,
+    source: Inputs,
     output: str | Path,
     *,
-    dev: str | Path | None = None,
+    dev: Inputs | None = None,
     options: ReadOptions = NO_OPTIONS,
     task: Task | None = None,
     arch: Arch | None = None,
@@ -39,6 +40,7 @@ def train(
     trees: str | Path | None = None,
     phrases: bool = False,
     start_from: str | Path | None = None,
+    only_new: bool = False,
     lang: str | None = None,
     seed: int = 0,
     gpu_id: int = -1,
@@ -46,14 +48,14 @@ def train(
     progress: bool = True,
     report: Report = print,
 ) -> Training:
-    """Train on a labelled file, and save the pipeline as `output/model-best`.
+    """Train on labelled files, and save the pipeline as `output/model-best`.
 
     A classifier that the engine can run is also saved as `output/model.ncls`.
     `report` is told of each decision about the data, and of the dev scores. Bad
     input raises `ValueError`, and leaves `output` as it was.
     """
     plan = make_plan(
-        Path(source),
+        source,
         Path(output),
         dev=dev,
         options=options,
@@ -66,6 +68,7 @@ def train(
         trees=trees,
         phrases=phrases,
         start_from=start_from,
+        only_new=only_new,
         lang=lang,
         seed=seed,
         gpu_id=gpu_id,
@@ -89,8 +92,12 @@ def train(
         report=report,
     )
     gold_trees = recipe.has_gold_trees
-    evaluation, summary = assess(load_trained(nlp), splits[1], gold_trees=gold_trees)
+    trained = load_trained(nlp)
+    evaluation, summary = assess(trained, splits[1], gold_trees=gold_trees)
     report("\n".join(["", "On the dev set:", *summary]))
+    if plan.earlier_rows is not None:
+        for line in plan.earlier_rows.compare(trained, splits):
+            report(line)
     for line in (
         advise(evaluation, recipe) if isinstance(evaluation, Evaluation) else ()
     ):

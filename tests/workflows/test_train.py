@@ -98,7 +98,7 @@ def test_from_keeps_old_labels_and_learns_a_new_one():
     said = []
     new = write_csv("new.csv", 30, cues={"broken": "repairs"})
     nlp = spacy.load(train(new, "new", start_from="old", report=said.append).path)
-    assert any("of the earlier model's rows are added" in line for line in said)
+    assert any("of the earlier model's rows again" in line for line in said)
     assert not any("same label" in line for line in said)
     for cue, label in (ODD | {"broken": "repairs"}).items():
         assert best(nlp, f"my {cue}") == label
@@ -146,7 +146,7 @@ def test_an_interrupted_run_leaves_the_earlier_model(tmp_path, monkeypatch):
     before = contents()
     assert "--force" in neuralcls("train", "a.csv", "-o", "out", status=1)
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "_save", interrupt)
+        patch.setattr(fitting, "save_pipeline", interrupt)
         with pytest.raises(KeyboardInterrupt):
             train("a.csv", "out", seed=1, force=True)
     assert contents() == before

@@ -6,14 +6,17 @@ from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
 from spacy.util import load_meta
 
+from ...data.inputs import Inputs, input_files
 from ...data.limits import MAX_TRANSFER_TEXTS
 from ...data.outputs import check_output
 from ...defaults import DEFAULT_TEACHER, MODEL_FILE
 from ...teachers.static_vectors import add_vectors
 from ..advice import review_dev_size
-from ..fitting import describe, fit
+from ..fitting import fit
+from ..history import STUDENT_KEY
 from ..models import META_KEY, blank_pipeline, load_pipeline
 from ..plan import check_folder
+from ..saving import save_pipeline
 from .sources import Sources, read_sources
 from .stages import Stages, make_key, stamp
 from .standings import Standing, measure, table
@@ -22,9 +25,6 @@ from .teachers import Teacher, find_teacher
 from .transfer import Transfer, ask_teacher, look_up, soft_dataset
 
 Report = Callable[[str], None]
-
-# In the student's history: the key of all that it came from.
-HISTORY_KEY = "distilled_from"
 
 
 class Distillation(NamedTuple):
@@ -43,14 +43,14 @@ class _Keys(NamedTuple):
 
 
 def distill(
-    source: str | Path | None,
+    source: Inputs | None,
     output: str | Path,
     *,
     teacher: str | Path | None = None,
     unlabelled: str | Path | None = None,
     soft_labels: str | Path | None = None,
     augment: int | None = None,
-    test: str | Path | None = None,
+    test: Inputs | None = None,
     force: bool = False,
     progress: bool = True,
     report: Report = print,
@@ -69,15 +69,17 @@ def distill(
         )
     if not 0 <= (augment or 0) <= MAX_TRANSFER_TEXTS:
         raise ValueError(f"--augment must be from 0 to {MAX_TRANSFER_TEXTS:,}.")
-    files = {"unlabelled": unlabelled, "soft_labels": soft_labels, "test": test}
+    files = {"unlabelled": unlabelled, "soft_labels": soft_labels}
     paths = {name: Path(file) if file else None for name, file in files.items()}
     name = None if soft_labels else teacher or DEFAULT_TEACHER
-    check_folder(output, True, [*paths.values(), Path(name) if name else None])
+    inputs = [*paths.values(), *(input_files(test) if test else ())]
+    check_folder(output, True, [*inputs, Path(name) if name else None])
     stages = Stages.inside(output, report)
     sources = read_sources(
-        Path(source) if source else None,
+        source or None,
         output,
-        flags | {"force": True},
+        flags | {"force": True, "gold_only": True},
+        test=test or None,
         report=report,
         **paths,
     )
@@ -118,7 +120,7 @@ def _make_keys(sources: Sources, teacher: str | Path | None, augment: Any) -> _K
 def _student_key(path: Path) -> str | None:
     if not (path / "meta.json").is_file():
         return None
-    return load_meta(path / "meta.json").get(META_KEY, {}).get(HISTORY_KEY)
+    return load_meta(path / "meta.json").get(META_KEY, {}).get(STUDENT_KEY)
 
 
 class _Run(NamedTuple):
@@ -173,7 +175,7 @@ class _Run(NamedTuple):
             self.report("Making word vectors from the teacher.")
             nlp, texts = blank_pipeline(plan.recipe.lang), self.sources.material.whole
             add_vectors(nlp, encoder, texts, progress=self.progress)
-            nlp.to_disk(folder)
+            save_pipeline(nlp, folder)
 
         key = make_key(self.keys.teacher, plan.recipe.lang)
         return str(self.stages.run("vectors", key, build))
@@ -205,8 +207,14 @@ class _Run(NamedTuple):
             f"Training the student, {recipe.arch}, on {len(soft.docs):,} texts for "
             f"{config['training']['max_steps']:,} steps."
         )
-        history = describe(data) | {HISTORY_KEY: self.keys.student}
-        self._fit(config, (soft, dev), output, history=history, report=self.report)
+        self._fit(
+            config,
+            (soft, dev),
+            output,
+            labelled=data,
+            history={STUDENT_KEY: self.keys.student},
+            report=self.report,
+        )
 
     def _fit(self, *args: Any, **kwargs: Any) -> None:
         labels, progress = self.sources.plan.labels, self.progress

@@ -9,6 +9,7 @@ from spacy.language import Language
 
 from ...data.dataset import Dataset
 from ...data.files import InputError
+from ...data.inputs import Inputs
 from ...data.options import NO_OPTIONS, ReadOptions
 from ...data.soft_labels import SoftLabels, read_soft_labels
 from ..archs import TEXT_TASKS
@@ -32,13 +33,13 @@ class Sources(NamedTuple):
 
 
 def read_sources(
-    source: Path | None,
+    source: Inputs | None,
     output: Path,
     flags: dict[str, Any],
     *,
     unlabelled: Path | None,
     soft_labels: Path | None,
-    test: Path | None,
+    test: Inputs | None,
     report: Callable[[str], None],
 ) -> Sources:
     """`flags` are those of `train`."""
