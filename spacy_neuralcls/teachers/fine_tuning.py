@@ -42,7 +42,7 @@ def fine_tune(
     if has_few_rows(lessons) and unlabelled:
         others = [unlabelled[i] for i in rng.permutation(len(unlabelled))[:MAX_TEXTS]]
         texts = lessons.texts + others
-        vectors = encoder.predict(texts, title="Finding neighbours" * progress)
+        vectors = encoder.predict(texts, title="Finding neighbours" if progress else "")
         if (guesses := guess_labels(vectors, lessons, seed)) is not None:
             report(f"Spread the few labels to {len(others):,} similar texts.")
             truth = np.concatenate([lessons.truth, guesses])
@@ -53,7 +53,9 @@ def fine_tune(
         mean, deviation = lessons.truth.mean(axis=0), lessons.truth.std(axis=0) + 1e-9
     lessons = lessons._replace(truth=(lessons.truth - mean) / deviation)
     sample = lessons.take(rng.permutation(len(lessons.texts))[:HEAD_TEXTS])
-    vectors = encoder.predict(sample.texts, title="Fitting the head" * progress)
+    vectors = encoder.predict(
+        sample.texts, title="Fitting the head" if progress else ""
+    )
     head = fit_head(vectors, sample).to(encoder.model.device)
     _train(encoder, head, lessons, rng, progress, report)
     head.rescale(deviation, mean)
@@ -86,7 +88,7 @@ def _train(
     encoder.model.train()
     for number, batches in enumerate(plan, 1):
         title, total = f"Pass {number} of {passes}", 0.0
-        for rows in progress_bar(batches, title * progress):
+        for rows in progress_bar(batches, title if progress else ""):
             logits = head(encoder([pieces[i] for i in rows], fast=True))
             total += lessons.take(rows).backward(logits)
             torch.nn.utils.clip_grad_norm_(weights, 1.0)

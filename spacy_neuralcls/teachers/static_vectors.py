@@ -38,7 +38,7 @@ def add_vectors(
         raise ValueError("There are too few words to make vectors of. Give more text.")
     # Inside a sentence a word follows a space, which some tokenizers tell apart.
     spaced = [f" {word}" for word in words]
-    states = encoder.predict(spaced, title="Making vectors" * progress)
+    states = encoder.predict(spaced, title="Making vectors" if progress else "")
     strings, data = nlp.vocab.strings, main_components(states, width)
     vectors = Vectors(strings=strings, data=data, keys=[*map(strings.add, words)])
     # spaCy does not save a table's `attr`, so other spellings need keys of their own.

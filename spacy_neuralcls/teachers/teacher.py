@@ -9,11 +9,13 @@ import srsly
 import torch
 
 from ..architectures.checks import check_format
+from ..data.files import InputError
+from .checkpoints import HEAD_FILE
 from .head import Head
 from .transformer import Transformer
 
-HEAD_FILE = "head.msgpack"
-FORMAT_VERSION = 1
+# Since version 2, the model's config may give a prefix for every text.
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,17 @@ class TransformerTeacher:
     @classmethod
     def from_disk(cls, folder: Path) -> "TransformerTeacher":
         transformer = Transformer.load(folder)
-        saved = srsly.read_msgpack(folder / HEAD_FILE)
-        check_format("teacher", saved["version"], FORMAT_VERSION)
-        outputs, width = saved["weights"]["weight"].shape
-        head = Head(width, outputs, device="cpu")
-        head.load_state_dict({k: torch.tensor(v) for k, v in saved["weights"].items()})
-        return cls(transformer, [*saved["labels"]], saved["task"], head)
+        try:
+            saved = srsly.read_msgpack(folder / HEAD_FILE)
+            if saved["version"] != 1:
+                check_format("teacher", saved["version"], FORMAT_VERSION)
+            head = Head(transformer.width, len(saved["labels"]), device="cpu")
+            weights = {k: torch.tensor(v) for k, v in saved["weights"].items()}
+            head.load_state_dict(weights)
+            return cls(transformer, [*saved["labels"]], saved["task"], head)
+        except (ValueError, LookupError, TypeError, RuntimeError) as error:
+            cause = f"cannot read this teacher's head: {error}"
+            raise InputError(folder / HEAD_FILE, None, cause) from error
 
     def to_disk(self, folder: Path) -> None:
         assert self.head is not None

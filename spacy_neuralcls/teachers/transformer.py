@@ -1,9 +1,9 @@
 """A Hugging Face model with its tokenizer, run on texts in batches of like length."""
 
-import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +13,24 @@ from thinc.api import get_torch_default_device
 from torch import Tensor
 from tqdm import tqdm
 
-from ..data.files import InputError
+from .checkpoints import (
+    PREFIX_KEY,
+    check_weights,
+    has_classifier,
+    quietly,
+    read_checkpoint,
+    read_config,
+)
 
 MAX_PIECES = 512
 BATCH_PIECES = 2048
+# A model is tried on these when it is loaded.
+TRIAL_TEXTS = ("a text", "a longer text, so that the first one needs some padding")
+# The share of an output's size by which padding may change it.
+PADDING_TOLERANCE = 1e-4
 
 # A text as the ids of its word pieces.
 Pieces = list[int]
-
-
-def import_transformers() -> Any:
-    try:
-        import transformers
-    except ModuleNotFoundError as error:
-        raise ValueError(
-            f"This needs the extra distill ({error}). Install it with: "
-            'pip install "spacy_neuralcls[distill]", or in a clone with: '
-            'pip install ".[distill]"'
-        ) from None
-    return transformers
 
 
 @dataclass(frozen=True)
@@ -40,45 +39,47 @@ class Transformer:
 
     model: Any
     tokenizer: Any
+    is_classifier: bool = False
 
     @classmethod
     def load(cls, name: str | Path, *, with_head: bool = False) -> "Transformer":
-        """`with_head` is for a model that `classifies`."""
-        hf = import_transformers()
-        with _quietly(hf, name):
-            config = hf.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if config.is_encoder_decoder and not with_head:
-                raise ValueError("it has a decoder, and only an encoder will do.")
-            kind = hf.AutoModelForSequenceClassification if with_head else hf.AutoModel
-            model = kind.from_pretrained(
-                name, dtype=torch.float32, trust_remote_code=False
-            )
-            tokenizer = hf.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            if len(tokenizer) <= len(tokenizer.all_special_ids):
-                raise ValueError("its tokenizer's files are missing")
-        return cls(model.to(get_torch_default_device()).eval(), tokenizer)
+        """`with_head` is for a model that `classifies`. A trial run finds faults."""
+        with quietly(name) as hf:
+            checkpoint = read_checkpoint(hf, name, with_head=with_head)
+            model = checkpoint.model.to(get_torch_default_device()).eval()
+            loaded = cls(model, checkpoint.tokenizer, with_head)
+            if checkpoint.missing or checkpoint.mismatched:
+                with torch.enable_grad():
+                    output = loaded._run(loaded.split(TRIAL_TEXTS[:1]), fast=False)
+                    check_weights(checkpoint, output)
+            for each in (loaded, loaded.encoder):
+                each.predict(TRIAL_TEXTS, fast=False)
+        return loaded
 
     @staticmethod
     def classifies(name: str | Path) -> bool:
-        hf = import_transformers()
-        with _quietly(hf, name):
-            config = hf.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        kinds = config.architectures or ()
-        return any(kind.endswith("ForSequenceClassification") for kind in kinds)
+        with quietly(name) as hf:
+            return has_classifier(read_config(hf, name))
 
     def save(self, folder: Path) -> None:
-        with _quietly(import_transformers(), folder):
+        with quietly(folder):
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
     @property
-    def is_classifier(self) -> bool:
-        return self.model is not self.model.base_model
+    def encoder(self) -> "Transformer":
+        """Without a classifier's head, or a decoder."""
+        if not self.is_classifier:
+            return self
+        model = self.model.base_model
+        if self.model.config.is_encoder_decoder:
+            model = model.get_encoder()
+        return Transformer(model, self.tokenizer)
 
     @property
-    def encoder(self) -> "Transformer":
-        """Without a classifier's head."""
-        return Transformer(self.model.base_model, self.tokenizer)
+    def prefix(self) -> str:
+        """What the model expects before every text."""
+        return getattr(self.model.config, PREFIX_KEY, "")
 
     @property
     def width(self) -> int:
@@ -90,6 +91,8 @@ class Transformer:
         positions = getattr(self.model.config, "max_position_embeddings", 0) - 2
         limit = min(MAX_PIECES, self.tokenizer.model_max_length)
         limit = min(limit, positions) if positions > 0 else limit
+        if self.prefix:
+            texts = [self.prefix + text.lstrip() for text in texts]
         return self.tokenizer([*texts], truncation=True, max_length=limit)["input_ids"]
 
     def __call__(self, batch: Sequence[Pieces], *, fast: bool) -> Tensor:
@@ -97,6 +100,30 @@ class Transformer:
 
         `fast` allows bfloat16, where the processor has it.
         """
+        groups = defaultdict(list)
+        for i, pieces in enumerate(batch):
+            groups[self._group_key(pieces)].append(i)
+        rows = [self._run([batch[i] for i in x], fast=fast) for x in groups.values()]
+        return torch.cat(rows)[np.argsort(np.concatenate([*groups.values()]))]
+
+    def _group_key(self, pieces: Pieces) -> tuple[int | None, int]:
+        """Texts can be run together if their keys are equal."""
+        length = None if pieces and self._ignores_padding else len(pieces)
+        # T5 and BART need as many end marks in each text, and a text may hold "</s>".
+        config = self.model.config
+        ends = pieces.count(config.eos_token_id) if config.is_encoder_decoder else 0
+        return length, ends
+
+    @cached_property
+    def _ignores_padding(self) -> bool:
+        """XLNet's classifier does not: it reads the last position, even a pad."""
+        batch = self.split(TRIAL_TEXTS)
+        with torch.no_grad():
+            alone, padded = (self._run(x, fast=False)[0] for x in (batch[:1], batch))
+        return bool((padded - alone).norm() <= PADDING_TOLERANCE * alone.norm())
+
+    def _run(self, batch: Sequence[Pieces], *, fast: bool) -> Tensor:
+        """One forward pass, with padding on the right."""
         device = self.model.device
         ids = torch.full(
             (len(batch), max(1, *map(len, batch))), self.tokenizer.pad_token_id or 0
@@ -157,22 +184,3 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu.get_capabilities().get(
         "avx512_bf16", False
     )
-
-
-@contextmanager
-def _quietly(hf: Any, name: str | Path) -> Iterator[None]:
-    """Bars only for a download, no list of unused weights, and a plain error."""
-    level, bars = hf.logging.get_verbosity(), hf.logging.is_progress_bar_enabled()
-    hf.logging.set_verbosity_error()
-    if Path(name).is_dir() or not sys.stderr.isatty():
-        hf.logging.disable_progress_bar()
-    try:
-        yield
-    # The hub, safetensors and tokenizers each have errors of their own.
-    except Exception as error:
-        cause = f"cannot use this as a Hugging Face model, by name or folder: {error}"
-        raise InputError(Path(name), None, cause) from error
-    finally:
-        hf.logging.set_verbosity(level)
-        if bars:
-            hf.logging.enable_progress_bar()

@@ -39,9 +39,12 @@ def make_vectors(
     check_pipeline_output(output, force, [Path(encoder), source])
     use_gpu(gpu_id)
     nlp = blank_pipeline(lang)
+    transformer = Transformer.load(encoder)
+    if transformer.prefix:
+        report(f"Each word is read after the prefix {transformer.prefix!r}.")
     add_vectors(
         nlp,
-        Transformer.load(encoder),
+        transformer,
         () if source is None else read_texts(source, options, report),
         width=width,
         max_words=max_words,

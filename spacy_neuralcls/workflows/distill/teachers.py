@@ -13,8 +13,9 @@ from ...components.losses import deactivate
 from ...data.files import InputError, listed
 from ...data.labels import fold
 from ...runtime.decisions import CatsTask
+from ...teachers.checkpoints import HEAD_FILE
 from ...teachers.fine_tuning import fine_tune
-from ...teachers.teacher import HEAD_FILE, TransformerTeacher
+from ...teachers.teacher import TransformerTeacher
 from ...teachers.transformer import Transformer
 from ..models import Trained, folder_size, load_trained
 from .material import Material
@@ -92,6 +93,8 @@ def find_teacher(
         def build(folder: Path) -> None:
             encoder, lessons = Transformer.load(name), material.lessons
             report(f"Fine-tuning {name} on {len(lessons.texts):,} labelled texts.")
+            if encoder.prefix:
+                report(f"Each text is read after the prefix {encoder.prefix!r}.")
             head = fine_tune(
                 encoder,
                 lessons,
