@@ -3,7 +3,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from ..data.writers import OutputFormat
 from .common import (
@@ -19,6 +19,7 @@ from .common import (
 
 
 def predict_command(
+    context: Context,
     model: ModelOrFile,
     source: Annotated[
         Path | None,
@@ -67,7 +68,11 @@ def predict_command(
         if source and str(source) != "-" and source.is_dir():
             if output is None or str(output) == "-":
                 raise ValueError(f"{source} is a folder, so --output must name one.")
-            run = partial(predict_folder, workers=workers, scheduler=scheduler)
+            # This process has imported --code already, but a worker has not.
+            code = None if workers is None and scheduler is None else context.obj
+            run = partial(
+                predict_folder, workers=workers, scheduler=scheduler, code=code
+            )
         elif workers is not None or scheduler is not None:
             raise ValueError("--workers and --scheduler are for a folder of parts.")
         run(

@@ -1,8 +1,12 @@
 """Running calls on Dask, which is an optional extra."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+import signal
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import TypeVar
+from multiprocessing import resource_tracker
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -11,34 +15,76 @@ LOOPBACK = "127.0.0.1"
 
 def run_on_dask(
     calls: Sequence[Callable[[], Result]], *, scheduler: str | None, workers: int | None
-) -> Iterator[tuple[int, Result]]:
-    """Each call's position and result, as it ends. Dask repeats a dead worker's."""
+) -> Generator[tuple[int, Result | None], None, None]:
+    """Each call's position and result, as it ends, or `None` if it kills its worker.
+
+    Closing the generator stops the local workers.
+    """
     try:
-        from distributed import Client, KilledWorker, LocalCluster, as_completed
+        from distributed import Client
     except ImportError:
         raise ValueError(
             "--workers and --scheduler need Dask. Install it with: "
             "pip install 'spacy_neuralcls[dask]'"
         ) from None
     with ExitStack() as stack:
-        cluster = scheduler or stack.enter_context(
-            LocalCluster(
-                n_workers=min(workers or 1, len(calls)),
-                threads_per_worker=1,
-                memory_limit=None,
-                host=LOOPBACK,
-                dashboard_address=f"{LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-            )
-        )
+        cluster = scheduler or _start_cluster(stack, min(workers or 1, len(calls)))
         client = stack.enter_context(Client(cluster, set_as_default=False))
-        futures = {client.submit(call, pure=False): i for i, call in enumerate(calls)}
-        for future in as_completed(futures, loop=client.loop):
-            try:
-                yield futures[future], future.result()
-            except KilledWorker as error:
-                raise ValueError(
-                    f"Workers keep dying, perhaps for lack of memory: {error}"
-                ) from None
-            # Or Dask would do it again if the worker that holds the result died.
-            future.release()
+        suspects = []
+        for position, result in _run(client, enumerate(calls)):
+            if result is None:
+                suspects.append(position)
+            else:
+                yield position, result
+        # Dask blames every call that a dead worker held, so each is tried alone.
+        for position in suspects:
+            yield from _run(client, [(position, calls[position])])
+
+
+def _run(
+    client: Any, calls: Iterable[tuple[int, Callable[[], Result]]]
+) -> Iterator[tuple[int, Result | None]]:
+    from distributed import KilledWorker, as_completed
+
+    futures = {client.submit(call, pure=False): i for i, call in calls}
+    for future in as_completed(futures, loop=client.loop):
+        try:
+            result = future.result()
+        except KilledWorker:
+            result = None
+        except CancelledError as error:
+            raise ValueError(
+                f"Dask gave up. Run this again to go on: {error}"
+            ) from None
+        # Or Dask would do it again if the worker that holds the result died.
+        future.release()
+        yield futures[future], result
+
+
+def _start_cluster(stack: ExitStack, workers: int) -> Any:
+    """Start it in a thread, so that an interruption cannot leave it half started."""
+    from distributed import LocalCluster
+
+    def start() -> Any:
+        _block_interrupts()
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=None,
+            host=LOOPBACK,
+            dashboard_address=f"{LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False, "allowed_failures": 0},
+            silence_logs=logging.CRITICAL,
+        )
+        return stack.enter_context(cluster)
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(start).result()
+
+
+def _block_interrupts() -> None:
+    """Ctrl-C goes to every process, and workers inherit this thread's signal mask."""
+    if hasattr(signal, "pthread_sigmask"):
+        # If it started later, it would unblock the signal.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})

@@ -1,20 +1,24 @@
 """Labelling a folder of tables, here or on Dask, so that a rerun goes on."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
+from ..data.drafts import exit_on_termination, remove_dead_drafts
 from ..data.files import InputError, listed, printable
 from ..data.formats import TABLES, format_by_name
 from ..data.options import ReadOptions, column_names
+from ..data.outputs import check_local, check_output
 from ..data.targets import choose_format
 from ..data.writers import OutputFormat
 from ..runtime.loading import BEST_FOLDER, digest, load_file
 from .cluster import run_on_dask
-from .parts import Job, Outcome, Part
+from .parts import Code, ForeignOutputError, Job, Outcome, Part, Status
 from .predict import to_stderr
 
 # Readers of Parquet datasets skip a name that starts with a dot.
@@ -29,6 +33,7 @@ def predict_folder(
     *,
     scheduler: str | None = None,
     workers: int | None = None,
+    code: str | Path | None = None,
     format: str | None = None,
     output_format: OutputFormat | None = None,
     encoding: str = "utf-8",
@@ -42,29 +47,89 @@ def predict_folder(
 ) -> int:
     """Write each table under `source` to `output`, and count the rows of this run.
 
+    Each process that labels parts first imports the Python file `code`.
     Bad parts raise `ValueError` once all the others are written.
     """
     if scheduler is not None and workers is not None:
         raise ValueError("Give either --scheduler or --workers, but not both.")
     if workers is not None and workers < 1:
         raise ValueError(f"--workers must be at least 1, but is {workers}.")
+    check_local(Path(output))
     source, output = Path(source).resolve(), Path(output).resolve()
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
     name, location = _locate(model)
-    job = Job(name, digest(location), component, gpu_id, threads, options)
+    module = None if code is None else Code(Path(code).resolve(), digest(Path(code)))
+    job = Job(name, digest(location), component, gpu_id, threads, options, module)
     parts = _find_parts(source, output, format, output_format, report)
-    todo = [part for part in parts if not part.is_done(job, force=force)]
-    if done := len(parts) - len(todo):
-        report(f"Skipped {done:,} part(s) that are already done.")
-    calls = [partial(part.label, job) for part in todo]
-    results: Iterator[tuple[int, Outcome]] = enumerate(call() for call in calls)
-    if calls and (scheduler is not None or workers is not None):
-        results = run_on_dask(calls, scheduler=scheduler, workers=workers)
+    _remove_dead_drafts(output)
+    due, refused = _plan(parts, job, force, report)
+    results = _label(due, job, force, scheduler, workers)
     bar = {"desc": "Predicting", "unit": " parts", "leave": False}
-    outcomes = dict(tqdm(results, total=len(todo), disable=not progress or None, **bar))
-    return _sum_up([outcomes[i] for i in range(len(todo))], output, report)
+    try:
+        with exit_on_termination(), closing(results):
+            hidden = None if progress else True
+            outcomes = dict(tqdm(results, total=len(due), disable=hidden, **bar))
+    finally:
+        # A worker that was killed or stopped leaves its draft.
+        _remove_dead_drafts(output)
+    if stale := _stale_outputs(parts, output):
+        heading = f"{len(stale):,} earlier output(s) now have no input, and were kept:"
+        report(_list_paths(heading, stale))
+    return _sum_up([*refused, *(outcomes[part] for part in due)], output, report)
+
+
+def _plan(
+    parts: list[Part], job: Job, force: bool, report: Callable[[str], None]
+) -> tuple[list[Part], list[Outcome]]:
+    """The parts to label, and the failures of those that must not be."""
+    found: dict[Status, list[Part]] = {status: [] for status in Status}
+    refused = []
+    for part in parts:
+        try:
+            found[part.status(job, force=force)].append(part)
+        except ForeignOutputError:
+            raise
+        except (InputError, OSError) as error:
+            refused.append(part.failure(error))
+    if done := found[Status.DONE]:
+        report(f"Skipped {len(done):,} part(s) that are already done.")
+    if edited := [part.target for part in found[Status.EDITED]]:
+        heading = f"Kept {len(edited):,} edited output(s), which --force would replace:"
+        report(_list_paths(heading, edited))
+    return found[Status.DUE], refused
+
+
+def _label(
+    parts: list[Part], job: Job, force: bool, scheduler: str | None, workers: int | None
+) -> Generator[tuple[Part, Outcome], None, None]:
+    if not parts or (scheduler is None and workers is None):
+        yield from ((part, part.label(job, force=force)) for part in parts)
+        return
+    calls = [partial(part.label, job, force=force) for part in parts]
+    cause = "its worker died each time, perhaps for lack of memory."
+    with closing(run_on_dask(calls, scheduler=scheduler, workers=workers)) as results:
+        for position, outcome in results:
+            part = parts[position]
+            yield part, outcome or part.failure(InputError(part.source, None, cause))
+
+
+def _remove_dead_drafts(output: Path) -> None:
+    for folder, _, _ in os.walk(output):
+        remove_dead_drafts(Path(folder))
+
+
+def _stale_outputs(parts: list[Part], output: Path) -> list[Path]:
+    """What earlier runs wrote from inputs that have since been renamed or removed."""
+    records = output / RECORDS
+    others = set(records.rglob("*.json")) - {part.record for part in parts}
+    targets = (output / path.relative_to(records).with_suffix("") for path in others)
+    return sorted(filter(Path.is_file, targets))
+
+
+def _list_paths(heading: str, paths: list[Path]) -> str:
+    return printable("\n  ".join([heading, *map(str, paths)]))
 
 
 def _locate(model: str | Path) -> tuple[str, Path]:
@@ -108,6 +173,7 @@ def _find_parts(
         if kind != named:
             name = name.with_name(f"{name.stem if named else name.name}.{kind}")
         choose_format(output / name, kind)
+        check_output(output / name, force=True, inputs=[path])
         parts.append(Part(path, output / name, output / RECORDS / f"{name}.json", kind))
     if others:
         report(f"Left out files that are not tables: {listed(others)}.")
@@ -129,6 +195,9 @@ def _sum_up(
     rows, written = sum(o.rows for o in outcomes), len(outcomes) - len(errors)
     report(printable(f"Wrote {rows:,} row(s) in {written:,} part(s) to {output}."))
     if errors:
-        advice = f"{len(errors):,} part(s) failed. Mend them, and run this again."
+        advice = (
+            f"{len(errors):,} part(s) failed, and any earlier outputs of theirs were "
+            "kept. Mend them, and run this again."
+        )
         raise ValueError("\n".join([advice, *errors[:FAILURES_SHOWN]]))
     return rows

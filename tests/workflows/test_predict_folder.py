@@ -1,6 +1,9 @@
 import csv
+import errno
+import json
 import os
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import spacy
 from distributed import Client, LocalCluster
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli import app
+from spacy_neuralcls.data import drafts, targets
 from spacy_neuralcls.workflows import parts
+from spacy_neuralcls.workflows.part_records import PartRecord
 from spacy_neuralcls.workflows.predict import predict
 from spacy_neuralcls.workflows.predict_folder import predict_folder
 from tests import pipelines
@@ -48,6 +54,14 @@ def run(model, source, **options):
     lines = []
     output = source.parent / "out"
     return predict_folder(model, source, output, report=lines.append, **options), lines
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def touch(path):
+    os.utime(path, (0, path.stat().st_mtime + 10))
 
 
 def test_each_part_is_what_predict_gives_for_that_file(model, source, tmp_path):
@@ -86,12 +100,124 @@ def test_a_bad_part_is_named_and_the_others_are_written(model, source):
     assert run(model, source)[0] == 2
 
 
+def test_a_failed_rerun_keeps_every_output(model, source, tmp_path):
+    run(model, source)
+    before = contents(tmp_path / "out")
+    with pytest.raises(ValueError, match=r"3 part\(s\) failed"):
+        run(model, source, text_columns="absent", force=True)
+    (source / "b.parquet").write_bytes(b"half")
+    with pytest.raises(ValueError, match=r"1 part\(s\) failed"):
+        run(model, source)
+    assert contents(tmp_path / "out") == before
+
+
+def test_an_edited_output_is_replaced_only_by_force(model, source, tmp_path):
+    run(model, source)
+    target = tmp_path / "out" / "a.csv"
+    target.write_text("corrected")
+    assert any(str(target) in line for line in run(model, source)[1])
+    touch(source / "a.csv")
+    write(source / "c.csv", TEXTS)
+    with pytest.raises(ValueError, match=r"a\.csv: .*was edited"):
+        run(model, source)
+    assert target.read_text() == "corrected"
+    assert target.with_name("c.csv").exists()
+    assert run(model, source, force=True)[0] == 4
+    target.write_text("corrected")
+    assert run(model, source)[0] == 0
+
+
+def test_an_edit_during_the_run_is_kept(model, source, tmp_path, monkeypatch):
+    run(model, source)
+    touch(source / "a.csv")
+    target, label_file = tmp_path / "out" / "a.csv", parts.label_file
+
+    def edit_and_label(*args, **kwargs):
+        target.write_text("corrected")
+        return label_file(*args, **kwargs)
+
+    monkeypatch.setattr(parts, "label_file", edit_and_label)
+    with pytest.raises(ValueError, match="was edited"):
+        run(model, source)
+    assert target.read_text() == "corrected"
+
+
+def test_a_stop_between_record_and_output_is_mended(model, source, monkeypatch):
+    run(model, source)
+    write(source / "a.csv", TEXTS[:3])
+    to_disk = PartRecord.to_disk
+
+    def write_and_stop(*args):
+        to_disk(*args)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PartRecord, "to_disk", write_and_stop)
+        with pytest.raises(KeyboardInterrupt):
+            run(model, source)
+    assert run(model, source)[0] == 3
+
+
+def test_records_of_version_1_are_understood(model, source, tmp_path):
+    run(model, source)
+    path = tmp_path / "out" / ".neuralcls" / "a.csv.json"
+    saved = json.loads(path.read_text())
+    saved["job"][2] = '{"format": null, "encoding": "utf-8", "text_columns": []}'
+    old = {"version": 1, "job": saved["job"], "source": saved["source"]}
+    path.write_text(json.dumps(old))
+    assert run(model, source)[0] == 0
+    touch(source / "a.csv")
+    with pytest.raises(ValueError, match="earlier release"):
+        run(model, source)
+    assert run(model, source, force=True)[0] == 4
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff\0", b"[]", b"{}", b'{"job": 1}'])
+def test_a_damaged_record_is_named(model, source, tmp_path, damage):
+    run(model, source)
+    (tmp_path / "out" / ".neuralcls" / "a.csv.json").write_bytes(damage)
+    with pytest.raises(ValueError, match=r"a\.csv\.json: this record is damaged"):
+        run(model, source)
+    assert run(model, source, force=True)[0] == 4
+
+
+def test_the_output_of_a_renamed_input_is_reported(model, source, tmp_path):
+    run(model, source)
+    (source / "day=2").rename(source / "day=3")
+    stale = tmp_path / "out" / "day=2" / "a.csv"
+    message = f"1 earlier output(s) now have no input, and were kept:\n  {stale}"
+    assert message in run(model, source)[1]
+    stale.unlink()
+    assert message not in run(model, source)[1]
+
+
+def test_dead_drafts_go_even_with_nothing_to_do(model, source, tmp_path):
+    run(model, source)
+    for name in ("", "day=2", "gone", ".neuralcls"):
+        draft = tmp_path / "out" / name / f"{drafts.DRAFT_PREFIX}0"
+        draft.mkdir(parents=True)
+        (draft / drafts.STARTED).touch()
+    assert run(model, source)[0] == 0
+    assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
+
+
+def test_a_full_disk_names_the_output(model, source, tmp_path, monkeypatch):
+    def fail(*args, **kwargs):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(targets, "write_delimited", fail)
+    with pytest.raises(ValueError, match="2 part") as caught:
+        run(model, source)
+    assert f"{tmp_path / 'out' / 'a.csv'}: No space left" in str(caught.value)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("in", "--output must name one"),
         ("in -o in/out", "inside one another"),
         ("in -o .", "inside one another"),
+        ("in -o s3://bucket/out", "not a local path"),
         ("in -o out --workers 0", "at least 1"),
         ("in -o out --workers 2", "spacy_neuralcls[dask]"),
         ("in/a.csv --workers 2", "for a folder"),
@@ -107,11 +233,72 @@ def test_the_command_refuses(model, source, monkeypatch, arguments, cause):
     assert cause in result.stderr
 
 
-def test_a_local_cluster(model, source, tmp_path):
-    assert run(model, source, workers=1)[0] == 9
-    assert (
-        pq.read_table(tmp_path / "out" / "b.parquet")["label"][0].as_py() == "delivery"
-    )
+CODE = """
+import os, pathlib, time
+import spacy
+
+@spacy.registry.callbacks("test_traps")
+def make_traps():
+    def add_traps(nlp):
+        from spacy_neuralcls.workflows.answers import Answerer
+
+        def answer(self, texts, call=Answerer.__call__):
+            if "die" in texts:
+                os._exit(1)
+            if "wait" in texts:
+                pathlib.Path(__file__).with_name("pid").write_text(str(os.getpid()))
+                time.sleep(600)
+            return call(self, texts)
+
+        Answerer.__call__ = answer
+        return nlp
+
+    return add_traps
+"""
+
+
+@pytest.fixture
+def command(model, source, tmp_path):
+    """The model needs --code. The text "die" kills a worker, and "wait" blocks it."""
+    nlp = spacy.load(model)
+    nlp.config["nlp"]["after_pipeline_creation"] = {"@callbacks": "test_traps"}
+    nlp.to_disk(tmp_path / "custom")
+    (tmp_path / "mine.py").write_text(CODE)
+    arguments = "--code mine.py predict custom in -o out --workers 1"
+    return [sys.executable, "-m", "spacy_neuralcls", *arguments.split()]
+
+
+def test_a_part_that_kills_its_worker_fails_alone(command, source, tmp_path):
+    write(source / "0.csv", ["die"])
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "Wrote 9 row(s) in 3 part(s)" in result.stderr
+    assert "0.csv: its worker died" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It needs process groups.")
+@pytest.mark.parametrize(("send", "name"), [("killpg", "SIGINT"), ("kill", "SIGTERM")])
+def test_a_signal_stops_the_workers_cleanly(command, source, tmp_path, send, name):
+    write(source / "0.csv", ["wait"])
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background jobs ignore it.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while not (tmp_path / "pid").exists() and process.poll() is None:
+            time.sleep(0.05)
+        getattr(os, send)(process.pid, signal.Signals[name])
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 128 + signal.Signals[name]
+    assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
 def test_a_killed_worker_loses_no_row(model, tmp_path):
