@@ -2,11 +2,14 @@
 
 import logging
 import signal
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import resource_tracker
 from typing import Any, TypeVar
+
+from tqdm import tqdm
 
 Result = TypeVar("Result")
 
@@ -75,11 +78,18 @@ def _start_cluster(stack: ExitStack, workers: int) -> Any:
             dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False, "allowed_failures": 0},
             silence_logs=logging.CRITICAL,
+            preload=[__name__],
         )
         return stack.enter_context(cluster)
 
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(start).result()
+
+
+def dask_setup(worker: object) -> None:
+    """Dask calls this in each local worker, as it starts."""
+    # tqdm's own lock is a semaphore, of which Python warns if the worker is killed.
+    tqdm.set_lock(threading.RLock())
 
 
 def _block_interrupts() -> None:

@@ -294,7 +294,9 @@ def test_a_signal_stops_the_workers_cleanly(command, source, tmp_path, send, nam
         while not (tmp_path / "pid").exists() and process.poll() is None:
             time.sleep(0.05)
         getattr(os, send)(process.pid, signal.Signals[name])
-        assert "Traceback" not in process.communicate()[1]
+        errors = process.communicate()[1]
+    assert "Traceback" not in errors
+    assert "leaked" not in errors
     assert process.returncode == 128 + signal.Signals[name]
     assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
     with pytest.raises(ProcessLookupError):
