@@ -1,6 +1,8 @@
 """What the commands share: their options, and errors without tracebacks."""
 
+import re
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,11 +40,23 @@ LabelColumns = Annotated[
     list[str] | None,
     Option(
         "--label-column",
-        help="The column with the label. Repeat it for one 0/1 column a label.",
+        help="The column with the label. Repeat it for levels, or for 0/1 columns.",
     ),
 ]
 LabelSeparator = Annotated[
     str | None, Option(help="For multi-label data: what separates a cell's labels.")
+]
+RenameLabels = Annotated[
+    list[str] | None,
+    Option(
+        "--rename-label",
+        metavar="OLD=NEW",
+        help="Rename a label, or merge it into another. Repeatable.",
+    ),
+]
+DropLabels = Annotated[
+    list[str] | None,
+    Option("--drop-label", metavar="NAME", help="Leave a label out. Repeatable."),
 ]
 Xpos = Annotated[
     bool, Option("--xpos", help="CoNLL-U: take the tag from XPOS, not UPOS.")
@@ -111,6 +125,8 @@ def read_options(
     weight_column: str | None = None,
     *,
     xpos: bool = False,
+    rename_labels: list[str] | None = None,
+    drop_labels: list[str] | None = None,
 ) -> ReadOptions:
     return ReadOptions(
         format=format,
@@ -120,12 +136,35 @@ def read_options(
         label_separator=label_separator,
         weight_column=weight_column,
         xpos=xpos,
+        rename_labels=label_pairs(rename_labels),
+        drop_labels=tuple(drop_labels or ()),
     )
+
+
+def label_pairs(renames: list[str] | None) -> tuple[tuple[str, str], ...]:
+    """Split at the last "=", since a file's label may hold one, as "<=50K" does."""
+    pairs = []
+    for rename in renames or ():
+        old, _, new = rename.rpartition("=")
+        if not (old.strip() and new.strip()):
+            cause = f"expected OLD=NEW, found {rename!r}."
+            raise typer.BadParameter(cause, param_hint="--rename-label")
+        pairs.append((old, new))
+    return tuple(pairs)
+
+
+def shell_quote(word: str | Path) -> str:
+    """`word` as one argument of a command that the user may paste."""
+    text = str(word)
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    # Both cmd and PowerShell take double quotes, which no Windows path can hold.
+    return text if re.fullmatch(r"[\w./\\:-]+", text) else f'"{text}"'
 
 
 def say_what_next(path: Path, dev: Path | None, *, parser: bool = False) -> None:
     dev = dev or path.parent / "corpus/dev.spacy"
-    model, held_out = shlex.quote(str(path)), shlex.quote(str(dev))
+    model, held_out = shell_quote(path), shell_quote(dev)
     use = f"predict {model} NEW_FILE --output predictions.csv"
     if parser:
         use = f'parse {model} "Some text."'

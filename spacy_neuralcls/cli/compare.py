@@ -24,6 +24,8 @@ def compare_command(
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,
+    rename_labels: common.RenameLabels = None,
+    drop_labels: common.DropLabels = None,
     lang: common.Lang = "en",
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
@@ -35,7 +37,14 @@ def compare_command(
     from ..workflows.compare import Contender, compare
 
     columns = text_columns, label_columns, label_separator
-    options = common.read_options(format, encoding, *columns, xpos=xpos)
+    options = common.read_options(
+        format,
+        encoding,
+        *columns,
+        xpos=xpos,
+        rename_labels=rename_labels,
+        drop_labels=drop_labels,
+    )
     with common.plain_errors():
         results = compare(
             source,

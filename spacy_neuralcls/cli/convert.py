@@ -7,14 +7,17 @@ from typer import Argument, Option
 from ..data.formats import Format
 from ..data.options import Task, TreeLabels
 from .common import (
+    DropLabels,
     Encoding,
     Force,
     LabelColumns,
     LabelledFiles,
     LabelSeparator,
     Lang,
+    RenameLabels,
     TextColumns,
     Xpos,
+    label_pairs,
     plain_errors,
 )
 
@@ -33,6 +36,8 @@ def convert_command(
     text_columns: TextColumns = None,
     label_columns: LabelColumns = None,
     label_separator: LabelSeparator = None,
+    rename_labels: RenameLabels = None,
+    drop_labels: DropLabels = None,
     weight_column: Annotated[
         str | None, Option(help="The column with each row's weight in training.")
     ] = None,
@@ -60,6 +65,8 @@ def convert_command(
             weight_column=weight_column,
             xpos=xpos,
             tree_labels=tree_labels,
+            rename_labels=label_pairs(rename_labels),
+            drop_labels=drop_labels or (),
             force=force,
             report=typer.echo,
         )

@@ -50,6 +50,8 @@ def distill_command(
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,
+    rename_labels: common.RenameLabels = None,
+    drop_labels: common.DropLabels = None,
     weight_column: common.WeightColumn = None,
     precision: common.Precision = None,
     balance: common.Balance = False,
@@ -67,7 +69,10 @@ def distill_command(
     """Train a small classifier on a transformer's answers. Run it again to resume."""
     from ..workflows.distill import distill
 
-    columns = text_columns, label_columns, label_separator
+    columns = text_columns, label_columns, label_separator, weight_column
+    options = common.read_options(
+        format, encoding, *columns, rename_labels=rename_labels, drop_labels=drop_labels
+    )
     with common.plain_errors():
         path = distill(
             source or None,
@@ -77,7 +82,7 @@ def distill_command(
             soft_labels=soft_labels,
             augment=augment,
             test=test,
-            options=common.read_options(format, encoding, *columns, weight_column),
+            options=options,
             dev=dev,
             task=task,
             arch=arch,

@@ -6,6 +6,7 @@ from typer import Option
 
 from .common import (
     Component,
+    DropLabels,
     Encoding,
     FileFormat,
     Force,
@@ -14,6 +15,7 @@ from .common import (
     LabelledFiles,
     LabelSeparator,
     ModelOrFile,
+    RenameLabels,
     TextColumns,
     Xpos,
     plain_errors,
@@ -35,6 +37,8 @@ def evaluate_command(
     text_columns: TextColumns = None,
     label_columns: LabelColumns = None,
     label_separator: LabelSeparator = None,
+    rename_labels: RenameLabels = None,
+    drop_labels: DropLabels = None,
     xpos: Xpos = False,
     component: Component = None,
     gold_trees: Annotated[
@@ -47,7 +51,14 @@ def evaluate_command(
     from ..workflows.evaluate import evaluate
 
     columns = text_columns, label_columns, label_separator
-    options = read_options(format, encoding, *columns, xpos=xpos)
+    options = read_options(
+        format,
+        encoding,
+        *columns,
+        xpos=xpos,
+        rename_labels=rename_labels,
+        drop_labels=drop_labels,
+    )
     with plain_errors():
         evaluate(
             model,

@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -50,9 +49,17 @@ def init_config_command(
         with atomic_output(output) as draft:
             config.to_disk(draft, interpolate=False)
     train = train or Path("corpus/train.spacy")
-    command = ["python", "-m", "spacy", "train", output, "--output", "training"]
+    command: list[str | Path] = [
+        "python",
+        "-m",
+        "spacy",
+        "train",
+        output,
+        "--output",
+        "training",
+    ]
     command += ["--paths.train", train, "--paths.dev", train.with_name("dev.spacy")]
     typer.echo(
         f"Wrote {output}. Once neuralcls convert has made both .spacy files, run:\n"
-        f"  {shlex.join(map(str, command))}"
+        f"  {' '.join(map(common.shell_quote, command))}"
     )

@@ -14,6 +14,8 @@ def train_command(
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,
+    rename_labels: common.RenameLabels = None,
+    drop_labels: common.DropLabels = None,
     weight_column: common.WeightColumn = None,
     precision: common.Precision = None,
     balance: common.Balance = False,
@@ -33,7 +35,14 @@ def train_command(
     from ..workflows.train import train
 
     columns = text_columns, label_columns, label_separator, weight_column
-    options = common.read_options(format, encoding, *columns, xpos=xpos)
+    options = common.read_options(
+        format,
+        encoding,
+        *columns,
+        xpos=xpos,
+        rename_labels=rename_labels,
+        drop_labels=drop_labels,
+    )
     with common.plain_errors():
         path = train(
             source,

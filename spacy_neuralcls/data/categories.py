@@ -1,6 +1,7 @@
 """Labelled rows become Docs with `doc.cats`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +10,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..components.targets import WEIGHT_KEY
+from ..trees.spans import DEFAULT_KEY
 from .files import InputError, listed
-from .labels import choose_spellings, read_labels
+from .label_shapes import read_levels, read_positions
+from .labels import read_labels
 from .limits import MAX_ROWS_TIMES_LABELS
 from .options import Task
 from .places import describe_lines, file_of
@@ -22,6 +25,8 @@ from .review import (
     review_unseen,
 )
 from .rows import Row, read_number
+from .spellings import NO_EDITS, LabelEdits, choose_spellings, fold
+from .verdicts import apply_verdicts
 
 # `textcat` reads a label that is left out as 0, and its start-up takes time in
 # the square of the labels listed. Past this many, exclusive zeros are left out.
@@ -34,6 +39,7 @@ class Gold(NamedTuple):
     labels: list[str]
     lines: list[int]
     separator: str | None = None
+    multi_hot: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,12 @@ class Reading:
     known: Sequence[str] | None
     spellings: Sequence[str]
     report: Callable[[str], None]
+    edits: LabelEdits = NO_EDITS
+    multi_hot: bool = False
+
+    def edit(self, names: set[str]) -> Mapping[str, str | None]:
+        """What becomes of the labels that are renamed or dropped."""
+        return self.edits.resolve(names, strict=self.known is None, report=self.report)
 
     def skip(self, lines: list[int], lack: str) -> None:
         if lines:
@@ -56,21 +68,37 @@ def classes(
     reading: Reading, rows: list[Row], task: Task | None, separator: str | None
 ) -> Gold:
     path, report, known = reading.path, reading.report, reading.known
-    rows = _with_text(reading, rows)
+    edits = reading.edits.edits
+    whole = [*reading.spellings, *edits]
+    rows = apply_verdicts(_with_text(reading, rows), task, report)
+    positions = read_positions(
+        path, rows, known=whole, expected=reading.multi_hot, report=report
+    )
+    rows = read_levels(
+        path,
+        positions or rows,
+        task=task,
+        separator=separator,
+        known=whole,
+        report=report,
+    )
     cells, exclusive, separator = read_labels(
         path,
         rows,
         task=task,
         separator=separator,
-        known=reading.spellings,
+        known=whole,
+        edit=reading.edit,
         report=report,
     )
     pairs = list(zip(rows, cells, strict=True))
     if exclusive:
         reading.skip([r.line for r, cell in pairs if not any(cell.values())], "label")
         pairs = [(row, cell) for row, cell in pairs if any(cell.values())]
-    typed = (name for _, cell in pairs for name in cell)
-    spelling = choose_spellings(typed, reading.spellings, report)
+    typed = defaultdict(list)
+    for row, cell in pairs:
+        typed[file_of(row.line)] += cell
+    spelling = choose_spellings([*typed.values()], reading.spellings, report)
     if not pairs or not (spelling or known):
         raise InputError(path, None, "no row has both a text and a label.")
     names = sorted(set(spelling.values()))
@@ -82,7 +110,8 @@ def classes(
     needs_two = exclusive and not reading.spellings
     if known is None:
         refuse_untrainable(path, texts, names, needs_two=needs_two)
-    every = sorted({*names, *(known or ())})
+    dropped = {fold(old) for old, new in edits.items() if new is None}
+    every = sorted({*names, *(x for x in known or () if fold(x) not in dropped)})
     if not exclusive and len(texts) * len(every) > MAX_ROWS_TIMES_LABELS:
         cause = f"{len(texts):,} rows times {len(every):,} labels is over the limit"
         raise InputError(path, None, f"{cause} of {MAX_ROWS_TIMES_LABELS:,}.")
@@ -99,18 +128,29 @@ def classes(
     rows = [row for row, _ in pairs]
     cats = (make_cats(every, sorted(t.labels), exclusive=exclusive) for t in texts)
     docs, lines = _docs(reading, rows, cats), [row.line for row in rows]
-    return Gold("textcat" if exclusive else "multilabel", docs, names, lines, separator)
+    _rename_phrases(docs, edits)
+    task = "textcat" if exclusive else "multilabel"
+    return Gold(task, docs, names, lines, separator, positions is not None)
+
+
+def _rename_phrases(docs: list[Doc], edits: Mapping[str, str | None]) -> None:
+    for doc in docs if edits else ():
+        spans = doc.spans.get(DEFAULT_KEY, [])
+        for i, span in enumerate(spans):
+            if new := edits.get(span.label_):
+                span.label_ = new
+                spans[i] = span
 
 
 def numbers(reading: Reading, rows: list[Row]) -> Gold:
     """Each row's label is its cells by name."""
     path, known = reading.path, reading.spellings
-    rows = _with_text(reading, rows)
+    rows = apply_verdicts(_with_text(reading, rows), "regression", reading.report)
     typed = list(dict.fromkeys(name for row in rows for name in row.label))
     if len(typed) == len(known) == 1:
         spelling = {typed[0]: known[0]}
     else:
-        spelling = choose_spellings(typed, known, reading.report)
+        spelling = choose_spellings([typed], known, reading.report)
     names = sorted(set(spelling.values()))
     if rows and reading.known and set(names) != set(known):
         cause = f"the model predicts {listed(known)}, but the file has {listed(names)}."

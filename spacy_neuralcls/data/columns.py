@@ -92,6 +92,7 @@ class Columns:
         text = text or self._usual(names, "text", taken)
         if self.labelled or not text:
             label = label or self._usual(names, "label", taken)
+            label = label or [i for i in prodigy_columns(names)[1] if i not in taken]
         spare = [
             i
             for i, name in enumerate(names)
@@ -170,6 +171,13 @@ def choose_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int,
             best, best_score = i, score
         widest = max(widest, width) if width else 0
     return best, best_score
+
+
+def prodigy_columns(names: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The positions of Prodigy's `answer`, and of its `accept` list of choices."""
+    answer = [i for i, name in enumerate(names) if _fold(name) == "answer"][:1]
+    is_choice = "accept" in names and (answer or "options" in names)
+    return answer, [names.index("accept")] if is_choice else []
 
 
 def other_texts(names: Sequence[str], roles: Roles) -> list[str]:

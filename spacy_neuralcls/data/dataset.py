@@ -17,6 +17,7 @@ from .parts import Part, read_parts
 from .places import errors_in_own_files
 from .review import check_label_count, review_unseen
 from .rows import Row
+from .spellings import LabelEdits
 from .treebank import gold_trees
 
 
@@ -64,7 +65,12 @@ def read_dataset(
         raise InputError(path, None, cause)
     remembered = remembered or NO_OPTIONS
     known = list(dict.fromkeys([*(known_labels or ()), *spellings]))
-    reading = Reading(path, nlp, known_labels, known, report)
+    edits = LabelEdits(path, options, remembered)
+    if edits.edits and task in ("regression", "parser"):
+        cause = f"--rename-label and --drop-label do not apply to the task {task}."
+        raise InputError(path, None, cause)
+    multi_hot = options.multi_hot or remembered.multi_hot
+    reading = Reading(path, nlp, known_labels, known, report, edits, multi_hot)
     columns = Columns(options, remembered, numeric=task == "regression")
     return make_dataset(
         read_parts(files, reading, columns, task), reading, columns, task
@@ -97,6 +103,9 @@ def make_dataset(
         used or columns.asked,
         label_separator=gold.separator,
         weight_column=columns.asked.weight_column,
+        rename_labels=reading.edits.renames,
+        drop_labels=reading.edits.drops,
+        multi_hot=gold.multi_hot or reading.multi_hot,
         xpos=any(part.options.xpos for part in parts),
     )
     return Dataset(reading.path, gold.task, gold.docs, gold.labels, gold.lines, options)
@@ -127,6 +136,10 @@ def _tags(reading: Reading, numbered: Iterable[tuple[int, Doc]]) -> Gold:
     pairs = list(numbered)
     reading.skip([line for line, doc in pairs if not len(doc)], "text")
     pairs = [(line, doc) for line, doc in pairs if len(doc)]
+    edits = reading.edit({token.tag_ for _, doc in pairs for token in doc if token.tag})
+    for _, doc in pairs if edits else ():
+        for token in doc:
+            token.tag_ = edits.get(token.tag_, token.tag_) or ""
     tags = [token.tag_ for _, doc in pairs for token in doc if token.tag]
     names = sorted(set(tags))
     if reading.known is None:

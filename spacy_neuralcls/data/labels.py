@@ -2,26 +2,25 @@
 
 import ast
 import re
-import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .cells import cell_text
+from .cells import NUMBER, cell_text
 from .files import InputError, listed
 from .limits import MAX_LABEL_CHARS
 from .options import Task
 from .review import nearly_unique
 from .rows import Row, flag
+from .spellings import fold
 
 USUAL_SEPARATORS = "|;,"
 # These occur inside ordinary labels, so only --task multilabel tries them.
 RARE_SEPARATORS = "\n/+ "
 # The share of the cells' parts that must recur for the cells to be plainly lists.
 CLEAR_SHARE = 0.8
-MAX_REPORTED_SPELLINGS = 20
 
 _ITEM = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?[0-9]+(?:\.[0-9]+)?(?![0-9])"""
 # Python and JSON put commas between items, and NumPy only spaces.
@@ -44,9 +43,13 @@ def read_labels(
     task: Task | None,
     separator: str | None,
     known: Sequence[str],
+    edit: Callable[[set[str]], Mapping[str, str | None]],
     report: Callable[[str], None],
 ) -> Labels:
-    """Without a `task`, the cells show whether the labels are exclusive."""
+    """Without a `task`, the cells show whether the labels are exclusive.
+
+    `known` labels are never split. `edit` gives the new names of the labels found.
+    """
     cells = [_cell(path, row, whole=task == "textcat", known=known) for row in rows]
     whole = set(map(fold, known))
     if task != "textcat" and separator is None:
@@ -55,19 +58,6 @@ def read_labels(
         separator = _separator(path, typed, whole, insist=task == "multilabel")
         if separator:
             report(f"Split the label cells at {separator!r}.")
-    lists = [
-        (row.line, sum(cell.values()))
-        for row, cell in zip(rows, cells, strict=True)
-        if isinstance(cell, dict)
-    ]
-    if task == "textcat":
-        for line, count in lists:
-            if count > 1:
-                cause = f"this row has {count} labels, but textcat takes one. Keep one,"
-                raise InputError(
-                    path, line, f"{cause} or train with --task multilabel."
-                )
-    single = separator is None and all(count == 1 for _, count in lists)
     named = []
     for row, cell in zip(rows, cells, strict=True):
         if isinstance(cell, str):
@@ -77,7 +67,28 @@ def read_labels(
             cause = f"has {longest:,} characters; the limit is {MAX_LABEL_CHARS:,}"
             raise InputError(path, row.line, f"a label {cause}. Check --label-column.")
         named.append(cell)
-    return Labels(named, task == "textcat" or (task is None and single), separator)
+    edits = edit({name for cell in named for name in cell})
+    edited = [_edited(cell, edits) for cell in named] if edits else named
+    single = separator is None
+    for row, cell, before, after in zip(rows, cells, named, edited, strict=True):
+        count = sum(after.values())
+        if task == "textcat" and count > 1:
+            cause = f"this row has {count} labels, but textcat takes one. Keep one,"
+            raise InputError(
+                path, row.line, f"{cause} or train with --task multilabel."
+            )
+        # A row that loses its label to --drop-label shows nothing about the task.
+        if count > 1 or (isinstance(cell, dict) and not any(before.values())):
+            single = False
+    return Labels(edited, task == "textcat" or (task is None and single), separator)
+
+
+def _edited(cell: Named, edits: Mapping[str, str | None]) -> Named:
+    edited: Named = {}
+    for name, applies in cell.items():
+        if (new := edits.get(name, name)) is not None:
+            edited[new] = applies or edited.get(new, False)
+    return edited
 
 
 def _cell(path: Path, row: Row, *, whole: bool, known: Sequence[str]) -> str | Named:
@@ -119,12 +130,11 @@ def _unquote(item: str) -> str:
 def _applies(path: Path, line: int, name: str, value: Any) -> bool:
     applies = flag(value)
     if applies is None:
-        raise InputError(
-            path,
-            line,
-            f"the value of label {listed([name])} must be 0 or 1, not "
-            f"{listed([str(value)])}. To predict numbers, give --task regression.",
-        )
+        found = listed([str(value)])
+        cause = f"the value of label {listed([name])} must be 0 or 1, not {found}."
+        if NUMBER.fullmatch(str(value).strip()):
+            cause += " To predict numbers, give --task regression."
+        raise InputError(path, line, cause)
     return applies
 
 
@@ -169,25 +179,3 @@ def _recurring_share(cells: Counter[str], separator: str, known: set[str]) -> fl
             recurring += count * sum(places[p] > 1 or p in known for p in parts)
             total += count * len(parts)
     return recurring / total if total else 0.0
-
-
-def fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def choose_spellings(
-    names: Iterable[str], known: Sequence[str], report: Callable[[str], None]
-) -> dict[str, str]:
-    """Labels that differ in case, width or spacing become the known or commonest."""
-    preferred = {fold(name): name for name in known}
-    exact = set(known)
-    spelling = {
-        name: name if name in exact else preferred.setdefault(fold(name), name)
-        for name, _ in Counter(names).most_common()
-    }
-    changed = [name for name in spelling if spelling[name] != name]
-    for name in changed[:MAX_REPORTED_SPELLINGS]:
-        report(f"Read the label {listed([name])} as {listed([spelling[name]])}.")
-    if rest := changed[MAX_REPORTED_SPELLINGS:]:
-        report(f"Respelt {len(rest):,} more label(s) likewise: {listed(rest)}.")
-    return spelling

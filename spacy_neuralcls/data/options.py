@@ -10,7 +10,11 @@ TreeLabels = Literal["syntax", "classes"]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is left out is worked out from the file."""
+    """Whatever is left out is worked out from the file.
+
+    `rename_labels` is (old, new) pairs, or a mapping. `multi_hot` is what training
+    found, and settles whether lists that are all [0, 1] are positions or label ids.
+    """
 
     format: str | None = None
     encoding: str = "utf-8"
@@ -20,6 +24,17 @@ class ReadOptions:
     weight_column: str | None = None
     xpos: bool = False
     tree_labels: TreeLabels | None = None
+    rename_labels: tuple[tuple[str, str], ...] = ()
+    drop_labels: tuple[str, ...] = ()
+    multi_hot: bool = False
+
+    def __post_init__(self) -> None:
+        renames = self.rename_labels
+        pairs = renames.items() if isinstance(renames, Mapping) else renames
+        names = tuple((str(old), str(new)) for old, new in pairs)
+        object.__setattr__(self, "rename_labels", names)
+        drops = tuple(map(str, column_names(self.drop_labels)))
+        object.__setattr__(self, "drop_labels", drops)
 
     @classmethod
     def of_history(cls, history: Mapping[str, Any]) -> "ReadOptions":
@@ -38,9 +53,9 @@ class ReadOptions:
         return cls(**values)
 
 
-NO_OPTIONS = ReadOptions()
-
-
 def column_names(names: str | Sequence[str]) -> tuple[str, ...]:
-    """One name is not a sequence of letters."""
+    """Wrap a single name in a tuple."""
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+NO_OPTIONS = ReadOptions()

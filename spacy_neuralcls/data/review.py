@@ -1,7 +1,8 @@
 """What a user should know about labelled texts before training on them."""
 
 import re
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,11 @@ MIN_LABELS_FOR_NUMBERS = 20
 UNSPACED_LANGUAGES = ("zh", "ja", "th")
 # A run of Thai, kana or Chinese characters too long to be a quoted name.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{5}")
+_PLACEHOLDER = re.compile(
+    r"[-\u2010-\u2015_.?]+|[#(<\[]?(n[/.]?a\.?|nan|nat|null|nil|none|tb[cd]|unknown|"
+    r"undefined|unlabell?ed|missing|blank|empty)[)>\]]?|\\n",
+    re.IGNORECASE,
+)
 _ONE_LABEL = (
     "every text has the same label, {}, and training needs two or more. Check that "
     "the file holds every class, and that --label-column names the right column."
@@ -106,6 +112,13 @@ def _review_counts(
     if never := [name for name in names if not counts[name]]:
         report(f"Warning: {len(never):,} label(s) apply to no text: {listed(never)}.")
     _review_lookalikes(names, report)
+    if doubtful := [name for name in names if _PLACEHOLDER.fullmatch(name)]:
+        rows = sum(counts[name] for name in doubtful)
+        report(
+            f"Warning: does {listed(doubtful, len(doubtful))} mean that a row has no "
+            f"label? It is kept as a label, on {rows:,} row(s). If it does, give "
+            "--drop-label NAME."
+        )
     numeric = len(names) > MIN_LABELS_FOR_NUMBERS and all(map(NUMBER.fullmatch, names))
     if exclusive and numeric and not all(float(name).is_integer() for name in names):
         report(
@@ -133,12 +146,24 @@ def _review_swallowed(
 
 def _review_lookalikes(names: list[str], report: Callable[[str], None]) -> None:
     """These may be slips of the hand, but are not surely so, and stay apart."""
-    first: dict[str, str] = {}
+    groups = defaultdict(list)
     for name in names:
-        plain = re.sub(r"(?<=\w)[-_ ]+(?=\w)|\.0*$", " ", name.casefold()).strip()
-        if (earlier := first.setdefault(plain, name)) != name:
-            report(f"Warning: {listed([earlier, name])} are read as different labels.")
-            return
+        groups[_plain(name)].append(name)
+    alike = [group for group in groups.values() if len(group) > 1]
+    for group in alike:
+        shown = ", ".join(map(repr, group))
+        report(f"Warning: {shown} are read as different labels.")
+    if alike:
+        report("To merge two labels, give --rename-label OLD=NEW.")
+
+
+def _plain(name: str) -> str:
+    """Without accents, a plural's s, a last stop, or what only parts its words."""
+    letters = unicodedata.normalize("NFKD", name.casefold().replace("&", "and"))
+    plain = re.sub(r"[\u0300-\u036f'\u2019]|\.0*$", "", letters)
+    plain = re.sub(r"(?<=\w)[-_ /\u2010-\u2015]+(?=\w)", " ", plain)
+    plain = re.sub(r"(?<=\w{3})s\b", "", plain)
+    return re.sub(r"(?<!\d) | (?!\d)", "", plain)
 
 
 def _review_repeats(

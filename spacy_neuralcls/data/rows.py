@@ -9,22 +9,31 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 
 from .cells import NUMBER, Record, Table, cell_text, is_blank, join_text
-from .columns import Columns, missing, other_texts
+from .columns import Columns, Roles, missing, other_texts, prodigy_columns
 from .files import InputError, listed
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
 from .options import ReadOptions
 
 FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
+ANSWERS = ("accept", "reject", "ignore")
 
 
 class Row(NamedTuple):
-    """`label` is a cell, or cells by name. `doc` is for formats that have tokens."""
+    """`label` is a cell, or cells by name. `doc` is for formats that have tokens.
+
+    `answer` is one of Prodigy's `ANSWERS`.
+    """
 
     line: int
     text: str
     label: Any
     weight: float | None = None
     doc: Doc | None = None
+    answer: str | None = None
+
+
+class LabelColumns(dict[str, Any]):
+    """A row's cells in several label columns, by name."""
 
 
 class NoRowsError(InputError):
@@ -56,7 +65,13 @@ def read_rows(
     if not roles.label and (columns.numeric or not roles.spare):
         raise InputError(path, table.line, missing(names, "label"))
     candidates = roles.label or roles.spare
-    rows = _load(table, roles.text, candidates, roles.weight, totals)
+    answer, accept = prodigy_columns(names)
+    answer = [i for i in answer if i not in roles.text]
+    if len(roles.label) != 1 or columns.asked.label_columns or columns.numeric:
+        accept = []
+    rows = _load(table, roles._replace(label=candidates), answer, accept, totals)
+    if answer:
+        rows = _check_answers(path, rows, is_label=answer == roles.label)
     used = (
         range(len(candidates))
         if roles.label
@@ -65,7 +80,8 @@ def read_rows(
     label_names = [names[candidates[i]].strip() for i in used]
     if len(used) > 1 or columns.numeric:
         named = list(zip(label_names, used, strict=True))
-        rows = [r._replace(label={name: r.label[i] for name, i in named}) for r in rows]
+        cells = (LabelColumns((name, r.label[i]) for name, i in named) for r in rows)
+        rows = [r._replace(label=x) for r, x in zip(rows, cells, strict=True)]
     else:
         rows = [row._replace(label=row.label[0]) for row in rows]
         if roles.text_is_guess and any(row.label == label_names[0] for row in rows):
@@ -90,7 +106,7 @@ def read_rows(
 
 
 def _load(
-    table: Table, text: list[int], label: list[int], weight: list[int], totals: Totals
+    table: Table, roles: Roles, answer: list[int], accept: list[int], totals: Totals
 ) -> list[Row]:
     path = table.path
     rows: list[Row] = []
@@ -100,14 +116,40 @@ def _load(
         line = record.line
         row = Row(
             line,
-            join_text(path, line, table.pick(record, text)),
-            table.pick(record, label),
-            read_weight(path, line, *table.pick(record, weight)) if weight else None,
+            join_text(path, line, table.pick(record, roles.text)),
+            table.pick(record, roles.label),
         )
+        if roles.weight:
+            weight = read_weight(path, line, *table.pick(record, roles.weight))
+            row = row._replace(weight=weight)
+        if not is_blank(cell := _optional(record, answer)):
+            row = row._replace(answer=str(cell).strip().lower())
+        if isinstance(cell := _optional(record, accept), list):
+            row = row._replace(label=[cell])
         rows.append(row)
         totals.add(path, row)
     if not rows:
         raise NoRowsError(path, None, "there are no rows below the header.")
+    return rows
+
+
+def _optional(record: Record, positions: list[int]) -> Any:
+    """The cell of a column that the table, or a short row, may lack."""
+    return next((record.cells[i] for i in positions if i < len(record.cells)), None)
+
+
+def _check_answers(path: Path, rows: list[Row], *, is_label: bool) -> list[Row]:
+    """A column named `answer` is Prodigy's only if it mostly holds `ANSWERS`."""
+    filled = [row for row in rows if row.answer is not None]
+    strays = [row for row in filled if row.answer not in ANSWERS]
+    if 2 * len(strays) >= len(filled) or (strays and is_label):
+        return [row._replace(answer=None) for row in rows]
+    if strays:
+        found = listed([str(strays[0].answer)])
+        cause = f"expected an answer among {listed(ANSWERS)}, found {found}."
+        raise InputError(path, strays[0].line, cause)
+    if is_label:
+        return [r if r.answer == "ignore" else r._replace(answer=None) for r in rows]
     return rows
 
 

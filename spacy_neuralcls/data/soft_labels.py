@@ -13,11 +13,11 @@ from .columns import Columns
 from .dataset import Dataset
 from .files import InputError, listed
 from .formats import TABLES
-from .labels import fold
 from .limits import text_limit
 from .options import ReadOptions, Task
 from .rows import read_number, repeats_header
 from .sources import open_source, record_text
+from .spellings import fold, fold_number
 
 # Rounded probabilities may miss 1 by this much.
 ROUNDING = 0.05
@@ -62,6 +62,9 @@ def read_soft_labels(
     report: Callable[[str], None],
 ) -> SoftLabels:
     """Without `labels`, each column beside the text is one."""
+    if options.rename_labels or options.drop_labels:
+        cause = "--rename-label and --drop-label need a labelled file. Of soft labels,"
+        raise InputError(path, None, f"{cause} choose columns with --label-column.")
     columns = Columns(options, remembered, labelled=False)
     with open_source(path, columns) as source:
         if source.format not in TABLES:
@@ -107,6 +110,8 @@ def _score_columns(
     found = {}
     for label in labels or sorted(names):
         same = [i for i in positions if fold(table.names[i]) == fold(label)]
+        number = fold_number(label)
+        same = same or [i for i in positions if fold_number(table.names[i]) == number]
         if len(same) != 1:
             cause = (
                 f"each label needs one column of scores, but {len(same)} are named "

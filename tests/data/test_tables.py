@@ -104,8 +104,9 @@ def test_a_header_may_have_many_lines(load):
 
 
 def test_russian_utf16_without_a_mark_is_not_taken_for_damage(read):
+    text = "\n".join(["текст,метка", "привет,да"])
     with pytest.raises(ValueError, match="--encoding"):
-        read("a.csv", "текст,метка\nпривет,да\n".encode("utf-16-le"))
+        read("a.csv", text.encode("utf-16-le"))
 
 
 def test_columns_can_be_chosen(read):

@@ -1,0 +1,35 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from typer.testing import CliRunner
+
+from spacy_neuralcls.cli import app, common
+
+
+@pytest.mark.parametrize(
+    ("platform", "quoted"), [("linux", "'a & b'"), ("win32", '"a & b"')]
+)
+def test_commands_are_quoted_for_the_platform(platform, quoted, monkeypatch, capsys):
+    monkeypatch.setattr(common, "sys", SimpleNamespace(platform=platform))
+    common.say_what_next(Path("a & b"), Path("dev.csv"))
+    assert f"neuralcls evaluate {quoted} dev.csv " in capsys.readouterr().out
+
+
+def test_convert_takes_several_files_and_edits(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text("text,label\na,<=50K\nb,-\n")
+    Path("b.csv").write_text("text,label\nc,high\n")
+    command = [
+        "convert",
+        "a.csv",
+        "b.csv",
+        "out",
+        "--drop-label",
+        "-",
+        "--rename-label",
+    ]
+    assert "expected OLD=NEW" in CliRunner().invoke(app, [*command, "low"]).output
+    said = CliRunner().invoke(app, [*command, "<=50K=low"]).output
+    assert "one for each text: 'high', 'low'." in said
+    assert Path("out/a.spacy").is_file()
