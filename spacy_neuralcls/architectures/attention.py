@@ -11,6 +11,7 @@ from thinc.api import Model
 
 from ..nn.pooling import recording_attention
 from .caller import calling_pipe
+from .normal_docs import source_of
 
 # In `doc.user_data`, which travels with a Doc from a worker process.
 KEY = "spacy_neuralcls.attention"
@@ -49,8 +50,8 @@ def writing_attention(encode: Model, docs: list[Doc]) -> Iterator[None]:
         yield
     (weights,) = found
     parts = weights.cpu().split([len(doc) for doc in docs])
-    for doc, part in zip(docs, parts, strict=True):
-        entry = doc.to_array(IDX).tolist(), part.tolist()
+    for (doc, tokens), part in zip(map(source_of, docs), parts, strict=True):
+        entry = doc.to_array(IDX)[tokens].tolist(), part.tolist()
         doc.user_data.setdefault(KEY, {})[pipe.name] = entry
     # An unpickled pipeline has not been through its builders.
     add_extension()

@@ -16,6 +16,7 @@ from .embed import build_no_embed, initialize_embed
 from .encoder import is_encoder, split_by_doc
 
 NAME = "spacy_neuralcls.CharCNN.v1"
+MODEL_NAME = "spacy_neuralcls.CharCNN"
 
 # Saved tables depend on these marks of a word's two ends.
 START, END = "\x02", "\x03"
@@ -46,7 +47,7 @@ def build_char_cnn(
         filter_widths=[*filter_widths],
     )
     return Model(
-        "spacy_neuralcls.CharCNN",
+        MODEL_NAME,
         _forward,
         init=_init,
         dims={"nO": width if beside is None else None},

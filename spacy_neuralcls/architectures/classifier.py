@@ -12,6 +12,7 @@ from ..trees.shapes import Bounds
 from .bilstm import build_bilstm, build_bilstm_v2
 from .bridge import no_gradient, torch_shim
 from .caller import calling_pipe
+from .char_cnn import MODEL_NAME as CHAR_CNN
 from .checks import check_flags, check_fractions
 from .embed import build_embed, build_embed_v2
 from .encoder import encode_subtrees, needs_docs
@@ -22,6 +23,7 @@ from .network import (
     clip_next_update,
     initialize_network,
 )
+from .normal_docs import is_blank_doc, normal_docs, source_of
 from .output import activate_output, build_output, initialize_output, resize_output
 from .prediction import in_parts, predict_rows
 from .text_reader import TextReader, as_read
@@ -73,8 +75,12 @@ def build_classifier_v2(
         mixed_precision,
     )
     embed, encode = model.layers[:2]
-    if embed.attrs.get("normalizes") and not needs_docs(encode):
-        model.attrs["reader"] = TextReader(is_set=False)
+    words = embed.layers[0] if embed.name == CHAR_CNN else embed
+    if words.attrs.get("normalizes"):
+        if needs_docs(encode):
+            model.attrs["normalize"] = True
+        else:
+            model.attrs["reader"] = TextReader(is_set=False)
     return model
 
 
@@ -125,8 +131,8 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
     if Y is not None:
         model.set_dim("nO", Y.shape[1], force=True)
     model.attrs["multi_label"] = _is_multi_label(model)
-    if X and (reader := model.attrs.get("reader")):
-        if not reader.is_set:
+    if X:
+        if (reader := model.attrs.get("reader")) and not reader.is_set:
             model.attrs["reader"] = TextReader(default_rules(X[0].vocab.lang))
         X = as_read(model, X)
     initialize_output(
@@ -169,10 +175,10 @@ def _forward(
         scores, backprop_scores = output(vectors, is_train)
         return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
     scores = activate_output(output, predict_logits(model, docs)[0])
-    empty = [i for i, doc in enumerate(docs) if not len(doc)]
-    if empty and not output.attrs["logits"]:
-        # As the stock components do for a batch that has only such texts.
-        scores[empty] = 0
+    blanks = [i for i, doc in enumerate(docs) if is_blank_doc(doc)]
+    if blanks and not output.attrs["logits"]:
+        # As the stock components do for a batch that has only empty texts.
+        scores[blanks] = 0
     return scores, no_gradient
 
 
@@ -192,12 +198,23 @@ def classify_nodes(
     embed, encode, output = model.layers
     if is_train:
         clip_next_update(model)
+    pairs = [*map(_move_nodes, normal_docs(model, docs), nodes)]
+    docs, nodes = [doc for doc, _ in pairs], [bounds for _, bounds in pairs]
     embeddings, backprop_embed = embed(docs, is_train)
     vectors, backprop_encode = encode_subtrees(
         encode, docs, embeddings, nodes, is_train
     )
     scores, backprop_scores = output(vectors, is_train)
     return scores, lambda d: backprop_embed(backprop_encode(backprop_scores(d)))
+
+
+def _move_nodes(normal: Doc, nodes: list[Bounds]) -> tuple[Doc, list[Bounds]]:
+    """`nodes` over the tokens of `normal`, or over its source's if one is blank."""
+    doc, tokens = source_of(normal)
+    if len(doc) == len(normal):
+        return normal, nodes
+    moved = [(start, end) for start, end in tokens.searchsorted(nodes).tolist()]
+    return (normal, moved) if all(start < end for start, end in moved) else (doc, nodes)
 
 
 def predict_nodes(model: Model, docs: list[Doc], nodes: list[list[Bounds]]) -> Floats2d:

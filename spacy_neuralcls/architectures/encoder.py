@@ -21,6 +21,7 @@ from ..trees.shapes import Bounds
 from ..trees.spans import read_bounds
 from .attention import add_extension, writing_attention
 from .bridge import TorchShim, torch_shim
+from .normal_docs import source_of
 
 EncoderLayer = Model[tuple[list[Doc], list[Floats2d]], Floats2d]
 
@@ -142,7 +143,7 @@ def _attention(
 
 
 def _tree(doc: Doc, key: str, is_train: bool) -> Indices:
-    if not is_train and key not in doc.spans and doc in _shape_samples:
+    if not is_train and key not in doc.spans and source_of(doc).doc in _shape_samples:
         return node_depths(len(doc), [])
     return node_depths(len(doc), read_bounds(doc, key))
 

@@ -13,6 +13,7 @@ from ..runtime.forms import normalize
 from ..runtime.reference import Outputs
 from .bridge import TorchShim
 from .compiling import compile_network, missing_part, vocab_vectors
+from .normal_docs import normal_doc
 from .own_vectors import reads_vocab_vectors
 from .text_reader import text_of
 from .token_rules import symbols
@@ -91,6 +92,8 @@ def words_of(model: Model, doc: Doc) -> list[str]:
     """The words that the model's network and n-grams see."""
     if reader := model.attrs.get("reader"):
         return reader.words(doc)
+    if model.attrs.get("normalize"):
+        return [token.text for token in normal_doc(doc)]
     if model.layers[0].attrs.get("normalizes"):
         return [normalize(token.text) or token.text for token in doc]
     return [token.text for token in doc]

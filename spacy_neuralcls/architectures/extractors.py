@@ -8,7 +8,9 @@ from typing import Literal
 from spacy.tokens import Doc
 from spacy.util import registry
 
-from .checks import check_choice
+from ..runtime import forms
+from .checks import check_choice, check_flags
+from .normal_docs import normal_doc
 
 Extractor = Callable[[Doc], Sequence[float]]
 Statistic = Literal["length", "capitals", "digits", "urls", "punctuation"]
@@ -57,13 +59,20 @@ STATISTICS: dict[Statistic, Callable[[Doc, str], list[float]]] = {
 @registry.misc(STATISTICS_NAME)
 def create_text_statistics(
     include: list[Statistic] = [*STATISTICS],  # noqa: B006 (copied below)
+    normalize: bool = False,
 ) -> Extractor:
     """Counts and shares that describe how a text is written."""
+    check_flags(STATISTICS_NAME, normalize=normalize)
     if not include:
         raise ValueError(f"{STATISTICS_NAME}: include must list at least one name.")
     for name in include:
         check_choice(STATISTICS_NAME, Statistic, include=name)
-    return partial(_text_statistics, [name for name in STATISTICS if name in include])
+    extractor = partial(_text_statistics, [x for x in STATISTICS if x in include])
+    return partial(_on_normal_doc, extractor) if normalize else extractor
+
+
+def _on_normal_doc(extractor: Extractor, doc: Doc) -> Sequence[float]:
+    return extractor(normal_doc(doc))
 
 
 def _text_statistics(names: list[Statistic], doc: Doc) -> list[float]:
@@ -73,15 +82,19 @@ def _text_statistics(names: list[Statistic], doc: Doc) -> list[float]:
 
 
 @registry.misc(WORD_LIST_NAME)
-def create_word_list(words: list[str]) -> Extractor:
+def create_word_list(words: list[str], normalize: bool = False) -> Extractor:
     """Whether a text has any of these words or phrases, and how many for its length."""
     if not words or not all(isinstance(word, str) and word.strip() for word in words):
         raise ValueError(
             f"{WORD_LIST_NAME}: words must list at least one string and no blank "
             f"one, but is {words!r}."
         )
+    check_flags(WORD_LIST_NAME, normalize=normalize)
+    if normalize:
+        words = [*map(forms.normalize, words)]
     entries = {" ".join(word.casefold().split()) for word in words}
-    return partial(_word_list, entries, max(map(len, entries)))
+    extractor = partial(_word_list, entries, max(map(len, entries)))
+    return partial(_on_normal_doc, extractor) if normalize else extractor
 
 
 def _word_list(entries: set[str], longest: int, doc: Doc) -> list[float]:

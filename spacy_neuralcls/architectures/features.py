@@ -15,6 +15,7 @@ from .bridge import TorchShim, torch_shim
 from .checks import check_choice, check_sizes
 from .encoder import EncoderLayer, encode_subtrees, initialize_encoder, is_encoder
 from .extractors import Extractor, create_text_statistics
+from .normal_docs import source_of
 
 NAME = "spacy_neuralcls.Features.v1"
 
@@ -76,6 +77,7 @@ def _initialize(
         )
     # The sample gives only the counts. Training gathers the statistics.
     sample = next((doc for doc in docs or [] if len(doc)), Doc(Vocab(), ["text"]))
+    sample = source_of(sample).doc
     counts = {
         name: len(_extract(name, extractor, sample))
         for name, extractor in model.attrs["extractors"].items()
@@ -120,7 +122,8 @@ def _join(
 ) -> tuple[Floats2d, Callable]:
     # An extractor never sees an empty text, so it may divide by the length.
     filled = np.flatnonzero([len(doc) for doc in docs])
-    values = _values(model, [docs[i] for i in filled])
+    # It may read any annotation, so it gets the pipeline's own Doc.
+    values = _values(model, [source_of(docs[i]).doc for i in filled])
     rows, backprop_rows = torch_shim(model).run(
         model, vectors, values, filled, is_train=is_train
     )

@@ -66,6 +66,8 @@ class Network(Model):
         reader, embed = self.attrs.get("reader"), self.layers[0]
         if "normalizes" in embed.attrs:
             embed.attrs.update(normalizes=False, own_vectors=None)
+        if "normalize" in self.attrs:
+            self.attrs["normalize"] = False
         try:
             super().from_bytes(bytes_data)
         except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:

@@ -14,6 +14,7 @@ from ..nn.ragged import Indices
 from .bridge import unreadable
 from .caller import calling_pipe
 from .checks import check_flags, check_fractions, check_sizes
+from .normal_docs import is_blank_doc, normal_docs
 from .perceptron_features import hashed_ngrams
 from .perceptron_shim import NAME, PerceptronShim
 
@@ -31,12 +32,13 @@ def build_perceptron(
     char_sizes: list[int] = [4],  # noqa: B006 (copied below)
     buckets: int = 2**22,
     averaged: bool = True,
+    normalize: bool = False,
 ) -> Model[list[Doc], Floats2d]:
     """A 0 or 1 for each label, for the stock textcat and textcat_multilabel."""
     check_sizes(NAME, 1, ngram_size=ngram_size, buckets=buckets)
     for size in char_sizes:
         check_sizes(NAME, 1, char_sizes=size)
-    check_flags(NAME, averaged=averaged)
+    check_flags(NAME, averaged=averaged, normalize=normalize)
     if buckets > MAX_BUCKETS:
         raise ValueError(f"{NAME}: buckets must be at most 2**31, but is {buckets}.")
     shim = PerceptronShim(
@@ -51,7 +53,7 @@ def build_perceptron(
         init=_init,
         dims={"nO": None},
         shims=[shim],
-        attrs={"dropout_rate": 0.0, "resize_output": _resize},
+        attrs={"dropout_rate": 0.0, "resize_output": _resize, "normalize": normalize},
     )
 
 
@@ -59,7 +61,7 @@ def activations(model: Model, docs: list[Doc]) -> np.ndarray:
     """The `w·x + b` that prediction puts through the step: (texts, labels)."""
     shim = _shim(model)
     rows = np.empty((len(docs), shim.perceptron.labels))
-    for row, doc in zip(rows, docs, strict=True):
+    for row, doc in zip(rows, normal_docs(model, docs), strict=True):
         x = _features(shim, doc)
         row[:] = shim.perceptron.activations(x, averaged=shim.cfg["averaged"])
     return rows
@@ -111,9 +113,11 @@ def _forward(
     if not is_train:
         for row, values in zip(scores, activations(model, docs), strict=True):
             row[:] = perceptron.step(values)
+        scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
         return model.ops.xp.asarray(scores), lambda _: []
 
     check_fractions(NAME, dropout=model.attrs["dropout_rate"])
+    docs = normal_docs(model, docs)
     texts = [_features(shim, doc, model.attrs["dropout_rate"]) for doc in docs]
     for row, x in zip(scores, texts, strict=True):
         row[:] = perceptron.step(perceptron.activations(x))

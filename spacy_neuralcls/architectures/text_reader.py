@@ -16,6 +16,7 @@ from thinc.api import Model, deserialize_attr, serialize_attr
 from ..runtime.engine import Engine
 from ..runtime.forms import normalize
 from ..runtime.rules import Rules
+from .normal_docs import normal_docs
 from .token_rules import symbols
 
 # `doc.text` joins the tokens again, which takes as long as the whole prediction. A Doc
@@ -55,7 +56,7 @@ def text_of(doc: Doc) -> str:
 def as_read(model: Model, docs: list[Doc]) -> list[Doc]:
     """Docs of the words that the model's layers see."""
     if (reader := model.attrs.get("reader")) is None:
-        return docs
+        return normal_docs(model, docs)
     return [Doc(doc.vocab, reader.words(doc)) for doc in docs]
 
 

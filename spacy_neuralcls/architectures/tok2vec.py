@@ -7,9 +7,11 @@ from thinc.api import LayerNorm, Model
 from thinc.types import Floats2d
 
 from .bridge import no_gradient, torch_shim
+from .checks import check_flags
 from .encoder import split_by_doc
 from .engines import run_engine
 from .network import Network, begin_update, initialize_network
+from .normal_docs import normal_docs, source_of
 from .prediction import predict_rows
 
 NAME = "spacy_neuralcls.Tok2Vec.v1"
@@ -17,9 +19,14 @@ NAME = "spacy_neuralcls.Tok2Vec.v1"
 
 @registry.architectures(NAME)
 def build_tok2vec(
-    *, encode: Model, embed: Model | None = None, mixed_precision: bool = False
+    *,
+    encode: Model,
+    embed: Model | None = None,
+    mixed_precision: bool = False,
+    normalize: bool = False,
 ) -> Model[list[Doc], list[Floats2d]]:
     """A state for each token: for a tagger, NER or a shared `tok2vec`."""
+    check_flags(NAME, normalize=normalize)
     model = Network(
         NAME,
         _forward,
@@ -28,6 +35,12 @@ def build_tok2vec(
         encode=encode,
         mixed_precision=mixed_precision,
     )
+    if normalize and any(hasattr(node, "upstream_name") for node in model.walk()):
+        raise ValueError(
+            f"{NAME}: a listener sees the Docs as they are, so it cannot have "
+            "normalize = true. Set that on the tok2vec that it listens to."
+        )
+    model.attrs["normalize"] = normalize
     # Taggers and parsers read the width as soon as they are constructed.
     model.set_dim("nO", torch_shim(encode).cfg["width"])
     # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the
@@ -42,6 +55,30 @@ def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
 
 
 def _forward(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[list[Floats2d], Callable]:
+    """A token that `normalize` leaves out has a state of zeros."""
+    read = normal_docs(model, docs)
+    states, backprop_states = _encode(model, read, is_train)
+    kept = {
+        i: model.ops.xp.asarray(source_of(normal).tokens)
+        for i, normal in enumerate(read)
+        if len(normal) < len(docs[i])
+    }
+    for i, tokens in kept.items():
+        rows = model.ops.alloc2f(len(docs[i]), model.get_dim("nO"))
+        rows[tokens] = states[i]
+        states[i] = rows
+
+    def backprop(d_states: list[Floats2d]) -> list[Doc]:
+        return backprop_states(
+            [rows[kept[i]] if i in kept else rows for i, rows in enumerate(d_states)]
+        )
+
+    return states, backprop
+
+
+def _encode(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
     rows: Any

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from spacy.tokens import Doc
 
+from ..architectures.excerpts import excerpts
 from ..trees.spans import DEFAULT_KEY
-from .excerpts import excerpts
 
 # A longer text is explained a passage at a time, which keeps the cost linear.
 PASSAGE_TOKENS = 128

@@ -10,6 +10,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
 from ..nn.ragged import Indices
+from ..runtime.forms import normalize
 
 # As context, the boundary is what precedes a text. As a target, it is the end.
 BOUNDARY, UNKNOWN = 0, 1
@@ -19,13 +20,16 @@ FIRST_WORD = 2
 class Words:
     """Numbers the words, commonest first, without regard to case."""
 
-    def __init__(self, spellings: Iterable[str] = ()) -> None:
-        self.spellings = tuple(spellings)
+    def __init__(self, spellings: Iterable[str] = (), normalizes: bool = False) -> None:
+        self.spellings, self.normalizes = tuple(spellings), normalizes
         numbered = enumerate(self.spellings, FIRST_WORD)
         self._ids = {get_string_id(word.lower()): i for i, word in numbered}
 
     def ids(self, text: Doc | Span) -> list[int]:
         """The number of each token that is not whitespace."""
+        if self.normalizes:
+            keys = (get_string_id(word.lower()) for word in _normal_words(text))
+            return [self._ids.get(key, UNKNOWN) for key in keys]
         tokens = text.to_array([LOWER, IS_SPACE]).tolist()  # type: ignore[union-attr]
         return [self._ids.get(key, UNKNOWN) for key, space in tokens if not space]
 
@@ -42,7 +46,7 @@ def count_words(
     seen: Counter[str] = Counter()
     texts = 0
     for doc in docs:
-        words = [token.text for token in doc if not token.is_space]
+        words = _normal_words(doc)
         seen.update(words)
         texts += bool(words)
     totals: Counter[str] = Counter()
@@ -51,4 +55,8 @@ def count_words(
         totals[spellings.setdefault(spelling.lower(), spelling)] += count
     kept = {word: n for word, n in totals.most_common(max_words) if n >= min_count}
     counts = [texts, totals.total() - sum(kept.values()), *kept.values()]
-    return Words(kept), np.array(counts, dtype=np.int64)
+    return Words(kept, normalizes=True), np.array(counts, dtype=np.int64)
+
+
+def _normal_words(text: Doc | Span) -> list[str]:
+    return [normalize(token.text) or token.text for token in text if not token.is_space]

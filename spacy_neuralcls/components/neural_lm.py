@@ -113,7 +113,8 @@ class NeuralLM(TrainablePipe):
             )
         rows = None if vectors is None else _read_vectors(vectors, words)
         language_model.initialize_language_model(self.model, counts, rows)
-        self._words, self.cfg["words"] = words, list(words.spellings)
+        self._words = words
+        self.cfg.update(words=list(words.spellings), normalizes=True)
 
     def update(
         self,
@@ -168,11 +169,13 @@ class NeuralLM(TrainablePipe):
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
+        # The first release read words as they were spelt, and saved no such key.
+        self.cfg["normalizes"] = False
         try:
             yield
             if (version := self.cfg["version"]) != FORMAT_VERSION:
                 raise ValueError(f"expected format {FORMAT_VERSION}, found {version}")
-            self._words = Words(self.cfg["words"])
+            self._words = Words(self.cfg["words"], self.cfg["normalizes"])
             if (shim := torch_shim(self.model)).is_built:
                 rows = FIRST_WORD + len(self.words)
                 found = shim.cfg["words"], *self.model.get_param("E").shape

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,20 +18,23 @@ from ..architectures.classifier import (
     use_tokenizer,
 )
 from ..architectures.engines import words_of
+from ..architectures.excerpts import excerpts
+from ..architectures.normal_docs import is_blank_doc
 from ..runtime import readout as runtime
-from ..runtime.decisions import CatsTask, Decision, choose
+from ..runtime.decisions import NO_TEXT, CatsTask, Decision, choose
 from ..trees.shapes import Bounds
 from ..trees.spans import DEFAULT_KEY
 from .attribution import attribute
 from .dev_corpus import dev_fingerprint, fingerprint
-from .excerpts import excerpts
 from .losses import loss_and_gradient
 from .ngram_model import NgramModel, fit_ngram_model
 from .phrases import find_phrases, phrase_batch, phrase_docs
 from .readout import FORMAT_VERSION, Readout
 from .scores import Scores
 from .settings import NAME, Settings
+from .shared_labels import warn_of_shared_labels
 from .targets import Target, find_spans, infer_task, is_labelled, read_targets
+from .thresholds import Thresholds, read_assignments, record_assignments
 from .tokens import Tokens
 
 DEFAULT_CONFIG = {
@@ -43,7 +46,8 @@ DEFAULT_CONFIG = {
     "ngrams": True,
     "class_weights": None,
     "precision": None,
-    "thresholds": None,
+    # A section even when empty, or spacy.load could not override a label in it.
+    "thresholds": {},
     "spans": None,
     "phrases": False,
     "prefix": "",
@@ -92,27 +96,39 @@ class NeuralTextcat(TrainablePipe):
 
     @property
     def thresholds(self) -> dict[str, float]:
-        """The probability that each label needs to be an answer."""
-        return self._readout.thresholds(self.precision) | self.settings.thresholds
+        """The probability that each label needs to be an answer.
+
+        What is assigned to it, or to a label in it, is saved with the component.
+        """
+        assigned = read_assignments(self.cfg["thresholds"], self.settings.thresholds)
+        return Thresholds(self._default_thresholds() | assigned, self._assign)
+
+    @thresholds.setter
+    def thresholds(self, values: Mapping[str, float]) -> None:
+        defaults = self._default_thresholds()
+        changed = {k: v for k, v in values.items() if (k, v) not in defaults.items()}
+        self.cfg["thresholds"] = self._records(changed)
 
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """(texts, labels): a row for each Doc, followed by those of its spans."""
         docs = list(docs)
         if not (self.settings.spans or self.settings.phrases):
-            return self._readout.scores(self._paths(docs))
+            return self._scores(docs)
         spans = [self._spans(doc) for doc in docs]
         # The n-grams have no one pass over a tree, and an empty text has no tree.
         one_pass = self.settings.phrases and self._tree_keys and any(spans)
-        if one_pass and all(map(len, docs)) and not self.model.attrs["ngrams"].blocks:
+        has_ngrams = self.model.attrs["ngrams"].blocks
+        if one_pass and not has_ngrams and not any(map(is_blank_doc, docs)):
             return self._readout.scores(self._node_paths(docs, spans))
         texts = []
         for doc, bounds in zip(docs, spans, strict=True):
             texts += (
                 [doc, *phrase_docs(doc, bounds, self._tree_keys)] if bounds else [doc]
             )
-        return self._readout.scores(self._paths(texts))
+        return self._scores(texts)
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
+        warn_of_shared_labels(self)
         names = [self.prefix + label for label in self.labels]
         rows = (zip(names, row, strict=True) for row in scores.tolist())
         has_spans = self.settings.spans or self.settings.phrases
@@ -131,6 +147,8 @@ class NeuralTextcat(TrainablePipe):
         if self.task == "regression":
             raise ValueError(f"'{self.name}' predicts numbers: read them in doc.cats.")
         cats = self._cats(text)
+        if is_blank_doc(text):
+            return NO_TEXT
         return choose(cats, self.thresholds, exclusive=self.task == "textcat")
 
     def explain(self, text: Doc | Span, label: str | None = None) -> list[float]:
@@ -266,7 +284,27 @@ class NeuralTextcat(TrainablePipe):
 
     def _check_version(self) -> "NeuralTextcat":
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
+        if self.labels:
+            self._readout.check_labels("thresholds", self.settings.thresholds)
         return self
+
+    def _default_thresholds(self) -> dict[str, float]:
+        return self._readout.thresholds(self.precision) | self.settings.thresholds
+
+    def _assign(self, thresholds: Mapping[str, float]) -> None:
+        self.cfg["thresholds"] |= self._records(thresholds)
+
+    def _records(self, thresholds: Mapping[str, float]) -> dict[str, list[str]]:
+        if thresholds and self.task == "regression":
+            raise ValueError(f"'{self.name}' predicts numbers, and has no thresholds.")
+        self._readout.check_labels("thresholds", thresholds)
+        return record_assignments(thresholds, self.settings.thresholds)
+
+    def _scores(self, docs: list[Doc]) -> np.ndarray:
+        scores = self._readout.scores(self._paths(docs))
+        if self.task != "regression":
+            scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
+        return scores
 
     def _calibrate(self, targets: list[Target], paths: np.ndarray) -> None:
         holds_some = any(node.attrs.get("own_vectors") for node in self.model.walk())

@@ -11,10 +11,10 @@ from spacy.attrs import LOWER, NORM, ORTH
 from spacy.tokens import Doc
 from thinc.api import Model
 
+from ..architectures.excerpts import excerpts, tree_keys
 from ..nn.ragged import starts
 from ..trees.chart import span_counts
 from ..trees.escapes import plain_quotes
-from .excerpts import excerpts, tree_keys
 
 # A part's spans are scored together. More would fall out of the CPU's cache.
 PART_SPANS = 16_000

@@ -8,9 +8,9 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..architectures.excerpts import excerpts
 from ..trees.shapes import Bounds
 from ..trees.spans import read_bounds, word_positions
-from .excerpts import excerpts
 from .readout import Readout
 from .targets import Target
 

@@ -30,6 +30,8 @@ class Readout:
             # In regression, each label's mean and standard deviation.
             "scales": {},
             "calibration": None,
+            # Those that were assigned to `pipe.thresholds`.
+            "thresholds": {},
         }
 
     @property
@@ -120,7 +122,7 @@ class Readout:
             deviations=deviations,
             thresholds=[float(thresholds.get(label, 0.5)) for label in self.labels],
             precision=precision,
-            scores_empty_texts=True,
+            scores_empty_texts=self.task == "regression",
         )
 
     def evaluate(

@@ -7,8 +7,8 @@ import numpy as np
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from ..architectures.excerpts import excerpts
 from ..runtime.decisions import CatsTask
-from .excerpts import excerpts
 
 WEIGHT_KEY = "weight"
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -21,6 +22,7 @@ from ..runtime.engine import Engine
 from ..runtime.rules import METHODS
 
 NAME = "spacy_neuralcls.Tokenizer.v1"
+NAME_V2 = "spacy_neuralcls.Tokenizer.v2"
 
 # spaCy splits whatever is shorter than this, and the engine the rest.
 LONG_CHARS = 256
@@ -62,13 +64,14 @@ def make_doc(vocab: Vocab, text: str, spans: list[tuple[int, int]]) -> Doc:
 
 @registry.tokenizers(NAME)
 def create_tokenizer() -> Callable[[Language], Tokenizer]:
-    return _create
+    return partial(build_tokenizer, LinearTokenizer)
 
 
-def _create(nlp: Language) -> Tokenizer:
+def build_tokenizer(kind: type[LinearTokenizer], nlp: Language) -> Tokenizer:
+    """With the language's rules."""
     defaults: Any = nlp.Defaults
     prefixes, suffixes, infixes = defaults.prefixes, defaults.suffixes, defaults.infixes
-    return LinearTokenizer(
+    return kind(
         nlp.vocab,
         defaults.tokenizer_exceptions,
         compile_prefix_regex(prefixes).search if prefixes else None,
@@ -79,14 +82,15 @@ def _create(nlp: Language) -> Tokenizer:
     )
 
 
-def tokenizer_setting(lang: str) -> dict[str, Any]:
+def tokenizer_setting(lang: str, name: str = NAME) -> dict[str, Any]:
     """For a config's `[nlp]`. A language with a tokenizer of its own keeps it."""
-    return {"tokenizer": {"@tokenizers": NAME}} if uses_rules(lang) else {}
+    return {"tokenizer": {"@tokenizers": name}} if uses_rules(lang) else {}
 
 
 def use_linear_time(nlp: Language) -> Language:
     """For a pipeline that was saved with spaCy's tokenizer."""
-    if type(stock := nlp.tokenizer) is Tokenizer:
+    stock: Any = nlp.tokenizer
+    if type(stock) is Tokenizer:
         patterns = (
             getattr(stock, f"{name}_{method}") for name, method in METHODS.items()
         )

@@ -16,6 +16,10 @@ class Decision(NamedTuple):
     confidence: float
 
 
+# The answer for a text that has nothing but white space and invisible characters.
+NO_TEXT = Decision((), 0.0)
+
+
 def choose(
     cats: Mapping[str, float], thresholds: Mapping[str, float], *, exclusive: bool
 ) -> Decision:

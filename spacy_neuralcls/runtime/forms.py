@@ -5,6 +5,7 @@ Saved weights depend on these rules: a change needs a new version.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Controls that are not white space, and characters that Unicode draws as nothing.
 _INVISIBLE = (
@@ -19,6 +20,7 @@ _PLAIN = {
     **dict.fromkeys("\u2014\u2015", " -- "),
 }
 _UNUSUAL = re.compile(f"[{_INVISIBLE}{''.join(_PLAIN)}]")
+_VISIBLE = re.compile(rf"[^\s{_INVISIBLE}]")
 
 
 def normalize(text: str) -> str:
@@ -26,10 +28,27 @@ def normalize(text: str) -> str:
 
     Invisible characters are dropped. Case is kept.
     """
+    return " ".join(normalize_characters(text).split())
+
+
+def normalize_characters(text: str) -> str:
+    """`normalize`, except that runs of white space stay."""
     text = _UNUSUAL.sub(_replace, text)
     if not unicodedata.is_normalized("NFKC", text):
         text = _UNUSUAL.sub(_replace, unicodedata.normalize("NFKC", text))
-    return " ".join(text.replace("''", '"').split())
+    return text.replace("''", '"')
+
+
+def is_blank(text: str) -> bool:
+    """Whether it has nothing but white space and invisible characters."""
+    return _VISIBLE.search(text) is None
+
+
+def find_blanks(texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that are blank."""
+    if all(map(_VISIBLE.search, texts)):
+        return []
+    return [i for i, text in enumerate(texts) if is_blank(text)]
 
 
 def _replace(match: re.Match[str]) -> str:

@@ -1,12 +1,13 @@
 """A classifier that the engine runs, from raw text to decisions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .decisions import CatsTask, Decision, choose_all
+from .decisions import NO_TEXT, CatsTask, Decision, choose_all
 from .engine import Engine
+from .forms import find_blanks
 from .model_file import Contents
 from .readout import activate
 from .reference import Outputs
@@ -66,7 +67,11 @@ class Model:
             An array of (texts, labels), in the order of `labels`: probabilities or,
             in regression, numbers.
         """
-        return self._scores(check_texts(texts, self.max_length))
+        texts = check_texts(texts, self.max_length)
+        scores = self._scores(texts)
+        if not self.contents.readout.scores_empty_texts:
+            scores[find_blanks(texts)] = 0
+        return scores
 
     def predict(self, texts: Iterable[str]) -> list[Decision]:
         """Label each text.
@@ -76,13 +81,14 @@ class Model:
 
         Returns:
             For each text its `labels`, likeliest first, and its `confidence`. There
-            are no labels where none reaches its threshold.
+            are no labels where none reaches its threshold, or the text is blank.
         """
         texts = check_texts(texts, self.max_length)
         decisions = []
         for start in range(0, len(texts) or 1, BATCH_TEXTS):
-            scores = self._scores(texts[start : start + BATCH_TEXTS])
-            decisions += decide(self.task, scores, self.labels, self.thresholds)
+            batch = texts[start : start + BATCH_TEXTS]
+            scores = self._scores(batch)
+            decisions += decide(self.task, scores, self.labels, self.thresholds, batch)
         return decisions
 
     def logits(self, outputs: Outputs) -> np.ndarray:
@@ -96,10 +102,7 @@ class Model:
 
     def _scores(self, texts: list[str]) -> np.ndarray:
         logits = self.logits(self.engine.run_texts(texts, self.threads))
-        scores = activate(self.task, logits)
-        if not self.contents.readout.scores_empty_texts and not all(texts):
-            scores[[not text for text in texts]] = 0
-        return scores
+        return activate(self.task, logits)
 
 
 def check_threads(threads: int) -> int:
@@ -108,12 +111,25 @@ def check_threads(threads: int) -> int:
     return threads
 
 
+def check_collection(texts: object) -> None:
+    """Refuse what would give other things than its texts, in order, to a loop."""
+    if isinstance(texts, str | bytes):
+        found = "one string"
+    elif isinstance(texts, Mapping):
+        found = "a mapping. Pass its column of texts, or its values()"
+    elif isinstance(texts, set | frozenset):
+        found = "a set, which has no order"
+    elif hasattr(texts, "columns") or getattr(texts, "ndim", 1) > 1:
+        found = "a table. Pass one column of it, such as table['text']"
+    elif not np.iterable(texts):
+        found = str(type(texts))
+    else:
+        return
+    raise ValueError(f"Expected a list of texts, but found {found}.")
+
+
 def check_texts(texts: Iterable[str], max_length: int) -> list[str]:
-    if isinstance(texts, str):
-        raise ValueError("Expected a list of texts, but found one string.")
-    if hasattr(texts, "columns"):
-        # Iterating over a data frame gives its columns' names.
-        raise ValueError("Expected a list of texts, but found a table. Pass a column.")
+    check_collection(texts)
     texts = list(texts)
     for kind in set(map(type, texts)):
         if not issubclass(kind, str):
@@ -130,7 +146,12 @@ def decide(
     scores: np.ndarray,
     labels: tuple[str, ...],
     thresholds: Mapping[str, float],
+    texts: Sequence[str] = (),
 ) -> list[Decision]:
+    """The answer for each row of `scores`. Those of `texts` that are blank get none."""
     if task == "regression":
         raise ValueError("This model predicts numbers: read them with scores().")
-    return choose_all(scores, labels, thresholds, exclusive=task == "textcat")
+    decisions = choose_all(scores, labels, thresholds, exclusive=task == "textcat")
+    for i in find_blanks(texts):
+        decisions[i] = NO_TEXT
+    return decisions

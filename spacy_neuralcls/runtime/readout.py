@@ -25,7 +25,7 @@ class Readout:
     thresholds: list[float]
     # The share of right answers that the thresholds were fitted for.
     precision: float | None
-    # Stock components give 0 for every label of an empty text.
+    # Otherwise a blank text has 0 for every label, as under the stock components.
     scores_empty_texts: bool
 
     def __post_init__(self) -> None:

@@ -95,10 +95,11 @@ def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
     if tuning.beside == "CharCNN":
         embed = layer("CharCNN", beside=embed)
     elif tuning.beside == "Features":
-        encode = layer("Features", beside=encode)
-    return layer(
-        kind, version=2 if kind == "Classifier" else 1, embed=embed, encode=encode
-    )
+        statistics = {"@misc": "spacy_neuralcls.text_statistics.v1", "normalize": True}
+        encode = layer("Features", beside=encode, extractors={"statistics": statistics})
+    if kind == "Classifier":
+        return layer(kind, version=2, embed=embed, encode=encode)
+    return layer(kind, embed=embed, encode=encode, normalize=True)
 
 
 def nearest_arch(block: Block) -> Arch:

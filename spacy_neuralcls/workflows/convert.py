@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from spacy.tokens import DocBin
@@ -26,6 +26,8 @@ def convert(
     weight_column: str | None = None,
     xpos: bool = False,
     tree_labels: TreeLabels | None = None,
+    rename_labels: Mapping[str, str] | Sequence[tuple[str, str]] = (),
+    drop_labels: str | Sequence[str] = (),
     force: bool = False,
     report: Callable[[str], None] = print,
 ) -> Path:
@@ -41,6 +43,9 @@ def convert(
     if output.suffix != ".spacy":
         raise InputError(output, None, "the output must be a .spacy file or a folder.")
     check_output(output, force=force, inputs=input_files(source))
+    pairs = (
+        rename_labels.items() if isinstance(rename_labels, Mapping) else rename_labels
+    )
     options = ReadOptions(
         format=format,
         encoding=encoding,
@@ -50,6 +55,8 @@ def convert(
         weight_column=weight_column,
         xpos=xpos,
         tree_labels=tree_labels,
+        rename_labels=tuple(pairs),
+        drop_labels=column_names(drop_labels),
     )
     # The file may be a small dev or test set, so it need not be fit for training.
     docs = read_dataset(

@@ -10,13 +10,14 @@ from spacy.vocab import Vocab
 from ..architectures import perceptron
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.classifier import predict_logits
+from ..architectures.excerpts import tree_keys
 from ..components.attribution import attribute
-from ..components.excerpts import tree_keys
 from ..components.neural_textcat import NeuralTextcat
 from ..components.tokenizer import make_doc
 from ..data.files import listed
 from ..data.outputs import atomic_output, check_output
 from ..runtime.decisions import CatsTask, choose
+from ..runtime.forms import is_blank
 from ..runtime.model import Model
 from ..runtime.readout import log_odds
 from .explanation import Explanation
@@ -39,7 +40,7 @@ def explain(
 
     With `html_path`, it also writes a page there. Bad input raises `ValueError`.
     """
-    if not text.strip():
+    if is_blank(text):
         raise ValueError("The text is empty, so there is nothing to explain.")
     if html_path is not None:
         check_output(Path(html_path), force=force, inputs=model_inputs(model))

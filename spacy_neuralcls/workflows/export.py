@@ -11,6 +11,7 @@ from ..architectures.compiling import missing_part
 from ..architectures.engines import find_engine
 from ..architectures.token_rules import read_rules
 from ..components.neural_textcat import NeuralTextcat
+from ..components.normal_tokenizer import NormalTokenizer
 from ..data.files import InputError
 from ..data.outputs import atomic_output, check_output
 from ..runtime.loading import digest
@@ -113,6 +114,8 @@ def _architecture(trained: Trained) -> str:
 
 
 def _check_tokens_are_kept(trained: Trained) -> None:
+    if isinstance(trained.nlp.tokenizer, NormalTokenizer):
+        raise MissingPartError("Tokenizer.v2 under Classifier.v1")
     for name, pipe in trained.nlp.pipeline:
         if pipe is trained.pipe:
             return

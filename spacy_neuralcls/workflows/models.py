@@ -10,13 +10,15 @@ from spacy.pipeline import MultiLabel_TextCategorizer, Tagger, TextCategorizer
 from spacy.tokens import Doc
 from thinc.api import require_gpu
 
+from ..architectures.normal_docs import is_blank_doc
 from ..components.constituency_parser import ConstituencyParser
 from ..components.neural_textcat import NeuralTextcat
+from ..components.shared_labels import is_overwritten
 from ..components.tokenizer import tokenizer_setting, use_linear_time
 from ..data.files import InputError
 from ..data.options import ReadOptions, Task
 from ..data.outputs import check_apart, check_output
-from ..runtime.decisions import Decision, choose
+from ..runtime.decisions import NO_TEXT, Decision, choose
 from ..runtime.model import Model
 from .damage import check_files, find_unreadable
 from .model_files import find_model_file
@@ -73,13 +75,16 @@ class Trained:
 
     def cats(self, doc: Doc) -> dict[str, float]:
         """This component's scores on a processed Doc, by plain label."""
+        if is_overwritten(self.nlp, self.pipe):
+            scores = self.pipe.predict([doc])[0].tolist()  # type: ignore[union-attr]
+            return dict(zip(self.labels, scores, strict=True))
         prefix = getattr(self.pipe, "prefix", "")
         return {label: doc.cats[prefix + label] for label in self.pipe.labels}
 
     def decide(self, doc: Doc) -> Decision:
         """The answer for a processed Doc, under textcat or multilabel."""
-        if isinstance(self.pipe, NeuralTextcat):
-            return self.pipe.decide(doc)
+        if is_blank_doc(doc):
+            return NO_TEXT
         return choose(self.cats(doc), self.thresholds, exclusive=self.task == "textcat")
 
 
@@ -100,10 +105,20 @@ def load_trained(
             cause = f"it holds {' and '.join(found)}. Choose one with --component."
             raise InputError(source, None, cause)
         if found:
-            return Trained(nlp, *found.values())
+            trained = Trained(nlp, *found.values())
+            if nlp is not model and trained.task == "tagger":
+                _disable_other_taggers(trained)
+            return trained
     called = f" called {component!r}" if component else ""
     cause = f"there is no classifier or tagger{called} among {nlp.pipe_names}"
     raise InputError(source, None, f"{cause}, nor a constituency parser.")
+
+
+def _disable_other_taggers(trained: Trained) -> None:
+    """A token has one tag, which they might write instead."""
+    for name, pipe in trained.nlp.pipeline:
+        if type(pipe) is Tagger and pipe is not trained.pipe:
+            trained.nlp.disable_pipe(name)
 
 
 def load_model(

@@ -11,6 +11,7 @@ from ..components.constituency_parser import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
 from ..data.files import InputError
 from ..data.outputs import atomic_output, check_output
+from ..runtime.model import check_collection
 from ..trees import Constituent, Tree, format_tree
 from ..trees.drawing import caption, classified_trees, draw_docs
 from .models import load_pipeline
@@ -21,7 +22,7 @@ MAX_DRAWN_WORDS = 5_000
 
 def parse(model: str | Path | Language, texts: Iterable[str]) -> Iterator[list[str]]:
     """For each text, the brackets of each of its sentences."""
-    _check_texts(texts)
+    check_collection(texts)
     nlp, key = _load(model)
     for chunk in minibatch(texts, CHUNK_TEXTS):
         # The zone forgets this chunk's words, so no Doc may outlive it.
@@ -39,7 +40,7 @@ def draw_parses(
     inputs: Iterable[Path] = (),
 ) -> None:
     """Write the trees of all the texts to one SVG file, which is none of `inputs`."""
-    _check_texts(texts)
+    check_collection(texts)
     check_output(output := Path(output), force=force, inputs=inputs)
     if output.suffix.lower() != ".svg":
         cause = "the picture is SVG, so its name must end in .svg."
@@ -65,11 +66,6 @@ def brackets(doc: Doc, key: str) -> list[str]:
         shown = (Constituent(s, e, caption(x, kind)) for (s, e, x), kind in nodes)
         lines.append(format_tree(Tree(tree.words, tuple(shown))))
     return lines
-
-
-def _check_texts(texts: Iterable[str]) -> None:
-    if isinstance(texts, str):
-        raise ValueError("Expected a list of texts, but found one string.")
 
 
 def _load(model: str | Path | Language) -> tuple[Language, str]:

@@ -72,7 +72,12 @@ class Predictor:
     def predict(self, texts: Iterable[str]) -> list[Decision]:
         """Each text's `labels` and `confidence`, as `pipe.decide` gives them."""
         task, thresholds = self._trained.task, self._trained.thresholds
-        return decide(task, self.scores(texts), self.labels, thresholds)
+        texts = check_texts(texts, self._trained.nlp.max_length)
+        return decide(task, self.scores(texts), self.labels, thresholds, texts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy has a pipeline of its own, and compiles that when it is first used.
+        return vars(self) | {"_compiled": (None, None)}
 
     def _model(self) -> Model | None:
         """The engine's model for the pipeline as it is now."""

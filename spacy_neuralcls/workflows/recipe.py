@@ -8,6 +8,9 @@ from thinc.api import Config
 
 from ..architectures.checks import check_choice
 from ..architectures.own_vectors import DROP_VECTORS
+from ..components.case_augmenter import NAME as CASE_AUGMENTER
+from ..components.tokenizer import NAME as TOKENIZER
+from ..components.tokenizer import NAME_V2 as NORMAL_TOKENIZER
 from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
@@ -106,6 +109,11 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     }
     if source.gold:
         corpus = {"@readers": TREE_CORPUS, "shapes": task != "parser"}
+    augmenter = {}
+    if task == "tagger" and not source.gold:
+        augmenter = {"augmenter": {"@augmenters": CASE_AUGMENTER}}
+    # The narrow classifiers split the normal form themselves.
+    tokenizer = TOKENIZER if tuning.is_narrow else NORMAL_TOKENIZER
     weights = SCORE_WEIGHTS[task]
     optimizer = ADAM
     if recipe.arch == "perceptron":
@@ -125,11 +133,11 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 "pipeline": [*components],
                 "batch_size": pipe_texts,
             }
-            | tokenizer_setting(recipe.lang)
+            | tokenizer_setting(recipe.lang, tokenizer)
             | storage(recipe.vectors),
             "components": components,
             "corpora": {
-                "train": corpus | {"path": "${paths.train}"},
+                "train": corpus | {"path": "${paths.train}"} | augmenter,
                 "dev": corpus | {"path": "${paths.dev}"},
             },
             "training": {
@@ -166,6 +174,8 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
     factory = _stock_factory(task)
     config["nlp"]["pipeline"] = [factory]
     config["components"] = {factory: {"factory": factory}}
+    config["nlp"] |= tokenizer_setting(recipe.lang)
+    config["corpora"]["train"].pop("augmenter", None)
     # These models read no vectors.
     config["paths"]["vectors"] = None
     config["initialize"].pop("after_init", None)
@@ -209,7 +219,8 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}
     if recipe.arch == "perceptron":
-        return {"factory": _stock_factory(task), "model": layer(tuning.encoder)}
+        model = layer(tuning.encoder, normalize=True)
+        return {"factory": _stock_factory(task), "model": model}
     # With pairs, the engine could not keep all that it works out for each word.
     embed["word_pairs"] = not (recipe.vectors or tuning.is_narrow)
     if _is_projected(recipe, tuning):

@@ -12,7 +12,7 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_neuralcls.architectures.bridge import torch_shim
 from spacy_neuralcls.architectures.encoder import encode_subtrees
-from spacy_neuralcls.components.excerpts import excerpts
+from spacy_neuralcls.architectures.excerpts import excerpts
 from spacy_neuralcls.nn.pooling import Pool
 from spacy_neuralcls.trees import parse_trees, set_trees
 from tests import pipelines

@@ -2,11 +2,13 @@ import html
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn import metrics
 
+from spacy_neuralcls.data.places import file_line
 from spacy_neuralcls.workflows.report import charts, errors, render_report, tables
 from spacy_neuralcls.workflows.report.confusion import confusion_matrix, confusions
 from spacy_neuralcls.workflows.report.plot import axis
@@ -157,6 +159,13 @@ def test_errors_come_worst_first_with_their_lines():
         ["4", "text 2", "3.00", "0.00", "-3.00"],
         ["2", "text 0", "1.00", "2.00", "1.00"],
     ]
+
+
+def test_errors_name_their_files():
+    lines = [file_line(Path("data", name), 2) for name in ("a.csv", "<b>.csv")]
+    scores = [[0.9, 0.1, 0], [0.8, 0.2, 0]]
+    results = exclusive([0, 1], scores, source=Path("data"), lines=lines)
+    assert "&lt;b&gt;.csv, line 2" in render_report(score_results(results))
 
 
 def test_precision_by_coverage_is_that_of_each_threshold():

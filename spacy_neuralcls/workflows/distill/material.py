@@ -12,11 +12,11 @@ from ...components.readout import Readout
 from ...components.targets import WEIGHT_KEY, Target, truth_matrix
 from ...data.dataset import Dataset
 from ...data.files import InputError
-from ...data.labels import fold
 from ...data.limits import text_limit
 from ...data.options import ReadOptions
 from ...data.places import describe_lines
 from ...data.sources import read_texts
+from ...data.spellings import fold
 from ...data.split import subset
 from ...teachers.head import Lessons
 from ...trees.spans import DEFAULT_KEY

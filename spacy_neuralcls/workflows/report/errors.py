@@ -1,9 +1,11 @@
 """The report's tables of the worst errors, with the lines where they are."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
+from ...data.files import printable
 from ...data.places import file_of
 from ..results import LabelResults, Results, TagResults
 from ..wording import UNDEFINED, number, percent
@@ -110,10 +112,11 @@ def _columns(answer: Kind, last: str, text: Kind = "text") -> dict[str, Kind]:
 
 def _where(results: Results, row: int) -> tuple[str, str]:
     line = results.lines[row]
-    path = file_of(line)
-    if path and path.is_relative_to(results.source):
-        path = path.relative_to(results.source)
-    return f"{path}, line {line}" if path else str(line), results.texts[row]
+    if (path := file_of(line)) is None:
+        return str(line), results.texts[row]
+    is_inside = path != results.source and path.is_relative_to(results.source)
+    name = path.relative_to(results.source) if is_inside else Path(*path.parts[-2:])
+    return printable(f"{name}, line {line}"), results.texts[row]
 
 
 def _worst(badness: np.ndarray, wrong: np.ndarray) -> np.ndarray:
