@@ -4,7 +4,7 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..components.excerpts import tree_keys
+from ..architectures.excerpts import tree_keys
 from ..data.dataset import Dataset, read_dataset
 from ..data.files import InputError
 from ..data.inputs import Inputs, input_files

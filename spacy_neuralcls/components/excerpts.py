@@ -1,3 +1,0 @@
-from ..architectures.excerpts import tree_keys
-
-__all__ = ["tree_keys"]
