@@ -68,7 +68,7 @@ def _pipeline(folder: Path | None) -> Labeller:
 
 
 def _predictor(folder: Path) -> Labeller:
-    from spacy_neuralcls.workflows.predictor import Predictor
+    from spacy_neuralcls.prediction.predictor import Predictor
 
     predict = Predictor(folder).predict
     return lambda texts: [answer.labels[0] for answer in predict(texts)]

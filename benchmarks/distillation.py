@@ -12,10 +12,10 @@ from typing import Any
 
 import srsly
 
-from spacy_neuralcls.workflows.archs import DEFAULT_ARCH
+from spacy_neuralcls.distillation.stages import FOLDER
+from spacy_neuralcls.distillation.transfer import Transfer
+from spacy_neuralcls.training.archs import DEFAULT_ARCH
 from spacy_neuralcls.workflows.distill import distill
-from spacy_neuralcls.workflows.distill.stages import FOLDER
-from spacy_neuralcls.workflows.distill.transfer import Transfer
 
 from . import sets
 from .report import write_table

@@ -8,8 +8,8 @@ from pathlib import Path
 import spacy
 import srsly
 
-from spacy_neuralcls.workflows.gradient_logger import NAME as LOGGER
-from spacy_neuralcls.workflows.report.gradients import DISTANCE_AXIS, LAYER_AXIS, line
+from spacy_neuralcls.evaluation.report.gradients import DISTANCE_AXIS, LAYER_AXIS, line
+from spacy_neuralcls.training.loggers.gradients import NAME as LOGGER
 
 from .figures import BLUE, ORANGE, figure
 from .runs import Scores, cached, corpus, train_config

@@ -11,7 +11,7 @@ import spacy
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from spacy_neuralcls.architectures.bridge import torch_shim
+from spacy_neuralcls.architectures.bridge.shim import torch_shim
 
 from .timing import Labeller
 

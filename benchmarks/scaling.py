@@ -12,8 +12,8 @@ from pathlib import Path
 import spacy
 import srsly
 
-from spacy_neuralcls.workflows.predict_folder import predict_folder
-from spacy_neuralcls.workflows.shrink import shrink
+from spacy_neuralcls.batch.predict_folder import predict_folder
+from spacy_neuralcls.shipping.shrink import shrink
 
 from .contenders import CONTENDERS
 from .report import write_table

@@ -15,8 +15,8 @@ import typer
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
-from spacy_neuralcls.architectures.bridge import torch_shim
-from spacy_neuralcls.architectures.treelstm import build_treelstm
+from spacy_neuralcls.architectures.bridge.shim import torch_shim
+from spacy_neuralcls.architectures.encoders.treelstm import build_treelstm
 from spacy_neuralcls.nn.treelstm import TreeLSTM
 from tests.nn import reference
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .prediction.predictor import Predictor
     from .runtime.model import Model
-    from .workflows.predictor import Predictor
 
 __version__ = "0.1.1"
 __all__ = ["load"]
@@ -27,7 +27,7 @@ def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":
     if (model := load_file(path, threads=threads)) is not None:
         return model
     try:
-        from .workflows.predictor import Predictor
+        from .prediction.predictor import Predictor
     except ImportError as error:
         if not Path(path).exists():
             raise ValueError(f"{path}: there is no such file or folder.") from None

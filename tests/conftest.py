@@ -3,8 +3,8 @@ import functools
 import pytest
 import torch
 
-from spacy_neuralcls.workflows import archs, schedule
-from tests import pipelines
+from spacy_neuralcls.training import archs, schedule
+from tests.support import pipelines
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
 torch.set_num_threads(1)
@@ -44,6 +44,6 @@ def short_runs(monkeypatch, tmp_path):
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
     # Importing transformers takes seconds, which most tests need not wait for.
-    from tests.tiny_transformers import save_encoder
+    from tests.support.tiny_transformers import save_encoder
 
     return save_encoder(tmp_path_factory.mktemp("encoder"))

@@ -9,7 +9,7 @@ from spacy.cli.train import train
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
-from tests.pipelines import FILLERS, TEXT_ONLY, write_corpus
+from tests.support.pipelines import FILLERS, TEXT_ONLY, write_corpus
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 PARSER_CONFIG = CONFIGS / "textcat_treelstm_parser.cfg"

@@ -13,9 +13,9 @@ from spacy.cli import app as spacy_app
 from typer.testing import CliRunner
 
 from spacy_neuralcls.defaults import DEFAULT_TEACHER
-from tests import treebank
-from tests.commands import neuralcls
-from tests.pipelines import CUES, FILLERS, gold_docs
+from tests.support import treebank
+from tests.support.commands import neuralcls
+from tests.support.pipelines import CUES, FILLERS, gold_docs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,7 +4,7 @@ import pytest
 from nltk.lm.smoothing import KneserNey
 
 from benchmarks.kneser_ney import END, ORDER, fit, trigrams
-from tests.language_models import LINES
+from tests.support.language_models import LINES
 
 
 def test_counting_once_changes_no_probability():

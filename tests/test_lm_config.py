@@ -8,11 +8,11 @@ import spacy
 from spacy.cli.train import train
 from spacy.training import PlainTextCorpus
 
-from spacy_neuralcls.architectures.bridge import torch_shim
-from spacy_neuralcls.workflows.vectors import find_vectors
+from spacy_neuralcls.architectures.bridge.shim import torch_shim
+from spacy_neuralcls.training.vectors import find_vectors
 from tests.architectures.test_processes import python
-from tests.language_models import LINES, surprisals
-from tests.pipelines import write_corpus
+from tests.support.language_models import LINES, surprisals
+from tests.support.pipelines import write_corpus
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 # Learning the training text by heart makes the second line ever less likely.

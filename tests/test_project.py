@@ -10,8 +10,8 @@ from typing import Any
 import pytest
 from weasel.util import load_project_config
 
-from spacy_neuralcls.workflows.archs import TUNING
-from tests.commands import neuralcls, write_csv
+from spacy_neuralcls.training.archs import TUNING
+from tests.support.commands import neuralcls, write_csv
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "assets" / "demo"

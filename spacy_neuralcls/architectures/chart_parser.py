@@ -7,9 +7,9 @@ from thinc.types import Floats2d
 
 from ..nn.output import Output
 from ..nn.span_scorer import SpanScorer
-from .bridge import TorchShim, torch_shim
+from .bridge.shim import TorchShim, torch_shim
 from .checks import check_sizes
-from .encoder import is_encoder, split_by_doc
+from .encoders.layer import is_encoder, split_by_doc
 
 NAME = "spacy_neuralcls.ChartParser.v1"
 

@@ -9,25 +9,20 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..trees.shapes import Bounds
-from .bilstm import build_bilstm, build_bilstm_v2
-from .bridge import no_gradient, torch_shim
+from .bridge.prediction import in_parts, predict_rows
+from .bridge.shim import no_gradient, torch_shim
 from .caller import calling_pipe
-from .char_cnn import MODEL_NAME as CHAR_CNN
 from .checks import check_flags, check_fractions
-from .embed import build_embed, build_embed_v2
-from .encoder import encode_subtrees, needs_docs
-from .engines import run_engine
-from .network import (
-    Network,
-    begin_update,
-    clip_next_update,
-    initialize_network,
-)
+from .embed.char_cnn import MODEL_NAME as CHAR_CNN
+from .embed.layer import build_embed, build_embed_v2
+from .encoders.bilstm import build_bilstm, build_bilstm_v2
+from .encoders.layer import encode_subtrees, needs_docs
+from .engine.cache import run_engine
+from .engine.text_reader import TextReader, as_read
+from .engine.token_rules import default_rules, read_rules
+from .network import Network, begin_update, clip_next_update, initialize_network
 from .normal_docs import is_blank_doc, normal_docs, source_of
 from .output import activate_output, build_output, initialize_output, resize_output
-from .prediction import in_parts, predict_rows
-from .text_reader import TextReader, as_read
-from .token_rules import default_rules, read_rules
 
 NAME = "spacy_neuralcls.Classifier.v1"
 NAME_V2 = "spacy_neuralcls.Classifier.v2"

@@ -8,12 +8,12 @@ from thinc.api import Model, Optimizer, Shim
 from thinc.types import Floats2d
 from thinc.util import xp2torch
 
-from .bridge import TorchShim, torch_shim, unreadable
+from .bridge.shim import TorchShim, torch_shim, unreadable
+from .bridge.updates import DIVERGED, clip
 from .checks import check_flags
-from .embed import build_embed, build_no_embed, initialize_embed
-from .encoder import initialize_encoder, is_encoder
-from .engines import EngineCache
-from .updates import DIVERGED, clip
+from .embed.layer import build_embed, build_no_embed, initialize_embed
+from .encoders.layer import initialize_encoder, is_encoder
+from .engine.cache import EngineCache
 
 
 class Network(Model):

@@ -7,7 +7,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.output import Output
-from .bridge import TorchShim, torch_shim
+from .bridge.shim import TorchShim, torch_shim
 
 
 def build_output(*, label_smoothing: float) -> Model[Floats2d, Floats2d]:

@@ -6,13 +6,13 @@ from spacy.util import registry
 from thinc.api import LayerNorm, Model
 from thinc.types import Floats2d
 
-from .bridge import no_gradient, torch_shim
+from .bridge.prediction import predict_rows
+from .bridge.shim import no_gradient, torch_shim
 from .checks import check_flags
-from .encoder import split_by_doc
-from .engines import run_engine
+from .encoders.layer import split_by_doc
+from .engine.cache import run_engine
 from .network import Network, begin_update, initialize_network
 from .normal_docs import normal_docs, source_of
-from .prediction import predict_rows
 
 NAME = "spacy_neuralcls.Tok2Vec.v1"
 

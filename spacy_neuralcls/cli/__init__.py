@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from ..messages import spelling_flags
 from .common import plain_errors
 from .compare import compare_command
 from .convert import convert_command
@@ -84,6 +85,7 @@ def main(
 ) -> None:
     """Neural text classifiers, taggers and a constituency parser for spaCy."""
     _make_output_safe()
+    context.with_resource(spelling_flags())
     context.obj = code.resolve() if code else None
     if code is not None:
         from spacy.util import import_file

@@ -11,10 +11,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..data.drafts import exit_on_termination
+from ..data.files.drafts import exit_on_termination
 from ..data.options import ReadOptions, Task
 from ..defaults import MODEL_FILE
-from ..workflows.archs import DEFAULT_ARCH, Arch
+from ..training.archs import DEFAULT_ARCH, Arch
 
 LabelledFiles = Annotated[
     list[Path], Argument(exists=True, help="Labelled files or folders, read as one.")

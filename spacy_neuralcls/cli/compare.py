@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 from typer import Option
 
-from ..workflows import wording
+from .. import wording
 from . import common
 
 if TYPE_CHECKING:
-    from ..workflows.compare import Comparison
+    from ..training.compare import Comparison
 
 
 def compare_command(
@@ -34,7 +34,7 @@ def compare_command(
     gpu_id: common.GpuId = -1,
 ) -> None:
     """Train every encoder and stock spaCy on labelled files, and tabulate them."""
-    from ..workflows.compare import Contender, compare
+    from ..training.compare import Contender, compare
 
     columns = text_columns, label_columns, label_separator
     options = common.read_options(

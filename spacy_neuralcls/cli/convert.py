@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..data.formats import Format
+from ..data.formats.detection import Format
 from ..data.options import Task, TreeLabels
 from .common import (
     DropLabels,
@@ -49,7 +49,7 @@ def convert_command(
     force: Force = False,
 ) -> None:
     """Turn labelled files into one .spacy file, for spacy train."""
-    from ..workflows.convert import convert
+    from ..data.convert import convert
 
     with plain_errors():
         convert(

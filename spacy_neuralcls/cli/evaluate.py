@@ -48,7 +48,7 @@ def evaluate_command(
     force: Force = False,
 ) -> None:
     """Score a trained model on labelled files."""
-    from ..workflows.evaluate import evaluate
+    from ..evaluation.evaluate import evaluate
 
     columns = text_columns, label_columns, label_separator
     options = read_options(

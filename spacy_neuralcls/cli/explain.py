@@ -22,7 +22,7 @@ def explain_command(
     force: Force = False,
 ) -> None:
     """Show the words that decided a text's label."""
-    from ..workflows.explain import explain
+    from ..prediction.explain import explain
 
     with plain_errors():
         explanation = explain(

@@ -16,7 +16,7 @@ def export_command(
     force: common.Force = False,
 ) -> None:
     """Save a pipeline's classifier as one file, which needs only numpy."""
-    from ..workflows.export import export
+    from ..shipping.export import export
 
     with common.plain_errors():
         export(model, output, component=component, force=force, report=typer.echo)

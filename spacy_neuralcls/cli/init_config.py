@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ..data.files.outputs import atomic_output, check_output
 from ..data.options import Task
-from ..data.outputs import atomic_output, check_output
-from ..workflows.archs import DEFAULT_ARCH, Arch
+from ..training.archs import DEFAULT_ARCH, Arch
 from . import common
 
 
@@ -28,7 +28,7 @@ def init_config_command(
     force: common.Force = False,
 ) -> None:
     """Write a full config, to go on with spacy train."""
-    from ..workflows.init_config import init_config
+    from ..training.init_config import init_config
 
     with common.plain_errors():
         config = init_config(

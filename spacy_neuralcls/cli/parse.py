@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..data.files import printable
+from ..data.formats.reading import STDIN, read_texts
 from ..data.options import ReadOptions
-from ..data.sources import STDIN, read_texts
+from ..messages import printable
 from . import common
 
 
@@ -30,7 +30,7 @@ def parse_command(
     force: common.Force = False,
 ) -> None:
     """Print each sentence's tree in brackets, or draw it."""
-    from ..workflows.parse import draw_parses, parse
+    from ..prediction.parse import draw_parses, parse
 
     with common.plain_errors():
         texts: Iterable[str]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from ..data.writers import OutputFormat
+from ..data.formats.writers import OutputFormat
 from .common import (
     Component,
     Encoding,
@@ -60,8 +60,8 @@ def predict_command(
     force: Force = False,
 ) -> None:
     """Add a label and a confidence to every row of a file, or of a folder's."""
-    from ..workflows.predict import predict
-    from ..workflows.predict_folder import predict_folder
+    from ..batch.predict import predict
+    from ..batch.predict_folder import predict_folder
 
     with plain_errors():
         run: Callable[..., int] = predict

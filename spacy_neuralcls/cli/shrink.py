@@ -27,7 +27,7 @@ def shrink_command(
     force: common.Force = False,
 ) -> None:
     """Save a much smaller copy of a pipeline, and compare their dev scores."""
-    from ..workflows.shrink import shrink
+    from ..shipping.shrink import shrink
 
     with common.plain_errors():
         shrink(

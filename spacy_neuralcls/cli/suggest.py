@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..workflows.wording import percent, shorten
+from ..wording import percent, shorten
 from .common import ModelName, plain_errors
 
 
@@ -15,7 +15,7 @@ def suggest_command(
     ] = 5,
 ) -> None:
     """List the words that a language model expects next."""
-    from ..workflows.suggest import suggest
+    from ..prediction.suggest import suggest
 
     with plain_errors():
         for word, probability in suggest(model, text, count=count):

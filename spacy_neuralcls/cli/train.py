@@ -32,7 +32,7 @@ def train_command(
     force: common.Force = False,
 ) -> None:
     """Train a classifier, a tagger or a constituency parser on labelled files."""
-    from ..workflows.train import train
+    from ..training.train import train
 
     columns = text_columns, label_columns, label_separator, weight_column
     options = common.read_options(

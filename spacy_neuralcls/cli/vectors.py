@@ -29,7 +29,7 @@ def vectors_command(
     force: common.Force = False,
 ) -> None:
     """Make small static word vectors from a transformer."""
-    from ..workflows.make_vectors import make_vectors
+    from ..distillation.make_vectors import make_vectors
 
     with common.plain_errors():
         make_vectors(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import spacy
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
@@ -16,8 +17,8 @@ from spacy.util import (
 )
 from spacy.vocab import Vocab
 
-from ..architectures.text_reader import remember_text
-from ..architectures.token_rules import read_rules, symbols, uses_rules
+from ..architectures.engine.text_reader import remember_text
+from ..architectures.engine.token_rules import read_rules, symbols, uses_rules
 from ..runtime.engine import Engine
 from ..runtime.rules import METHODS
 
@@ -85,6 +86,15 @@ def build_tokenizer(kind: type[LinearTokenizer], nlp: Language) -> Tokenizer:
 def tokenizer_setting(lang: str, name: str = NAME) -> dict[str, Any]:
     """For a config's `[nlp]`. A language with a tokenizer of its own keeps it."""
     return {"tokenizer": {"@tokenizers": name}} if uses_rules(lang) else {}
+
+
+def blank_pipeline(lang: str) -> Language:
+    try:
+        return spacy.blank(lang, config={"nlp": tokenizer_setting(lang)})
+    except ImportError as error:
+        raise ValueError(
+            f"Cannot use --lang {lang}, which takes a code such as de: {error}"
+        ) from None
 
 
 def use_linear_time(nlp: Language) -> Language:

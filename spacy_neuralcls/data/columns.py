@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from ..messages import InputError, listed
 from .cells import Table
-from .files import InputError, listed
 from .options import ReadOptions
 
 # Titles and notes may stand above the header.

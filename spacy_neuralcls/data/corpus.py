@@ -15,11 +15,7 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from ..trees.labels import UNLABELLED
-from ..trees.spans import (
-    DEFAULT_KEY,
-    read_bounds,
-    write_constituents,
-)
+from ..trees.spans import DEFAULT_KEY, read_bounds, write_constituents
 
 NAME = "spacy_neuralcls.TreeCorpus.v1"
 

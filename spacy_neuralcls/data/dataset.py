@@ -1,6 +1,6 @@
 """Labelled files of any formats, as gold Docs."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
@@ -8,17 +8,18 @@ from typing import get_args
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from .categories import Gold, Reading, classes, numbers
+from ..messages import InputError, Report, listed
+from ..trees.spans import DEFAULT_KEY
 from .columns import Columns
-from .files import InputError, listed
-from .inputs import Inputs, input_files, whole_name
+from .files.inputs import Inputs, input_files, whole_name
+from .formats.treebank import gold_trees
+from .labels.categories import Gold, Reading, classes, numbers
+from .labels.spellings import LabelEdits
 from .options import NO_OPTIONS, ReadOptions, Task
 from .parts import Part, read_parts
-from .places import errors_in_own_files
+from .places import error_at, errors_in_own_files
 from .review import check_label_count, review_unseen
 from .rows import Row
-from .spellings import LabelEdits
-from .treebank import gold_trees
 
 
 @dataclass
@@ -38,6 +39,13 @@ class Dataset:
     options: ReadOptions
 
 
+def require_trees(data: Dataset, flag: str) -> None:
+    for line, doc in zip(data.lines, data.docs, strict=True):
+        if not doc.spans.get(DEFAULT_KEY):
+            cause = f"{flag} needs a tree for each text, as a file of brackets has."
+            raise error_at(data.path, line, cause)
+
+
 def read_dataset(
     source: Inputs,
     nlp: Language,
@@ -47,7 +55,7 @@ def read_dataset(
     known_labels: Sequence[str] | None = None,
     remembered: ReadOptions | None = None,
     spellings: Sequence[str] = (),
-    report: Callable[[str], None],
+    report: Report,
 ) -> Dataset:
     """Read labelled files or folders as one, and tell `report` of each decision.
 

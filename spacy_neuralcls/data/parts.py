@@ -1,24 +1,24 @@
 """Each file of a data set as rows, before anything is decided about its labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from .categories import Reading
+from ..messages import InputError, Report, printable
 from .cells import Table
 from .columns import Columns, check_chosen
-from .conllu import read_conllu
-from .docbins import docs_to_rows, read_docs
-from .files import InputError, printable
-from .formats import check_options
+from .formats.conllu import read_conllu
+from .formats.detection import check_options
+from .formats.docbins import docs_to_rows, read_docs
+from .formats.reading import Source, open_source
+from .formats.treebank import read_treebank
+from .labels.categories import Reading
 from .options import NO_OPTIONS, ReadOptions, Task, TreeLabels
 from .places import file_line
 from .rows import NoRowsError, Row, Totals, read_rows
-from .sources import Source, open_source
-from .treebank import read_treebank
 
 
 class Part(NamedTuple):
@@ -69,13 +69,11 @@ def read_parts(
     return parts
 
 
-def table_part(
-    table: Table, columns: Columns, report: Callable[[str], None], totals: Totals
-) -> Part:
+def table_part(table: Table, columns: Columns, report: Report, totals: Totals) -> Part:
     return Part(table.path, *read_rows(table, columns, report, totals))
 
 
-def _prefixed(report: Callable[[str], None], path: Path) -> Callable[[str], None]:
+def _prefixed(report: Report, path: Path) -> Report:
     return lambda message: report(printable(f"{path}: {message}"))
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
-from .files import InputError, printable
+from ..messages import InputError, printable
 
 MAX_SHOWN = 8
 

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..messages import InputError, Report, listed
 from .cells import NUMBER
-from .files import InputError, listed
 from .limits import MAX_LABELS
 from .places import describe_lines, file_of
 
@@ -83,7 +83,7 @@ def review_labels(
     exclusive: bool,
     held_out: bool,
     needs_two: bool,
-    report: Callable[[str], None],
+    report: Report,
 ) -> None:
     """Rare labels matter only where the file may be trained on."""
     kind = "one for each text" if exclusive else "any number for each text"
@@ -99,7 +99,7 @@ def _review_counts(
     names: list[str],
     exclusive: bool,
     needs_two: bool,
-    report: Callable[[str], None],
+    report: Report,
 ) -> None:
     counts = Counter(label for text in texts for label in text.labels)
     once = [name for name in names if counts[name] == 1]
@@ -127,9 +127,7 @@ def _review_counts(
         )
 
 
-def _review_swallowed(
-    texts: list[Labelled], names: list[str], report: Callable[[str], None]
-) -> None:
+def _review_swallowed(texts: list[Labelled], names: list[str], report: Report) -> None:
     """A stray quote that a later one closes is valid CSV, but leaves rows in a cell."""
     known = set(names)
     for row in texts:
@@ -144,7 +142,7 @@ def _review_swallowed(
             )
 
 
-def _review_lookalikes(names: list[str], report: Callable[[str], None]) -> None:
+def _review_lookalikes(names: list[str], report: Report) -> None:
     """These may be slips of the hand, but are not surely so, and stay apart."""
     groups = defaultdict(list)
     for name in names:
@@ -166,9 +164,7 @@ def _plain(name: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", plain)
 
 
-def _review_repeats(
-    texts: list[Labelled], exclusive: bool, report: Callable[[str], None]
-) -> None:
+def _review_repeats(texts: list[Labelled], exclusive: bool, report: Report) -> None:
     first: dict[str, Labelled] = {}
     clashes: dict[str, str] = {}
     for row in texts:
@@ -198,7 +194,7 @@ def review_unseen(
     rows: Iterable[Iterable[str]],
     known: Sequence[str],
     *,
-    report: Callable[[str], None],
+    report: Report,
 ) -> None:
     seen = set(known)
     unseen = Counter(label for labels in rows for label in labels if label not in seen)
@@ -210,7 +206,7 @@ def review_unseen(
 
 
 def review_language(
-    texts: Sequence[tuple[int, str]], lang: str, *, report: Callable[[str], None]
+    texts: Sequence[tuple[int, str]], lang: str, *, report: Report
 ) -> None:
     if lang in UNSPACED_LANGUAGES:
         return

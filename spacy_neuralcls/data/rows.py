@@ -1,16 +1,16 @@
 """A table's labelled rows: each one's text, label cell and weight."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
+from ..messages import InputError, Report, listed
 from .cells import NUMBER, Record, Table, cell_text, is_blank, join_text
 from .columns import Columns, Roles, missing, other_texts, prodigy_columns
-from .files import InputError, listed
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
 from .options import ReadOptions
 
@@ -57,7 +57,7 @@ class Totals:
 
 
 def read_rows(
-    table: Table, columns: Columns, report: Callable[[str], None], totals: Totals
+    table: Table, columns: Columns, report: Report, totals: Totals
 ) -> tuple[list[Row], ReadOptions]:
     """The rows, and the options with the columns that were used."""
     path, names = table.path, table.names

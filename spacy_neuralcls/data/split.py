@@ -2,13 +2,13 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from spacy.tokens import Doc
 
+from ..messages import InputError, Report
 from .dataset import Dataset
-from .files import InputError
 from .options import Task
 from .places import describe_lines, file_line
 
@@ -23,7 +23,7 @@ Group = list[int]
 
 
 def split_dataset(
-    dataset: Dataset, *, seed: int, name: str = "dev", report: Callable[[str], None]
+    dataset: Dataset, *, seed: int, name: str = "dev", report: Report
 ) -> tuple[Dataset, Dataset]:
     """Train and dev, stratified. Every label keeps a row in training."""
     size = len(dataset.docs)
@@ -67,7 +67,7 @@ def split_dataset(
 
 
 def review_overlap(
-    train: Dataset, dev: Dataset, report: Callable[[str], None], name: str = "dev"
+    train: Dataset, dev: Dataset, report: Report, name: str = "dev"
 ) -> None:
     seen = {doc.text for doc in train.docs}
     lines = [n for n, doc in zip(dev.lines, dev.docs, strict=True) if doc.text in seen]

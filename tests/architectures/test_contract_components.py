@@ -5,8 +5,16 @@ import pytest
 import spacy
 from spacy.training import Example
 
-from tests import pipelines
-from tests.pipelines import ENCODERS, arch, examples, pipeline, scores, trained, update
+from tests.support import pipelines
+from tests.support.pipelines import (
+    ENCODERS,
+    arch,
+    examples,
+    pipeline,
+    scores,
+    trained,
+    update,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 

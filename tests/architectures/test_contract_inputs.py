@@ -8,7 +8,14 @@ import torch
 from spacy.training import Example
 from torch.overrides import TorchFunctionMode
 
-from tests.pipelines import examples, labelled, pipeline, scores, trained, update
+from tests.support.pipelines import (
+    examples,
+    labelled,
+    pipeline,
+    scores,
+    trained,
+    update,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 

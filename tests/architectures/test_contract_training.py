@@ -5,9 +5,9 @@ import pytest
 import torch
 from thinc.api import SGD, Adam, decaying
 
-from spacy_neuralcls.architectures.bridge import TorchShim
-from tests import pipelines
-from tests.pipelines import arch, examples, pipeline, scores, trained, update
+from spacy_neuralcls.architectures.bridge.shim import TorchShim
+from tests.support import pipelines
+from tests.support.pipelines import arch, examples, pipeline, scores, trained, update
 
 TEXTS = ["late parcel", "my invoice"]
 

@@ -7,7 +7,7 @@ import torch
 from thinc.api import Adam, require_cpu, require_gpu
 from thinc.compat import has_cupy_gpu
 
-from tests.pipelines import examples, pipeline, scores, trained
+from tests.support.pipelines import examples, pipeline, scores, trained
 
 pytestmark = pytest.mark.skipif(
     not (has_cupy_gpu and torch.cuda.is_available()), reason="needs CUDA and CuPy"

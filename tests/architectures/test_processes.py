@@ -10,7 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.pipelines import ENCODERS, examples, pipeline, scores, trained, write_corpus
+from tests.support.pipelines import (
+    ENCODERS,
+    examples,
+    pipeline,
+    scores,
+    trained,
+    write_corpus,
+)
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 TEXTS = ["late parcel", "", "my invoice " * 2000, "new password"]

@@ -5,7 +5,7 @@ import pytest
 import spacy
 import srsly
 
-from tests.pipelines import pipeline, scores, trained
+from tests.support.pipelines import pipeline, scores, trained
 
 TEXTS = ["late parcel", "my invoice"]
 

@@ -6,7 +6,7 @@ import typer
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli.evaluate import evaluate_command
-from tests.workflows.test_evaluate import model
+from tests.evaluation.test_evaluate import model
 
 app = typer.Typer()
 app.command()(evaluate_command)

@@ -4,7 +4,7 @@ import typer
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli.explain import explain_command
-from tests.workflows.test_evaluate import model
+from tests.evaluation.test_evaluate import model
 
 app = typer.Typer()
 app.command()(explain_command)

@@ -4,10 +4,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from spacy_neuralcls.batch import predict as workflow
 from spacy_neuralcls.cli.predict import predict_command
-from spacy_neuralcls.workflows import models
-from spacy_neuralcls.workflows import predict as workflow
-from tests import pipelines
+from spacy_neuralcls.pipelines import loading as models
+from tests.support import pipelines
 
 app = typer.Typer()
 app.command()(predict_command)

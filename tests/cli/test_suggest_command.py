@@ -3,7 +3,7 @@ import spacy
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli import app
-from tests.language_models import fitted, shared
+from tests.support.language_models import fitted, shared
 
 
 def suggest(*arguments):

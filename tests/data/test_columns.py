@@ -1,7 +1,7 @@
 import pytest
 
-from spacy_neuralcls.data.files import InputError
 from spacy_neuralcls.data.options import ReadOptions
+from spacy_neuralcls.messages import InputError
 
 
 @pytest.mark.parametrize(

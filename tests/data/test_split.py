@@ -8,8 +8,8 @@ from spacy.vocab import Vocab
 
 from spacy_neuralcls.data import split as module
 from spacy_neuralcls.data.dataset import Dataset
-from spacy_neuralcls.data.files import InputError
 from spacy_neuralcls.data.options import ReadOptions
+from spacy_neuralcls.messages import InputError
 
 VOCAB = Vocab()
 

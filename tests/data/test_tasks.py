@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from spacy_neuralcls.data import categories, rows
-from spacy_neuralcls.data.files import InputError
+from spacy_neuralcls.data import rows
+from spacy_neuralcls.data.labels import categories
 from spacy_neuralcls.data.options import ReadOptions
+from spacy_neuralcls.messages import InputError
 
 
 def labelled(labels, name="label"):

@@ -11,7 +11,7 @@ from spacy.lang.lex_attrs import word_shape
 from spacy.strings import hash_string
 from spacy.tokenizer import Tokenizer
 
-from spacy_neuralcls.architectures.token_rules import read_rules, symbols
+from spacy_neuralcls.architectures.engine.token_rules import read_rules, symbols
 from spacy_neuralcls.runtime import features
 from spacy_neuralcls.runtime.engine import Engine
 from tests.runtime.random_models import COMPILED, using

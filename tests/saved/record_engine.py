@@ -11,12 +11,12 @@ import spacy
 import srsly
 
 import spacy_neuralcls
-from spacy_neuralcls.architectures.own_vectors import create_drop_vectors
+from spacy_neuralcls.architectures.embed.own_vectors import create_drop_vectors
 from spacy_neuralcls.components.tokenizer import NAME as TOKENIZER
-from spacy_neuralcls.workflows.export import export
-from tests import pipelines
-from tests.pipelines import arch
+from spacy_neuralcls.shipping.export import export
 from tests.saved.record import TEXTS, record
+from tests.support import pipelines
+from tests.support.pipelines import arch
 
 ENCODERS = {"textcat": "BiLSTM", "multilabel": "CNN", "regression": "MLP"}
 ODD_TEXTS = ["", "  \uff50arcel\u2019s  cafe\u0301\u2014det!!!\n", "\u0130 :) a-b e.g."]

@@ -6,7 +6,7 @@ from spacy.lang.en import English
 from spacy_neuralcls.trees import Tree, draw, parse_trees, set_parse
 from spacy_neuralcls.trees.colours import choose_colours
 from spacy_neuralcls.trees.svg import CHAR_WIDTH
-from tests import treebank
+from tests.support import treebank
 
 
 def elements(svg, name):

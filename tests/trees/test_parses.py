@@ -18,7 +18,7 @@ from spacy_neuralcls.trees import (
     set_parse,
     to_nltk,
 )
-from tests import treebank
+from tests.support import treebank
 
 FIRST = "(S (NP (DT The) (NN bus)) (VP (VBD left)) (. .))"
 SECOND = "(S (VP (VB Wait)))"

@@ -1,0 +1,1 @@
+"""Running and training torch modules inside thinc."""

@@ -1,0 +1,46 @@
+"""Starting a new pipeline from the weights of an earlier one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+import spacy
+import torch
+from spacy.language import Language
+from spacy.pipeline import Tagger
+from spacy.util import registry
+
+from .shim import torch_shim
+
+NAME = "spacy_neuralcls.inherit_weights.v1"
+
+
+@registry.callbacks(NAME)
+def create_inherit_weights(source: str) -> Callable[[Language], Language]:
+    """For `[initialize.after_init]`. Unlike sourcing, it allows new labels."""
+    return partial(_inherit, source)
+
+
+def _inherit(source: str, nlp: Language) -> Language:
+    # Both pipelines end in the component, whatever it is called.
+    old = cast(Any, spacy.load(source, exclude=["vocab"]).pipeline[-1][1])
+    new = cast(Any, nlp.pipeline[-1][1])
+    position = {label: i for i, label in enumerate(new.labels)}
+    if missing := [label for label in old.labels if label not in position]:
+        raise ValueError(f"{NAME}: {source} has labels that are not here: {missing}.")
+    rows = [position[label] for label in old.labels]
+    tagger = isinstance(new, Tagger)
+    for ref in ("tok2vec",) if tagger else ("embed", "encode"):
+        new.model.get_ref(ref).from_bytes(old.model.get_ref(ref).to_bytes())
+    if tagger:
+        for name in ("W", "b"):
+            weights = old.model.get_ref("softmax").get_param(name)
+            new.model.get_ref("softmax").get_param(name)[rows] = weights
+        return nlp
+    old_output, output = (
+        torch_shim(pipe.model.get_ref("output_layer")).module.linear
+        for pipe in (old, new)
+    )
+    with torch.no_grad():
+        output.weight[rows], output.bias[rows] = old_output.weight, old_output.bias
+    return nlp

@@ -1,0 +1,48 @@
+"""A network's prediction by torch, in parts of like length."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from spacy.tokens import Doc
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ...nn.ragged import Indices, inverse, ranges, starts
+from .shim import torch_shim
+
+# A part has about this many tokens, which stay in the CPU's cache.
+CPU_PART_TOKENS = 4096
+GPU_PART_TOKENS = 131072
+
+
+def predict_rows(model: Model, docs: list[Doc]) -> Floats2d:
+    """The encoder's rows for `docs`. `model`'s first layers are embed and encode.
+
+    Texts without tokens are never predicted: a text's vector is then zeros.
+    """
+    embed, encode = model.layers[:2]
+    ops, module = model.ops, torch_shim(encode).module
+    lengths = np.fromiter(map(len, docs), np.int64, len(docs))
+    order = np.argsort(-lengths, kind="stable")
+    filled = order[: np.count_nonzero(lengths)]
+    parts = []
+    for texts in in_parts(model, lengths[filled]):
+        part = [docs[i] for i in filled[texts].tolist()]
+        parts.append(encode.predict((part, embed.predict(part))))
+    empty = 0 if module.per_token else len(order) - len(filled)
+    rows = ops.xp.concatenate([*parts, ops.alloc2f(empty, module.output_width)])
+    index = inverse(order)
+    if module.per_token:
+        index = ranges(starts(lengths[order])[index], lengths)
+    return rows[ops.xp.asarray(index)]
+
+
+def in_parts(model: Model, lengths: Indices) -> Iterator[slice]:
+    """The runs of texts that a prediction takes at a time."""
+    limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
+    ends, first = np.cumsum(lengths), 0
+    while first < len(lengths):
+        room = ends[first] - lengths[first] + limit
+        end = max(int(ends.searchsorted(room, side="right")), first + 1)
+        yield slice(first, end)
+        first = end

@@ -1,0 +1,254 @@
+from collections.abc import Callable
+
+import numpy as np
+from spacy.attrs import LOWER, ORTH
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
+from spacy.util import registry
+from spacy.vectors import BaseVectors
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ...nn.embed import Embed
+from ...runtime.forms import normalize
+from ..bridge.shim import TorchShim, torch_shim
+from ..checks import check_flags, check_fractions, check_sizes
+from ..encoders.layer import split_by_doc
+from .own_vectors import copy_vectors, is_plain_table, look_up
+from .word_features import (
+    hashed_features,
+    hashed_pairs,
+    pretrained_vectors,
+    vector_attrs,
+)
+
+NAME = "spacy_neuralcls.Embed.v1"
+NAME_V2 = "spacy_neuralcls.Embed.v2"
+MAX_VECTORS = 60_000
+
+# Beside pretrained vectors, fast rows memorise the training set before the
+# network has learned to use the vectors.
+SCALE_WITH_VECTORS = 0.3
+SCALE_WITHOUT_VECTORS = 1.0
+
+
+@registry.architectures(NAME)
+def build_embed(
+    *,
+    width: int | None = None,
+    learned_width: int = 96,
+    rows: int = 50000,
+    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
+    word_pairs: bool = False,
+    include_static_vectors: bool = True,
+    word_dropout: float = 0.25,
+    learn_rate_scale: float | None = None,
+) -> Model[list[Doc], list[Floats2d]]:
+    """Learned word and subword features beside the pipeline's vectors, if any."""
+    return _build(
+        NAME,
+        width=width,
+        learned_width=learned_width,
+        rows=rows,
+        ngram_sizes=ngram_sizes,
+        word_pairs=word_pairs,
+        include_static_vectors=include_static_vectors,
+        word_dropout=word_dropout,
+        learn_rate_scale=learn_rate_scale,
+    )
+
+
+@registry.architectures(NAME_V2)
+def build_embed_v2(
+    *,
+    width: int | None = 64,
+    learned_width: int = 64,
+    rows: int = 32768,
+    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
+    word_pairs: bool = False,
+    include_static_vectors: bool = True,
+    max_vectors: int | None = MAX_VECTORS,
+    word_dropout: float = 0.25,
+    learn_rate_scale: float | None = None,
+) -> Model[list[Doc], list[Floats2d]]:
+    """The same for each word's normal form, with a copy of the vectors that matter."""
+    if max_vectors is not None:
+        check_sizes(NAME_V2, 1, max_vectors=max_vectors)
+    model = _build(
+        NAME_V2,
+        width=width,
+        learned_width=learned_width,
+        rows=rows,
+        ngram_sizes=ngram_sizes,
+        word_pairs=word_pairs,
+        include_static_vectors=include_static_vectors,
+        word_dropout=word_dropout,
+        learn_rate_scale=learn_rate_scale,
+    )
+    model.attrs.update(normalizes=True, max_vectors=max_vectors, own_vectors=None)
+    return model
+
+
+def _build(
+    name: str,
+    *,
+    width: int | None,
+    learned_width: int,
+    rows: int,
+    ngram_sizes: list[int],
+    word_pairs: bool,
+    include_static_vectors: bool,
+    word_dropout: float,
+    learn_rate_scale: float | None,
+) -> Model[list[Doc], list[Floats2d]]:
+    check_sizes(name, 1, learned_width=learned_width, rows=rows)
+    for size in ngram_sizes:
+        check_sizes(name, 1, ngram_sizes=size)
+    if width is not None:
+        check_sizes(name, 1, width=width)
+    check_flags(
+        name, word_pairs=word_pairs, include_static_vectors=include_static_vectors
+    )
+    check_fractions(name, word_dropout=word_dropout)
+    if learn_rate_scale is not None and not learn_rate_scale >= 0:
+        raise ValueError(
+            f"{name}: learn_rate_scale must be at least 0, but is {learn_rate_scale}."
+        )
+    shim = TorchShim(
+        Embed,
+        width=width,
+        learned_width=learned_width,
+        rows=rows,
+        word_dropout=word_dropout,
+    )
+    return Model(
+        "spacy_neuralcls.Embed",
+        _forward,
+        init=_init,
+        # .v2 sets it later, so that the default component can still load .v1 weights.
+        dims={"nO": width if name == NAME else None},
+        shims=[shim],
+        attrs={
+            "ngram_sizes": [*ngram_sizes],
+            "word_pairs": word_pairs,
+            "include_static_vectors": include_static_vectors,
+            "learn_rate_scale": learn_rate_scale,
+        },
+    )
+
+
+def build_no_embed() -> Model[list[Doc], list[Floats2d]]:
+    """Embeddings of width 0, for a layer that can do without any."""
+    return Model("spacy_neuralcls.NoEmbed", _forward_nothing, dims={"nO": 0})
+
+
+def initialize_embed(embed: Model, docs: list[Doc] | None) -> int:
+    """Create the weights of any tok2vec layer. Returns its width."""
+    embed.initialize(X=docs)
+    width = embed.maybe_get_dim("nO")
+    # Some layers, such as a transformer's listener, declare no width.
+    return embed.predict(docs)[0].shape[1] if width is None else width
+
+
+def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
+    use_vectors = X and model.attrs["include_static_vectors"]
+    vector_width = _vector_width(X[0].vocab.vectors) if X and use_vectors else 0
+    scale = model.attrs["learn_rate_scale"]
+    if scale is None:
+        scale = SCALE_WITH_VECTORS if vector_width else SCALE_WITHOUT_VECTORS
+    shim = torch_shim(model)
+    if "own_vectors" in model.attrs:
+        model.attrs["own_vectors"] = None
+        if X and vector_width and is_plain_table(X[0].vocab.vectors):
+            _copy_vectors(model, X)
+    shim.build(vector_width=vector_width, learn_rate_scale=scale)
+    model.set_dim("nO", shim.module.output_width, force=True)
+
+
+def _copy_vectors(model: Model, docs: list[Doc]) -> None:
+    needed = np.concatenate([doc.to_array([ORTH, LOWER]).ravel() for doc in docs])
+    if (vectors := docs[0].vocab.vectors).n_keys:
+        limit = model.attrs["max_vectors"]
+        model.attrs["own_vectors"] = copy_vectors(vectors, limit, needed)
+
+
+def _vector_width(vectors: BaseVectors) -> int:
+    return vectors.shape[1] if len(vectors) else 0
+
+
+def _forward(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[list[Floats2d], Callable]:
+    shim = torch_shim(model)
+    if not any(len(doc) for doc in docs):
+        return [model.ops.alloc2f(0, shim.module.output_width) for _ in docs], _nothing
+    vocab = docs[0].vocab
+    attrs = [ORTH, *vector_attrs(vocab.vectors)]
+    keys = np.concatenate([doc.to_array(attrs) for doc in docs])
+    # One spelling can have two norms, and so two vectors: tell those apart.
+    identity = keys[:, 0] * np.uint64(3) ^ keys[:, 1] * np.uint64(2)
+    _, first, index = np.unique(identity, return_index=True, return_inverse=True)
+    keys = keys[first]
+    words = [vocab.strings[key] for key in keys[:, 0].tolist()]
+    if model.attrs.get("normalizes"):
+        _normalize(words, keys, attrs)
+    vectors = _vectors(model, vocab.vectors, keys, words)
+    rows, bag_sizes = hashed_features(
+        words, model.attrs["ngram_sizes"], shim.cfg["rows"]
+    )
+    pairs = rows[:0]
+    if model.attrs["word_pairs"]:
+        lengths = np.array([len(doc) for doc in docs])
+        pairs = hashed_pairs(keys[index, 2], lengths, shim.cfg["rows"])
+    x, backprop_x = shim.run(
+        model, vectors, rows, bag_sizes, index, pairs, is_train=is_train
+    )
+
+    def backprop(d_embeddings: list[Floats2d]) -> list[Doc]:
+        backprop_x(model.ops.xp.concatenate(d_embeddings))
+        return []
+
+    return split_by_doc(x, docs), backprop
+
+
+def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:
+    """In place. White space and invisible tokens stay as they are."""
+    for i, word in enumerate(words):
+        if (plain := normalize(word) or word) != word:
+            words[i], forms = plain, {ORTH: plain, LOWER: plain.lower()}
+            for column, attr in enumerate(attrs):
+                if attr in forms:
+                    keys[i, column] = get_string_id(forms[attr])
+
+
+def _vectors(
+    model: Model, vectors: BaseVectors, keys: np.ndarray, words: list[str]
+) -> Floats2d:
+    """`keys` has each word's ORTH and `vector_attrs`."""
+    if own := model.attrs.get("own_vectors"):
+        return model.ops.xp.asarray(look_up(own, keys[:, 0], keys[:, 2]))
+    if not torch_shim(model).cfg["vector_width"]:
+        return model.ops.alloc2f(len(keys), 0)
+    check_vectors(model, vectors)
+    return pretrained_vectors(model.ops, vectors, keys[:, 1:], words)
+
+
+def check_vectors(model: Model, vectors: BaseVectors) -> None:
+    expected = torch_shim(model).cfg["vector_width"]
+    if (actual := _vector_width(vectors)) != expected:
+        name = NAME_V2 if "own_vectors" in model.attrs else NAME
+        raise ValueError(
+            f"{name} was trained with vectors of width {expected}, but the vocab of "
+            f"these Docs has {f'vectors of width {actual}' if actual else 'none'}. "
+            "Give the pipeline the same vectors, with [initialize] vectors."
+        )
+
+
+def _forward_nothing(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[list[Floats2d], Callable]:
+    return [model.ops.alloc2f(len(doc), 0) for doc in docs], _nothing
+
+
+def _nothing(d_embeddings: list[Floats2d]) -> list[Doc]:
+    return []

@@ -1,0 +1,123 @@
+"""The pretrained vectors that `Embed.v2` holds, so that it needs none in the vocab."""
+
+from collections.abc import Callable, Iterator
+from typing import TypedDict
+
+import numpy as np
+from spacy.attrs import LOWER, ORTH
+from spacy.language import Language
+from spacy.util import registry
+from spacy.vectors import BaseVectors, Vectors
+from thinc.api import Model, to_numpy
+
+from ...runtime.quantize import Quantized
+from ..bridge.shim import TorchShim
+
+DROP_VECTORS = "spacy_neuralcls.drop_vectors.v1"
+
+
+class OwnVectors(TypedDict):
+    """`keys` are sorted, and `rows` has each one's row of `codes`.
+
+    The rows that matter most come first. Only a row's direction counts.
+    """
+
+    keys: np.ndarray
+    rows: np.ndarray
+    codes: np.ndarray
+    by_lower: bool
+
+
+def is_plain_table(vectors: BaseVectors) -> bool:
+    """Whether each word's vector is a row that its spelling alone finds."""
+    is_table = isinstance(vectors, Vectors) and vectors.mode == "default"
+    return is_table and vectors.attr in (ORTH, LOWER)
+
+
+def key_rows(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
+    """The keys in the order that they were added, and the row of each."""
+    mapping = vectors.key2row
+    keys = np.fromiter(mapping, np.uint64, len(mapping))
+    return keys, np.fromiter(mapping.values(), np.uint32, len(mapping))
+
+
+def rank_rows(vectors: Vectors, needed: np.ndarray) -> np.ndarray:
+    """The rows of the keys most often `needed`, and then those of the earliest keys.
+
+    Lists of vectors begin with the commonest words. spaCy's keys keep that order,
+    but the rows of `en_core_web_lg` do not.
+    """
+    _, rows = key_rows(vectors)
+    used, first_key = np.unique(rows, return_index=True)
+    keys, counts = np.unique(needed, return_counts=True)
+    found = np.array([vectors.key2row.get(key, -1) for key in keys.tolist()], np.int64)
+    uses = np.bincount(found[found >= 0], counts[found >= 0], len(vectors))
+    return used[np.lexsort((first_key, -uses[used]))]
+
+
+def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> OwnVectors:
+    kept = rank_rows(vectors, needed)[:limit]
+    keys, rows = key_rows(vectors)
+    new_row = np.full(len(vectors), len(kept), np.uint32)
+    new_row[kept] = np.arange(len(kept))
+    order = np.argsort(keys)
+    table = to_numpy(vectors.data)[kept].astype(np.float32, copy=False)
+    if not np.isfinite(table).all():
+        raise ValueError("Some of the word vectors are NaN or infinite.")
+    every_key = OwnVectors(
+        keys=keys[order],
+        rows=new_row[rows[order]],
+        codes=Quantized.of(table).codes,
+        by_lower=vectors.attr == LOWER,
+    )
+    return first_rows(every_key, len(kept))
+
+
+def first_rows(own: OwnVectors, count: int) -> OwnVectors:
+    is_kept = own["rows"] < count
+    return OwnVectors(
+        keys=own["keys"][is_kept],
+        rows=own["rows"][is_kept],
+        codes=own["codes"][:count],
+        by_lower=own["by_lower"],
+    )
+
+
+def look_up(own: OwnVectors, orth: np.ndarray, lower: np.ndarray) -> np.ndarray:
+    """A vector for each word, or else for its lower case, or else zeros."""
+    keys = np.stack([lower if own["by_lower"] else orth, lower])
+    places = np.minimum(own["keys"].searchsorted(keys), len(own["keys"]) - 1)
+    is_found = own["keys"][places] == keys
+    rows = own["rows"][np.where(is_found[0], places[0], places[1])]
+    return own["codes"][rows].astype(np.float32) * is_found.any(axis=0)[:, None]
+
+
+def reads_vocab_vectors(layer: Model) -> bool:
+    """Whether it is spaCy's layer for vectors, or an `Embed` that has no copy."""
+    shims = (shim for shim in layer.shims if isinstance(shim, TorchShim))
+    has_vectors = any(shim.cfg.get("vector_width") for shim in shims)
+    is_stock = layer.name == "static_vectors"
+    return is_stock or (has_vectors and not layer.attrs.get("own_vectors"))
+
+
+def vector_holders(nlp: Language) -> Iterator[Model]:
+    """The pipeline's layers that hold vectors of their own."""
+    return (layer for layer in _layers(nlp) if layer.attrs.get("own_vectors"))
+
+
+def _layers(nlp: Language) -> Iterator[Model]:
+    for _, pipe in nlp.components:
+        if isinstance(model := getattr(pipe, "model", None), Model):
+            yield from model.walk()
+
+
+@registry.callbacks(DROP_VECTORS)
+def create_drop_vectors() -> Callable[[Language], Language]:
+    """For `[initialize.after_init]`: drop the vocab's vectors once copied."""
+    return _drop_vectors
+
+
+def _drop_vectors(nlp: Language) -> Language:
+    if any(vector_holders(nlp)) and not any(map(reads_vocab_vectors, _layers(nlp))):
+        nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)
+    return nlp

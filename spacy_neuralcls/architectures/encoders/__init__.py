@@ -1,0 +1,1 @@
+"""Encoders: from token vectors to token states and a text vector."""

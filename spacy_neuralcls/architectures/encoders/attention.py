@@ -1,0 +1,57 @@
+"""`doc._.attention`: the weight that each classifier's pooling gave each token."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+from spacy.attrs import IDX
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from ...nn.pooling import recording_attention
+from ..caller import calling_pipe
+from ..normal_docs import source_of
+
+# In `doc.user_data`, which travels with a Doc from a worker process.
+KEY = "spacy_neuralcls.attention"
+
+
+def add_extension() -> None:
+    if not Doc.has_extension("attention"):
+        Doc.set_extension("attention", getter=read_attention)
+
+
+def read_attention(doc: Doc) -> dict[str, list[float]]:
+    """For each component's name, a weight for each token."""
+    if not len(doc):
+        # The stock components do not show their model a batch of empty texts.
+        return defaultdict(list)
+    starts = doc.to_array(IDX)
+    found = {}
+    for name, (offsets, weights) in doc.user_data.get(KEY, {}).items():
+        # By offset, so that tokens merged since then have the sum of their weights.
+        tokens = starts.searchsorted(offsets, side="right") - 1
+        found[name] = np.bincount(tokens, weights, len(doc)).tolist()
+    return found
+
+
+@contextlib.contextmanager
+def writing_attention(encode: Model, docs: list[Doc]) -> Iterator[None]:
+    """Writes to `docs` the attention of a pass over them, if it is a prediction.
+
+    The stock components annotate from their model's scores alone, so the model
+    has to do this itself.
+    """
+    if (pipe := calling_pipe(encode, "predict")) is None:
+        yield
+        return
+    with recording_attention() as found:
+        yield
+    (weights,) = found
+    parts = weights.cpu().split([len(doc) for doc in docs])
+    for (doc, tokens), part in zip(map(source_of, docs), parts, strict=True):
+        entry = doc.to_array(IDX)[tokens].tolist(), part.tolist()
+        doc.user_data.setdefault(KEY, {})[pipe.name] = entry
+    # An unpickled pipeline has not been through its builders.
+    add_extension()

@@ -1,0 +1,157 @@
+"""Wraps any `nn.Encoder` as a thinc layer that both assemblers can use.
+
+A layer that wraps another encoder has its own `initialize_encoder` and
+`encode_subtrees`, as attributes of those names.
+"""
+
+import contextlib
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ...nn.encoder import Encoder
+from ...nn.ragged import Indices, starts
+from ...trees.binarize import find_subtrees, node_depths
+from ...trees.shapes import Bounds
+from ...trees.spans import read_bounds
+from ..bridge.shim import TorchShim, torch_shim
+from ..normal_docs import source_of
+from .attention import add_extension, writing_attention
+
+EncoderLayer = Model[tuple[list[Doc], list[Floats2d]], Floats2d]
+
+# thinc infers shapes by running a few Docs that no component has given trees yet.
+_shape_samples: weakref.WeakSet[Doc] = weakref.WeakSet()
+
+
+def encoder_layer(
+    module_class: type[Encoder], *, spans_key: str | None = None, **settings: Any
+) -> EncoderLayer:
+    """With a `spans_key`, the module is also given the trees in that span group."""
+    if settings.get("pooling") == "attention":
+        add_extension()
+    return Model(
+        f"spacy_neuralcls.{module_class.__name__}",
+        _forward,
+        shims=[TorchShim(module_class, **settings)],
+        attrs={"dropout_rate": 0.0, "spans_key": spans_key},
+    )
+
+
+def is_encoder(model: Model) -> bool:
+    return any(
+        isinstance(shim, TorchShim) and issubclass(shim.module_class, Encoder)
+        for shim in model.shims
+    )
+
+
+def needs_docs(model: EncoderLayer) -> bool:
+    """Whether the encoder reads more of a Doc than its words, or writes to it."""
+    wraps_another = "initialize_encoder" in model.attrs
+    has_attention = torch_shim(model).cfg.get("pooling") == "attention"
+    return wraps_another or has_attention or model.attrs["spans_key"] is not None
+
+
+def initialize_encoder(
+    model: EncoderLayer, docs: list[Doc] | None, *, input_width: int, per_token: bool
+) -> int:
+    """Build the module for one view. Returns the width of its output."""
+    if own := model.attrs.get("initialize_encoder"):
+        return own(model, docs, input_width=input_width, per_token=per_token)
+    shim = torch_shim(model)
+    shim.build(input_width=input_width, per_token=per_token)
+    if per_token and model.attrs["spans_key"] is not None:
+        _shape_samples.update(docs or [])
+    return shim.module.output_width
+
+
+def _forward(
+    model: EncoderLayer, inputs: tuple[list[Doc], list[Floats2d]], is_train: bool
+) -> tuple[Floats2d, Callable]:
+    docs, embeddings = inputs
+    ops, shim = model.ops, torch_shim(model)
+    lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
+    # Modules never see an empty text. Its vector is zeros.
+    filled = np.flatnonzero(lengths)
+    per_token, width = shim.module.per_token, shim.module.output_width
+    if not len(filled):
+        zeros = ops.alloc2f(0 if per_token else len(docs), width)
+        return zeros, lambda _: embeddings
+
+    x = ops.xp.concatenate([embeddings[i] for i in filled])
+    indices = [lengths[filled]]
+    if (key := model.attrs["spans_key"]) is not None:
+        indices.append(np.concatenate([_tree(docs[i], key, is_train) for i in filled]))
+    rows, backprop_rows = _run(model, docs, x, *indices, is_train=is_train)
+    has_gaps = not per_token and len(filled) < len(docs)
+    if has_gaps:
+        rows, present = ops.alloc2f(len(docs), width), rows
+        rows[ops.xp.asarray(filled)] = present
+
+    def backprop(d_rows: Floats2d) -> list[Floats2d]:
+        d_x = backprop_rows(d_rows[ops.xp.asarray(filled)] if has_gaps else d_rows)
+        return split_by_doc(d_x, docs)
+
+    return rows, backprop
+
+
+def encode_subtrees(
+    model: EncoderLayer,
+    docs: list[Doc],
+    embeddings: list[Floats2d],
+    phrases: list[list[Bounds]],
+    is_train: bool,
+) -> tuple[Floats2d, Callable]:
+    """A vector for each phrase, in one pass. Each must be a node of its Doc's tree."""
+    if own := model.attrs.get("encode_subtrees"):
+        return own(model, docs, embeddings, phrases, is_train)
+    lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
+    trees = [_tree(doc, model.attrs["spans_key"], is_train) for doc in docs]
+    offsets = starts(2 * lengths - 1)
+    subtrees = np.concatenate(
+        [
+            find_subtrees(depths, bounds) + offset
+            for depths, bounds, offset in zip(trees, phrases, offsets, strict=True)
+        ]
+    )
+    x = model.ops.xp.concatenate(embeddings)
+    rows, backprop = _run(
+        model, docs, x, lengths, np.concatenate(trees), subtrees, is_train=is_train
+    )
+    return rows, lambda d_rows: split_by_doc(backprop(d_rows), docs)
+
+
+def _run(
+    model: EncoderLayer, docs: list[Doc], x: Floats2d, *indices: Indices, is_train: bool
+) -> tuple[Floats2d, Callable]:
+    with _attention(model, docs):
+        return torch_shim(model).run(model, x, *indices, is_train=is_train)
+
+
+def _attention(
+    model: EncoderLayer, docs: list[Doc]
+) -> contextlib.AbstractContextManager:
+    shim = torch_shim(model)
+    if shim.cfg.get("pooling") == "attention" and not shim.module.per_token:
+        return writing_attention(model, docs)
+    return contextlib.nullcontext()
+
+
+def _tree(doc: Doc, key: str, is_train: bool) -> Indices:
+    if not is_train and key not in doc.spans and source_of(doc).doc in _shape_samples:
+        return node_depths(len(doc), [])
+    return node_depths(len(doc), read_bounds(doc, key))
+
+
+def split_by_doc(rows: Floats2d, docs: list[Doc]) -> list[Floats2d]:
+    """A row for each token -> an array for each Doc, without copying."""
+    arrays, start = [], 0
+    for doc in docs:
+        arrays.append(rows[start : start + len(doc)])
+        start += len(doc)
+    return arrays

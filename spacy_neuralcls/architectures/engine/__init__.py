@@ -1,0 +1,1 @@
+"""Compiling a trained network for the engine in `runtime`."""

@@ -1,0 +1,74 @@
+"""The words of `Classifier.v2`: a Doc's text in its normal form, split by fixed rules.
+
+A Doc's own tokens would not do. spaCy splits one text differently in another form,
+and a pipeline that sources the classifier may have other rules or merge tokens.
+"""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import srsly
+from spacy.tokens import Doc
+from thinc.api import Model, deserialize_attr, serialize_attr
+
+from ...runtime.engine import Engine
+from ...runtime.forms import normalize
+from ...runtime.rules import Rules
+from ..normal_docs import normal_docs
+from .token_rules import symbols
+
+# `doc.text` joins the tokens again, which takes as long as the whole prediction. A Doc
+# has no room for its text but `user_data`, which would be saved with it.
+_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
+
+
+class TextReader:
+    """With no `rules`, as for Japanese, it takes the normal form of each token."""
+
+    def __init__(self, rules: Rules | None = None, *, is_set: bool = True) -> None:
+        self.rules, self.is_set = rules, is_set
+
+    def words(self, doc: Doc) -> list[str]:
+        if self.rules is None:
+            return [word for token in doc for word in normalize(token.text).split()]
+        text = normalize(text_of(doc))
+        return [text[start:end] for start, end in self._engine.spans(text)]
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self.rules, symbols())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"rules": self.rules, "is_set": self.is_set}
+
+
+def remember_text(doc: Doc, text: str) -> Doc:
+    _texts[doc] = text
+    return doc
+
+
+def text_of(doc: Doc) -> str:
+    return _texts.get(doc) or doc.text
+
+
+def as_read(model: Model, docs: list[Doc]) -> list[Doc]:
+    """Docs of the words that the model's layers see."""
+    if (reader := model.attrs.get("reader")) is None:
+        return normal_docs(model, docs)
+    return [Doc(doc.vocab, reader.words(doc)) for doc in docs]
+
+
+# As an attribute of the thinc model, it is saved and copied with the weights.
+@serialize_attr.register(TextReader)
+def _to_bytes(_: TextReader, value: TextReader, *where: Any) -> bytes:
+    rules = None if value.rules is None else asdict(value.rules)
+    return srsly.msgpack_dumps({"rules": rules, "is_set": value.is_set})
+
+
+@deserialize_attr.register(TextReader)
+def _from_bytes(_: TextReader, value: bytes, *where: Any) -> TextReader:
+    saved = srsly.msgpack_loads(value)
+    rules = None if saved["rules"] is None else Rules(**saved["rules"])
+    return TextReader(rules, is_set=saved["is_set"])

@@ -1,0 +1,134 @@
+import warnings
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+import srsly
+from spacy.pipeline import MultiLabel_TextCategorizer
+from spacy.tokens import Doc
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ...nn.ragged import Indices
+from ..bridge.shim import unreadable
+from ..caller import calling_pipe
+from ..checks import check_flags, check_fractions, check_sizes
+from ..normal_docs import is_blank_doc, normal_docs
+from .features import hashed_ngrams
+from .shim import NAME, PerceptronShim
+
+# Saved slots have 32 bits.
+MAX_BUCKETS = 2**31
+# spaCy hands back `scores - truth`, and 0 for a label that an example leaves open.
+# Training scores stay this far from 0 and 1, so that a right answer is not 0 too.
+OFFSET = 2**-20
+
+
+@registry.architectures(NAME)
+def build_perceptron(
+    *,
+    ngram_size: int = 2,
+    char_sizes: list[int] = [4],  # noqa: B006 (copied below)
+    buckets: int = 2**22,
+    averaged: bool = True,
+    normalize: bool = False,
+) -> Model[list[Doc], Floats2d]:
+    """A 0 or 1 for each label, for the stock textcat and textcat_multilabel."""
+    check_sizes(NAME, 1, ngram_size=ngram_size, buckets=buckets)
+    for size in char_sizes:
+        check_sizes(NAME, 1, char_sizes=size)
+    check_flags(NAME, averaged=averaged, normalize=normalize)
+    if buckets > MAX_BUCKETS:
+        raise ValueError(f"{NAME}: buckets must be at most 2**31, but is {buckets}.")
+    shim = PerceptronShim(
+        ngram_size=ngram_size,
+        char_sizes=[*char_sizes],
+        buckets=buckets,
+        averaged=averaged,
+    )
+    return _CheckedModel(
+        NAME,
+        _forward,
+        init=_init,
+        dims={"nO": None},
+        shims=[shim],
+        attrs={"dropout_rate": 0.0, "resize_output": _resize, "normalize": normalize},
+    )
+
+
+def activations(model: Model, docs: list[Doc]) -> np.ndarray:
+    """The `w·x + b` that prediction puts through the step: (texts, labels)."""
+    shim = _shim(model)
+    rows = np.empty((len(docs), shim.perceptron.labels))
+    for row, doc in zip(rows, normal_docs(model, docs), strict=True):
+        x = _features(shim, doc)
+        row[:] = shim.perceptron.activations(x, averaged=shim.cfg["averaged"])
+    return rows
+
+
+class _CheckedModel(Model):
+    def from_bytes(self, bytes_data: bytes) -> Model:
+        try:
+            # thinc would take any file that has as many layers.
+            if (name := srsly.msgpack_loads(bytes_data)["nodes"][0]["name"]) != NAME:
+                raise ValueError(f"found {name}")
+            return super().from_bytes(bytes_data)
+        except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
+            raise unreadable(NAME, error) from error
+
+
+def _shim(model: Model) -> PerceptronShim:
+    return cast(PerceptronShim, model.shims[0])
+
+
+def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -> None:
+    if Y is not None:
+        model.set_dim("nO", Y.shape[1], force=True)
+    if X and len(X[0].vocab.vectors):
+        warnings.warn(f"{NAME} does not use the pipeline's vectors.", stacklevel=2)
+    pipe = calling_pipe(model, "initialize")
+    multi_label = isinstance(pipe, MultiLabel_TextCategorizer)
+    _shim(model).build(labels=model.get_dim("nO"), multi_label=multi_label)
+
+
+def _resize(model: Model, labels: int) -> Model:
+    model.set_dim("nO", labels, force=True)
+    if _shim(model).is_built:
+        _shim(model).perceptron.resize(labels)
+    return model
+
+
+def _features(shim: PerceptronShim, doc: Doc, dropout: float = 0.0) -> Indices:
+    settings = {name: shim.cfg[name] for name in ("ngram_size", "char_sizes")}
+    return hashed_ngrams(doc, buckets=shim.cfg["buckets"], dropout=dropout, **settings)
+
+
+def _forward(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[Floats2d, Callable]:
+    shim = _shim(model)
+    perceptron = shim.perceptron
+    scores = np.empty((len(docs), perceptron.labels), dtype=np.float32)
+    if not is_train:
+        for row, values in zip(scores, activations(model, docs), strict=True):
+            row[:] = perceptron.step(values)
+        scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
+        return model.ops.xp.asarray(scores), lambda _: []
+
+    check_fractions(NAME, dropout=model.attrs["dropout_rate"])
+    docs = normal_docs(model, docs)
+    texts = [_features(shim, doc, model.attrs["dropout_rate"]) for doc in docs]
+    for row, x in zip(scores, texts, strict=True):
+        row[:] = perceptron.step(perceptron.activations(x))
+    scores = scores.clip(OFFSET, 1 - OFFSET)
+
+    def backprop(d_scores: Floats2d) -> list[Doc]:
+        errors = model.ops.to_numpy(d_scores)
+        truths = np.where(errors == 0, np.nan, np.round(scores - errors))
+        for x, truth in zip(texts, truths, strict=True):
+            if (truth >= 0).any() if perceptron.multi_label else (truth == 1).any():
+                shim.pending.append((x, truth))
+        return []
+
+    return model.ops.xp.asarray(scores), backprop

@@ -1,0 +1,1 @@
+"""The `neural_lm` component."""

@@ -1,0 +1,95 @@
+"""How the parser cuts Docs up: into sentences, those into pieces, and into parts."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import LOWER, NORM, ORTH
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from ...architectures.excerpts import excerpts, tree_keys
+from ...nn.ragged import starts
+from ...trees.chart import span_counts
+from ...trees.escapes import plain_quotes
+
+# A part's spans are scored together. More would fall out of the CPU's cache.
+PART_SPANS = 16_000
+
+
+class Piece(NamedTuple):
+    """Words that get one chart: a sentence, or some of one that is too long.
+
+    `tokens` are their indices in the Doc `doc`. `first` counts the words of the
+    batch's sentence `sentence` that come before them.
+    """
+
+    doc: int
+    sentence: int
+    first: int
+    tokens: list[int]
+
+
+def cut(
+    doc: Doc, tokens: list[int], max_length: int
+) -> Iterator[tuple[int, list[int]]]:
+    """Runs of at most `max_length` words, ending in punctuation where some is near."""
+    first = 0
+    if len(tokens) > max_length:
+        warnings.warn(
+            f"constituency_parser: a sentence has more than max_length = {max_length} "
+            "words, so it is parsed in pieces that are joined under its root. If it "
+            "is several sentences, put a sentencizer before the parser.",
+            stacklevel=1,
+        )
+    while len(tokens) - first > max_length:
+        ends = range(first + max_length, first + max_length // 2, -1)
+        end = max(ends, key=lambda end: _pause(doc[tokens[end - 1]].text))
+        yield first, tokens[first:end]
+        first = end
+    yield first, tokens[first:]
+
+
+def _pause(word: str) -> int:
+    return 2 if word in (".", "!", "?", ";", "。") else word in (",", ":", "—", "、")
+
+
+def model_inputs(
+    model: Model, docs: Sequence[Doc], pieces: Sequence[Piece]
+) -> tuple[list[Doc], list[np.ndarray]]:
+    """The Docs to encode, and the rows that each piece then has among their tokens.
+
+    A treebank has one sentence to a text and no whitespace tokens, so each piece is
+    read alone. Only a listener must be given the very Docs that its source saw.
+    """
+    if any(hasattr(node, "upstream_name") for node in model.walk()):
+        offsets = np.cumsum([0, *map(len, docs)])
+        return list(docs), [offsets[p.doc] + np.array(p.tokens) for p in pieces]
+    keys = tree_keys(model)
+    texts: list[Doc] = []
+    for i, group in groupby(pieces, attrgetter("doc")):
+        selections = [np.array(piece.tokens) for piece in group]
+        if not keys and len(selections[0]) == len(docs[i]) and _is_plain(docs[i]):
+            texts.append(docs[i])
+        else:
+            texts += excerpts(docs[i], selections, keys, respell=plain_quotes)
+    offsets = np.cumsum([0, *map(len, texts)])
+    return texts, [np.arange(*bounds) for bounds in pairwise(offsets)]
+
+
+def _is_plain(doc: Doc) -> bool:
+    """Whether its words and their norms are already as a treebank's would be."""
+    keys, lowers, norms = doc.to_array([ORTH, LOWER, NORM]).T.tolist()
+    words = [doc.vocab.strings[key] for key in keys]
+    return lowers == norms and words == [*map(plain_quotes, words)]
+
+
+def parts(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Runs of pieces with about `PART_SPANS` spans, and their rows and lengths."""
+    lengths = np.array([len(piece) for piece in rows], dtype=np.int64)
+    firsts = np.unique(starts(span_counts(lengths)) // PART_SPANS, return_index=True)[1]
+    for first, end in pairwise([*firsts, len(rows)]):
+        yield slice(first, end), np.concatenate(rows[first:end]), lengths[first:end]

@@ -1,0 +1,118 @@
+"""The parser's labels: gold trees to a target for each span, and scores to labels."""
+
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logit, softmax
+from spacy.training import Example
+
+from ...trees.alignment import edges, match_edges
+from ...trees.chart import span_counts, span_index
+from ...trees.labels import WRAPPERS
+from ...trees.spans import locate_trees, word_positions
+
+# The labels of a span, outermost first. Most spans have none.
+Chain = tuple[str, ...]
+
+MAX_CHAINS = 1000
+UNKNOWN = -1
+# A bracket raises the expected F-score if its probability is above half that score.
+WORTHWHILE = 0.42
+
+
+class GoldSentence(NamedTuple):
+    """A gold tree over the predicted Doc's `tokens`. Bounds count those."""
+
+    tokens: list[int]
+    chains: dict[tuple[int, int], Chain]
+    tags: list[str]
+
+
+def gold_sentences(example: Example, key: str) -> Iterator[GoldSentence]:
+    """A phrase whose edge falls inside a predicted token is left out."""
+    doc, gold = example.predicted, example.reference
+    if not gold.spans.get(key):
+        return
+    positions, gold_words = word_positions(doc), [gold[i] for i in word_positions(gold)]
+    ours = edges(doc[i].text for i in positions)
+    theirs = edges(word.text for word in gold_words)
+    place = match_edges(theirs, ours)
+    tags = [""] * len(positions)
+    for word, start, end in zip(gold_words, place, place[1:], strict=False):
+        if start != -1 and end == start + 1:
+            tags[start] = word.tag_
+    for offset, tree in locate_trees(gold, key):
+        first, last = ours.searchsorted(theirs[[offset, offset + len(tree.words)]])
+        chains: dict[tuple[int, int], Chain] = defaultdict(tuple)
+        for start, end, label in tree.constituents:
+            start, end = place[offset + start], place[offset + end]
+            if 0 <= start < end and label not in WRAPPERS:
+                chains[start - first, end - first] += (label,)
+        if tokens := positions[first:last]:
+            yield GoldSentence(tokens, chains, tags[first:last])
+
+
+def find_labels(sentences: Iterable[GoldSentence]) -> dict[str, Any]:
+    """The commonest chains after the empty one, and every tag."""
+    chains: Counter[Chain] = Counter()
+    tags = set()
+    for sentence in sentences:
+        chains.update(sentence.chains.values())
+        tags.update(sentence.tags)
+    kept = sorted(chain for chain, _ in chains.most_common(MAX_CHAINS))
+    return {"chains": [[], *map(list, kept)], "tags": sorted(tags - {""})}
+
+
+class Labels:
+    def __init__(self, chains: list[list[str]], tags: list[str]) -> None:
+        self.chains, self.tags = chains, tags
+        self.names = sorted({name for chain in chains for name in chain})
+        self._chain_ids = {tuple(chain): i for i, chain in enumerate(chains)}
+        self._tag_ids = {tag: i for i, tag in enumerate(tags)}
+        # A chain's brackets. A label that it has twice is two.
+        brackets = [
+            {(name, i) for name, count in Counter(chain).items() for i in range(count)}
+            for chain in chains
+        ]
+        columns = sorted(set().union(*brackets))
+        self._brackets = np.array(
+            [[column in row for column in columns] for row in brackets], np.float32
+        )
+
+    def targets(
+        self, sentence: GoldSentence, first: int, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ids for each span, and each word, of `size` words from `first`."""
+        spans = np.zeros(span_counts(size), dtype=np.int64)
+        for (start, end), chain in sentence.chains.items():
+            if first <= start and end <= first + size:
+                label = self._chain_ids.get(chain, UNKNOWN)
+                spans[span_index(start - first, end - first)] = label
+        if UNKNOWN in spans:
+            warnings.warn(
+                "constituency_parser: some gold spans have labels that it was not "
+                "initialised with. It learns nothing from those spans.",
+                stacklevel=1,
+            )
+        tags = sentence.tags[first : first + size]
+        return spans, np.array([self._tag_ids.get(tag, UNKNOWN) for tag in tags])
+
+    def choose(
+        self, logits: np.ndarray, roots: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each span's best chain, and how many correct brackets it is expected to gain.
+
+        The spans `roots` stay unlabelled only if that is more likely than not.
+        """
+        # Most spans are too unlikely to gain, even if every chain were their best.
+        lead = logits[:, 1:].max(axis=1) - logits[:, 0]
+        rows = np.flatnonzero(lead > logit(WORTHWHILE) - np.log(len(self.chains)))
+        probabilities = softmax(logits[rows], axis=1)
+        gains = (probabilities @ self._brackets - WORTHWHILE) @ self._brackets.T
+        gains[np.isin(rows, roots) & (probabilities[:, 0] < 0.5), 0] = -np.inf
+        best, gain = np.zeros(len(logits), np.int64), np.zeros(len(logits), gains.dtype)
+        best[rows], gain[rows] = gains.argmax(axis=1), gains.max(axis=1)
+        return best, gain

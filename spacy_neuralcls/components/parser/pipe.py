@@ -1,0 +1,272 @@
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
+
+from ...architectures.chart_parser import NAME as CHART_PARSER
+from ...architectures.checks import check_flags, check_format, check_sizes
+from ...trees.chart import all_spans, best_trees, span_counts
+from ...trees.extensions import add_extensions
+from ...trees.labels import ROOT
+from ...trees.spans import DEFAULT_KEY, sentence_words, write_constituents
+from ..losses import cross_entropy
+from .bracket_scores import NAME as SCORER
+from .inputs import Piece, cut, model_inputs, parts
+from .labels import Labels, find_labels, gold_sentences
+
+NAME = "constituency_parser"
+FORMAT_VERSION = 1
+
+DEFAULT_CONFIG = {
+    "model": {
+        "@architectures": CHART_PARSER,
+        "tok2vec": {
+            "@architectures": "spacy_neuralcls.Tok2Vec.v1",
+            "encode": {
+                "@architectures": "spacy_neuralcls.BiLSTM.v1",
+                "depth": 2,
+            },
+        },
+    },
+    "spans_key": DEFAULT_KEY,
+    "max_length": 200,
+    "overwrite": True,
+    "scorer": {"@scorers": SCORER},
+}
+
+
+class Parse(NamedTuple):
+    """A Doc's constituents, over its tokens, and a tag for each word."""
+
+    constituents: list[tuple[int, int, str]]
+    tags: list[str]
+
+
+class ConstituencyParser(TrainablePipe):
+    """Writes a phrase-structure tree for each sentence to `doc.spans[spans_key]`."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        spans_key: str,
+        max_length: int,
+        overwrite: bool,
+        scorer: Callable | None,
+    ) -> None:
+        if model.name != CHART_PARSER:
+            raise ValueError(f"{NAME}: model must be {CHART_PARSER}, not {model.name}.")
+        check_sizes(NAME, 1, max_length=max_length)
+        check_flags(NAME, overwrite=overwrite)
+        self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
+        self.spans_key, self.max_length = spans_key, max_length
+        self.overwrite = overwrite
+        self.cfg: dict[str, Any] = {
+            "version": FORMAT_VERSION,
+            "chains": [[]],
+            "tags": [],
+        }
+        self._load_labels()
+        add_extensions(spans_key)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._labels.names)
+
+    @property
+    def label_data(self) -> dict[str, Any]:
+        return {key: self.cfg[key] for key in ("chains", "tags")}
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: dict[str, Any] | None = None,
+    ) -> None:
+        # Span groups load slowly, so the corpus is not read again to validate it.
+        key = self.spans_key
+        sentences = (s for eg in get_examples() for s in gold_sentences(eg, key))
+        self.cfg.update(labels or find_labels(sentences))
+        self._load_labels()
+        if not self.labels:
+            raise ValueError(
+                f'{NAME}: no training Doc has phrases in doc.spans["{key}"]. Make the '
+                "corpus from bracketed trees with 'neuralcls convert'. The settings "
+                "gold_preproc and max_length of spacy.Corpus.v1 drop them."
+            )
+        docs = [example.predicted for example in islice(get_examples(), 10)]
+        sizes = len(self.cfg["chains"]), len(self.cfg["tags"]) or 1
+        self.model.initialize(X=docs, Y=sizes)
+
+    def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
+        """`None` for a Doc that keeps the trees that it has."""
+        docs = list(docs)
+        parses: list[Any] = [
+            Parse([], []) if self.overwrite or self.spans_key not in doc.spans else None
+            for doc in docs
+        ]
+        sentences = [
+            (i, words)
+            for i, doc in enumerate(docs)
+            for words in (sentence_words(doc) if parses[i] else ())
+        ]
+        if not (pieces := self._pieces(docs, sentences)):
+            return parses
+        texts, rows = model_inputs(self.model, docs, pieces)
+        states = self.model.predict(texts)
+        for i, words in sentences:
+            parses[i].constituents.append((words[0], words[-1] + 1, ROOT))
+        for piece, parse in zip(
+            pieces, self._decode(pieces, states, rows), strict=True
+        ):
+            parses[piece.doc].constituents.extend(parse.constituents)
+            parses[piece.doc].tags.extend(parse.tags)
+        return parses
+
+    def set_annotations(self, docs: Iterable[Doc], parses: list[Parse | None]) -> None:
+        for doc, parse in zip(docs, parses, strict=True):
+            if parse is not None:
+                write_constituents(doc, parse.constituents, self.spans_key, parse.tags)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, "ConstituencyParser.update")
+        docs = [example.predicted for example in examples]
+        gold = [
+            (i, sentence)
+            for i, example in enumerate(examples)
+            for sentence in gold_sentences(example, self.spans_key)
+        ]
+        pieces = self._pieces(docs, [(i, sentence.tokens) for i, sentence in gold])
+        texts, rows = model_inputs(self.model, docs, pieces)
+        # A listener must take its turn even with nothing to learn, or its source waits.
+        if not any(map(len, texts)):
+            return losses
+        set_dropout_rate(self.model, drop)
+        ops, (_, spans, tags) = self.model.ops, self.model.layers
+        states, backprop_states = self.model.begin_update(texts)
+        d_states, total = ops.alloc2f(*states.shape), 0.0
+        for part, index, lengths in parts(rows):
+            index = ops.xp.asarray(index)
+            targets = [
+                self._labels.targets(gold[p.sentence][1], p.first, len(p.tokens))
+                for p in pieces[part]
+            ]
+            heads = (spans, (states[index], lengths)), (tags, (states[index],))
+            for (head, x), ids in zip(heads, zip(*targets, strict=True), strict=True):
+                logits, backprop = head.begin_update(x)
+                loss, d_logits = cross_entropy(ops, logits, np.concatenate(ids))
+                d_states[index] += backprop(d_logits)
+                total += loss
+        backprop_states(d_states)
+        if sgd is not None:
+            self.finish_update(sgd)
+        losses[self.name] += float(total)
+        return losses
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return self.scorer(examples, spans_key=self.spans_key) if self.scorer else {}
+
+    def from_disk(self, path: Any, *, exclude: Any = ()) -> "ConstituencyParser":
+        super().from_disk(path, exclude=exclude)
+        return self._load_labels()
+
+    def from_bytes(
+        self, bytes_data: bytes, *, exclude: Any = ()
+    ) -> "ConstituencyParser":
+        super().from_bytes(bytes_data, exclude=exclude)
+        return self._load_labels()
+
+    def _load_labels(self) -> "ConstituencyParser":
+        check_format(self.name, self.cfg["version"], FORMAT_VERSION)
+        self._labels = Labels(self.cfg["chains"], self.cfg["tags"])
+        for name in (ROOT, *self.labels):
+            self.vocab.strings.add(name)
+        return self
+
+    def _pieces(
+        self, docs: list[Doc], sentences: list[tuple[int, list[int]]]
+    ) -> list[Piece]:
+        return [
+            Piece(i, number, *run)
+            for number, (i, words) in enumerate(sentences)
+            for run in cut(docs[i], words, self.max_length)
+        ]
+
+    def _decode(
+        self, pieces: list[Piece], states: Any, rows: list[np.ndarray]
+    ) -> list[Parse]:
+        ops, (_, spans, tags) = self.model.ops, self.model.layers
+        chains, gains, tag_ids = [], [], []
+        for _, index, lengths in parts(rows):
+            x = states[ops.xp.asarray(index)]
+            wholes = np.cumsum(span_counts(lengths)) - lengths
+            logits = ops.to_numpy(spans.predict((x, lengths)))
+            best, gain = self._labels.choose(logits, wholes)
+            chains.append(best)
+            gains.append(gain)
+            tag_ids += tags.predict((x,)).argmax(axis=1).tolist()
+        lengths = np.array([len(piece.tokens) for piece in pieces])
+        chain_ids = np.concatenate(chains)
+        chosen = best_trees(np.concatenate(gains), lengths)
+        chosen = chosen[chain_ids[chosen] > 0]
+        names = (self._labels.tags[i] for i in tag_ids if self._labels.tags)
+        parses = [Parse([], list(islice(names, size))) for size in lengths.tolist()]
+        columns = (x[chosen].tolist() for x in (*all_spans(lengths), chain_ids))
+        for i, start, end, chain in zip(*columns, strict=True):
+            bounds = pieces[i].tokens[start], pieces[i].tokens[end - 1] + 1
+            parses[i].constituents.extend(
+                (*bounds, label) for label in self._labels.chains[chain]
+            )
+        return parses
+
+
+@Language.factory(
+    NAME,
+    assigns=["doc.spans"],
+    default_config=DEFAULT_CONFIG,
+    default_score_weights={
+        "bracket_f": 1.0,
+        "bracket_p": 0.0,
+        "bracket_r": 0.0,
+        "bracket_exact": None,
+        "bracket_per_type": None,
+    },
+)
+def make_constituency_parser(
+    nlp: Language,
+    name: str,
+    model: Model,
+    spans_key: str,
+    max_length: int,
+    overwrite: bool,
+    scorer: Callable | None,
+) -> ConstituencyParser:
+    return ConstituencyParser(
+        nlp.vocab,
+        model,
+        name,
+        spans_key=spans_key,
+        max_length=max_length,
+        overwrite=overwrite,
+        scorer=scorer,
+    )

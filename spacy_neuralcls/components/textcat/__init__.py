@@ -1,0 +1,1 @@
+"""The `neural_textcat` component."""

@@ -1,0 +1,104 @@
+"""What is fitted on dev: how to blend the two paths, and where to draw lines."""
+
+import numpy as np
+
+from ...runtime.decisions import CatsTask
+from ..losses import loss_and_gradient
+
+# The weights of the network, the n-gram model and a constant. Each task has the
+# mean and the deviation of a normal prior, which steadies a small dev set.
+UNCALIBRATED = (1.0, 0.0, 0.0)
+PRIORS = {
+    "textcat": ((0.6, 2.0, 0.0), (0.3, 3.0, 1.0)),
+    "multilabel": ((0.6, 2.0, 0.0), (0.3, 3.0, 2.0)),
+    "regression": ((0.5, 0.5, 0.0), (0.3, 0.3, 0.3)),
+}
+# Without vectors, a network that has seen few texts seldom adds to the n-grams,
+# and a dev set under this size cannot show that. The network's prior is then:
+SMALL_DEV, UNPROVEN_NETWORK = 200, (0.1, 0.15)
+# A dev set of fewer texts than this counts for less than its size.
+FEW_TEXTS = 30
+# A label with fewer dev texts takes the threshold that suits all labels together.
+MIN_POSITIVES = 8
+# One text's score can differ by this share with its place in a batch.
+NOISE = 1e-5
+# No probability reaches this.
+NEVER = 2.0
+
+
+def fit_blend(
+    task: CatsTask,
+    paths: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    *,
+    has_vectors: bool,
+) -> list[float]:
+    """The likeliest weights for `paths`, (3, texts, labels).
+
+    With the network alone, this is temperature scaling (Guo et al., 2017).
+    """
+    # Importing this is slow, and only training needs it.
+    from scipy.optimize import minimize
+
+    mean, deviation = np.array(PRIORS[task])
+    if not paths[1].any():
+        mean, deviation = np.array(UNCALIBRATED), np.ones(3)
+    elif not has_vectors and len(truth) < SMALL_DEV:
+        mean[0], deviation[0] = UNPROVEN_NETWORK
+        if task == "regression":
+            # Shares that fall short of 1 would pull every number to the mean.
+            mean[1] = 1 - mean[0]
+    deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
+
+    def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = np.tensordot(blend, paths, 1)
+        loss, d_logits = loss_and_gradient(task, logits, truth, weights)
+        gap = (blend - mean) / deviation
+        gradient = np.tensordot(paths, d_logits) + gap / deviation
+        return float(loss) + gap @ gap / 2, gradient
+
+    bounds = [(0.01, None), (0, None), (None, None)]
+    return minimize(objective, mean, jac=True, bounds=bounds).x.tolist()
+
+
+def fit_thresholds(
+    task: CatsTask, scores: np.ndarray, truth: np.ndarray, precision: float | None
+) -> list[float]:
+    """For each label, the probability that it needs to be given as an answer."""
+    known, true = ~np.isnan(truth), truth >= 0.5
+    if task == "multilabel":
+        pooled = best_threshold(scores[known], true[known], precision)
+        if precision is None and true.sum() < FEW_TEXTS:
+            return [0.5] * truth.shape[1]
+        return [
+            best_threshold(column[rows], hits[rows], precision)
+            if hits.sum() >= MIN_POSITIVES
+            else pooled
+            for column, hits, rows in zip(scores.T, true.T, known.T, strict=True)
+        ]
+    if precision is None:
+        return [0.0] * truth.shape[1]
+    right = true[np.arange(len(true)), scores.argmax(axis=1)]
+    return [best_threshold(scores.max(axis=1), right, precision)] * truth.shape[1]
+
+
+def best_threshold(
+    scores: np.ndarray, right: np.ndarray, precision: float | None
+) -> float:
+    """The lowest that keeps `precision` or, with `None`, the one with the best F."""
+    order = np.argsort(-scores)
+    ranked = np.append(scores[order], 0.0)
+    can_cut = ranked[1:] < (1 - NOISE) * ranked[:-1]
+    can_cut[-1:] = True
+    answers = np.flatnonzero(can_cut) + 1
+    hits = right[order].cumsum()[can_cut]
+    if precision is None:
+        if not right.any():
+            return 0.5
+        last = int(np.argmax(hits / (answers + hits[-1])))
+    elif (reached := np.flatnonzero(hits / answers >= precision)).size:
+        last = int(reached[-1])
+    else:
+        return NEVER
+    return float(ranked[answers[last] - 1 : answers[last] + 1].mean())

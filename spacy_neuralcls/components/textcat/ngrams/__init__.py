@@ -1,0 +1,1 @@
+"""The linear n-gram model that is blended with the network."""

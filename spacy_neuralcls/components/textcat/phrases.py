@@ -1,0 +1,104 @@
+"""The phrases of a Doc's trees: as more to learn from, and as more to label."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ...architectures.excerpts import excerpts
+from ...trees.shapes import Bounds
+from ...trees.spans import read_bounds, word_positions
+from .readout import Readout
+from .targets import Target
+
+# Of the phrases that must be encoded alone, each step draws this many from a text.
+SAMPLED = 6
+
+
+class PhraseBatch(NamedTuple):
+    """`truth` and `weights` have a row for each of the `nodes` of each Doc."""
+
+    docs: list[Doc]
+    nodes: list[list[Bounds]]
+    truth: np.ndarray
+    weights: np.ndarray
+
+
+def find_phrases(doc: Doc, key: str) -> list[Bounds]:
+    """Each constituent and each word, once. A Doc without trees has none."""
+    if key not in doc.spans:
+        return []
+    words = ((i, i + 1) for i in word_positions(doc))
+    return list(dict.fromkeys([*read_bounds(doc, key), *words]))
+
+
+def phrase_docs(doc: Doc, phrases: Iterable[Bounds], keys: Sequence[str]) -> list[Doc]:
+    return list(excerpts(doc, (np.arange(*bounds) for bounds in phrases), keys))
+
+
+def phrase_batch(
+    examples: Sequence[Example],
+    targets: Sequence[Target],
+    readout: Readout,
+    key: str,
+    *,
+    prefix: str,
+    tree_keys: Sequence[str],
+) -> PhraseBatch:
+    """The texts, with the phrases that the gold trees label.
+
+    A phrase that is a node of a tree encoder's tree comes from the text's own
+    pass. Any other becomes a Doc of its own.
+    """
+    docs: list[Doc] = []
+    nodes: list[list[Bounds]] = []
+    # Few rows differ, so each is made once, and the weights are put on after.
+    distinct = [target._replace(weight=1.0) for target in targets]
+    row_of_label: dict[str, int | None] = {}
+    rows, scales = [], []
+    for i, (example, target) in enumerate(zip(examples, targets, strict=True)):
+        doc, labelled = target.doc, {}
+        if not len(doc):
+            continue
+        for bounds, label in _gold_phrases(example, key).items():
+            if label not in row_of_label:
+                cats = phrase_cats(label, prefix, readout)
+                row_of_label[label] = len(distinct) if cats else None
+                distinct += [Target(doc, cats, 1.0)] if cats else []
+            if (row := row_of_label[label]) is not None:
+                labelled[bounds] = row
+        if target.cats:
+            labelled.pop((0, len(doc)), None)
+        in_tree = set(find_phrases(doc, key) if tree_keys else ())
+        own = [bounds for bounds in labelled if bounds in in_tree]
+        others = [bounds for bounds in labelled if bounds not in in_tree]
+        others = random.sample(others, min(len(others), SAMPLED))
+        docs += [doc, *phrase_docs(doc, others, tree_keys)] if others else [doc]
+        nodes += [[(0, len(doc)), *own], *([(0, e - s)] for s, e in others)]
+        rows += [i, *(labelled[bounds] for bounds in own + others)]
+        scales += [target.weight] * (1 + len(own + others))
+    truth, weights = readout.truth(distinct)
+    return PhraseBatch(docs, nodes, truth[rows], weights[rows] * np.c_[scales])
+
+
+def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:
+    doc = example.predicted
+    labels: dict[Bounds, str] = {}
+    for span in example.reference.spans.get(key, ()):
+        if found := doc.char_span(span.start_char, span.end_char):
+            labels.setdefault((found.start, found.end), span.label_)
+    return labels
+
+
+def phrase_cats(label: str, prefix: str, readout: Readout) -> dict[str, float] | None:
+    """`None` for a label that this component does not have."""
+    name = label.removeprefix(prefix)
+    if readout.task != "regression":
+        return {name: 1.0} if name in readout.labels else None
+    try:
+        return {readout.labels[0]: float(name)} if len(readout.labels) == 1 else None
+    except ValueError:
+        return None

@@ -1,0 +1,398 @@
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
+
+from ...architectures.checks import check_format
+from ...architectures.classifier import (
+    classify_nodes,
+    predict_logits,
+    predict_nodes,
+    use_logits,
+    use_tokenizer,
+)
+from ...architectures.engine.cache import words_of
+from ...architectures.excerpts import excerpts
+from ...architectures.normal_docs import is_blank_doc
+from ...runtime import readout as runtime
+from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
+from ...trees.shapes import Bounds
+from ...trees.spans import DEFAULT_KEY
+from ..losses import loss_and_gradient
+from ..scores import Scores
+from .attribution import attribute
+from .dev_corpus import dev_fingerprint, fingerprint
+from .ngrams.model import NgramModel, fit_ngram_model
+from .ngrams.tokens import Tokens
+from .phrases import find_phrases, phrase_batch, phrase_docs
+from .readout import FORMAT_VERSION, Readout
+from .settings import NAME, Settings
+from .shared_labels import warn_of_shared_labels
+from .targets import Target, find_spans, infer_task, is_labelled, read_targets
+from .thresholds import Thresholds, read_assignments, record_assignments
+
+DEFAULT_CONFIG = {
+    "model": {
+        "@architectures": "spacy_neuralcls.Classifier.v2",
+        "encode": {"@architectures": "spacy_neuralcls.BiLSTM.v2"},
+    },
+    "task": None,
+    "ngrams": True,
+    "class_weights": None,
+    "precision": None,
+    # A section even when empty, or spacy.load could not override a label in it.
+    "thresholds": {},
+    "spans": None,
+    "phrases": False,
+    "prefix": "",
+}
+
+
+class NeuralTextcat(TrainablePipe):
+    """Labels or numbers for texts, sentences and spans."""
+
+    def __init__(
+        self, vocab: Vocab, model: Model, name: str, settings: Settings
+    ) -> None:
+        settings.check_model(model)
+        self.vocab, self.model, self.name, self.settings = vocab, model, name, settings
+        self.scorer = None
+        self._readout = Readout(settings.task)
+        self.cfg = self._readout.cfg
+        self._dev_fingerprint: int | None = None
+        key = model.get_ref("encode").attrs["spans_key"]
+        self._tree_keys = [] if key is None else [key]
+        self._phrase_key = key or DEFAULT_KEY
+        use_logits(model)
+        model.attrs["ngrams"] = NgramModel()
+        if not Span.has_extension("cats"):
+            Span.set_extension("cats", default=None)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._readout.labels)
+
+    @property
+    def label_data(self) -> tuple[str, ...]:
+        return self.labels
+
+    @property
+    def task(self) -> CatsTask:
+        return self._readout.task
+
+    @property
+    def prefix(self) -> str:
+        return self.settings.prefix
+
+    @property
+    def precision(self) -> float | None:
+        return self.settings.precision
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The probability that each label needs to be an answer.
+
+        What is assigned to it, or to a label in it, is saved with the component.
+        """
+        assigned = read_assignments(self.cfg["thresholds"], self.settings.thresholds)
+        return Thresholds(self._default_thresholds() | assigned, self._assign)
+
+    @thresholds.setter
+    def thresholds(self, values: Mapping[str, float]) -> None:
+        defaults = self._default_thresholds()
+        changed = {k: v for k, v in values.items() if (k, v) not in defaults.items()}
+        self.cfg["thresholds"] = self._records(changed)
+
+    def predict(self, docs: Iterable[Doc]) -> np.ndarray:
+        """(texts, labels): a row for each Doc, followed by those of its spans."""
+        docs = list(docs)
+        if not (self.settings.spans or self.settings.phrases):
+            return self._scores(docs)
+        spans = [self._spans(doc) for doc in docs]
+        # The n-grams have no one pass over a tree, and an empty text has no tree.
+        one_pass = self.settings.phrases and self._tree_keys and any(spans)
+        has_ngrams = self.model.attrs["ngrams"].blocks
+        if one_pass and not has_ngrams and not any(map(is_blank_doc, docs)):
+            return self._readout.scores(self._node_paths(docs, spans))
+        texts = []
+        for doc, bounds in zip(docs, spans, strict=True):
+            texts += (
+                [doc, *phrase_docs(doc, bounds, self._tree_keys)] if bounds else [doc]
+            )
+        return self._scores(texts)
+
+    def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
+        warn_of_shared_labels(self)
+        names = [self.prefix + label for label in self.labels]
+        rows = (zip(names, row, strict=True) for row in scores.tolist())
+        has_spans = self.settings.spans or self.settings.phrases
+        for doc in docs:
+            doc.cats.update(next(rows))
+            for start, end in self._spans(doc) if has_spans else ():
+                extensions = doc[start:end]._
+                extensions.cats = (extensions.cats or {}) | dict(next(rows))
+
+    def compile_readout(self) -> runtime.Readout:
+        """The labels, calibration and thresholds as they are now, for the engine."""
+        return self._readout.compile(self.thresholds, self.precision)
+
+    def decide(self, text: Doc | Span) -> Decision:
+        """The answer for a Doc or span that this component has processed."""
+        if self.task == "regression":
+            raise ValueError(f"'{self.name}' predicts numbers: read them in doc.cats.")
+        cats = self._cats(text)
+        if is_blank_doc(text):
+            return NO_TEXT
+        return choose(cats, self.thresholds, exclusive=self.task == "textcat")
+
+    def explain(self, text: Doc | Span, label: str | None = None) -> list[float]:
+        """For each token, how far the label's log-odds, or number, fall without it.
+
+        The label is by default the one with the highest score.
+        """
+        if label is None:
+            cats = self._cats(text)
+            label = max(cats, key=cats.__getitem__)
+        self._readout.check_labels("explain()", [label])
+        column = self.labels.index(label)
+        if isinstance(text, Span):
+            tokens = np.arange(text.start, text.end)
+            (text,) = excerpts(text.doc, [tokens], self._tree_keys)
+
+        def odds(docs: list[Doc]) -> np.ndarray:
+            logits = self._readout.logits(self._paths(docs))
+            return runtime.log_odds(self.task, logits, column)
+
+        return attribute(text, odds, self._tree_keys)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        """Find the labels and the task, create the network, and fit the n-grams."""
+        # Each call reads the whole corpus.
+        examples = list(get_examples())
+        validate_get_examples(lambda: examples, "NeuralTextcat.initialize")
+        targets = self._targets(examples)
+        for label in labels or sorted({n for t in targets for n in t.cats or ()}):
+            self.add_label(label)
+        self._require_labels()
+        task = self.settings.task or infer_task(targets)
+        self._readout.initialize(targets, task, self.settings.class_weights)
+        self._readout.check_labels("thresholds", self.settings.thresholds)
+        docs = [target.doc for target in targets]
+        truth, weights = self._readout.truth(targets)
+        if nlp is not None:
+            use_tokenizer(self.model, nlp.tokenizer)
+        # A layer that copies vectors keeps those of the words that it is shown.
+        copies = any("own_vectors" in node.attrs for node in self.model.walk())
+        self.model.initialize(X=docs if copies else docs[:10], Y=truth[:10])
+        if self.settings.ngrams:
+            reads_text = "reader" in self.model.attrs
+            tokens = Tokens.of(words_of(self.model, doc) for doc in docs)
+            self.model.attrs["ngrams"] = fit_ngram_model(
+                tokens,
+                truth,
+                weights,
+                task,
+                may_count_by_word=reads_text,
+            )
+        self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
+
+    def add_label(self, label: str) -> int:
+        if not isinstance(label, str):
+            raise ValueError(f"A label must be a string, but is {label!r}.")
+        if label in self._readout.labels:
+            return 0
+        self._readout.labels.append(label)
+        self.vocab.strings.add(self.prefix + label)
+        self.model.attrs["resize_output"](self.model, len(self._readout.labels))
+        # The n-grams know nothing of the new label, and would vote it down.
+        self.cfg["calibration"] = None
+        return 1
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples)
+        validate_examples(examples, "NeuralTextcat.update")
+        targets = self._targets(examples)
+        if not any(len(target.doc) for target in targets):
+            return losses
+        true = (n for t in targets for n, value in (t.cats or {}).items() if value)
+        self._readout.check_labels("a training example", true)
+        set_dropout_rate(self.model, drop)
+        (logits, backprop), truth, weights = self._begin_update(examples, targets)
+        loss, d_logits = loss_and_gradient(
+            self.task,
+            logits,
+            truth,
+            weights,
+            smoothing=self.model.get_ref("output_layer").attrs["label_smoothing"],
+        )
+        backprop(d_logits)
+        if sgd is not None:
+            self.finish_update(sgd)
+        losses[self.name] += float(loss)
+        return losses
+
+    def calibrate(self, examples: Iterable[Example]) -> None:
+        """Fit the temperature, the n-grams' share and the thresholds on dev data.
+
+        The predicted Docs must have been through any component that this one needs.
+        """
+        if not (targets := self._labelled(examples)):
+            raise ValueError(f"No example has labels to calibrate '{self.name}' with.")
+        self._calibrate(targets, self._paths([target.doc for target in targets]))
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
+        """On the dev corpus of a training run, this calibrates first."""
+        examples = list(examples)
+        if not (targets := self._labelled(examples)):
+            return {"cats_score": None}
+        paths = self._paths([target.doc for target in targets])
+        if self._dev_fingerprint == fingerprint(examples):
+            self._calibrate(targets, paths)
+        scores = self._readout.evaluate(targets, paths, self.thresholds)
+        # The scores of two classifiers in one pipeline would overwrite each other.
+        own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
+        return scores | own
+
+    def from_disk(self, path: Any, *, exclude: Any = ()) -> "NeuralTextcat":
+        super().from_disk(path, exclude=exclude)
+        return self._check_version()
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Any = ()) -> "NeuralTextcat":
+        super().from_bytes(bytes_data, exclude=exclude)
+        return self._check_version()
+
+    def _check_version(self) -> "NeuralTextcat":
+        check_format(self.name, self.cfg["version"], FORMAT_VERSION)
+        if self.labels:
+            self._readout.check_labels("thresholds", self.settings.thresholds)
+        return self
+
+    def _default_thresholds(self) -> dict[str, float]:
+        return self._readout.thresholds(self.precision) | self.settings.thresholds
+
+    def _assign(self, thresholds: Mapping[str, float]) -> None:
+        self.cfg["thresholds"] |= self._records(thresholds)
+
+    def _records(self, thresholds: Mapping[str, float]) -> dict[str, list[str]]:
+        if thresholds and self.task == "regression":
+            raise ValueError(f"'{self.name}' predicts numbers, and has no thresholds.")
+        self._readout.check_labels("thresholds", thresholds)
+        return record_assignments(thresholds, self.settings.thresholds)
+
+    def _scores(self, docs: list[Doc]) -> np.ndarray:
+        scores = self._readout.scores(self._paths(docs))
+        if self.task != "regression":
+            scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
+        return scores
+
+    def _calibrate(self, targets: list[Target], paths: np.ndarray) -> None:
+        holds_some = any(node.attrs.get("own_vectors") for node in self.model.walk())
+        has_vectors = holds_some or len(self.vocab.vectors) > 0
+        self._readout.calibrate(targets, paths, self.precision, has_vectors=has_vectors)
+
+    def _paths(self, docs: list[Doc]) -> np.ndarray:
+        self._require_labels()
+        if not docs:
+            return _stack(np.empty((0, len(self.labels)), np.float32), None)
+        logits, ngram_scores = predict_logits(self.model, docs)
+        return _stack(self.model.ops.to_numpy(logits), ngram_scores)
+
+    def _node_paths(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
+        nodes = [[(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True)]
+        rows = self.model.ops.to_numpy(predict_nodes(self.model, docs, nodes))
+        return _stack(rows, None)
+
+    def _begin_update(self, examples: list[Example], targets: list[Target]) -> Any:
+        """The network's logits with their callback, the truth, and its weights."""
+        if not self.settings.phrases:
+            docs = [target.doc for target in targets]
+            return self.model.begin_update(docs), *self._readout.truth(targets)
+        docs, nodes, truth, weights = phrase_batch(
+            examples,
+            targets,
+            self._readout,
+            self._phrase_key,
+            prefix=self.prefix,
+            tree_keys=self._tree_keys,
+        )
+        if self._tree_keys:
+            return classify_nodes(self.model, docs, nodes, True), truth, weights
+        return self.model.begin_update(docs), truth, weights
+
+    def _spans(self, doc: Doc) -> list[Bounds]:
+        if self.settings.phrases:
+            return find_phrases(doc, self._phrase_key)
+        return [(span.start, span.end) for span in find_spans(doc, self.settings.spans)]
+
+    def _targets(self, examples: Iterable[Example]) -> list[Target]:
+        return [
+            *read_targets(examples, self.prefix, self.settings.spans, self._tree_keys)
+        ]
+
+    def _labelled(self, examples: Iterable[Example]) -> list[Target]:
+        return [t for t in self._targets(examples) if is_labelled(t, self.task)]
+
+    def _cats(self, text: Doc | Span) -> dict[str, float]:
+        cats = text.cats if isinstance(text, Doc) else text._.cats or {}
+        try:
+            return {label: cats[self.prefix + label] for label in self.labels}
+        except KeyError:
+            raise ValueError(f"'{self.name}' has not processed this text.") from None
+
+
+def _stack(logits: np.ndarray, ngram_scores: np.ndarray | None) -> np.ndarray:
+    ngram_scores = np.zeros_like(logits) if ngram_scores is None else ngram_scores
+    return np.stack([logits, ngram_scores, np.ones_like(logits)])
+
+
+@Language.factory(
+    NAME,
+    assigns=["doc.cats"],
+    default_config=DEFAULT_CONFIG,
+    default_score_weights={"cats_score": 1.0, "cats_score_desc": None},
+)
+def make_neural_textcat(
+    nlp: Language,
+    name: str,
+    model: Model,
+    task: str | None,
+    ngrams: bool,
+    class_weights: str | dict[str, float] | None,
+    precision: float | None,
+    thresholds: dict[str, float] | None,
+    spans: str | None,
+    prefix: str,
+    phrases: bool = False,
+) -> NeuralTextcat:
+    settings = Settings(
+        task=task,  # type: ignore[arg-type]
+        ngrams=ngrams,
+        class_weights=class_weights,  # type: ignore[arg-type]
+        precision=precision,
+        thresholds=thresholds or {},
+        spans=spans,
+        phrases=phrases,
+        prefix=prefix,
+    )
+    return NeuralTextcat(nlp.vocab, model, name, settings)

@@ -1,0 +1,159 @@
+"""All that `neural_textcat` learns beside weights, and how it reads logits by it."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...runtime import readout as runtime
+from ...runtime.decisions import CatsTask
+from ..scores import Scores, score_labels, score_numbers
+from .calibration import UNCALIBRATED, fit_blend, fit_thresholds
+from .targets import ClassWeights, Target, class_weights, truth_matrix, weight_matrix
+
+FORMAT_VERSION = 1
+
+
+class Readout:
+    """`cfg` is the component's own, which spaCy saves and loads in place.
+
+    `paths` are (3, texts, labels): the network's logits, the n-grams' and ones.
+    """
+
+    def __init__(self, task: CatsTask | None) -> None:
+        self.cfg: dict[str, Any] = {
+            "version": FORMAT_VERSION,
+            "task": task,
+            "labels": [],
+            "class_weights": {},
+            # In regression, each label's mean and standard deviation.
+            "scales": {},
+            "calibration": None,
+            # Those that were assigned to `pipe.thresholds`.
+            "thresholds": {},
+        }
+
+    @property
+    def task(self) -> CatsTask:
+        return self.cfg["task"]
+
+    @property
+    def labels(self) -> list[str]:
+        return self.cfg["labels"]
+
+    def check_labels(self, setting: str, names: Iterable[str]) -> None:
+        if unknown := sorted(set(names).difference(self.labels)):
+            raise ValueError(
+                f"neural_textcat: {setting} names {unknown[0]!r}, which is not among "
+                f"its {len(self.labels)} labels, such as {self.labels[:8]}."
+            )
+
+    def initialize(
+        self, targets: Sequence[Target], task: CatsTask, weights: ClassWeights
+    ) -> None:
+        if task == "textcat" and len(self.labels) < 2:
+            raise ValueError("neural_textcat needs two or more exclusive labels.")
+        self.cfg.update(task=task, scales={}, calibration=None)
+        truth = truth_matrix(targets, self.labels, task)
+        self.cfg["class_weights"] = class_weights(weights, truth, self.labels, task)
+        self.check_labels("class_weights", self.cfg["class_weights"])
+        if task == "regression":
+            counted = truth[[target.weight > 0 for target in targets]]
+            for label, column in zip(self.labels, counted.T, strict=True):
+                if (known := column[~np.isnan(column)]).size:
+                    scale = [float(known.mean()), float(known.std()) or 1.0]
+                    self.cfg["scales"][label] = scale
+
+    def truth(self, targets: Sequence[Target]) -> tuple[np.ndarray, np.ndarray]:
+        """What the paths are to predict, and the weight of each cell."""
+        truth = truth_matrix(targets, self.labels, self.task)
+        given = self.cfg["class_weights"]
+        by_label = np.array([given.get(label, 1.0) for label in self.labels])
+        mean, deviation = self._scales()
+        weights = weight_matrix(targets, truth, by_label, self.task)
+        return (truth - mean) / deviation, weights
+
+    def logits(self, paths: np.ndarray) -> np.ndarray:
+        """Calibrated logits or, in regression, numbers on the labels' own scale."""
+        mean, deviation = self._scales()
+        return np.einsum("p,ptl->tl", self._blend(), paths) * deviation + mean
+
+    def scores(self, paths: np.ndarray) -> np.ndarray:
+        return runtime.activate(self.task, self.logits(paths))
+
+    def calibrate(
+        self,
+        targets: Sequence[Target],
+        paths: np.ndarray,
+        precision: float | None,
+        *,
+        has_vectors: bool,
+    ) -> None:
+        truth, weights = self.truth(targets)
+        blend = fit_blend(self.task, paths, truth, weights, has_vectors=has_vectors)
+        fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
+        self.cfg["calibration"] = fitted
+        if self.task != "regression":
+            lines = fit_thresholds(self.task, self.scores(paths), truth, precision)
+            fitted["thresholds"] = dict(zip(self.labels, lines, strict=True))
+
+    def thresholds(self, precision: float | None) -> dict[str, float]:
+        fitted = self.cfg["calibration"] or {"precision": None, "thresholds": {}}
+        # spaCy's JSON reads 0.95 back as 0.9500000000000001.
+        if not math.isclose(fitted["precision"] or 0, precision or 0):
+            raise ValueError(
+                f"neural_textcat is not calibrated for precision = {precision}. "
+                "Call its calibrate() with dev examples."
+            )
+        default = 0.5 if self.task == "multilabel" else 0.0
+        return fitted["thresholds"] or dict.fromkeys(self.labels, default)
+
+    def compile(
+        self, thresholds: Mapping[str, float], precision: float | None
+    ) -> runtime.Readout:
+        """For the engine's model."""
+        means, deviations = self._scales().tolist()
+        return runtime.Readout(
+            task=self.task,
+            labels=[*self.labels],
+            blend=[*self._blend()],
+            means=means,
+            deviations=deviations,
+            thresholds=[float(thresholds.get(label, 0.5)) for label in self.labels],
+            precision=precision,
+            scores_empty_texts=self.task == "regression",
+        )
+
+    def evaluate(
+        self,
+        targets: Sequence[Target],
+        paths: np.ndarray,
+        thresholds: Mapping[str, float],
+    ) -> Scores:
+        scores = self.scores(paths)
+        if self.task == "regression":
+            return score_numbers(truth_matrix(targets, self.labels, self.task), scores)
+        # A true label that the model lacks is a column that it never chooses.
+        true = {
+            name for t in targets for name, value in (t.cats or {}).items() if value
+        }
+        unseen = sorted(true.difference(self.labels))
+        chosen = scores >= np.array([thresholds[label] for label in self.labels])
+        if self.task == "textcat":
+            chosen &= scores == scores.max(axis=1, keepdims=True)
+        padding = (0, 0), (0, len(unseen))
+        return score_labels(
+            truth_matrix(targets, self.labels + unseen, self.task),
+            np.pad(scores, padding),
+            np.pad(chosen, padding),
+            self.labels + unseen,
+            exclusive=self.task == "textcat",
+        )
+
+    def _blend(self) -> Sequence[float]:
+        return (self.cfg["calibration"] or {}).get("blend", UNCALIBRATED)
+
+    def _scales(self) -> np.ndarray:
+        scales = self.cfg["scales"]
+        return np.array([scales.get(label, (0.0, 1.0)) for label in self.labels]).T

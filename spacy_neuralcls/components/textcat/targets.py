@@ -1,0 +1,162 @@
+"""What `neural_textcat` reads from examples: texts, true scores and weights."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from ...architectures.excerpts import excerpts
+from ...runtime.decisions import CatsTask
+
+WEIGHT_KEY = "weight"
+
+ClassWeights = Literal["balanced"] | dict[str, float] | None
+
+
+class Target(NamedTuple):
+    """`cats` is `None` for a text that has no labels for this component."""
+
+    doc: Doc
+    cats: dict[str, float] | None
+    weight: float
+
+
+def read_targets(
+    examples: Iterable[Example],
+    prefix: str,
+    spans: str | None,
+    tree_keys: Sequence[str],
+) -> Iterator[Target]:
+    """A target for each example and, with `spans`, for each span that it labels."""
+    for example in examples:
+        doc, gold = example.predicted, example.reference
+        weight = gold.user_data.get(WEIGHT_KEY, 1.0)
+        if not isinstance(weight, int | float | np.number) or not 0 <= weight < np.inf:
+            raise ValueError(
+                f'user_data["{WEIGHT_KEY}"] must be a number, at least 0, but is '
+                f"{weight!r}."
+            )
+        cats = _own(gold.cats, prefix)
+        # Other components' labels, or those of spans, say nothing about this text.
+        unlabelled = not cats and (prefix or spans)
+        yield Target(doc, None if unlabelled else cats, float(weight))
+        if spans is not None:
+            labelled = _labelled_spans(doc, gold, spans, prefix)
+            parts = excerpts(
+                doc, (np.arange(*bounds) for bounds in labelled), tree_keys
+            )
+            for part, cats in zip(parts, labelled.values(), strict=True):
+                yield Target(part, cats, float(weight))
+
+
+def is_labelled(target: Target, task: CatsTask) -> bool:
+    if target.cats is None or task == "multilabel":
+        return target.cats is not None
+    return any(target.cats.values()) if task == "textcat" else bool(target.cats)
+
+
+def find_spans(doc: Doc, spans: str | None) -> list[Span]:
+    """The spans that the setting `spans` names."""
+    if spans is None or not len(doc):
+        return []
+    if spans == "ents":
+        return list(doc.ents)
+    if spans == "sents" and doc.has_annotation("SENT_START"):
+        return list(doc.sents)
+    if spans == "sents" or spans not in doc.spans:
+        lack = "sentence boundaries" if spans == "sents" else f'doc.spans["{spans}"]'
+        maker = "sentencizer" if spans == "sents" else "component that writes them"
+        raise ValueError(
+            f'neural_textcat with spans = "{spans}" needs {lack}, and this Doc has '
+            f"none. Put a {maker} before it."
+        )
+    return list(doc.spans[spans])
+
+
+def _labelled_spans(
+    doc: Doc, gold: Doc, key: str, prefix: str
+) -> dict[tuple[int, int], dict[str, float]]:
+    labelled: dict[tuple[int, int], dict[str, float]] = {}
+    for span in gold.spans.get(key, []):
+        cats = _own(span._.cats or ({span.label_: 1.0} if span.label_ else {}), prefix)
+        found = doc.char_span(span.start_char, span.end_char, alignment_mode="expand")
+        if cats and found:
+            labelled.setdefault((found.start, found.end), {}).update(cats)
+    return labelled
+
+
+def _own(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
+    return {
+        name[len(prefix) :]: value
+        for name, value in cats.items()
+        if name.startswith(prefix)
+    }
+
+
+def infer_task(targets: Sequence[Target]) -> CatsTask:
+    """Labels are exclusive if every text's values add up to 1."""
+    totals = [sum(v or 0.0 for v in t.cats.values()) for t in targets if t.cats]
+    names = {name for target in targets for name in target.cats or ()}
+    exclusive = len(names) != 1 and np.allclose(totals, 1, atol=1e-3)
+    return "textcat" if exclusive else "multilabel"
+
+
+def truth_matrix(
+    targets: Sequence[Target], labels: Sequence[str], task: CatsTask
+) -> np.ndarray:
+    """(texts, labels), with NaN where a label is open. An unlisted class is 0."""
+    column = {label: i for i, label in enumerate(labels)}
+    truth = np.full((len(targets), len(labels)), np.nan)
+    for row, target in zip(truth, targets, strict=True):
+        if not is_labelled(target, task):
+            continue
+        cats = target.cats or {}
+        if task != "regression":
+            _check_classes(cats, task)
+            row[:] = 0
+        known = {column[name]: v for name, v in cats.items() if name in column}
+        row[list(known)] = list(known.values())
+    if np.isinf(truth).any():
+        raise ValueError("neural_textcat: a value in doc.cats is infinite.")
+    return truth
+
+
+def _check_classes(cats: Mapping[str, float], task: CatsTask) -> None:
+    given = {name: value for name, value in cats.items() if value}
+    if any(value < 0 or value > 1 for value in given.values()):
+        raise ValueError(
+            f"neural_textcat: the values in doc.cats must be from 0 to 1, but are "
+            f'{given}. To predict numbers, set task = "regression".'
+        )
+    if task == "textcat" and not abs(sum(given.values()) - 1) < 1e-2:
+        raise ValueError(
+            f"neural_textcat: exclusive labels must add up to 1, but are {given}. If "
+            'a text can have several, set task = "multilabel".'
+        )
+
+
+def class_weights(
+    setting: ClassWeights, truth: np.ndarray, labels: Sequence[str], task: CatsTask
+) -> dict[str, float]:
+    if isinstance(setting, str):
+        positives = np.maximum(np.nansum(truth, axis=0), 1)
+        # Every label then weighs as much as any other, or as its own negatives.
+        if task == "textcat":
+            others = positives.mean()
+        else:
+            others = np.maximum(np.nansum(1 - truth, axis=0), 1)
+        return dict(zip(labels, (others / positives).tolist(), strict=True))
+    return dict(setting or {})
+
+
+def weight_matrix(
+    targets: Sequence[Target], truth: np.ndarray, by_label: np.ndarray, task: CatsTask
+) -> np.ndarray:
+    """(texts, labels): each example's weight times its class's, and 0 where open."""
+    weights = np.array([[target.weight] for target in targets]) * ~np.isnan(truth)
+    true = np.nan_to_num(truth)
+    if task == "textcat":
+        return weights * (true @ by_label)[:, None]
+    return weights if task == "regression" else weights * (1 + true * (by_label - 1))

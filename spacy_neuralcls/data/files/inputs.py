@@ -1,0 +1,83 @@
+"""The files that a list of files and folders stands for."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ...messages import InputError, Report, listed, silent
+from ..formats.detection import ENDINGS
+from .outputs import MANIFEST
+
+Inputs = str | Path | Sequence[str | Path]
+
+_ENDINGS = " ".join(ENDINGS.values()).split()
+# Notes and licences have these endings too, so the content decides.
+_TEXT_ENDINGS = (".txt", ".train", ".valid", ".test")
+_SAMPLE_BYTES = 4096
+
+
+def input_paths(source: Inputs) -> list[Path]:
+    """The files and folders as they were given."""
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    if not paths:
+        raise ValueError("Give at least one file or folder.")
+    return [Path(path) for path in paths]
+
+
+def input_files(source: Inputs, report: Report = silent) -> list[Path]:
+    """Each file once, in the order given. A folder's files are sorted by name."""
+    files: dict[Path, Path] = {}
+    for path in input_paths(source):
+        for file in _data_files(path, report) if path.is_dir() else [path]:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def whole_name(source: Inputs, files: Sequence[Path]) -> Path:
+    """What stands for all the files in a message."""
+    if len(files) == 1:
+        return files[0]
+    first, *others = input_paths(source)
+    return Path(f"{files[0]} and {len(files) - 1:,} more") if others else first
+
+
+def _data_files(folder: Path, report: Report) -> list[Path]:
+    files, others = [], []
+    for path in _walk(folder):
+        if _has_known_format(path):
+            files.append(path)
+        # Spark marks its folders with such files as _SUCCESS.
+        elif not path.name.startswith("_"):
+            others.append(path)
+    if not files and not others:
+        raise InputError(folder, None, "there is no data file in this folder.")
+    if files and others:
+        names = [str(path.relative_to(folder)) for path in others]
+        report(f"Left out of {folder}, as of no known format: {listed(names, 20)}.")
+    # If no name shows a format, --format can still give it.
+    return files or others
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):
+            continue
+        if not path.is_dir():
+            yield path
+        # A model that was saved among its data has a manifest.
+        elif not (path.name.startswith("_") or (path / MANIFEST).exists()):
+            yield from () if _is_loop(path) else _walk(path)
+
+
+def _is_loop(folder: Path) -> bool:
+    return any(folder.samefile(parent) for parent in folder.parents)
+
+
+def _has_known_format(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix not in _TEXT_ENDINGS:
+        return suffix in _ENDINGS
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES).lstrip()
+    first_line = start.partition(b"\n")[0]
+    return start.startswith(b"(") or b"\t" in first_line or b"__label__" in first_line

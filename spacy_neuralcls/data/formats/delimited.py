@@ -1,0 +1,145 @@
+"""CSV and TSV files."""
+
+import csv
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...messages import InputError, Report
+from ..cells import Record, Table
+from ..columns import HEADER_SEARCH_ROWS, Columns, choose_header
+from ..limits import MAX_LINE_CHARS
+from .escapes import NULL_MASK, unescape_formula
+from .tsv import TsvReader
+
+DELIMITERS = (",", "\t", ";", "|")
+# A quote that is still open after this many lines does not enclose a column's name.
+MAX_HEADER_LINES = 1_000
+# In a table of one column, a comma is text.
+_NO_DELIMITER = "\x1f"
+
+
+class Header(NamedTuple):
+    """It spans the lines `start:end`, counted from 0."""
+
+    start: int
+    end: int
+    delimiter: str
+    names: list[str]
+
+
+def read_delimited(
+    path: Path,
+    lines: Iterator[str],
+    columns: Columns,
+    report: Report,
+    *,
+    tsv: bool,
+) -> Table:
+    """The rows below the header, which also shows what separates the cells."""
+    masked = (line.replace("\0", NULL_MASK) for line in lines)
+    header, reader = _open(masked, columns, tsv=tsv)
+    names = [unescape_formula(name.replace(NULL_MASK, "")) for name in header.names]
+    width, is_tsv = len(names), isinstance(reader, TsvReader)
+
+    def records() -> Iterator[Record]:
+        line = header.end + 1
+        try:
+            for cells in reader:
+                cells = [unescape_formula(c.replace(NULL_MASK, "\0")) for c in cells]
+                if len(cells) != width:
+                    surplus = "".join(cells[width:]).replace("\0", "").strip()
+                    cut = 0 < len(cells) < width and cells[-1].startswith('"')
+                    if surplus or (cut and is_tsv):
+                        raise table.miscount(Record(line, cells))
+                    del cells[width:]
+                yield Record(line, cells)
+                line = header.end + 1 + reader.line_num
+        except csv.Error as error:
+            raise InputError(
+                path,
+                line,
+                f"a quote opens in this row and does not close at the end of its cell "
+                f'({error}). Inside a quoted cell, write a quote as "".',
+            ) from None
+        if is_tsv and reader.ambiguous:
+            first, last = (header.end + number for number in reader.ambiguous)
+            report(
+                f"Read lines {first} to {last} as separate rows. If the quotes there "
+                "enclose one cell, give --format csv."
+            )
+
+    advice = "Put quotes around a cell that holds a separator or a line break."
+    table = Table(path, header.start + 1, names, records(), advice)
+    return table
+
+
+def filled_rows(lines: Iterator[str], columns: Columns, *, tsv: bool) -> Iterator[str]:
+    """One string for each row that is neither empty nor the header, to count fast."""
+    header, reader = _open(lines, columns, tsv=tsv)
+    rows = filter(None, map(str.strip, map("".join, reader)))
+    return filter("".join(header.names).strip().__ne__, rows)
+
+
+def find_header(top: list[str], rest: Iterator[str], columns: Columns) -> Header:
+    """The header among the lines of `top`, which grows if a row goes on in `rest`."""
+    # Texts have their own limit, with a better message.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
+    candidates, searched = [], len(top)
+    for delimiter in DELIMITERS:
+        rows = [_row_at(0, top, rest, delimiter)]
+        while rows[-1].end < searched:
+            rows.append(_row_at(rows[-1].end, top, rest, delimiter))
+        at, score = choose_header([row.names for row in rows], columns)
+        width = len(rows[at].names)
+        candidates.append(((score, width > 1, -rows[at].start, width), rows[at]))
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def _row_at(start: int, top: list[str], rest: Iterator[str], delimiter: str) -> Header:
+    def lines() -> Iterator[str]:
+        for i in range(start, start + MAX_HEADER_LINES):
+            if i == len(top):
+                top.extend(islice(rest, 1))
+            if i == len(top):
+                return
+            yield top[i].replace("\0", NULL_MASK)
+
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
+    reader = csv.reader(lines(), strict=True, **dialect)
+    try:
+        names = next(reader)
+    except csv.Error:
+        # A stray quote, as in a title, must not swallow the lines below.
+        reader = csv.reader(islice(lines(), 1), **dialect)
+        names = next(reader)
+    return Header(start, start + reader.line_num, delimiter, names)
+
+
+def _open(lines: Iterator[str], columns: Columns, *, tsv: bool) -> tuple[Header, Any]:
+    """The header, and a reader of the rows below it."""
+    top = _first_lines(lines)
+    header = find_header(top, lines, columns)
+    typed, width = top[header.start : header.end], len(header.names)
+    below = chain(top[header.end :], lines)
+    # Cells that are to be written out again keep their spaces, unless all are padded.
+    padded = next(csv.reader(typed, delimiter=header.delimiter)) != header.names
+    trim = columns.labelled or padded
+    # In a TSV a quote may be text, unless the header shows that cells are quoted.
+    if tsv and '"' not in typed[0] and (header.delimiter == "\t" or width == 1):
+        return header, TsvReader(below, width, skipinitialspace=trim)
+    delimiter = header.delimiter if width > 1 else _NO_DELIMITER
+    return header, csv.reader(
+        below, delimiter=delimiter, skipinitialspace=trim, strict=True
+    )
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    top, filled = [], 0
+    for line in lines:
+        top.append(line)
+        filled += bool(line.strip())
+        if filled == HEADER_SEARCH_ROWS:
+            break
+    return top

@@ -1,0 +1,107 @@
+"""Which format a file has, and which options that format takes."""
+
+import json
+from pathlib import Path
+from typing import Literal, get_args
+
+from ...messages import InputError
+from ..columns import Columns
+from ..options import ReadOptions, TreeLabels
+from .delimited import find_header
+from .lines import FASTTEXT_LABEL
+
+Format = Literal[
+    "csv", "tsv", "jsonl", "xlsx", "parquet", "fasttext", "conllu", "trees", "spacy"
+]
+
+ENDINGS = {
+    "csv": ".csv",
+    "tsv": ".tsv .tab",
+    "jsonl": ".jsonl .ndjson .json",
+    "xlsx": ".xlsx .xlsm",
+    "parquet": ".parquet .pq",
+    "fasttext": ".ft",
+    "conllu": ".conllu",
+    "trees": ".ptb .mrg .trees",
+    "spacy": ".spacy",
+}
+TABLES = ("csv", "tsv", "jsonl", "xlsx", "parquet")
+BINARY = ("xlsx", "parquet", "spacy")
+_FASTTEXT_ENDINGS = (".train", ".valid", ".test")
+_UNREADABLE = {
+    ".xls .xlsb .ods .numbers": "this kind of spreadsheet cannot be read. Save it as "
+    ".xlsx or CSV.",
+    ".gz .bz2 .xz .zst .zip": "this file is compressed. Unpack it first.",
+}
+# The options that only some formats take.
+_OPTIONS = {
+    "text_columns": ("--text-column", TABLES),
+    "label_columns": ("--label-column", TABLES),
+    "label_separator": ("--label-separator", TABLES),
+    "weight_column": ("--weight-column", TABLES),
+    "xpos": ("--xpos", ("conllu",)),
+    "tree_labels": ("--tree-labels", ("trees",)),
+}
+
+
+def format_by_name(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    for endings, cause in _UNREADABLE.items():
+        if suffix in endings.split():
+            raise InputError(path, None, cause)
+    return next(
+        (name for name, ends in ENDINGS.items() if suffix in ends.split()), None
+    )
+
+
+def format_by_content(path: Path, first_line: str, columns: Columns) -> str:
+    """For a file of text. Unlabelled texts may also be plain `lines`."""
+    named, suffix, start = format_by_name(path), path.suffix.lower(), first_line.strip()
+    if FASTTEXT_LABEL.match(start) or (not named and FASTTEXT_LABEL.search(start)):
+        return "fasttext"
+    if named:
+        return named
+    if not columns.labelled:
+        return _unlabelled_format(start, columns)
+    if suffix in _FASTTEXT_ENDINGS:
+        return "fasttext"
+    if suffix == ".txt":
+        # Treebanks and spreadsheets' tab-separated exports both use this ending.
+        return "trees" if start.startswith("(") else "tsv"
+    known = ", ".join(get_args(Format))
+    cause = f"its name does not show its format. Give --format: one of {known}."
+    raise InputError(path, None, cause)
+
+
+def _unlabelled_format(line: str, columns: Columns) -> str:
+    try:
+        if isinstance(json.loads(line), dict):
+            return "jsonl"
+    except (ValueError, RecursionError):
+        pass
+    *_, delimiter, names = find_header([line], iter(()), columns)
+    score = columns.score(names)
+    # "Question, please" and "Text, call or write" are texts.
+    prose = f"{delimiter} " in line and any(" " in name.strip() for name in names)
+    plain = score > 1 or (score and len(names) > 1 and f"{delimiter} " not in line)
+    if columns.asked.text_columns or (plain and not prose):
+        return "tsv" if delimiter == "\t" and len(names) > 1 else "csv"
+    return "lines"
+
+
+def check_format(path: Path, format: str | None, *, labelled: bool) -> None:
+    known = get_args(Format) + (() if labelled else ("lines",))
+    if format is not None and format not in known:
+        cause = f"--format must be one of {', '.join(known)}, but is {format!r}."
+        raise InputError(path, None, cause)
+
+
+def check_options(path: Path, format: str, options: ReadOptions) -> None:
+    if options.label_separator == "":
+        raise InputError(path, None, "--label-separator cannot be empty.")
+    if options.tree_labels not in (None, *get_args(TreeLabels)):
+        raise InputError(path, None, "--tree-labels must be syntax or classes.")
+    for name, (flag, formats) in _OPTIONS.items():
+        if getattr(options, name) and format not in formats:
+            advice = "Leave it out, or give --format."
+            raise InputError(path, None, f"{flag} does not apply to {format}. {advice}")

@@ -1,0 +1,55 @@
+"""spaCy's own `.spacy` files."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from ...components.textcat.targets import WEIGHT_KEY
+from ...messages import InputError, listed
+from ..cells import NUMBER, join_text
+from ..options import Task
+from ..rows import Row, read_weight
+
+
+def read_docs(path: Path, file: BinaryIO, vocab: Vocab) -> Iterator[Doc]:
+    try:
+        yield from DocBin(store_user_data=True).from_bytes(file.read()).get_docs(vocab)
+    except (ValueError, LookupError, TypeError, AssertionError, zlib.error):
+        cause = "this is not a readable .spacy file. It may be damaged or cut short."
+        raise InputError(path, None, cause) from None
+
+
+def docs_to_rows(path: Path, docs: list[Doc], task: Task | None) -> list[Row]:
+    """A Doc's number in the file stands for its line."""
+    soft = False
+    for line, doc in enumerate(docs, 1):
+        for name, value in doc.cats.items():
+            soft = soft or value not in (0, 1)
+            if not isinstance(name, str):
+                cause = f"labels in doc.cats must be strings, but one is {name!r}."
+                raise InputError(path, line, cause)
+            if soft and task != "regression":
+                raise InputError(
+                    path,
+                    line,
+                    f"doc.cats has {value!r} for {listed([name])}, and classes need "
+                    "0 or 1. To predict numbers, give --task regression.",
+                )
+    names = {name for doc in docs for name in doc.cats}
+    # Classes such as 0 to 4 can be read as one number.
+    scale = not soft and len(names) > 1 and all(map(NUMBER.fullmatch, names))
+    rows = []
+    for line, doc in enumerate(docs, 1):
+        label: object = doc.cats or None
+        if task == "regression":
+            applying = " ".join(name for name, value in doc.cats.items() if value)
+            label = {"label": applying} if scale else doc.cats
+        weight = doc.user_data.get(WEIGHT_KEY)
+        if weight is not None:
+            weight = read_weight(path, line, weight)
+        rows.append(Row(line, join_text(path, line, [doc.text]), label, weight, doc))
+    return rows

@@ -1,0 +1,188 @@
+"""Opening a file of any format, for training and for prediction alike."""
+
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, repeat
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from tqdm import tqdm
+
+from ...messages import InputError, Report
+from ..cells import Record, Table, is_blank, join_text
+from ..columns import Columns
+from ..options import NO_OPTIONS, ReadOptions
+from .delimited import read_delimited
+from .detection import (
+    BINARY,
+    check_format,
+    check_options,
+    format_by_content,
+    format_by_name,
+)
+from .jsonl import read_jsonl
+from .lines import read_fasttext, read_lines, read_plain, text_table
+from .row_limit import check_text_rows
+from .screening import screen
+
+STDIN = Path("<stdin>")
+_PROGRESS_STEP = 1_000
+
+T = TypeVar("T")
+
+
+@dataclass
+class Source:
+    """An open file. A format of text is read from `lines`, any other from `file`."""
+
+    path: Path
+    format: str
+    file: BinaryIO
+    lines: Iterator[str]
+    columns: Columns
+    cleanup: ExitStack
+
+    def table(self, report: Report) -> Table:
+        """Of a format with tokens, such as CoNLL-U, this is only the texts."""
+        countable = self.format in ("csv", "tsv", "jsonl", "fasttext")
+        if self.columns.labelled and countable and self.is_file:
+            check_text_rows(self.path, self.format, self.columns)
+
+        def say(message: str) -> None:
+            # A message about the rows may come while a progress bar is shown.
+            with tqdm.external_write_mode():
+                report(message)
+
+        table = self._table(say)
+        if table.line is not None and table.line > 1:
+            report(f"The header is on line {table.line}; what is above it is left out.")
+        header = table.names if table.line is not None else ()
+        table.records = screen(self.with_progress(table.records), header, say)
+        return table
+
+    @property
+    def is_file(self) -> bool:
+        """Unlike a pipe, a file has a size and can be read twice."""
+        return self.path is not STDIN and self.path.is_file()
+
+    def with_progress(
+        self, items: Iterator[T], file: BinaryIO | None = None
+    ) -> Iterator[T]:
+        """On a terminal, show how far a labelled file, or its copy `file`, is read."""
+        if not self.columns.labelled:
+            return items
+        sized = self.format not in BINARY and self.is_file
+        position = (file or self.file).tell
+
+        def counted() -> Generator[T, None, None]:
+            with tqdm(
+                desc="Reading",
+                total=self.path.stat().st_size if sized else None,
+                unit="B" if sized else " rows",
+                unit_scale=True,
+                leave=False,
+                disable=None,
+            ) as bar:
+                for count, item in enumerate(items, 1):
+                    if count % _PROGRESS_STEP == 0:
+                        bar.update((position() if sized else count) - bar.n)
+                    yield item
+
+        # The bar must be gone before an error is printed.
+        return self.cleanup.enter_context(closing(counted()))
+
+    def _table(self, report: Report) -> Table:
+        path = self.path
+        # Each of these libraries is slow to import, and few runs need it.
+        if self.format == "parquet":
+            from .parquet import read_parquet
+
+            return read_parquet(path, self.file, self.columns)
+        if self.format == "xlsx":
+            from .xlsx import read_xlsx
+
+            return read_xlsx(path, self.file, self.columns, report)
+        if self.format == "fasttext":
+            return read_fasttext(path, self.lines, joined=not self.columns.labelled)
+        if self.format == "conllu":
+            from .conllu import read_conllu_texts
+
+            return text_table(path, read_conllu_texts(path, self.lines))
+        if self.format == "trees":
+            from .treebank import read_trees
+
+            trees = read_trees(path, self.lines)
+            return text_table(path, ((n, " ".join(tree.words)) for n, tree in trees))
+        if self.format == "spacy":
+            from spacy.vocab import Vocab
+
+            from .docbins import read_docs
+
+            docs = read_docs(path, self.file, Vocab())
+            return text_table(path, enumerate((doc.text for doc in docs), 1))
+        if self.format == "lines":
+            return read_plain(path, self.lines)
+        if self.format != "jsonl":
+            tsv = self.format == "tsv"
+            return read_delimited(path, self.lines, self.columns, report, tsv=tsv)
+        if not self.is_file:
+            return read_jsonl(path, self.lines, None)
+        with path.open("rb") as file:
+            again = read_lines(path, file, self.columns.asked.encoding)
+            return read_jsonl(path, self.lines, self.with_progress(again, file))
+
+
+@contextmanager
+def open_source(path: Path, columns: Columns) -> Iterator[Source]:
+    """`path` may be `STDIN`."""
+    options = columns.asked
+    check_format(path, options.format, labelled=columns.labelled)
+    format = options.format or format_by_name(path)
+    with ExitStack() as stack:
+        file = (
+            sys.stdin.buffer if path is STDIN else stack.enter_context(path.open("rb"))
+        )
+        if format in BINARY:
+            if not file.seekable():
+                raise InputError(path, None, f"{format} cannot be read from a pipe.")
+            yield Source(path, format, file, iter(()), columns, stack)
+            return
+        lines = read_lines(path, file, options.encoding)
+        blanks, first = 0, ""
+        for line in lines:
+            if line.strip():
+                first = line
+                break
+            blanks += 1
+        format = options.format or format_by_content(path, first, columns)
+        if not first and format != "lines":
+            raise InputError(path, None, "the file is empty.")
+        lines = chain(repeat("\n", blanks), filter(None, [first]), lines)
+        source = Source(path, format, file, lines, columns, stack)
+        if format in ("conllu", "trees"):
+            source.lines = source.with_progress(lines)
+        yield source
+
+
+def read_texts(
+    path: Path,
+    options: ReadOptions,
+    report: Report,
+    remembered: ReadOptions = NO_OPTIONS,
+) -> Iterator[str]:
+    """The text of each row of an unlabelled file."""
+    columns = Columns(options, remembered, labelled=False)
+    with open_source(path, columns) as source:
+        check_options(path, source.format, options)
+        table = source.table(report)
+        positions = columns.find(table).text
+        for record in table.records:
+            yield record_text(table, record, positions)
+
+
+def record_text(table: Table, record: Record, positions: list[int]) -> str:
+    blank = all(map(is_blank, record.cells))
+    cells = [] if blank else table.pick(record, positions)
+    return join_text(table.path, record.line, cells)

@@ -1,0 +1,159 @@
+"""Writing a table again, chunk by chunk, with columns added."""
+
+import base64
+import csv
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, NamedTuple
+
+from ...messages import printable
+from ..cells import Numeral, Record, Table
+from .escapes import NULL_MASK, escape_formula
+from .tsv import quote_all
+
+OutputFormat = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
+
+
+class Added(NamedTuple):
+    """A new column. Where a cell cannot be a list, `separator` joins its items."""
+
+    name: str
+    type: type[str] | type[float] | type[list]
+    separator: str = ""
+
+    def flat(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        # Joined, a label that holds the separator would be read back as two.
+        if self.separator.strip() and any(self.separator in item for item in value):
+            return _json(value)
+        return self.separator.join(value)
+
+
+# Records, each with its values for the added columns.
+Chunk = list[tuple[Record, Sequence[Any]]]
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    table: Table
+    added: Sequence[Added]
+    chunks: Iterable[Chunk]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.table.names, *(column.name for column in self.added)]
+
+    def keys(self) -> list[str]:
+        """The names, for a format in which they must be distinct and not empty."""
+        keys: dict[str, None] = {}
+        taken = set(self.names)
+        for number, name in enumerate(self.names, 1):
+            if not name or name in keys:
+                name = f"{name or 'column'}_{number}"
+                while name in taken:
+                    name += "_"
+            keys[name] = None
+        return list(keys)
+
+    def cells(self, record: Record) -> list[Any]:
+        lacking = len(self.table.names) - len(record.cells)
+        if lacking < 0:
+            raise self.table.miscount(record)
+        return [*record.cells, *[None] * lacking]
+
+    def flat_rows(self, chunk: Chunk) -> Iterator[list[Any]]:
+        for record, values in chunk:
+            yield [*self.cells(record), *map(Added.flat, self.added, values)]
+
+
+def typed(cell: Any) -> Any:
+    """A cell with JSON's numbers as numbers, and no NaN, which JSON cannot hold."""
+    if isinstance(cell, Numeral):
+        return _number(cell)
+    if isinstance(cell, list):
+        return list(map(typed, cell))
+    if isinstance(cell, dict):
+        return {key: typed(value) for key, value in cell.items()}
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _number(numeral: Numeral) -> int | float | str:
+    """The number, or its text if a float would lose some of its digits."""
+    try:
+        number = json.loads(numeral)
+        if isinstance(number, int):
+            return number
+        exact = Decimal(numeral) in (Decimal(repr(number)), Decimal(f"{number:.17g}"))
+    except (ValueError, ArithmeticError):
+        exact = False
+    return number if exact else str(numeral)
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, list | dict | bool):
+        return _json(typed(cell))
+    if isinstance(cell, bytes):
+        return base64.b64encode(cell).decode()
+    missing = cell is None or (isinstance(cell, float) and math.isnan(cell))
+    return "" if missing else str(cell)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=as_text)
+
+
+class _Lines(list[str]):
+    def write(self, row: str) -> None:
+        # With "\n" as its line ending, `csv` would not quote a cell that has "\r".
+        self.append(row.removesuffix("\r\n"))
+
+
+def write_delimited(file: BinaryIO, output: Output, *, tsv: bool) -> None:
+    def write(rows: Iterable[Sequence[Any]]) -> None:
+        lines = _Lines()
+        writer = csv.writer(lines, delimiter="\t" if tsv else ",")
+        for row in rows:
+            cells = [escape_formula(as_text(c)).replace("\0", NULL_MASK) for c in row]
+            if tsv and _could_pass_for_rows(cells):
+                lines.append(quote_all(cells))
+            else:
+                writer.writerow(cells)
+        _write_lines(file, [line.replace(NULL_MASK, "\0") for line in lines])
+
+    write([output.names])
+    for chunk in output.chunks:
+        write(output.flat_rows(chunk))
+
+
+def _could_pass_for_rows(cells: list[str]) -> bool:
+    text = "".join(cells)
+    return "\t" in text and ("\n" in text or "\r" in text)
+
+
+def write_jsonl(file: BinaryIO, output: Output) -> None:
+    keys = output.keys()
+    added_keys = keys[len(output.table.names) :]
+
+    def line(record: Record, values: Sequence[Any]) -> str:
+        if not isinstance(record.origin, str):
+            cells = [*output.cells(record), *values]
+            return _json(dict(zip(keys, map(typed, cells), strict=True)))
+        # The object's own source keeps its keys and numbers as they were typed.
+        added = _json(dict(zip(added_keys, map(typed, values), strict=True)))
+        start = record.origin.removesuffix("}").rstrip()
+        return added if start == "{" else f"{start}, {added[1:]}"
+
+    for chunk in output.chunks:
+        _write_lines(file, [line(*pair) for pair in chunk])
+
+
+def _write_lines(file: BinaryIO, lines: list[str]) -> None:
+    text = "".join(f"{line}\n" for line in lines)
+    file.write((printable(text) if file.isatty() else text).encode())
+    file.flush()

@@ -1,0 +1,59 @@
+"""Where a table is written, and in which format."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, get_args
+
+from ...messages import InputError
+from ..files.outputs import atomic_output
+from .detection import BINARY
+from .writers import Output, OutputFormat, write_delimited, write_jsonl
+
+STDOUT = Path("<stdout>")
+
+
+def choose_format(target: Path, asked: str | None) -> str | None:
+    """`None` leaves the choice open, which only `STDOUT` does."""
+    known = get_args(OutputFormat)
+    if asked not in (None, *known):
+        cause = f"--output-format must be one of {', '.join(known)}, but is {asked!r}."
+        raise InputError(target, None, cause)
+    if target is STDOUT:
+        if asked in BINARY:
+            raise InputError(target, None, f"{asked} needs a file. Give --output.")
+        return asked
+    if target.is_dir():
+        raise InputError(target, None, "this is a folder. Name a file in it.")
+    format = asked or target.suffix.lower().removeprefix(".")
+    if format not in known:
+        cause = f"its name must end in one of .{', .'.join(known)}."
+        raise InputError(target, None, f"{cause} For another, give --output-format.")
+    return format
+
+
+def write_output(output: Output, format: str) -> None:
+    """A file is written whole or not at all."""
+    write = _writer(format)
+    if output.path is STDOUT:
+        sys.stdout.flush()
+        write(sys.stdout.buffer, output)
+    else:
+        with atomic_output(output.path) as draft, draft.open("wb") as file:
+            write(file, output)
+
+
+def _writer(format: str) -> Callable[[BinaryIO, Output], None]:
+    # Each of these libraries is slow to import, and few runs need it.
+    if format == "parquet":
+        from .write_parquet import write_parquet
+
+        return write_parquet
+    if format == "xlsx":
+        from .write_xlsx import write_xlsx
+
+        return write_xlsx
+    if format == "jsonl":
+        return write_jsonl
+    return partial(write_delimited, tsv=format == "tsv")

@@ -1,0 +1,187 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, BinaryIO
+from xml.parsers import expat
+
+import openpyxl
+from openpyxl.utils import range_boundaries
+
+from ...messages import InputError, Report, listed
+from ..cells import Record, SheetError, Table, cell_text
+from ..columns import HEADER_SEARCH_ROWS, Columns, choose_header
+from ..limits import MAX_UNPACKED_BYTES
+
+MAX_SHEET_ROWS = 1_048_576
+# Excel writes a carriage return as _x000D_, and openpyxl leaves it so.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+# openpyxl has no error of its own for damage. XML parsers raise SyntaxError.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    expat.ExpatError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+
+# For each top row, the column and the bottom row of the ranges that start there.
+_Merged = dict[int, list[tuple[int, int]]]
+
+
+def read_xlsx(path: Path, file: BinaryIO, columns: Columns, report: Report) -> Table:
+    """The first visible sheet that has the columns. A formula gives its value."""
+    with _reading(path):
+        size = max(part.file_size for part in zipfile.ZipFile(file).infolist())
+        if size > MAX_UNPACKED_BYTES:
+            cause = f"it unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}"
+            raise InputError(path, None, f"{cause}. Save it as CSV.")
+        book = openpyxl.load_workbook(
+            file, read_only=True, data_only=True, keep_links=False
+        )
+    found = []
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible" and (top := _table(path, sheet, columns)):
+            found.append((*top, sheet))
+    if not found:
+        raise InputError(path, None, "the workbook is empty.")
+    _, table, sheet = max(found, key=lambda candidate: candidate[0])
+    if len(book.sheetnames) > 1:
+        report(f"Read the sheet {sheet.title!r}, of {listed(book.sheetnames)}.")
+    table.records = _fill_merged(table.records, _merged_ranges(path, sheet))
+    if columns.labelled:
+        table.records = _without_errors(table.records, report)
+    return table
+
+
+def _table(path: Path, sheet: Any, columns: Columns) -> tuple[int, Table] | None:
+    records = _records(path, sheet)
+    top = list(islice(records, HEADER_SEARCH_ROWS))
+    if not top:
+        return None
+    rows = [[cell_text(path, line, cell) for cell in cells] for line, cells, _ in top]
+    at, score = choose_header(rows, columns)
+    width = max(map(len, rows[at:]))
+    names = rows[at] + [""] * (width - len(rows[at]))
+    padded = (
+        Record(line, [*cells, *[None] * (width - len(cells))])
+        for line, cells, _ in chain(top[at + 1 :], records)
+    )
+    advice = "Give that column a heading."
+    return score, Table(path, top[at].line, names, padded, advice)
+
+
+def _records(path: Path, sheet: Any) -> Iterator[Record]:
+    """Without the empty rows and cells that formatting leaves at the ends."""
+    # Some programs record a wrong size, which would hide rows.
+    sheet.reset_dimensions()
+    rows = sheet.iter_rows()
+    given = 0
+    for line in range(1, MAX_SHEET_ROWS + 1):
+        with _reading(path):
+            row = next(rows, None)
+        if row is None:
+            return
+        cells = list(map(_value, row))
+        while cells and cells[-1] is None:
+            cells.pop()
+        if cells:
+            yield from (Record(empty, []) for empty in range(given + 1, line))
+            yield Record(line, cells)
+            given = line
+
+
+def _value(cell: Any) -> Any:
+    if not isinstance(cell.value, str):
+        return cell.value
+    if cell.data_type == "e":
+        return SheetError(cell.value)
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell.value)
+
+
+def _merged_ranges(path: Path, sheet: Any) -> _Merged:
+    """A read-only sheet does not give these, which follow its rows in the XML.
+
+    This pass is much faster than reading cells, so it also checks the sheet's size.
+    """
+    merged: _Merged = {}
+    rows = 0
+
+    def visit(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal rows
+        if tag.endswith(" row"):
+            rows = int(float(attributes.get("r", rows + 1)))
+            if rows > MAX_SHEET_ROWS:
+                raise InputError(path, None, f"it has over {MAX_SHEET_ROWS:,} rows.")
+        elif tag.endswith(" mergeCell"):
+            left, top, _, bottom = range_boundaries(attributes["ref"])
+            if left and top and bottom > top:
+                merged.setdefault(top, []).append((left - 1, bottom))
+
+    parser = expat.ParserCreate(namespace_separator=" ")
+    parser.StartElementHandler = visit
+    with _reading(path), sheet._get_source() as xml:
+        parser.ParseFile(xml)
+    return merged
+
+
+def _fill_merged(records: Iterator[Record], merged: _Merged) -> Iterator[Record]:
+    """Give a merged cell's value to each of its rows that holds anything else.
+
+    Nothing is copied sideways, or a heading across the table would be a label.
+    """
+    spans: list[tuple[int, int, Any]] = []
+    for line, cells, _ in records:
+        cells = list(cells)
+        spans = [span for span in spans if span[1] >= line]
+        if any(cell is not None for cell in cells):
+            for column, _, value in spans:
+                cells += [None] * (column + 1 - len(cells))
+                cells[column] = value
+        for column, bottom in merged.get(line, ()):
+            if column < len(cells):
+                spans.append((column, bottom, cells[column]))
+        yield Record(line, cells)
+
+
+def _without_errors(records: Iterator[Record], report: Report) -> Iterator[Record]:
+    count, example = 0, ""
+    for line, cells, _ in records:
+        if errors := [cell for cell in cells if isinstance(cell, SheetError)]:
+            count += len(errors)
+            example = example or f"{listed(errors[:1])} on line {line}"
+            cells = [None if isinstance(cell, SheetError) else cell for cell in cells]
+        yield Record(line, cells)
+    if count:
+        report(f"Read {count:,} error cell(s) as empty, such as {example}.")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            # These are about styles and extensions that saving would lose.
+            warnings.simplefilter("ignore")
+            yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            path,
+            None,
+            f"this is not a readable .xlsx workbook ({error}). It may be damaged, "
+            "protected by a password or in another format. Save it again as .xlsx "
+            "or CSV.",
+        ) from None

@@ -1,0 +1,1 @@
+"""From label cells to the targets of a task."""

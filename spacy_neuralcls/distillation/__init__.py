@@ -1,0 +1,1 @@
+"""A teacher's accuracy in a small network: `neuralcls distill`."""

@@ -1,0 +1,203 @@
+"""A table with a text and a score for each label, such as a language model gave."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.language import Language
+
+from ..data.cells import Table, is_blank
+from ..data.columns import Columns
+from ..data.dataset import Dataset
+from ..data.formats.detection import TABLES
+from ..data.formats.reading import open_source, record_text
+from ..data.labels.categories import Reading, make_cats
+from ..data.labels.spellings import fold, fold_number
+from ..data.limits import text_limit
+from ..data.options import ReadOptions, Task
+from ..data.rows import read_number, repeats_header
+from ..messages import InputError, Report, listed
+
+# Rounded probabilities may miss 1 by this much.
+ROUNDING = 0.05
+CHOOSE = "Each label needs a column of scores. Give --label-column once for each."
+
+
+class SoftLabels(NamedTuple):
+    """`scores` is (texts, labels). Those of exclusive labels add up to 1."""
+
+    path: Path
+    task: Task
+    labels: list[str]
+    texts: list[str]
+    lines: list[int]
+    scores: np.ndarray
+    options: ReadOptions
+
+    def hardened(self, nlp: Language) -> Dataset:
+        """With the likeliest answers as the labels."""
+        docs = [*map(nlp.make_doc, self.texts)]
+        for doc, row in zip(docs, self.scores, strict=True):
+            if self.task == "regression":
+                doc.cats = dict(zip(self.labels, row.tolist(), strict=True))
+                continue
+            exclusive = self.task == "textcat"
+            chosen = [row.argmax()] if exclusive else np.flatnonzero(row >= 0.5)
+            names = [self.labels[i] for i in chosen]
+            doc.cats = make_cats(self.labels, names, exclusive=exclusive)
+        return Dataset(
+            self.path, self.task, docs, self.labels, self.lines, self.options
+        )
+
+
+def read_soft_labels(
+    path: Path,
+    nlp: Language,
+    options: ReadOptions,
+    *,
+    remembered: ReadOptions,
+    labels: Sequence[str] | None,
+    task: Task | None,
+    report: Report,
+) -> SoftLabels:
+    """Without `labels`, each column beside the text is one."""
+    if options.rename_labels or options.drop_labels:
+        cause = "--rename-label and --drop-label need a labelled file. Of soft labels,"
+        raise InputError(path, None, f"{cause} choose columns with --label-column.")
+    columns = Columns(options, remembered, labelled=False)
+    with open_source(path, columns) as source:
+        if source.format not in TABLES:
+            cause = "soft labels need a header that names a text column and each label,"
+            raise InputError(path, None, f"{cause} as in: text,spam,ham")
+        table = source.table(report)
+        roles = columns.find(table)
+        found = roles.label if options.label_columns else roles.label + roles.spare
+        by_label = _score_columns(table, found, labels)
+        is_guess = labels is None and not options.label_columns
+        texts, lines, values = _read(table, roles.text, by_label, is_guess=is_guess)
+    names, text_names = [*by_label], [table.names[i].strip() for i in roles.text]
+    report(f"Read texts from {listed(text_names)} and scores from {listed(names)}.")
+    if is_guess and task in (None, "textcat"):
+        _check_strays(path, names, values)
+    if task is None:
+        task = _infer_task(path, lines, values)
+    if task != "regression":
+        _check_range(path, lines, values, exclusive=task == "textcat")
+    lacks = {
+        "textcat": ~(values > 0).any(axis=1),
+        "regression": np.isnan(values).any(axis=1),
+    }.get(task, np.isnan(values).all(axis=1))
+    no_text = np.array([not text for text in texts])
+    reading, numbers = Reading(path, nlp, labels, (), report), np.array(lines)
+    reading.skip(numbers[no_text].tolist(), "text")
+    reading.skip(numbers[lacks & ~no_text].tolist(), "score")
+    if not len(kept := np.flatnonzero(~(lacks | no_text))):
+        raise InputError(path, None, "no row has both a text and a score.")
+    scores = np.nan_to_num(values[kept])
+    if task == "textcat":
+        scores /= scores.sum(axis=1, keepdims=True)
+    used = ReadOptions(text_columns=tuple(text_names))
+    texts = [texts[i] for i in kept]
+    return SoftLabels(path, task, names, texts, numbers[kept].tolist(), scores, used)
+
+
+def _score_columns(
+    table: Table, positions: list[int], labels: Sequence[str] | None
+) -> dict[str, int]:
+    """Each label's position, in the order of the labels."""
+    names = [table.names[i].strip() for i in positions]
+    found = {}
+    for label in labels or sorted(names):
+        same = [i for i in positions if fold(table.names[i]) == fold(label)]
+        number = fold_number(label)
+        same = same or [i for i in positions if fold_number(table.names[i]) == number]
+        if len(same) != 1:
+            cause = (
+                f"each label needs one column of scores, but {len(same)} are named "
+                f"{listed([label])} among {listed(names, 20)}."
+            )
+            raise InputError(table.path, table.line, cause)
+        found[label] = same[0]
+    if not found:
+        raise InputError(table.path, table.line, "there is no column of scores.")
+    return found
+
+
+def _read(
+    table: Table, text: list[int], by_label: dict[str, int], *, is_guess: bool
+) -> tuple[list[str], list[int], np.ndarray]:
+    """An empty cell is NaN."""
+    path, texts, lines = table.path, [], []
+    rows: list[np.ndarray] = []
+    limit = text_limit(len(by_label))
+    titles = [f"the score of {listed([label])}" for label in by_label]
+    for record in table.records:
+        if all(map(is_blank, record.cells)) or repeats_header(table, record):
+            continue
+        if len(rows) == limit:
+            cause = f"the file has over {limit:,} rows. Use a sample."
+            raise InputError(path, record.line, cause)
+        cells = zip(table.pick(record, [*by_label.values()]), titles, strict=True)
+        try:
+            rows.append(np.array([_score(path, record.line, *x) for x in cells], float))
+        except InputError as error:
+            if rows or not is_guess:
+                raise
+            cause = f"{error.args[2]} Is that column not a label? {CHOOSE}"
+            raise InputError(path, record.line, cause) from None
+        texts.append(record_text(table, record, text))
+        lines.append(record.line)
+    if not rows:
+        raise InputError(path, None, "there are no rows below the header.")
+    return texts, lines, np.array(rows)
+
+
+def _score(path: Path, line: int, cell: Any, what: str) -> float | None:
+    # A spreadsheet exports a cell as it shows it.
+    is_percent = isinstance(cell, str) and cell.rstrip().endswith("%")
+    number = read_number(path, line, cell.rstrip()[:-1] if is_percent else cell, what)
+    return number / 100 if number and is_percent else number
+
+
+def _check_strays(path: Path, names: list[str], values: np.ndarray) -> None:
+    """A column of ticket numbers or confidences would pass for a label."""
+    values = np.nan_to_num(values[~np.isnan(values).all(axis=1)])
+    totals = values.sum(axis=1)
+    if len(names) < 3 or _adds_up(totals):
+        return
+    for name, column in zip(names, values.T, strict=True):
+        always_wins = len(column) > 1 and (column == values.max(axis=1)).all()
+        if always_wins or _adds_up(totals - column):
+            cause = f"the column {listed([name])} does not look like a label. {CHOOSE}"
+            raise InputError(path, None, cause)
+
+
+def _adds_up(totals: np.ndarray) -> bool:
+    return any(np.allclose(totals, whole, rtol=ROUNDING) for whole in (1, 100))
+
+
+def _infer_task(path: Path, lines: list[int], values: np.ndarray) -> Task:
+    is_off = ~np.isclose(np.nansum(values, axis=1), 1, atol=ROUNDING)
+    is_off &= ~np.isnan(values).all(axis=1)
+    if values.shape[1] > 1 and not is_off.any():
+        return "textcat"
+    raise InputError(
+        path,
+        lines[int(is_off.argmax())],
+        "a row's scores do not add up to 1, so the task is not clear. Give --task "
+        "textcat if a text has one label, multilabel if any number, or regression.",
+    )
+
+
+def _check_range(
+    path: Path, lines: list[int], values: np.ndarray, *, exclusive: bool
+) -> None:
+    wrong = values < 0 if exclusive else (values < 0) | (values > 1)
+    if wrong.any():
+        allowed = "0 or more" if exclusive else "from 0 to 1"
+        cause = (
+            f"a score must be {allowed}, but is {values[wrong][0]:g}. Turn logits or "
+            "log-probabilities into probabilities first."
+        )
+        raise InputError(path, lines[int(wrong.any(axis=1).argmax())], cause)

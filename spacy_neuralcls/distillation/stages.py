@@ -1,0 +1,59 @@
+"""Work that is kept on disk, and done again only when what it came from changes."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import srsly
+
+from ..data.files.drafts import remove_dead_drafts
+from ..data.files.outputs import atomic_folder
+from ..messages import InputError, Report
+
+FOLDER = "stages"
+KEY_FILE = "stage.key"
+# Raise it when a stage's files change their form or their meaning.
+FORMAT_VERSION = 1
+
+
+def make_key(*inputs: Any) -> str:
+    """`inputs` are plain values and arrays."""
+    return hashlib.sha256(srsly.msgpack_dumps([FORMAT_VERSION, *inputs])).hexdigest()
+
+
+def stamp(name: str | Path | None) -> Any:
+    """For a key: a folder with the state of its files, or else only the name."""
+    if name is None or not Path(name).is_dir():
+        return str(name)
+    files = sorted(path for path in Path(name).resolve().rglob("*") if path.is_file())
+    return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
+@dataclass(frozen=True)
+class Stages:
+    folder: Path
+    report: Report
+
+    @classmethod
+    def inside(cls, output: Path, report: Report) -> "Stages":
+        folder = output.resolve() / FOLDER
+        remove_dead_drafts(folder)
+        for path in folder.glob("[!.]*"):
+            if path.is_dir() and not (path / KEY_FILE).is_file():
+                cause = "this is not from an earlier run. Choose another --output."
+                raise InputError(path, None, cause)
+        return cls(folder, report)
+
+    def run(self, name: str, key: str, build: Callable[[Path], None]) -> Path:
+        """The stage's folder. `build` fills an empty one, unless `key` is unchanged."""
+        path = self.folder / name
+        if path.exists() and (path / KEY_FILE).read_text("ascii") == key:
+            self.report(f"Kept the stage '{name}' from an earlier run.")
+            return path
+        with atomic_folder(path) as draft:
+            draft.mkdir()
+            build(draft)
+            (draft / KEY_FILE).write_text(key, "ascii")
+        return path

@@ -1,0 +1,132 @@
+"""Reading a Hugging Face checkpoint, and what its name and config say about it."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from ...messages import InputError
+
+# Beside a checkpoint that was fine-tuned here.
+HEAD_FILE = "head.msgpack"
+# In a model's config: what goes before every text.
+PREFIX_KEY = "text_prefix"
+E5_PREFIX = "query: "
+# No file of an E5 model tells of its prefix. The instruct models take another.
+_E5_NAME = re.compile(r"(^e5\b|(\b|_)e5[-_](small|base|large))(?!.*instruct)", re.I)
+
+
+class Checkpoint(NamedTuple):
+    """`missing` and `mismatched` name the weights that were left random."""
+
+    model: Any
+    tokenizer: Any
+    missing: set[str]
+    mismatched: set[str]
+    unexpected: set[str]
+
+
+def import_transformers() -> Any:
+    try:
+        import transformers
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"This needs the extra distill ({error}). Install it with: "
+            'pip install "spacy_neuralcls[distill]", or in a clone with: '
+            'pip install ".[distill]"'
+        ) from None
+    return transformers
+
+
+def read_config(hf: Any, name: str | Path) -> Any:
+    return hf.AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
+def read_checkpoint(hf: Any, name: str | Path, *, with_head: bool) -> Checkpoint:
+    config = read_config(hf, name)
+    if with_head:
+        kind = hf.AutoModelForSequenceClassification
+    elif type(config) in hf.MODEL_FOR_TEXT_ENCODING_MAPPING:
+        # Of T5 and its relatives, this loads only the encoder.
+        kind = hf.AutoModelForTextEncoding
+    elif config.is_encoder_decoder:
+        raise ValueError("it has a decoder, and only an encoder will do.")
+    else:
+        kind = hf.AutoModel
+    model, report = kind.from_pretrained(
+        name,
+        dtype=torch.float32,
+        trust_remote_code=False,
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
+    )
+    tokenizer = hf.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("its tokenizer's files are missing")
+    setattr(model.config, PREFIX_KEY, _prefix(name, config))
+    text_config = model.config.get_text_config()
+    if with_head and getattr(text_config, "pad_token_id", None) is None:
+        # GPT-2's classifier takes a batch only if it has one. No piece has this id.
+        text_config.pad_token_id = -1
+    mismatched = {key for key, *_ in report["mismatched_keys"]}
+    missing, unexpected = set(report["missing_keys"]), set(report["unexpected_keys"])
+    return Checkpoint(model, tokenizer, missing, mismatched, unexpected)
+
+
+def has_classifier(config: Any) -> bool:
+    kinds = config.architectures or ()
+    return any(kind.endswith("ForSequenceClassification") for kind in kinds)
+
+
+def check_weights(checkpoint: Checkpoint, output: torch.Tensor) -> None:
+    """Refuse random weights that `output` depends on. An unused pooler is fine."""
+    output.sum().backward()
+    parameters = checkpoint.model.named_parameters(remove_duplicate=False)
+    unused = {key for key, p in parameters if p.requires_grad and p.grad is None}
+    checkpoint.model.zero_grad()
+    if keys := checkpoint.mismatched - unused:
+        raise ValueError(
+            f"{len(keys):,} weight(s), such as {min(keys)!r}, have another shape than "
+            "config.json gives, and would be random."
+        )
+    if keys := checkpoint.missing - unused:
+        cause = f"it lacks {len(keys):,} weight(s), such as {min(keys)!r}"
+        if others := checkpoint.unexpected:
+            cause += f", and holds {len(others):,} other(s), such as {min(others)!r}"
+        raise ValueError(f"{cause}. Those that it lacks would be random.")
+
+
+@contextmanager
+def quietly(name: str | Path) -> Iterator[Any]:
+    """`transformers`, with bars only for a download, no reports, and a plain error."""
+    hf = import_transformers()
+    level, bars = hf.logging.get_verbosity(), hf.logging.is_progress_bar_enabled()
+    hf.logging.set_verbosity_error()
+    if Path(name).is_dir() or not sys.stderr.isatty():
+        hf.logging.disable_progress_bar()
+    try:
+        yield hf
+    # The hub, safetensors and tokenizers each have errors of their own.
+    except Exception as error:
+        cause = f"cannot use this as a Hugging Face model, by name or folder: {error}"
+        raise InputError(Path(name), None, cause) from error
+    finally:
+        hf.logging.set_verbosity(level)
+        if bars:
+            hf.logging.enable_progress_bar()
+
+
+def _prefix(name: str | Path, config: Any) -> str:
+    """A model that is already fine-tuned has only the prefix that its config gives."""
+    if hasattr(config, PREFIX_KEY):
+        return getattr(config, PREFIX_KEY) or ""
+    path = Path(name).absolute()
+    if has_classifier(config) or (path / HEAD_FILE).is_file():
+        return ""
+    # The hub's cache has the layout models--OWNER--NAME/snapshots/COMMIT.
+    folder = path.parent.parent if path.parent.name == "snapshots" else path
+    return E5_PREFIX if _E5_NAME.search(folder.name) else ""

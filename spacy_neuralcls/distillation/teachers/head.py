@@ -1,0 +1,73 @@
+"""The linear layer that turns an encoder's text vectors into logits."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ...components.losses import loss_and_gradient
+from ...runtime.decisions import CatsTask
+
+# Every encoder's vectors are given this length, so one penalty suits all.
+LENGTH = 10.0
+PENALTY = 3.0
+SOLVER_STEPS = 60
+
+
+class Lessons(NamedTuple):
+    """`truth` and `weights` have the shape (texts, labels)."""
+
+    task: CatsTask
+    texts: list[str]
+    truth: np.ndarray
+    weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Lessons":
+        texts = [self.texts[i] for i in rows]
+        return Lessons(self.task, texts, self.truth[rows], self.weights[rows])
+
+    def backward(self, logits: Tensor) -> float:
+        """Backpropagate the mean loss of a text, and return it."""
+        values, weights = logits.detach().cpu().numpy(), self.weights / len(logits)
+        loss, gradient = loss_and_gradient(self.task, values, self.truth, weights)
+        logits.backward(logits.new_tensor(gradient))
+        return float(loss)
+
+
+class Head(nn.Linear):
+    def forward(self, vectors: Tensor) -> Tensor:
+        """(texts, width) -> (texts, labels)"""
+        return super().forward(LENGTH * F.normalize(vectors, dim=1))
+
+    @torch.no_grad()
+    def rescale(self, scale: np.ndarray | float, shift: np.ndarray | float) -> None:
+        """Make each output `scale` times what it was, plus `shift`."""
+        factors = self.bias.new_tensor(scale).expand_as(self.bias)
+        self.weight.mul_(factors[:, None])
+        self.bias.mul_(factors).add_(self.bias.new_tensor(shift))
+
+    @torch.no_grad()
+    def predict(self, vectors: np.ndarray) -> np.ndarray:
+        return self(self.weight.new_tensor(vectors)).cpu().numpy()
+
+
+def fit_head(vectors: np.ndarray, lessons: Lessons) -> Head:
+    """The best head for vectors that stay as they are."""
+    head = Head(vectors.shape[1], lessons.truth.shape[1], device="cpu")
+    for parameter in head.parameters():
+        nn.init.zeros_(parameter)
+    inputs = head.weight.new_tensor(vectors)
+    solver = torch.optim.LBFGS(
+        head.parameters(), max_iter=SOLVER_STEPS, line_search_fn="strong_wolfe"
+    )
+
+    def objective() -> float:
+        solver.zero_grad()
+        penalty = PENALTY / 2 * head.weight.square().sum() / len(inputs)
+        penalty.backward()
+        return lessons.backward(head(inputs)) + penalty.item()
+
+    solver.step(objective)
+    return head

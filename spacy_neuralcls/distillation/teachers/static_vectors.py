@@ -1,0 +1,66 @@
+"""Static word vectors from an encoder: each word alone, then the main components."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+from spacy.language import Language
+from spacy.vectors import Vectors
+
+from ...defaults import DEFAULT_WIDTH, DEFAULT_WORDS
+from .transformer import Transformer
+
+# A rarer word has no vector, so a network learns what to do without one.
+MIN_COUNT = 2
+MAX_WORD_CHARS = 40
+
+
+def add_vectors(
+    nlp: Language,
+    encoder: Transformer,
+    texts: Iterable[str],
+    *,
+    width: int = DEFAULT_WIDTH,
+    max_words: int = DEFAULT_WORDS,
+    progress: bool,
+) -> None:
+    """For the words that recur in `texts`, and then for the encoder's own."""
+    uncased = encoder.split(["The"]) == encoder.split(["the"])
+    counts = Counter(
+        token.lower_ if uncased else token.text
+        for doc in map(nlp.make_doc, texts)
+        for token in doc
+        if not token.is_space and len(token) <= MAX_WORD_CHARS
+    )
+    recurring = [word for word, count in counts.most_common() if count >= MIN_COUNT]
+    words = [*dict.fromkeys([*recurring, *whole_words(encoder)])][:max_words]
+    if len(words) < 2:
+        raise ValueError("There are too few words to make vectors of. Give more text.")
+    # Inside a sentence a word follows a space, which some tokenizers tell apart.
+    spaced = [f" {word}" for word in words]
+    states = encoder.predict(spaced, title="Making vectors" if progress else "")
+    strings, data = nlp.vocab.strings, main_components(states, width)
+    vectors = Vectors(strings=strings, data=data, keys=[*map(strings.add, words)])
+    # spaCy does not save a table's `attr`, so other spellings need keys of their own.
+    for row, word in enumerate(words if uncased else ()):
+        for spelling in (word.capitalize(), word.upper()):
+            if (key := strings.add(spelling)) not in vectors:
+                vectors.add(key, row=row)
+    nlp.vocab.vectors = vectors
+
+
+def whole_words(encoder: Transformer) -> list[str]:
+    """The word pieces that are words by themselves, in the tokenizer's order."""
+    tokenizer = encoder.tokenizer
+    ids = sorted(set(tokenizer.get_vocab().values()) - set(tokenizer.all_special_ids))
+    words = [word.strip() for word in tokenizer.batch_decode([[i] for i in ids])]
+    again = tokenizer([f" {word}" for word in words], add_special_tokens=False)
+    pairs = zip(ids, words, again["input_ids"], strict=True)
+    return [word for i, word, pieces in pairs if word and pieces == [i]]
+
+
+def main_components(states: np.ndarray, width: int) -> np.ndarray:
+    """At most `width` columns."""
+    centred = states - states.mean(axis=0)
+    _, axes = np.linalg.eigh(centred.T @ centred)
+    return np.ascontiguousarray(centred @ axes[:, ::-1][:, :width], dtype=np.float32)

@@ -1,0 +1,118 @@
+"""The texts that teacher and student may learn from: none that is held out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ..components.textcat.phrases import phrase_cats
+from ..components.textcat.readout import Readout
+from ..components.textcat.targets import WEIGHT_KEY, Target, truth_matrix
+from ..data.dataset import Dataset
+from ..data.formats.reading import read_texts
+from ..data.labels.spellings import fold
+from ..data.limits import text_limit
+from ..data.options import ReadOptions
+from ..data.places import describe_lines
+from ..data.split import subset
+from ..messages import InputError, Report
+from ..trees.spans import DEFAULT_KEY
+from .teachers.head import Lessons
+
+
+def text_key(text: str) -> str:
+    """Texts that differ only in case, width or spacing are the same."""
+    return fold(text).replace(" ", "")
+
+
+class Sieve:
+    """Lets each text through once, unless it is held out."""
+
+    def __init__(self, held_out: Iterable[str]) -> None:
+        self._seen = {"", *map(text_key, held_out)}
+
+    def is_new(self, text: str) -> bool:
+        if (key := text_key(text)) in self._seen:
+            return False
+        self._seen.add(key)
+        return True
+
+
+@dataclass(frozen=True)
+class Material:
+    """`lessons` has the labelled rows and then their labelled phrases.
+
+    `whole` is the texts that are not phrases, with or without a label.
+    """
+
+    labels: list[str]
+    lessons: Lessons
+    unlabelled: list[str]
+    whole: list[str]
+    held_out: list[str]
+
+    @property
+    def texts(self) -> list[str]:
+        return self.lessons.texts + self.unlabelled
+
+
+def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Dataset:
+    keys = set(map(text_key, held_out))
+    is_held = np.array([text_key(doc.text) in keys for doc in data.docs])
+    if is_held.all():
+        raise InputError(data.path, None, "every text is in the dev or test set too.")
+    if lines := [data.lines[i] for i in np.flatnonzero(is_held)]:
+        report(
+            f"Left out {len(lines):,} training row(s) whose text is also held out: "
+            f"{describe_lines(lines)}."
+        )
+    return subset(data, np.flatnonzero(~is_held).tolist())
+
+
+def read_unlabelled(
+    path: Path, options: ReadOptions, data: Dataset, report: Report
+) -> list[str]:
+    """Its format is its own. It shares the labelled file's encoding and columns."""
+    report(f"Reading {path}.")
+    limit, own = text_limit(len(data.labels)), ReadOptions(encoding=options.encoding)
+    texts = [
+        *islice(filter(None, read_texts(path, own, report, data.options)), limit + 1)
+    ]
+    if not texts:
+        raise InputError(path, None, "there is no text in it.")
+    if len(texts) > limit:
+        raise InputError(path, None, f"it has over {limit:,} texts. Use a sample.")
+    return texts
+
+
+def gather(
+    data: Dataset,
+    labels: list[str],
+    unlabelled: list[str],
+    held_out: list[str],
+    *,
+    phrases: bool,
+) -> Material:
+    rows = [doc.text for doc in data.docs]
+    sieve = Sieve(held_out + rows)
+    unlabelled = [*filter(sieve.is_new, unlabelled)]
+    whole, texts = rows + unlabelled, [*rows]
+    targets = [Target(d, d.cats, d.user_data.get(WEIGHT_KEY, 1.0)) for d in data.docs]
+    readout = Readout(data.task)  # type: ignore[arg-type]
+    readout.labels.extend(labels)
+    for text, target in _phrases(targets, readout) if phrases else ():
+        if sieve.is_new(text):
+            (texts if target.cats else unlabelled).append(text)
+            targets += [target] if target.cats else []
+    truth = truth_matrix(targets, labels, readout.task)
+    weights = np.array([[target.weight] for target in targets]) * np.ones_like(truth)
+    lessons = Lessons(readout.task, texts, truth, weights)
+    return Material(labels, lessons, unlabelled, whole, held_out)
+
+
+def _phrases(rows: list[Target], readout: Readout) -> Iterator[tuple[str, Target]]:
+    for row in [*rows]:
+        for span in row.doc.spans.get(DEFAULT_KEY, ()):
+            yield span.text, row._replace(cats=phrase_cats(span.label_, "", readout))

@@ -1,0 +1,1 @@
+"""Scores and reports for a trained model: `neuralcls evaluate`."""

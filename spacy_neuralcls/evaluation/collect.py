@@ -1,0 +1,162 @@
+"""Running a pipeline over a dataset, and keeping only what scoring needs."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+from tqdm import trange
+
+from ..components.parser.pipe import ConstituencyParser
+from ..components.tree_builder import TreeBuilder
+from ..data.corpus import gold_input
+from ..data.dataset import Dataset
+from ..data.places import error_at
+from ..messages import InputError
+from ..pipelines.loading import Trained
+from ..runtime.model import Model, decide
+from ..trees.spans import DEFAULT_KEY
+from .results import LabelResults, Results, TagResults
+
+
+def collect_results(
+    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool = False
+) -> Results:
+    if dataset.task != trained.task:
+        cause = f"it was read for {dataset.task}, but the model does {trained.task}."
+        raise InputError(dataset.path, None, cause)
+    run = _Run(trained, dataset, gold_trees)
+    if trained.task == "tagger":
+        return _collect_tags(run)
+    if trained.task == "regression":
+        return _collect_numbers(run)
+    return _collect_labels(run)
+
+
+class _Run:
+    """One pass over the dataset, which times the pipeline and nothing else."""
+
+    def __init__(
+        self, trained: Trained | Model, dataset: Dataset, gold_trees: bool
+    ) -> None:
+        self.trained, self.dataset, self.gold_trees = trained, dataset, gold_trees
+        self.texts = [doc.text for doc in dataset.docs]
+        known = set(trained.labels)
+        self.unseen = tuple(name for name in dataset.labels if name not in known)
+        self.labels = trained.labels + self.unseen
+        self.columns = {label: i for i, label in enumerate(self.labels)}
+        self.words, self.seconds = 0, 0.0
+
+    @property
+    def nlp(self) -> Language:
+        assert isinstance(self.trained, Trained)
+        return self.trained.nlp
+
+    def process(self, inputs: Iterable[str | Doc]) -> Iterator[Doc]:
+        nlp, unused = self.nlp, []
+        if self.gold_trees:
+            golds = self.dataset.docs
+            inputs = (
+                gold_input(gold, DEFAULT_KEY, shapes=True, vocab=nlp.vocab)
+                for gold in golds
+            )
+            makers = TreeBuilder | ConstituencyParser
+            unused = [name for name, pipe in nlp.pipeline if isinstance(pipe, makers)]
+        docs = iter(nlp.pipe(inputs, disable=unused))
+        bar = {"desc": "Evaluating", "unit": " texts", "leave": False, "disable": None}
+        for _ in trange(len(self.texts), **bar):
+            start = time.perf_counter()
+            doc = next(docs)
+            self.seconds += time.perf_counter() - start
+            self.words += len(doc)
+            yield doc
+
+    def gold_cats(self, unlisted: float, dtype: str) -> np.ndarray:
+        truth = np.full((len(self.texts), len(self.labels)), unlisted, dtype)
+        for row, doc in zip(truth, self.dataset.docs, strict=True):
+            row[[self.columns[label] for label in doc.cats]] = list(doc.cats.values())
+        return truth
+
+    def scores(self) -> np.ndarray:
+        """(texts, the model's labels)"""
+        if isinstance(self.trained, Model):
+            start = time.perf_counter()
+            scores = self.trained.scores(self.texts)
+            self.seconds = time.perf_counter() - start
+            self.words = sum(map(len, self.dataset.docs))
+            return scores
+        cats = map(self.trained.cats, self.process(self.texts))
+        scores = np.array([np.array([*each.values()]) for each in cats])
+        if len(rows := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
+            cause = "the model's scores are not finite. Its training may have diverged."
+            raise error_at(self.dataset.path, self.dataset.lines[rows[0]], cause)
+        return scores
+
+    def fields(self) -> dict[str, Any]:
+        """What all results hold, once the pass is over."""
+        return {
+            "task": self.trained.task,
+            "source": self.dataset.path,
+            "texts": self.texts,
+            "lines": self.dataset.lines,
+            "labels": self.labels,
+            "unseen": self.unseen,
+            "history": self.trained.history,
+            "words": self.words,
+            "seconds": self.seconds,
+        }
+
+
+def _collect_labels(run: _Run) -> LabelResults:
+    trained = run.trained
+    truth = run.gold_cats(0 if trained.task == "textcat" else np.nan, "float32")
+    predicted, chosen = np.zeros_like(truth), np.zeros(truth.shape, dtype=bool)
+    scores = run.scores()
+    predicted[:, : len(trained.labels)] = scores
+    decisions = decide(trained.task, scores, trained.labels, trained.thresholds)
+    for row, decision in zip(chosen, decisions, strict=True):
+        row[[run.columns[name] for name in decision.labels]] = True
+    return LabelResults(
+        truth=truth,
+        predicted=predicted,
+        chosen=chosen,
+        thresholds=trained.thresholds,
+        precision=trained.precision,
+        **run.fields(),
+    )
+
+
+def _collect_numbers(run: _Run) -> Results:
+    truth = run.gold_cats(np.nan, "float64")
+    predicted = run.scores()
+    return Results(truth=truth, predicted=predicted, **run.fields())
+
+
+def _collect_tags(run: _Run) -> TagResults:
+    golds = run.dataset.docs
+    docs = run.process(_with_gold_tokens(run.nlp, gold) for gold in golds)
+    rows = [
+        (run.columns[true.tag_], run.columns.get(token.tag_, -1), i, *_extent(true))
+        for i, (doc, gold) in enumerate(zip(docs, golds, strict=True))
+        for token, true in zip(doc, gold, strict=True)
+        if true.tag_
+    ]
+    table = np.array(rows)
+    return TagResults(
+        truth=table[:, 0], predicted=table[:, 1], places=table[:, 2:], **run.fields()
+    )
+
+
+def _with_gold_tokens(nlp: Language, gold: Doc) -> Doc:
+    # The tokenizer runs in any case, so that the speed is what raw text would get.
+    doc = nlp.make_doc(gold.text)
+    words = [token.text for token in gold]
+    if [token.text for token in doc] == words:
+        return doc
+    return Doc(nlp.vocab, words, [bool(token.whitespace_) for token in gold])
+
+
+def _extent(token: Token) -> tuple[int, int]:
+    return token.idx, token.idx + len(token)

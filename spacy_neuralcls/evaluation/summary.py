@@ -1,0 +1,124 @@
+"""An evaluation in a few plain lines."""
+
+import numpy as np
+
+from ..pipelines.history import overlap_warning
+from ..wording import number, percent, quoted
+from .metrics import Evaluation, Headline
+from .results import LabelResults, TagResults
+
+WEAKEST_SHOWN = 3
+USELESS = "The model predicts nothing useful"
+
+
+def summarise(evaluation: Evaluation) -> list[str]:
+    """The lines that `neuralcls evaluate` prints."""
+    lines = [f"Scored {describe_size(evaluation)}."]
+    lines += [_measure_line(evaluation, measure) for measure in evaluation.measures]
+    if abstention := describe_abstention(evaluation):
+        lines.append(abstention)
+    if weakest := _weakest(evaluation):
+        noun = "tags" if evaluation.results.task == "tagger" else "labels"
+        lines.append(f"Weakest {noun}, by F: {', '.join(weakest)}.")
+    return lines + [f"Warning: {warning}" for warning in find_warnings(evaluation)]
+
+
+def show_score(evaluation: Evaluation, value: float | None) -> str:
+    return number(value) if evaluation.results.task == "regression" else percent(value)
+
+
+def describe_size(evaluation: Evaluation) -> str:
+    results = evaluation.results
+    texts = f"{len(results.texts):,} text(s)"
+    if isinstance(results, TagResults):
+        return f"{len(results.truth):,} token(s) in {texts}"
+    return texts
+
+
+def describe_baseline(evaluation: Evaluation) -> str:
+    guess = "the mean" if evaluation.guess is None else quoted(evaluation.guess)
+    return f"always guessing {guess}"
+
+
+def describe_abstention(evaluation: Evaluation) -> str | None:
+    results, scores = evaluation.results, evaluation.scores
+    if not isinstance(results, LabelResults) or results.task != "textcat":
+        return None
+    if results.precision is None and scores["cats_coverage"] == 1:
+        return None
+    line = f"It answers {percent(scores['cats_coverage'])} of the texts"
+    if scores["cats_answered_p"] is not None:
+        line += f", with a precision of {percent(scores['cats_answered_p'])}"
+    if results.precision is not None:
+        line += f" (asked for {percent(results.precision)})"
+    return f"{line}."
+
+
+def find_warnings(evaluation: Evaluation) -> list[str]:
+    """Signs that the model is of less use than its scores seem to say."""
+    found = [_constant_answer(evaluation)]
+    if not found[0]:
+        found = [_no_better(evaluation), _unused_labels(evaluation)]
+    found.append(overlap_warning(evaluation.results.history, evaluation.results.texts))
+    if evaluation.scores.get("cats_coverage") == 0:
+        found.append("The model abstains on every text.")
+    return [warning for warning in found if warning]
+
+
+def _measure_line(evaluation: Evaluation, measure: Headline) -> str:
+    value, low, high, baseline = (show_score(evaluation, n) for n in measure[1:])
+    interval = "" if measure.low is None else f" (95% interval {low} to {high})"
+    name = measure.name[0].upper() + measure.name[1:]
+    return f"{name}: {value}{interval}; {describe_baseline(evaluation)}: {baseline}."
+
+
+def _weakest(evaluation: Evaluation) -> list[str]:
+    if evaluation.results.task == "regression":
+        return []
+    f_scores = {
+        label: prf["f"]
+        for label, prf in evaluation.per_label.items()
+        if prf["f"] is not None and prf["f"] < 1
+    }
+    weakest = sorted(f_scores, key=f_scores.__getitem__)[:WEAKEST_SHOWN]
+    return [f"{quoted(label)} {percent(f_scores[label])}" for label in weakest]
+
+
+def _constant_answer(evaluation: Evaluation) -> str | None:
+    results = evaluation.results
+    if results.task == "regression":
+        if len(results.texts) == 1 or np.ptp(results.predicted, axis=0).any():
+            return None
+        return f"{USELESS}: it gives every text the same number."
+    true, said = results.counts()
+    if true.any() and not said.any():
+        return f"{USELESS}: it gives no text any label."
+    # One answer is right for a file that has one label.
+    if np.count_nonzero(said) == 1 and np.count_nonzero(true) > 1:
+        only = quoted(results.labels[said.argmax()])
+        return f"{USELESS}: the only label it ever gives is {only}."
+    return None
+
+
+def _no_better(evaluation: Evaluation) -> str | None:
+    name, value, low, _, baseline = evaluation.headline
+    rival = describe_baseline(evaluation)
+    if evaluation.results.task == "regression":
+        error = evaluation.measures[1]
+        if error.value >= error.baseline > 0:
+            return f"By {error.name}, the model is no better than {rival}."
+    if value == 1:
+        return None
+    if value <= baseline:
+        return f"By {name}, the model is no better than {rival}."
+    if low is not None and low <= baseline:
+        return f"By {name}, its lead over {rival} is small enough to be chance."
+    return None
+
+
+def _unused_labels(evaluation: Evaluation) -> str | None:
+    true, said = evaluation.results.counts()
+    present, unused = np.count_nonzero(true), np.count_nonzero(true[said == 0])
+    if unused > present / 2:
+        return f"The model never gives {unused:,} of the file's {present:,} labels."
+    return None

@@ -1,0 +1,72 @@
+"""Errors and messages for users."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+# What a function tells of its progress and its decisions, a line at a time.
+Report = Callable[[str], None]
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# The flags that are not just an argument's name with hyphens.
+_FLAGS = {
+    "drop_labels": "--drop-label",
+    "label_columns": "--label-column",
+    "rename_labels": "--rename-label",
+    "start_from": "--from",
+    "text_columns": "--text-column",
+}
+_uses_flags = ContextVar("uses_flags", default=False)
+
+
+class InputError(ValueError):
+    """A problem that the user can fix, with the file and line where it is."""
+
+    def __init__(self, path: Path, line: int | None, cause: str) -> None:
+        super().__init__(path, line, cause)
+
+    def __str__(self) -> str:
+        path, line, cause = self.args
+        return printable(
+            f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"
+        )
+
+
+def silent(message: str) -> None:
+    """A `Report` that shows nothing."""
+
+
+def option(name: str, value: object = None) -> str:
+    """An argument as the caller would type it: `--task tagger` or `task='tagger'`."""
+    if not uses_flags():
+        return f"`{name}`" if value is None else f"{name}={value!r}"
+    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    return flag if value is None or value is True else f"{flag} {value}"
+
+
+def uses_flags() -> bool:
+    return _uses_flags.get()
+
+
+@contextmanager
+def spelling_flags(enabled: bool = True) -> Iterator[None]:
+    """Within it, `option` spells arguments as the command line does."""
+    token = _uses_flags.set(enabled)
+    try:
+        yield
+    finally:
+        _uses_flags.reset(token)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelt out, except for tabs and line feeds."""
+    return CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def listed(values: Sequence[str] | Sequence[int], limit: int = 8) -> str:
+    """The first few values, for a message."""
+    shown = ", ".join(repr(v[:40] if isinstance(v, str) else v) for v in values[:limit])
+    rest = len(values) - limit
+    return f"{shown} and {rest:,} more" if rest > 0 else shown or "(none)"

@@ -1,0 +1,1 @@
+"""Loading and saving trained pipelines, and what they record."""

@@ -1,0 +1,83 @@
+"""A pipeline's classifier as the engine's arrays and settings."""
+
+from ..architectures.classifier import NAMES as CLASSIFIERS
+from ..architectures.engine.cache import find_engine
+from ..architectures.engine.compiling import missing_part
+from ..architectures.engine.token_rules import read_rules
+from ..components.normal_tokenizer import NormalTokenizer
+from ..components.textcat.pipe import NeuralTextcat
+from ..runtime.model_file import Contents
+from ..runtime.readout import Readout
+from .loading import Trained
+
+# Their components keep the tokens, unless they declare that they do not.
+KNOWN_PACKAGES = ("spacy", "spacy_neuralcls")
+
+
+class MissingPartError(ValueError):
+    def __init__(self, part: str) -> None:
+        super().__init__(f"the engine lacks {part}")
+
+
+def compile_pipeline(trained: Trained) -> Contents:
+    """All that gives the classifier's answers. Raises `MissingPartError`."""
+    nlp, pipe, network = trained.nlp, trained.pipe, trained.pipe.model
+    if trained.task in ("tagger", "parser"):
+        raise MissingPartError(f"a {trained.task}, and runs only text classifiers")
+    if network.name not in CLASSIFIERS:
+        raise MissingPartError(f"the model {_architecture(trained)}")
+    if part := missing_part(network, nlp.vocab.vectors):
+        raise MissingPartError(part)
+    if "reader" in network.attrs:
+        rules = network.attrs["reader"].rules
+    elif network.layers[0].attrs.get("normalizes"):
+        raise MissingPartError("Embed.v2 under Classifier.v1")
+    else:
+        _check_tokens_are_kept(trained)
+        rules = read_rules(nlp.tokenizer)
+    if rules is None:
+        name = type(nlp.tokenizer).__name__
+        raise MissingPartError(f"this {name}, whose rules are not just patterns")
+    engine = find_engine(network, nlp.vocab, on_cpu=True)
+    assert engine.network is not None
+    is_ours = isinstance(pipe, NeuralTextcat)
+    return Contents(
+        rules=rules,
+        normalizes=engine.normalizes,
+        symbols=engine.symbols,
+        network=engine.network,
+        ngrams=engine.ngrams,
+        readout=pipe.compile_readout() if is_ours else _stock_readout(trained),
+        lang=str(nlp.lang),
+        history=trained.history,
+    )
+
+
+def _architecture(trained: Trained) -> str:
+    block = trained.nlp.get_pipe_config(trained.pipe.name).get("model", {})
+    return block.get("@architectures", trained.pipe.model.name[:60])
+
+
+def _check_tokens_are_kept(trained: Trained) -> None:
+    if isinstance(trained.nlp.tokenizer, NormalTokenizer):
+        raise MissingPartError("Tokenizer.v2 under Classifier.v1")
+    for name, pipe in trained.nlp.pipeline:
+        if pipe is trained.pipe:
+            return
+        is_known = str(pipe.__module__).partition(".")[0] in KNOWN_PACKAGES
+        if trained.nlp.get_pipe_meta(name).retokenizes or not is_known:
+            raise MissingPartError(f"the component {name!r}, which may change tokens")
+
+
+def _stock_readout(trained: Trained) -> Readout:
+    count = len(trained.labels)
+    return Readout(
+        task="multilabel" if trained.pipe.model.attrs["multi_label"] else "textcat",
+        labels=[*trained.labels],
+        blend=[1.0, 0.0, 0.0],
+        means=[0.0] * count,
+        deviations=[1.0] * count,
+        thresholds=[*map(float, trained.thresholds.values())],
+        precision=None,
+        scores_empty_texts=False,
+    )

@@ -1,0 +1,56 @@
+"""The rows that are saved beside a model, to repeat or continue its training."""
+
+from pathlib import Path
+
+import srsly
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+
+from ..components.textcat.targets import WEIGHT_KEY
+from ..data.dataset import Dataset
+from ..data.formats.docbins import read_docs
+from ..runtime.manifest import checksum
+from .history import META_KEY
+
+CORPUS = "corpus"
+LABELS_FILE = "labels.json"
+
+
+def write_corpus(
+    folder: Path, parts: dict[str, Dataset], labels: list[str] | None
+) -> dict[str, int]:
+    """Returns each part's checksum, by which the model knows its own rows."""
+    folder.mkdir()
+    for name, dataset in parts.items():
+        # User data makes each Doc several times slower to read.
+        weighted = any(WEIGHT_KEY in doc.user_data for doc in dataset.docs)
+        doc_bin = DocBin(docs=dataset.docs, store_user_data=weighted)
+        doc_bin.to_disk(folder / f"{name}.spacy")
+    if labels is not None:
+        srsly.write_json(folder / LABELS_FILE, labels)
+    return {name: checksum(folder / f"{name}.spacy") for name in parts}
+
+
+def find_corpus(nlp: Language, part: str) -> Path | None:
+    """The file of a pipeline's `train`, `dev` or `labelled` rows, if it is at hand.
+
+    It is where the config says, or beside the pipeline if the two were moved.
+    """
+    history = nlp.meta.get(META_KEY, {})
+    places = [Path(nlp.config.interpolate()["paths"].get(part) or "")]
+    if nlp.path is not None and "rows" in history:
+        places.insert(0, nlp.path.resolve().parent / CORPUS / f"{part}.spacy")
+    expected = history.get("corpus", {}).get(part)
+    for path in places:
+        is_there = path.suffix == ".spacy" and path.is_file()
+        if is_there and expected in (None, checksum(path)):
+            return path
+    return None
+
+
+def read_corpus(nlp: Language, part: str) -> list[Doc]:
+    """The Docs of `find_corpus`, or none."""
+    if (path := find_corpus(nlp, part)) is None:
+        return []
+    with path.open("rb") as file:
+        return list(read_docs(path, file, nlp.vocab))

@@ -1,0 +1,180 @@
+"""A saved pipeline, as the commands see it: ours, or one with a stock component."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import spacy
+from spacy.language import Language
+from spacy.pipeline import MultiLabel_TextCategorizer, Tagger, TextCategorizer
+from spacy.tokens import Doc
+from thinc.api import require_gpu
+
+from ..architectures.normal_docs import is_blank_doc
+from ..components.parser.pipe import ConstituencyParser
+from ..components.textcat.pipe import NeuralTextcat
+from ..components.textcat.shared_labels import is_overwritten
+from ..components.tokenizer import use_linear_time
+from ..data.files.outputs import check_apart, check_output
+from ..data.options import ReadOptions, Task
+from ..messages import InputError
+from ..runtime.decisions import NO_TEXT, Decision, choose
+from ..runtime.model import Model
+from .damage import check_files, find_unreadable
+from .history import META_KEY
+from .model_files import find_model_file
+
+
+class Location(NamedTuple):
+    folder: Path
+    is_package: bool
+
+
+@dataclass(frozen=True)
+class Trained:
+    nlp: Language
+    pipe: NeuralTextcat | TextCategorizer | ConstituencyParser | Tagger
+
+    @property
+    def task(self) -> Task:
+        if isinstance(self.pipe, NeuralTextcat):
+            return self.pipe.task
+        if isinstance(self.pipe, MultiLabel_TextCategorizer):
+            return "multilabel"
+        if isinstance(self.pipe, ConstituencyParser):
+            return "parser"
+        return "tagger" if isinstance(self.pipe, Tagger) else "textcat"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.pipe.labels)
+
+    @property
+    def history(self) -> dict[str, Any]:
+        """What `train` recorded. It is empty for a pipeline from `spacy train`."""
+        return self.nlp.meta.get(META_KEY, {})
+
+    @property
+    def read_options(self) -> ReadOptions:
+        """How the training file was read."""
+        return ReadOptions.of_history(self.history)
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The probability that each label needs, under textcat or multilabel."""
+        if isinstance(self.pipe, NeuralTextcat):
+            return self.pipe.thresholds
+        shared: Any = 0.0 if self.task == "textcat" else self.pipe.cfg["threshold"]
+        return dict.fromkeys(self.labels, shared)
+
+    @property
+    def precision(self) -> float | None:
+        return self.pipe.precision if isinstance(self.pipe, NeuralTextcat) else None
+
+    def cats(self, doc: Doc) -> dict[str, float]:
+        """This component's scores on a processed Doc, by plain label."""
+        if is_overwritten(self.nlp, self.pipe):
+            scores = self.pipe.predict([doc])[0].tolist()  # type: ignore[union-attr]
+            return dict(zip(self.labels, scores, strict=True))
+        prefix = getattr(self.pipe, "prefix", "")
+        return {label: doc.cats[prefix + label] for label in self.pipe.labels}
+
+    def decide(self, doc: Doc) -> Decision:
+        """The answer for a processed Doc, under textcat or multilabel."""
+        if is_blank_doc(doc):
+            return NO_TEXT
+        return choose(self.cats(doc), self.thresholds, exclusive=self.task == "textcat")
+
+
+def load_trained(
+    model: str | Path | Language, *, component: str | None = None, gpu_id: int = -1
+) -> Trained:
+    """`model` is a pipeline, its folder or package, or the output of `train`."""
+    use_gpu(gpu_id)
+    nlp = model if isinstance(model, Language) else load_pipeline(model)
+    source = Path("the pipeline" if isinstance(model, Language) else model)
+    for kinds in ((NeuralTextcat, TextCategorizer), ConstituencyParser, Tagger):
+        found = {
+            name: pipe
+            for name, pipe in nlp.pipeline
+            if isinstance(pipe, kinds) and component in (None, name)
+        }
+        if len(found) > 1:
+            cause = f"it holds {' and '.join(found)}. Choose one with --component."
+            raise InputError(source, None, cause)
+        if found:
+            trained = Trained(nlp, *found.values())
+            if nlp is not model and trained.task == "tagger":
+                _disable_other_taggers(trained)
+            return trained
+    called = f" called {component!r}" if component else ""
+    cause = f"there is no classifier or tagger{called} among {nlp.pipe_names}"
+    raise InputError(source, None, f"{cause}, nor a constituency parser.")
+
+
+def _disable_other_taggers(trained: Trained) -> None:
+    """A token has one tag, which they might write instead."""
+    for name, pipe in trained.nlp.pipeline:
+        if type(pipe) is Tagger and pipe is not trained.pipe:
+            trained.nlp.disable_pipe(name)
+
+
+def load_model(
+    model: str | Path | Language, *, component: str | None, gpu_id: int = -1
+) -> Trained | Model:
+    """The model's file where one serves, and otherwise its pipeline."""
+    if found := find_model_file(model, component, gpu_id):
+        return found
+    return load_trained(model, component=component, gpu_id=gpu_id)
+
+
+def find_pipeline(name: str | Path) -> Location:
+    path = Path(name)
+    if (path / "model-best").is_dir():
+        return Location(path / "model-best", is_package=False)
+    if isinstance(name, str) and spacy.util.is_package(name):
+        return Location(spacy.util.get_package_path(str(name)), is_package=True)
+    if path.is_file() and path.suffix == ".ncls":
+        cause = "this needs the pipeline's folder. A model file serves only predict, "
+        raise InputError(
+            path, None, f"{cause}evaluate, explain and spacy_neuralcls.load."
+        )
+    if not (path / "meta.json").is_file():
+        cause = "this is neither a trained pipeline's folder nor an installed package."
+        raise InputError(path, None, cause)
+    return Location(path, is_package=False)
+
+
+def load_pipeline(name: str | Path) -> Language:
+    folder, is_package = find_pipeline(name)
+    if not is_package:
+        check_files(folder)
+    try:
+        return use_linear_time(spacy.load(str(name) if is_package else folder))
+    except Exception as error:
+        # spaCy, numpy and msgpack each have their own errors for a damaged file.
+        place = Path(name) if is_package else find_unreadable(folder)
+        raise InputError(place, None, f"cannot load the pipeline: {error}") from error
+
+
+def check_pipeline_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
+    """A pipeline may replace only an empty folder or, with `force`, a pipeline."""
+    check_apart(output, inputs)
+    if output.is_dir() and not any(output.iterdir()):
+        return
+    if output.exists() and not (output / "meta.json").is_file():
+        cause = "it exists, and is not a pipeline that could be replaced."
+        raise InputError(output, None, cause)
+    check_output(output, force=force)
+
+
+def folder_size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def use_gpu(gpu_id: int) -> None:
+    if gpu_id >= 0:
+        try:
+            require_gpu(gpu_id)
+        except ValueError as error:
+            raise ValueError(f"Cannot use --gpu-id {gpu_id}: {error}") from None

@@ -1,0 +1,1 @@
+"""Answers for single texts: labels, explanations, suggestions and parses."""

@@ -1,0 +1,105 @@
+"""Labels for texts, without the Docs that a pipeline would make."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.training.batchers import minibatch_by_words
+
+from ..architectures.classifier import NAMES as CLASSIFIERS
+from ..architectures.engine.cache import find_engine
+from ..pipelines.compiling import MissingPartError, compile_pipeline
+from ..pipelines.loading import load_trained
+from ..runtime.decisions import Decision
+from ..runtime.model import Model, check_texts, check_threads, decide
+
+# A pipeline that needs Docs forgets their words after about this much text.
+BATCH_CHARS = 250_000
+
+
+class Predictor:
+    """Gives the scores of `nlp.pipe`, and skips its Docs where the pipeline allows.
+
+    Args:
+        model: A pipeline, its folder or package, or the output of `train`.
+        component: Which classifier, if the pipeline has several.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        threads: How many threads the engine spreads a large batch over.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | Language,
+        *,
+        component: str | None = None,
+        gpu_id: int = -1,
+        threads: int = 1,
+    ) -> None:
+        self._threads = check_threads(threads)
+        self._trained = load_trained(model, component=component, gpu_id=gpu_id)
+        if self._trained.task in ("tagger", "parser"):
+            raise ValueError(
+                f"Predictor is for classifiers, not a {self._trained.task}."
+            )
+        self._compiled: tuple[Any, Model | None] = None, None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._trained.labels
+
+    @property
+    def makes_docs(self) -> bool:
+        """Whether this pipeline needs Docs, and so runs at the speed of `nlp.pipe`."""
+        return self._model() is None
+
+    def scores(self, texts: Iterable[str]) -> np.ndarray:
+        """(texts, labels): probabilities or, in regression, numbers."""
+        trained = self._trained
+        if (model := self._model()) is not None:
+            return model.scores(texts)
+        rows: list[list[float]] = []
+        texts = check_texts(texts, trained.nlp.max_length)
+        for batch in minibatch_by_words(texts, BATCH_CHARS, get_length=_size):
+            # The zone forgets these texts' words, so no Doc may outlive it.
+            with trained.nlp.memory_zone():
+                rows += [
+                    [*trained.cats(doc).values()] for doc in trained.nlp.pipe(batch)
+                ]
+        return np.array(rows).reshape(len(texts), len(self.labels))
+
+    def predict(self, texts: Iterable[str]) -> list[Decision]:
+        """Each text's `labels` and `confidence`, as `pipe.decide` gives them."""
+        task, thresholds = self._trained.task, self._trained.thresholds
+        texts = check_texts(texts, self._trained.nlp.max_length)
+        return decide(task, self.scores(texts), self.labels, thresholds, texts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy has a pipeline of its own, and compiles that when it is first used.
+        return vars(self) | {"_compiled": (None, None)}
+
+    def _model(self) -> Model | None:
+        """The engine's model for the pipeline as it is now."""
+        nlp, pipe = self._trained.nlp, self._trained.pipe
+        if len(nlp.pipeline) > 1 or pipe.model.name not in CLASSIFIERS:
+            return None
+        if (engine := find_engine(pipe.model, nlp.vocab)).network is None:
+            return None
+        stamp = engine, pipe.cfg.get("calibration"), nlp.tokenizer, nlp.max_length
+        known, model = self._compiled
+        if known != stamp:
+            try:
+                contents = compile_pipeline(self._trained)
+                model = Model(
+                    contents, threads=self._threads, max_length=nlp.max_length
+                )
+            except MissingPartError:
+                model = None
+            self._compiled = stamp, model
+        return model
+
+
+def _size(text: str) -> int:
+    # Even an empty text takes the room of a Doc.
+    return len(text) + 100

@@ -1,0 +1,1 @@
+"""Making a trained model small: `neuralcls export` and `neuralcls shrink`."""

@@ -1,0 +1,129 @@
+"""A smaller copy of a trained pipeline, and what that costs in score."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import LOWER, ORTH
+from spacy.language import Language
+from spacy.tokens import DocBin
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..architectures.bridge.shim import TorchShim
+from ..architectures.embed.own_vectors import first_rows, vector_holders
+from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
+from ..architectures.embed.small_vectors import prune
+from ..components.language_model.pipe import NeuralLM
+from ..data.files.outputs import atomic_folder
+from ..data.options import NO_OPTIONS, ReadOptions
+from ..defaults import DEFAULT_VECTORS
+from ..evaluation.evaluate import ParserEvaluation, evaluate
+from ..messages import Report
+from ..pipelines.corpus import find_corpus
+from ..pipelines.loading import check_pipeline_output, folder_size, load_pipeline
+from ..pipelines.saving import save_pipeline
+
+
+class Footprint(NamedTuple):
+    """A pipeline's bytes on disk, and its dev score if there is a dev set."""
+
+    size: int
+    score: float | None
+
+
+class Shrinking(NamedTuple):
+    before: Footprint
+    after: Footprint
+
+
+def shrink(
+    model: str | Path,
+    output: str | Path,
+    *,
+    dev: str | Path | None = None,
+    max_vectors: int = DEFAULT_VECTORS,
+    options: ReadOptions = NO_OPTIONS,
+    component: str | None = None,
+    force: bool = False,
+    report: Report = print,
+) -> Shrinking:
+    """Save a copy of `model` with fewer vectors, and a byte for each weight.
+
+    Bad input raises `ValueError`, and leaves `output` as it was.
+    """
+    if max_vectors < 1:
+        raise ValueError(f"--max-vectors must be at least 1, but is {max_vectors}.")
+    nlp, output = load_pipeline(model), Path(output)
+    assert nlp.path is not None
+    dev = find_corpus(nlp, "dev") if dev is None else Path(dev)
+    check_pipeline_output(output, force, [nlp.path, dev])
+    if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
+        report("shrink cannot score a language model, so it gives only the sizes.")
+        dev = None
+    elif dev is None:
+        report("The dev set is not at hand. To see the scores, give --dev.")
+
+    def measure(pipeline: Language, when: str) -> Footprint:
+        assert pipeline.path is not None
+        size, score = folder_size(pipeline.path), None
+        line = f"{when}: {size / 1e6:,.1f} MB"
+        if dev is not None:
+            name, score = _score(pipeline, dev, options, component)
+            line += f", dev {name} {score:.4f}"
+        report(line)
+        return Footprint(size, score)
+
+    # Scoring leaves words, and may leave a new calibration, in a pipeline.
+    before = measure(load_pipeline(model), "Before")
+    with atomic_folder(output) as draft:
+        _save_small(nlp, draft, max_vectors)
+        after = measure(load_pipeline(draft), "After")
+    report(f"Wrote {output}.")
+    return Shrinking(before, after)
+
+
+def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
+    vectors, words = nlp.vocab.vectors, {}
+    if isinstance(vectors, Vectors) and len(vectors):
+        words = vectors.key2row
+        nlp.vocab.vectors = prune(vectors, max_vectors, _training_words(nlp))
+        nlp.config["nlp"]["vectors"] = {"@vectors": QUANTIZED_VECTORS}
+    for layer in vector_holders(nlp):
+        layer.attrs["own_vectors"] = first_rows(layer.attrs["own_vectors"], max_vectors)
+    for _, pipe in nlp.components:
+        if isinstance(network := getattr(pipe, "model", None), Model):
+            _quantize(network)
+    # Vectors are found by hash, so their words' spellings can go.
+    strings = nlp.vocab.strings
+    save_pipeline(nlp, folder, [text for text in strings if strings[text] not in words])
+
+
+def _quantize(network: Model) -> None:
+    if "ngrams" in network.attrs:
+        network.attrs["ngrams"] = network.attrs["ngrams"].rounded()
+    for node in network.walk():
+        for shim in node.shims:
+            if isinstance(shim, TorchShim):
+                shim.saves_quantized = True
+
+
+def _training_words(nlp: Language) -> np.ndarray:
+    """The keys under which its training tokens may have vectors."""
+    path = find_corpus(nlp, "train")
+    vocab = Vocab(lex_attr_getters={LOWER: str.lower})
+    docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
+    keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
+    return np.concatenate([np.empty(0, np.uint64), *keys])
+
+
+def _score(
+    nlp: Language, dev: Path, options: ReadOptions, component: str | None
+) -> tuple[str, float]:
+    evaluation = evaluate(
+        nlp, dev, options=options, component=component, report=lambda _: None
+    )
+    if isinstance(evaluation, ParserEvaluation):
+        return "bracket F", evaluation.scores["bracket_f"]
+    return evaluation.headline.name, evaluation.headline.value

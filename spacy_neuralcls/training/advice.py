@@ -1,0 +1,55 @@
+"""What `train` says after the dev scores: how far to trust them, and what to try."""
+
+from collections.abc import Iterator
+
+from ..data.cells import NUMBER
+from ..evaluation.metrics import Evaluation
+from .recipe import Recipe
+
+FEW_DEV_TEXTS = 100
+# With no error in 3 / (1 - p) answers, a precision below p is unlikely.
+ERRORS_TO_EXPECT = 3
+IMBALANCE = 10
+MIN_GRADES = 4
+
+
+def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
+    results, scores = evaluation.results, evaluation.scores
+    texts, history = len(results.texts), results.history
+    steps = history["curve"][-1]["step"]
+    yield f"Kept the weights of step {history['best_step']:,} of {steps:,}."
+    if history["best_step"] == 0:
+        yield "That is the model as it began: no later step scored better on dev."
+    if recipe.has_gold_trees:
+        yield (
+            "These scores are on gold trees, as with evaluate --gold-trees. On raw "
+            "text this model makes balanced trees: --trees PARSER gives it a parser."
+        )
+    if results.task != "tagger":
+        yield from review_dev_size(texts)
+    answers = texts * scores.get("cats_coverage", 1)
+    if recipe.precision and answers * (1 - recipe.precision) < ERRORS_TO_EXPECT:
+        yield (
+            f"Warning: {answers:,.0f} answer(s) on dev cannot show that the precision "
+            f"of its answers is {recipe.precision:.0%}. On new texts it may be lower."
+        )
+    if recipe.arch == "perceptron":
+        yield "The perceptron's scores are 0 or 1, and say nothing of how sure it is."
+        return
+    if results.task not in ("textcat", "multilabel"):
+        return
+    counts = history["label_counts"].values()
+    rare_are_missed = scores["cats_macro_r"] < 0.8 * scores["cats_micro_r"]
+    skewed = max(counts) >= IMBALANCE * min(counts)
+    if skewed and not recipe.balance and (rare_are_missed or texts < FEW_DEV_TEXTS):
+        yield "Some labels are rare. --balance finds them more often, at some cost."
+    if len(results.labels) >= MIN_GRADES and all(map(NUMBER.fullmatch, results.labels)):
+        yield "If the labels are grades, --task regression predicts a number."
+
+
+def review_dev_size(texts: int) -> Iterator[str]:
+    if texts < FEW_DEV_TEXTS:
+        yield (
+            f"Warning: {texts} dev text(s) are too few to trust the scores, "
+            "probabilities and thresholds far. More labelled rows would help most."
+        )

@@ -1,0 +1,106 @@
+"""What `train --from` takes over from an earlier model."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from thinc.api import Config
+
+from ..architectures.bridge.inherit import NAME as INHERIT
+from ..architectures.classifier import NAMES as CLASSIFIERS
+from ..architectures.embed.own_vectors import vector_holders
+from ..architectures.tok2vec import NAME as TOK2VEC
+from ..data.dataset import Dataset, read_dataset
+from ..data.files.inputs import Inputs
+from ..data.options import ReadOptions
+from ..messages import InputError, Report
+from ..pipelines.loading import Trained, load_trained
+from .archs import Arch, nearest_arch
+from .recipe import Recipe
+from .vectors import literal
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """`network` is the config block of its `Classifier` or `Tok2Vec`."""
+
+    path: Path
+    trained: Trained
+    network: dict[str, Any]
+
+    @classmethod
+    def load(cls, model: str | Path) -> "Earlier":
+        trained = load_trained(model)
+        nlp = trained.nlp
+        assert nlp.path is not None
+        components = nlp.config.interpolate()["components"]
+        *before, last = (components[name] for name in nlp.component_names)
+        network = last.get("model", {})
+        network = network.get("tok2vec", network)
+        needs = [(each["factory"], each.get("source")) for each in before]
+        if network.get("@architectures") not in (*CLASSIFIERS, TOK2VEC) or (
+            needs not in ([], [("tree_builder", "balanced")])
+            or trained.task == "parser"
+        ):
+            cause = (
+                "--from takes a classifier or tagger with one of this package's "
+                "encoders and, at most, balanced trees. Continue others with spacy "
+                "train, by sourcing."
+            )
+            raise InputError(Path(model), None, cause)
+        return cls(nlp.path.resolve(), trained, network)
+
+    @property
+    def arch(self) -> Arch:
+        return nearest_arch(self.network)
+
+    @property
+    def holds_vectors(self) -> bool:
+        """Whether vectors come with its weights."""
+        return any(vector_holders(self.trained.nlp))
+
+    def recipe(self, recipe: Recipe, **given: object) -> Recipe:
+        """`recipe` with this model's network. What was `given` must agree with it."""
+        nlp = self.trained.nlp
+        fixed = {"arch": self.arch, "lang": nlp.lang, "task": self.trained.task}
+        for name, value in fixed.items():
+            if given[name] not in (None, value):
+                cause = f"its {name} is {value}, which --{name} cannot change."
+                raise InputError(self.path, None, cause)
+        if recipe.vectors and not (nlp.vocab.vectors.shape[0] or self.holds_vectors):
+            cause = "it was trained without vectors, which --vectors cannot change."
+            raise InputError(self.path, None, cause)
+        settings = getattr(self.trained.pipe, "settings", None)
+        return replace(
+            recipe,
+            arch=self.arch,
+            lang=str(nlp.lang),
+            vectors=str(self.path) if nlp.vocab.vectors.shape[0] else None,
+            precision=recipe.precision or (settings and settings.precision),
+            phrases=recipe.phrases or bool(settings and settings.phrases),
+            balance=recipe.balance
+            or bool(settings and settings.class_weights == "balanced"),
+        )
+
+    def apply(self, config: Config) -> None:
+        component = config["components"][config["nlp"]["pipeline"][-1]]
+        if self.trained.task == "tagger":
+            component["model"]["tok2vec"] = self.network
+        else:
+            component["model"] = self.network | {"exclusive_classes": None}
+        callback = {"@callbacks": INHERIT, "source": literal(self.path)}
+        config["initialize"]["after_init"] = callback
+
+    def read(self, source: Inputs, options: ReadOptions, report: Report) -> Dataset:
+        """The new file. It may hold just one label, since the model has others."""
+        model = self.trained
+        return read_dataset(
+            source,
+            model.nlp,
+            options,
+            task=model.task,
+            known_labels=model.labels if model.task == "regression" else None,
+            spellings=model.labels,
+            remembered=model.read_options,
+            report=report,
+        )

@@ -1,0 +1,115 @@
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from spacy.training.loop import DIR_MODEL_BEST
+from thinc.api import Config
+
+from ..architectures.checks import check_choice
+from ..components.tokenizer import blank_pipeline
+from ..data.dataset import Dataset, read_dataset
+from ..data.files.drafts import draft_folder
+from ..data.files.inputs import Inputs
+from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..evaluation.evaluate import evaluate_dataset
+from ..evaluation.metrics import Headline
+from ..messages import Report
+from ..pipelines.loading import folder_size, load_trained, use_gpu
+from .archs import TUNING, Arch
+from .fitting import Splits, fit
+from .plan import hold_out
+from .recipe import Recipe, make_config, stock_config
+from .schedule import Size
+from .vectors import find_vectors
+
+Contender = Literal[Arch, "stock"]
+
+
+class Comparison(NamedTuple):
+    """`seconds` is the time to train, and `bytes` the saved pipeline's size."""
+
+    name: Contender
+    score: Headline
+    seconds: float
+    texts_per_second: float
+    bytes: int
+
+
+def compare(
+    source: Inputs,
+    *,
+    dev: str | Path | None = None,
+    test: str | Path | None = None,
+    options: ReadOptions = NO_OPTIONS,
+    task: Task | None = None,
+    archs: Sequence[Contender] = (),
+    vectors: str | Path | None = None,
+    lang: str = "en",
+    seed: int = 0,
+    gpu_id: int = -1,
+    progress: bool = True,
+    report: Report = print,
+) -> list[Comparison]:
+    """Train each of `archs`, by default all, as `train` would. None is kept.
+
+    They are scored on `test` or on rows held out, never on the dev set that
+    chose their best step.
+    """
+    for arch in archs:
+        check_choice("neuralcls", Contender, arch=arch)
+    if task == "parser":
+        raise ValueError(
+            "compare is for classifiers and taggers. Use train and evaluate."
+        )
+    use_gpu(gpu_id)
+    recipe = Recipe(vectors=find_vectors(vectors, lang, report), lang=lang, seed=seed)
+    nlp = blank_pipeline(lang)
+    data = read_dataset(source, nlp, options, task=task, report=report)
+    split = partial(hold_out, nlp=nlp, options=options, seed=seed, report=report)
+    data, test_set = split(data, None if test is None else Path(test), name="test")
+    data, dev_set = split(data, None if dev is None else Path(dev))
+    size = Size.of(data.docs)
+    results = []
+    for arch in dict.fromkeys(archs or get_args(Contender)):
+        if arch == "stock" and data.task == "regression":
+            report("Left out stock textcat, which cannot predict numbers.")
+            continue
+        if arch == "stock":
+            config = stock_config(recipe, data.task, size)
+        elif data.task not in TUNING[arch].tasks:
+            report(f"Left out {arch}, which is not for the task {data.task}.")
+            continue
+        else:
+            own = None if arch == "perceptron" else recipe.vectors
+            config = make_config(
+                replace(recipe, arch=arch, vectors=own), data.task, size
+            )
+        report(f"Training {arch}.")
+        results.append(
+            _measure(arch, config, (data, dev_set), test_set, gpu_id, progress)
+        )
+    return results
+
+
+def _measure(
+    name: Contender,
+    config: Config,
+    splits: Splits,
+    test: Dataset,
+    gpu_id: int,
+    progress: bool,
+) -> Comparison:
+    with draft_folder(Path(tempfile.gettempdir())) as draft:
+        folder = draft / "model"
+        start = time.perf_counter()
+        nlp = fit(config, splits, folder, gpu_id=gpu_id, progress=progress)
+        seconds = time.perf_counter() - start
+        size = folder_size(folder / DIR_MODEL_BEST)
+    evaluation = evaluate_dataset(load_trained(nlp), test)
+    return Comparison(
+        name, evaluation.headline, seconds, evaluation.texts_per_second, size
+    )

@@ -1,0 +1,155 @@
+"""The rows that `train --from` learns from, and how the two models compare on them."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spacy.tokens import Doc
+
+from ..data.dataset import Dataset
+from ..data.split import concatenate, doc_labels, split_dataset, subset
+from ..evaluation.evaluate import evaluate_dataset
+from ..evaluation.summary import show_score
+from ..messages import Report, listed
+from ..pipelines.corpus import find_corpus, read_corpus
+from ..pipelines.history import STUDENT_KEY
+from ..pipelines.loading import Trained
+from ..runtime.forms import normalize
+from .fitting import Splits
+
+# Fewer new rows than this all go to training.
+MIN_ROWS_TO_SPLIT = 10
+
+
+@dataclass(frozen=True)
+class EarlierRows:
+    """The train and dev rows of an earlier model. Both are empty if they are gone."""
+
+    model: Trained
+    train: Dataset
+    dev: Dataset
+
+    @classmethod
+    def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "EarlierRows":
+        """With `gold_only`, a student gives the user's rows and not its teacher's."""
+        is_student = STUDENT_KEY in model.history
+        halves = []
+        for part in ("labelled" if gold_only and is_student else "train", "dev"):
+            docs = read_corpus(model.nlp, part)
+            halves.append(
+                replace(
+                    like,
+                    path=find_corpus(model.nlp, part) or Path(),
+                    docs=docs,
+                    labels=list(model.labels),
+                    lines=list(range(1, len(docs) + 1)),
+                )
+            )
+        return cls(model, *halves)
+
+    def split(self, data: Dataset, seed: int, report: Report, *, reuse: bool) -> Splits:
+        """Split the new file so that dev holds nothing that was learned already.
+
+        A text keeps its earlier side. A corrected one is always trained on. With
+        `reuse`, the earlier dev rows will be added, so none need be held out.
+        """
+        learned = {_key(doc) for doc in self.train.docs}
+        held_out = {_key(doc): doc for doc in self.dev.docs}
+        train: list[int] = []
+        dev: list[int] = []
+        new: list[int] = []
+        for i, doc in enumerate(data.docs):
+            key = _key(doc)
+            if key in held_out and _same_labels(doc, held_out[key], data):
+                dev.append(i)
+            elif key in held_out or key in learned:
+                train.append(i)
+            else:
+                new.append(i)
+        if (dev or (reuse and self.dev.docs)) and len(new) < MIN_ROWS_TO_SPLIT:
+            return subset(data, train + new), subset(data, dev)
+        if not new:
+            return split_dataset(data, seed=seed, report=report)
+        halves = split_dataset(subset(data, new), seed=seed, report=report)
+        return (
+            concatenate(halves[0], subset(data, train)),
+            concatenate(halves[1], subset(data, dev)),
+        )
+
+    def add_to(self, new: Splits, report: Report, *, own_dev: bool) -> Splits:
+        """`new`, with each earlier row whose text it lacks.
+
+        With `own_dev`, the user chose the dev set, which gains only labels it lacks.
+        """
+        if not self.train.docs:
+            report(f"Warning: The earlier model's rows are gone. {self.cost(new[0])}")
+            return new
+        texts = {_key(doc): doc for half in new for doc in half.docs}
+        train, dev = (_without(half, texts) for half in (self.train, self.dev))
+        if own_dev:
+            absent = set(self.model.labels).difference(new[1].labels)
+            wanted = [
+                i
+                for i, doc in enumerate(dev.docs)
+                if absent.intersection(doc_labels(doc, dev.task))
+            ]
+            dev = subset(dev, wanted)
+        report(
+            f"Using {len(train.docs) + len(dev.docs):,} of the earlier model's rows "
+            "again. To leave them out, give --only-new."
+        )
+        corrected = sum(
+            _key(doc) in texts and not _same_labels(doc, texts[_key(doc)], train)
+            for doc in self.train.docs + self.dev.docs
+        )
+        if corrected:
+            report(f"{corrected:,} earlier row(s) take their label from the new file.")
+        return concatenate(new[0], train), concatenate(new[1], dev)
+
+    def cost(self, train: Dataset) -> str:
+        """What training on `train` alone does to the model."""
+        before = self.model.history.get("rows")
+        line = f"The model is fitted to these {len(train.docs):,} rows alone"
+        if before:
+            line += f", where it had {before:,}"
+        line += ", and may lose much of its accuracy on texts like the earlier ones."
+        absent = set(self.model.labels).difference(train.labels)
+        if absent and train.task != "regression":
+            line += f" It will forget the label(s) {listed(sorted(absent))}."
+        return f"{line} To keep it, give the earlier data beside the new."
+
+    def compare(self, trained: Trained, data: Splits) -> list[str]:
+        """The scores of both models, on the earlier dev rows and on the new ones."""
+        train, dev = data
+        # An earlier dev row that was corrected is a training row now.
+        earlier = _without(self.dev, {_key(doc) for doc in train.docs})
+        seen = {_key(doc) for doc in self.dev.docs + self.train.docs}
+        groups = {"earlier": earlier, "new": _without(dev, seen)}
+        lines = []
+        for name, rows in groups.items():
+            if not rows.docs:
+                continue
+            before, after = (evaluate_dataset(m, rows) for m in (self.model, trained))
+            scores = [show_score(e, e.headline.value) for e in (before, after)]
+            lines.append(
+                f"On the {len(rows.docs):,} {name} dev row(s), {after.headline.name} "
+                f"was {scores[0]} with the earlier model, and is {scores[1]} now."
+            )
+        return lines
+
+
+def _key(doc: Doc) -> str:
+    return " ".join(normalize(doc.text).split())
+
+
+def _same_labels(first: Doc, second: Doc, data: Dataset) -> bool:
+    if data.task == "tagger":
+        return [token.tag_ for token in first] == [token.tag_ for token in second]
+    if data.task == "regression":
+        return first.cats == second.cats
+    return {*doc_labels(first, data.task)} == {*doc_labels(second, data.task)}
+
+
+def _without(data: Dataset, texts: Container[str]) -> Dataset:
+    kept = [i for i, doc in enumerate(data.docs) if _key(doc) not in texts]
+    return subset(data, kept)

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from spacy.vocab import Vocab
+from thinc.api import Config
+
+from ..components.tokenizer import blank_pipeline
+from ..data.formats.docbins import read_docs
+from ..data.options import Task
+from ..messages import InputError, Report
+from .archs import DEFAULT_ARCH, Arch
+from .recipe import Recipe, fill, make_config
+from .schedule import Size
+from .vectors import find_vectors, literal
+
+
+def init_config(
+    *,
+    task: Task = "textcat",
+    arch: Arch = DEFAULT_ARCH,
+    vectors: str | Path | None = None,
+    all_vectors: bool = False,
+    precision: float | None = None,
+    balance: bool = False,
+    lang: str = "en",
+    corpus: str | Path | None = None,
+    report: Report = print,
+) -> Config:
+    """The full config that `train` would use, for `spacy train`.
+
+    Batches and steps suit the `.spacy` file `corpus`, or else 10,000 sentences.
+    """
+    blank_pipeline(lang)
+    recipe = Recipe(
+        arch=arch,
+        vectors=find_vectors(vectors, lang, report),
+        all_vectors=all_vectors,
+        lang=lang,
+        precision=precision,
+        balance=balance,
+    )
+    size = Size() if corpus is None else _size(Path(corpus))
+    config = fill(make_config(recipe, task, size))
+    config["paths"]["train"] = literal(corpus)
+    return config
+
+
+def _size(path: Path) -> Size:
+    with path.open("rb") as file:
+        size = Size.of(list(read_docs(path, file, Vocab())))
+    if not size.texts:
+        raise InputError(path, None, "there are no Docs in it.")
+    return size

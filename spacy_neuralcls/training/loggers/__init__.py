@@ -1,0 +1,1 @@
+"""Loggers for spaCy's training loop."""

@@ -1,0 +1,93 @@
+"""A training logger that keeps each layer's gradient norm in the meta."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import IO, Any
+
+from spacy.language import Language
+from spacy.training.loggers import console_logger_v3
+from spacy.util import registry
+from thinc.api import Model
+from tqdm import tqdm
+
+from ...architectures.checks import check_fractions, check_sizes
+from ...pipelines.history import GRADIENTS_VERSION, META_KEY
+from .gradient_record import GradientRecord
+
+NAME = "spacy_neuralcls.GradientLogger.v1"
+
+
+@registry.loggers(NAME)
+def create_gradient_logger(
+    *,
+    logger: Callable | None = None,
+    window: int = 20,
+    vanishing: float = 1e-5,
+    exploding: float = 1e5,
+) -> Callable:
+    """`logger` shows the progress. By default it is spaCy's console logger."""
+    check_sizes(NAME, 1, window=window)
+    check_fractions(NAME, vanishing=vanishing)
+    if not isinstance(exploding, int | float) or not exploding > 0:
+        raise ValueError(f"{NAME}: exploding must be above 0, but is {exploding!r}.")
+    if logger is not None and not callable(logger):
+        raise ValueError(f"{NAME}: logger must be a @loggers block, not {logger!r}.")
+    limits = {"vanishing": vanishing, "exploding": exploding}
+    return partial(_start, logger or console_logger_v3(), window, limits)
+
+
+def _start(
+    logger: Callable,
+    window: int,
+    limits: dict[str, float],
+    nlp: Language,
+    stdout: IO = sys.stdout,
+    stderr: IO = sys.stderr,
+) -> tuple[Callable[[dict[str, Any] | None], None], Callable[[], None]]:
+    log_progress, finish_progress = logger(nlp, stdout, stderr)
+    records = {
+        name: GradientRecord(model, warn=partial(_warn, name, stderr), **limits)
+        for name, pipe in nlp.pipeline
+        if isinstance(model := getattr(pipe, "model", None), Model)
+    }
+    saved = {name: r.saved for name, r in records.items() if r.saved["layers"]}
+    if not saved:
+        _warn(NAME, stderr, "No component in training has gradients to record.")
+    nlp.meta.setdefault(META_KEY, {})["gradients"] = {
+        "version": GRADIENTS_VERSION,
+        "window": window,
+        "components": saved,
+    }
+    step, update = 0, nlp.update
+
+    # A logger is called once the gradients are spent. spaCy's loop leaves them
+    # whole and unclipped only between `nlp.update` and the optimizer's step.
+    def update_and_measure(*args: Any, **kwargs: Any) -> dict[str, float]:
+        losses = update(*args, **kwargs)
+        for record in records.values():
+            record.measure(step)
+        return losses
+
+    def log(info: dict[str, Any] | None) -> None:
+        nonlocal step
+        for record in records.values():
+            record.end_step()
+            if not (step + 1) % window:
+                record.end_window(step, judge=True)
+        step += 1
+        log_progress(info)
+
+    def finish() -> None:
+        vars(nlp).pop("update", None)
+        for record in records.values():
+            record.end_window(step - 1, judge=False)
+            record.close()
+        finish_progress()
+
+    vars(nlp)["update"] = update_and_measure
+    return log, finish
+
+
+def _warn(source: str, stderr: IO, message: str) -> None:
+    tqdm.write(f"Warning: {source}: {message}", file=stderr)

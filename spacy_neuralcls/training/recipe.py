@@ -1,0 +1,250 @@
+"""The config that the commands train with: one recipe, sized to the data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from spacy.util import load_model_from_config
+from thinc.api import Config
+
+from ..architectures.checks import check_choice
+from ..architectures.embed.own_vectors import DROP_VECTORS
+from ..components.case_augmenter import NAME as CASE_AUGMENTER
+from ..components.tokenizer import NAME as TOKENIZER
+from ..components.tokenizer import NAME_V2 as NORMAL_TOKENIZER
+from ..components.tokenizer import tokenizer_setting
+from ..data.corpus import NAME as TREE_CORPUS
+from ..data.options import Task
+from .archs import (
+    DEFAULT_ARCH,
+    LABEL_TASKS,
+    TUNING,
+    Arch,
+    Block,
+    Tuning,
+    find_tuning,
+    layer,
+    network,
+)
+from .schedule import Size, schedule
+from .tree_sources import TreeSource
+from .vectors import literal, storage
+
+# With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
+AMPLE_TEXTS = 5000
+# Once vectors are projected to a few numbers, each is missed more if it drops out,
+# and the projection speeds up the learned rows.
+PROJECTED_DROPOUT, PROJECTED_ROW_RATE = 0.3, 0.15
+
+# The first is the one that users see. Accuracy alone is too coarse to choose by.
+SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
+    "textcat": {"cats_accuracy": 0.5, "cats_likelihood": 0.5, "cats_score": 0.0},
+    "multilabel": {"cats_macro_f": 0.5, "cats_likelihood": 0.5, "cats_score": 0.0},
+    "regression": {"cats_pearson": 1.0, "cats_score": 0.0},
+    "tagger": {"tag_acc": 1.0},
+    "parser": {"bracket_f": 1.0},
+}
+PERCEPTRON_SCORE_WEIGHTS = {"cats_micro_f": 1.0, "cats_score": 0.0}
+
+ADAM: Block = {
+    "@optimizers": "Adam.v1",
+    "beta2": 0.98,
+    "L2": 0.01,
+    "use_averages": True,
+}
+PLAIN_SGD: Block = {
+    "@optimizers": "SGD.v1",
+    "L2": 0.0,
+    "grad_clip": 0.0,
+    "use_averages": False,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """`vectors` is a package's name or an absolute path."""
+
+    arch: Arch = DEFAULT_ARCH
+    vectors: str | None = None
+    all_vectors: bool = False
+    lang: str = "en"
+    seed: int = 0
+    precision: float | None = None
+    balance: bool = False
+    trees: TreeSource | None = None
+    phrases: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("neuralcls", Arch, arch=self.arch)
+        if self.precision is not None and not 0 < self.precision <= 1:
+            raise ValueError(
+                "--precision must be above 0 and at most 1, such as 0.95, but is "
+                f"{self.precision:g}."
+            )
+        if self.trees and not TUNING[self.arch].reads_trees:
+            raise ValueError(f"--trees is for a tree encoder, and {self.arch} is none.")
+        if self.arch == "perceptron":
+            for flag in ("vectors", "precision", "balance", "phrases"):
+                if getattr(self, flag):
+                    raise ValueError(f"--{flag} does not apply to the perceptron.")
+        if not 0 <= self.seed < 2**32:
+            raise ValueError(f"--seed must be from 0 to 2**32 - 1, but is {self.seed}.")
+
+    @property
+    def has_gold_trees(self) -> bool:
+        return bool(self.trees and self.trees.gold)
+
+
+def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
+    """The settings that differ from spaCy's defaults."""
+    tuning = find_tuning(recipe.arch, task)
+    if _is_projected(recipe, tuning):
+        tuning = tuning._replace(dropout=min(tuning.dropout, PROJECTED_DROPOUT))
+    source = _tree_source(recipe, task)
+    component = _component(recipe, tuning, task, size)
+    components = source.components | {component["factory"]: component}
+    plan = schedule(size, tuning.effort, parser=task == "parser")
+    corpus: dict[str, Any] = {
+        "@readers": "spacy.Corpus.v1",
+        "gold_preproc": task == "tagger",
+    }
+    if source.gold:
+        corpus = {"@readers": TREE_CORPUS, "shapes": task != "parser"}
+    augmenter = {}
+    if task == "tagger" and not source.gold:
+        augmenter = {"augmenter": {"@augmenters": CASE_AUGMENTER}}
+    # The narrow classifiers split the normal form themselves.
+    tokenizer = TOKENIZER if tuning.is_narrow else NORMAL_TOKENIZER
+    weights = SCORE_WEIGHTS[task]
+    optimizer = ADAM
+    if recipe.arch == "perceptron":
+        weights, optimizer = PERCEPTRON_SCORE_WEIGHTS, PLAIN_SGD
+    # The engine's tables stay in the cache for longer if it takes more texts at once.
+    pipe_texts = 1000 if tuning.is_narrow else 256
+    drop_vectors = (
+        {} if recipe.all_vectors else {"after_init": {"@callbacks": DROP_VECTORS}}
+    )
+    unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
+    return Config(
+        {
+            "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
+            "system": {"seed": recipe.seed, "gpu_allocator": "pytorch"},
+            "nlp": {
+                "lang": recipe.lang,
+                "pipeline": [*components],
+                "batch_size": pipe_texts,
+            }
+            | tokenizer_setting(recipe.lang, tokenizer)
+            | storage(recipe.vectors),
+            "components": components,
+            "corpora": {
+                "train": corpus | {"path": "${paths.train}"} | augmenter,
+                "dev": corpus | {"path": "${paths.dev}"},
+            },
+            "training": {
+                "seed": "${system.seed}",
+                "gpu_allocator": "${system.gpu_allocator}",
+                "dropout": tuning.dropout,
+                "max_steps": plan.steps,
+                "eval_frequency": plan.eval_frequency,
+                "patience": 0,
+                "annotating_components": [] if source.gold else [*source.components],
+                "frozen_components": source.frozen,
+                "batcher": {
+                    "@batchers": "spacy.batch_by_padded.v1",
+                    "size": plan.batch_tokens,
+                    "buffer": 512,
+                    "discard_oversize": False,
+                },
+                "optimizer": optimizer | {"learn_rate": tuning.learn_rate},
+                "logger": {
+                    "@loggers": "spacy_neuralcls.ProgressLogger.v1",
+                    "score": next(iter(weights)),
+                },
+                "score_weights": weights | dict.fromkeys(unscored),
+            },
+            "initialize": {"vectors": "${paths.vectors}"} | drop_vectors,
+        },
+        is_interpolated=False,
+    )
+
+
+def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
+    """What `nlp.add_pipe` and spaCy's default settings give, for as many steps."""
+    config = make_config(recipe, task, size)
+    factory = _stock_factory(task)
+    config["nlp"]["pipeline"] = [factory]
+    config["components"] = {factory: {"factory": factory}}
+    config["nlp"] |= tokenizer_setting(recipe.lang)
+    config["corpora"]["train"].pop("augmenter", None)
+    # These models read no vectors.
+    config["paths"]["vectors"] = None
+    config["initialize"].pop("after_init", None)
+    ours, score = config["training"], "tag_acc" if task == "tagger" else "cats_score"
+    kept = ("seed", "gpu_allocator", "max_steps", "eval_frequency", "patience")
+    config["training"] = {key: ours[key] for key in kept}
+    config["training"]["logger"] = ours["logger"] | {"score": score}
+    return config
+
+
+def fill(config: Config) -> Config:
+    """`config` with every default spelt out."""
+    return load_model_from_config(config, auto_fill=True).config
+
+
+def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
+    return tuning.is_narrow and bool(recipe.vectors)
+
+
+def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
+    """What comes before the component that is trained."""
+    if task == "parser":
+        return TreeSource({"sentencizer": {"factory": "sentencizer"}}, gold=True)
+    if not TUNING[recipe.arch].reads_trees:
+        return TreeSource({})
+    return recipe.trees or TreeSource()
+
+
+def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
+    if task not in LABEL_TASKS and (recipe.precision or recipe.balance):
+        raise ValueError(f"--precision and --balance do not apply to the task {task}.")
+    if task in ("tagger", "parser") and recipe.phrases:
+        raise ValueError(f"--phrases does not apply to the task {task}.")
+    embed: Block = {"max_vectors": None} if recipe.all_vectors else {}
+    if task == "parser":
+        tok2vec = network("Tok2Vec", tuning, learn_rate_scale=1.0, **embed)
+        model = layer("ChartParser", tok2vec=tok2vec)
+        return {"factory": "constituency_parser", "model": model}
+    if task == "tagger":
+        tok2vec = network("Tok2Vec", tuning, **embed)
+        model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
+        return {"factory": "tagger", "model": model}
+    if recipe.arch == "perceptron":
+        model = layer(tuning.encoder, normalize=True)
+        return {"factory": _stock_factory(task), "model": model}
+    # With pairs, the engine could not keep all that it works out for each word.
+    embed["word_pairs"] = not (recipe.vectors or tuning.is_narrow)
+    if _is_projected(recipe, tuning):
+        embed["learn_rate_scale"] = PROJECTED_ROW_RATE
+    if not recipe.vectors:
+        # There is nothing to project.
+        embed["width"] = None
+        embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
+    by_node = recipe.phrases and tuning.reads_trees
+    if by_node:
+        # With a label of its own, each word is worth learning and each node can answer.
+        embed["learn_rate_scale"] = max(embed.get("learn_rate_scale", 0), 2)
+        tuning = tuning._replace(settings={"pooling": "root"})
+    return {
+        "factory": "neural_textcat",
+        "task": task,
+        "precision": recipe.precision,
+        "class_weights": "balanced" if recipe.balance else None,
+        "phrases": recipe.phrases,
+        # With n-grams, a tree encoder could not label every phrase in one pass.
+        "ngrams": not by_node,
+        "model": network("Classifier", tuning, **embed),
+    }
+
+
+def _stock_factory(task: Task) -> str:
+    return "textcat_multilabel" if task == "multilabel" else task

@@ -1,0 +1,109 @@
+"""Where a tree encoder's trees come from: what `--trees` names."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.pipeline import DependencyParser
+from spacy.util import is_package
+
+from ..components.parser.pipe import ConstituencyParser
+from ..data.cells import NUMBER
+from ..data.dataset import Dataset
+from ..messages import InputError, Report, listed
+from ..pipelines.loading import load_pipeline
+from ..trees.shapes import SHAPES
+from ..trees.spans import DEFAULT_KEY
+from .vectors import literal
+
+GOLD = "gold"
+# What a component would add to the score that chooses the best step.
+SCORES = {
+    "sentencizer": ("sents_f", "sents_p", "sents_r"),
+    "constituency_parser": ("bracket_f", "bracket_p", "bracket_r"),
+    "parser": ("dep_uas", "dep_las", "sents_f", "sents_p", "sents_r"),
+}
+
+
+@dataclass(frozen=True)
+class TreeSource:
+    """`components` are config blocks. `vectors` is the pipeline that they need."""
+
+    components: dict[str, dict[str, Any]] = field(
+        default_factory=lambda: {"tree_builder": {"factory": "tree_builder"}}
+    )
+    gold: bool = False
+    vectors: str | None = None
+
+    @property
+    def frozen(self) -> list[str]:
+        return [
+            name for name, block in self.components.items() if "factory" not in block
+        ]
+
+    @property
+    def scores(self) -> list[str]:
+        return [score for name in self.components for score in SCORES.get(name, ())]
+
+
+def find_trees(name: str | Path, lang: str) -> TreeSource:
+    """`name` is a shape, "gold", or a pipeline with a parser of either kind."""
+    if name == GOLD:
+        block = {"factory": "tree_builder", "overwrite": False}
+        return TreeSource({"tree_builder": block}, gold=True)
+    if name in SHAPES:
+        return TreeSource({"tree_builder": {"factory": "tree_builder", "source": name}})
+    path = Path(name)
+    if not path.exists() and not is_package(str(name)):
+        choices = ", ".join([*SHAPES, GOLD])
+        raise InputError(path, None, f"--trees takes {choices} or a parser's pipeline.")
+    nlp = load_pipeline(name)
+    if nlp.lang != lang:
+        raise InputError(path, None, f"it parses {nlp.lang}, but --lang is {lang}.")
+    assert nlp.path is not None
+    location = str(nlp.path.resolve())
+    if not (components := _parser_blocks(nlp, location)):
+        cause = (
+            f'no constituency_parser in it writes doc.spans["{DEFAULT_KEY}"], and it '
+            "has no dependency parser."
+        )
+        raise InputError(path, None, cause)
+    return TreeSource(components, vectors=location if len(nlp.vocab.vectors) else None)
+
+
+def _parser_blocks(nlp: Language, location: str) -> dict[str, dict[str, Any]]:
+    def sourced(pipe: ConstituencyParser | DependencyParser) -> dict[str, Any]:
+        block: dict[str, Any] = {"source": literal(location), "component": pipe.name}
+        if any(hasattr(node, "upstream_name") for node in pipe.model.walk()):
+            block["replace_listeners"] = ["model.tok2vec"]
+        return block
+
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, ConstituencyParser) and pipe.spans_key == DEFAULT_KEY:
+            sentencizer = {"factory": "sentencizer"}
+            return {"sentencizer": sentencizer, "constituency_parser": sourced(pipe)}
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, DependencyParser):
+            builder = {"factory": "tree_builder", "source": "dependencies"}
+            return {"parser": sourced(pipe), "tree_builder": builder}
+    return {}
+
+
+def review_phrases(data: Dataset, report: Report) -> None:
+    """Refuse `--phrases` where there are none, and say which labels are left out."""
+    counts = Counter(
+        span.label_
+        for doc in data.docs
+        for span in doc.spans.get(DEFAULT_KEY, ())
+        if len(span) < len(doc) and span.label_
+    )
+    numeric = data.task == "regression"
+    used = [x for x in counts if (NUMBER.fullmatch(x) if numeric else x in data.labels)]
+    if not used:
+        cause = "--phrases needs trees whose nodes have the same labels as the texts."
+        raise InputError(data.path, None, cause)
+    report(f"Found {sum(counts[label] for label in used):,} labelled phrase(s).")
+    if others := sorted(set(counts).difference(used)):
+        report(f"Left out phrases with a label that no text has: {listed(others)}.")

@@ -1,0 +1,53 @@
+"""Checking `--vectors` before any work is done."""
+
+from pathlib import Path
+from typing import Any
+
+from spacy.util import get_package_path, is_package, load_meta
+
+from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
+from ..architectures.embed.small_vectors import SCALES_FILE
+from ..messages import InputError, Report
+
+
+def find_vectors(name: str | Path | None, lang: str, report: Report) -> str | None:
+    """The package's name or the folder's absolute path, for a config."""
+    # A config, and so project.yml, spells no vectors as null.
+    if name is None or name == "null":
+        return None
+    path = Path(name)
+    packaged = is_package(str(name))
+    meta_file = (get_package_path(str(name)) if packaged else path) / "meta.json"
+    if not meta_file.is_file():
+        cause = (
+            "--vectors takes a spaCy pipeline. Make one from this file with: "
+            f"python -m spacy init vectors {lang} FILE FOLDER"
+            if path.is_file()
+            else "there is no such pipeline, as a folder or installed. For one of "
+            f"spaCy's, run: python -m spacy download {path.name}"
+        )
+        raise InputError(path, None, cause)
+    meta = load_meta(meta_file)
+    if not meta.get("vectors", {}).get("width"):
+        cause = "this pipeline has no vectors. spaCy's _md and _lg pipelines do."
+        raise InputError(path, None, cause)
+    if meta["lang"] not in (lang, "xx"):
+        report(f"Warning: the vectors are for {meta['lang']}, but --lang is {lang}.")
+    return str(name) if packaged else str(path.resolve())
+
+
+def storage(name: str | None) -> dict[str, Any]:
+    """What `[nlp]` needs in order to read these vectors, if `shrink` wrote them."""
+    if name is None:
+        return {}
+    folder = get_package_path(name) if is_package(name) else Path(name)
+    is_quantized = any(folder.rglob(SCALES_FILE))
+    return {"vectors": {"@vectors": QUANTIZED_VECTORS}} if is_quantized else {}
+
+
+def literal(path: str | Path | None) -> str | None:
+    """A path as a config's value. The format has no escape for a variable."""
+    if path is not None and "${" in str(path):
+        cause = "a spaCy config cannot hold a path with ${ in it. Choose another."
+        raise InputError(Path(path), None, cause)
+    return None if path is None else str(path)

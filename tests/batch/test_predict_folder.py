@@ -1,0 +1,330 @@
+import csv
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import spacy
+from distributed import Client, LocalCluster
+from typer.testing import CliRunner
+
+from spacy_neuralcls.batch import parts
+from spacy_neuralcls.batch.part_records import PartRecord
+from spacy_neuralcls.batch.predict import predict
+from spacy_neuralcls.batch.predict_folder import predict_folder
+from spacy_neuralcls.cli import app
+from spacy_neuralcls.data.files import drafts
+from spacy_neuralcls.data.formats import writing as targets
+from tests.support import pipelines
+
+TEXTS = ["my parcel", "", "the invoice again", "new password"]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    pipelines.trained(pipelines.pipeline("MLP")).to_disk(folder)
+    return folder
+
+
+@pytest.fixture
+def source(tmp_path):
+    folder = tmp_path / "in"
+    (folder / "day=2").mkdir(parents=True)
+    write(folder / "a.csv", TEXTS)
+    write(folder / "day=2" / "a.csv", TEXTS[:1])
+    pq.write_table(pa.table({"text": TEXTS}), folder / "b.parquet")
+    (folder / "_SUCCESS").touch()
+    (folder / "notes.md").touch()
+    return folder
+
+
+def write(path, texts):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
+
+
+def run(model, source, **options):
+    lines = []
+    output = source.parent / "out"
+    return predict_folder(model, source, output, report=lines.append, **options), lines
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def touch(path):
+    os.utime(path, (0, path.stat().st_mtime + 10))
+
+
+def test_each_part_is_what_predict_gives_for_that_file(model, source, tmp_path):
+    rows, lines = run(model, source)
+    assert rows == 9
+    assert "'notes.md'" in lines[0]
+    assert "In 2 part(s): 1 row(s) have no text, and so no prediction." in lines
+    for name in ("a.csv", "day=2/a.csv", "b.parquet"):
+        predict(model, source / name, tmp_path / "one" / name)
+        assert len({(tmp_path / x / name).read_bytes() for x in ("one", "out")}) == 1
+
+
+def test_a_rerun_does_only_what_is_missing_or_changed(model, source, tmp_path):
+    run(model, source)
+    assert run(model, source)[0] == 0
+    (tmp_path / "out" / "b.parquet").unlink()
+    write(source / "a.csv", TEXTS[:3])
+    rows, lines = run(model, source)
+    assert rows == 4 + 3
+    assert "Skipped 1 part(s) that are already done." in lines
+
+
+def test_another_models_parts_are_not_mixed_in(model, source, tmp_path):
+    run(model, source)
+    pipelines.trained(pipelines.pipeline("MLP"), 1).to_disk(tmp_path / "other")
+    with pytest.raises(ValueError, match="not from this model"):
+        run(tmp_path / "other", source)
+    assert run(tmp_path / "other", source, force=True)[0] == 9
+
+
+def test_a_bad_part_is_named_and_the_others_are_written(model, source):
+    (source / "0.csv").write_bytes(b"text\ncaf\xe9\n")
+    with pytest.raises(ValueError, match=r"1 part\(s\) failed(.|\n)*0\.csv, line 2"):
+        run(model, source)
+    write(source / "0.csv", TEXTS[:2])
+    assert run(model, source)[0] == 2
+
+
+def test_a_failed_rerun_keeps_every_output(model, source, tmp_path):
+    run(model, source)
+    before = contents(tmp_path / "out")
+    with pytest.raises(ValueError, match=r"3 part\(s\) failed"):
+        run(model, source, text_columns="absent", force=True)
+    (source / "b.parquet").write_bytes(b"half")
+    with pytest.raises(ValueError, match=r"1 part\(s\) failed"):
+        run(model, source)
+    assert contents(tmp_path / "out") == before
+
+
+def test_an_edited_output_is_replaced_only_by_force(model, source, tmp_path):
+    run(model, source)
+    target = tmp_path / "out" / "a.csv"
+    target.write_text("corrected")
+    assert any(str(target) in line for line in run(model, source)[1])
+    touch(source / "a.csv")
+    write(source / "c.csv", TEXTS)
+    with pytest.raises(ValueError, match=r"a\.csv: .*was edited"):
+        run(model, source)
+    assert target.read_text() == "corrected"
+    assert target.with_name("c.csv").exists()
+    assert run(model, source, force=True)[0] == 4
+    target.write_text("corrected")
+    assert run(model, source)[0] == 0
+
+
+def test_an_edit_during_the_run_is_kept(model, source, tmp_path, monkeypatch):
+    run(model, source)
+    touch(source / "a.csv")
+    target, label_file = tmp_path / "out" / "a.csv", parts.label_file
+
+    def edit_and_label(*args, **kwargs):
+        target.write_text("corrected")
+        return label_file(*args, **kwargs)
+
+    monkeypatch.setattr(parts, "label_file", edit_and_label)
+    with pytest.raises(ValueError, match="was edited"):
+        run(model, source)
+    assert target.read_text() == "corrected"
+
+
+def test_a_stop_between_record_and_output_is_mended(model, source, monkeypatch):
+    run(model, source)
+    write(source / "a.csv", TEXTS[:3])
+    to_disk = PartRecord.to_disk
+
+    def write_and_stop(*args):
+        to_disk(*args)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PartRecord, "to_disk", write_and_stop)
+        with pytest.raises(KeyboardInterrupt):
+            run(model, source)
+    assert run(model, source)[0] == 3
+
+
+def test_records_of_version_1_are_understood(model, source, tmp_path):
+    run(model, source)
+    path = tmp_path / "out" / ".neuralcls" / "a.csv.json"
+    saved = json.loads(path.read_text())
+    saved["job"][2] = '{"format": null, "encoding": "utf-8", "text_columns": []}'
+    old = {"version": 1, "job": saved["job"], "source": saved["source"]}
+    path.write_text(json.dumps(old))
+    assert run(model, source)[0] == 0
+    touch(source / "a.csv")
+    with pytest.raises(ValueError, match="earlier release"):
+        run(model, source)
+    assert run(model, source, force=True)[0] == 4
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff\0", b"[]", b"{}", b'{"job": 1}'])
+def test_a_damaged_record_is_named(model, source, tmp_path, damage):
+    run(model, source)
+    (tmp_path / "out" / ".neuralcls" / "a.csv.json").write_bytes(damage)
+    with pytest.raises(ValueError, match=r"a\.csv\.json: this record is damaged"):
+        run(model, source)
+    assert run(model, source, force=True)[0] == 4
+
+
+def test_the_output_of_a_renamed_input_is_reported(model, source, tmp_path):
+    run(model, source)
+    (source / "day=2").rename(source / "day=3")
+    stale = tmp_path / "out" / "day=2" / "a.csv"
+    message = f"1 earlier output(s) now have no input, and were kept:\n  {stale}"
+    assert message in run(model, source)[1]
+    stale.unlink()
+    assert message not in run(model, source)[1]
+
+
+def test_dead_drafts_go_even_with_nothing_to_do(model, source, tmp_path):
+    run(model, source)
+    for name in ("", "day=2", "gone", ".neuralcls"):
+        draft = tmp_path / "out" / name / f"{drafts.DRAFT_PREFIX}0"
+        draft.mkdir(parents=True)
+        (draft / drafts.STARTED).touch()
+    assert run(model, source)[0] == 0
+    assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
+
+
+def test_a_full_disk_names_the_output(model, source, tmp_path, monkeypatch):
+    def fail(*args, **kwargs):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(targets, "write_delimited", fail)
+    with pytest.raises(ValueError, match="2 part") as caught:
+        run(model, source)
+    assert f"{tmp_path / 'out' / 'a.csv'}: No space left" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("in", "--output must name one"),
+        ("in -o in/out", "inside one another"),
+        ("in -o .", "inside one another"),
+        ("in -o s3://bucket/out", "not a local path"),
+        ("in -o out --workers 0", "at least 1"),
+        ("in -o out --workers 2", "spacy_neuralcls[dask]"),
+        ("in/a.csv --workers 2", "for a folder"),
+        ("in -o out --output-format jsonl", "2 parts would have this name"),
+    ],
+)
+def test_the_command_refuses(model, source, monkeypatch, arguments, cause):
+    monkeypatch.chdir(source.parent)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    write(source / "b.csv", TEXTS)
+    result = CliRunner().invoke(app, ["predict", str(model), *arguments.split()])
+    assert result.exit_code == 1
+    assert cause in result.stderr
+
+
+CODE = """
+import os, pathlib, time
+import spacy
+
+@spacy.registry.callbacks("test_traps")
+def make_traps():
+    def add_traps(nlp):
+        from spacy_neuralcls.workflows.answers import Answerer
+
+        def answer(self, texts, call=Answerer.__call__):
+            if "die" in texts:
+                os._exit(1)
+            if "wait" in texts:
+                pathlib.Path(__file__).with_name("pid").write_text(str(os.getpid()))
+                time.sleep(600)
+            return call(self, texts)
+
+        Answerer.__call__ = answer
+        return nlp
+
+    return add_traps
+"""
+
+
+@pytest.fixture
+def command(model, source, tmp_path):
+    """The model needs --code. The text "die" kills a worker, and "wait" blocks it."""
+    nlp = spacy.load(model)
+    nlp.config["nlp"]["after_pipeline_creation"] = {"@callbacks": "test_traps"}
+    nlp.to_disk(tmp_path / "custom")
+    (tmp_path / "mine.py").write_text(CODE)
+    arguments = "--code mine.py predict custom in -o out --workers 1"
+    return [sys.executable, "-m", "spacy_neuralcls", *arguments.split()]
+
+
+def test_a_part_that_kills_its_worker_fails_alone(command, source, tmp_path):
+    write(source / "0.csv", ["die"])
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "Wrote 9 row(s) in 3 part(s)" in result.stderr
+    assert "0.csv: its worker died" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It needs process groups.")
+@pytest.mark.parametrize(("send", "name"), [("killpg", "SIGINT"), ("kill", "SIGTERM")])
+def test_a_signal_stops_the_workers_cleanly(command, source, tmp_path, send, name):
+    write(source / "0.csv", ["wait"])
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background jobs ignore it.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while not (tmp_path / "pid").exists() and process.poll() is None:
+            time.sleep(0.05)
+        getattr(os, send)(process.pid, signal.Signals[name])
+        errors = process.communicate()[1]
+    assert "Traceback" not in errors
+    assert "leaked" not in errors
+    assert process.returncode == 128 + signal.Signals[name]
+    assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+def test_a_killed_worker_loses_no_row(model, tmp_path):
+    source, output = tmp_path / "in", tmp_path / "out"
+    source.mkdir()
+    for i in range(4):
+        write(source / f"{i}.csv", TEXTS * 2000)
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+    )
+    with cluster, Client(cluster) as client, ThreadPoolExecutor() as pool:
+        job = pool.submit(run, model, source, scheduler=cluster.scheduler_address)
+        while not any(output.glob(".neuralcls-draft-*")) and not job.done():
+            time.sleep(0.005)
+        busy = next(worker for worker, keys in client.processing().items() if keys)
+        os.kill(client.run(os.getpid, workers=[busy])[busy], signal.SIGKILL)
+        assert job.result()[0] == 4 * 8000
+        loads = client.run(lambda: parts._load.cache_info().misses)
+    assert max(loads.values()) == 1
+    predict(model, source / "0.csv", tmp_path / "one.csv")
+    assert sorted(os.listdir(output)) == [".neuralcls", *sorted(os.listdir(source))]
+    for part in output.glob("*.csv"):
+        assert part.read_bytes() == (tmp_path / "one.csv").read_bytes()

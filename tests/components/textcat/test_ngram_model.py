@@ -1,0 +1,134 @@
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from spacy_neuralcls.architectures.engine.token_rules import symbols
+from spacy_neuralcls.components.textcat.ngrams import model as ngram_model
+from spacy_neuralcls.components.textcat.ngrams import solver as ngram_solver
+from spacy_neuralcls.components.textcat.ngrams.model import fit_ngram_model
+from spacy_neuralcls.components.textcat.ngrams.tokens import Tokens
+from spacy_neuralcls.runtime.engine import Engine
+
+
+def tokens(texts):
+    return Tokens.of(map(str.split, texts))
+
+
+def scores(model, texts, *, int8=False):
+    engine = Engine(None, symbols(), None, model.compile(2, int8=int8))
+    return engine.run_words([*map(str.split, texts)])[1]
+
+
+def sample(seed, count, noise=0.0):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices("abcdE", k=rng.randint(1, 6))) for _ in range(60)]
+    texts = [" ".join(rng.choices(words, k=rng.randint(0, 9))) for _ in range(count)]
+    true = [("ab" in text) != (rng.random() < noise) for text in texts]
+    return texts, np.array([[x, not x] for x in true], dtype=float)
+
+
+def words_and_pairs(text):
+    words = text.lower().split()
+    return words + [f"{a} {b}" for a, b in zip(["^", *words], words, strict=False)]
+
+
+def char_ngrams(text):
+    words = [f" {word} " for word in text.lower().split()]
+    return [
+        w[i : i + n] for w in words for n in (2, 3, 4, 5) for i in range(len(w) - n + 1)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_equals_a_scikit_learn_pipeline(seed):
+    (texts, truth), (unseen, _) = sample(seed, 80), sample(seed + 9, 20)
+    vectorizers = (
+        TfidfVectorizer(analyzer=analyzer, sublinear_tf=True)
+        for analyzer in (words_and_pairs, char_ngrams)
+    )
+    reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=1))
+    expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
+    model = fit_ngram_model(tokens(texts), truth, np.ones_like(truth), "textcat")
+    found = scores(model, texts + unseen)
+    np.testing.assert_allclose(found, np.stack([expected, -expected], 1), atol=0.03)
+
+
+def test_counting_by_word_equals_a_naive_version():
+    (texts, truth), (unseen, _) = sample(0, 80), sample(9, 20)
+    words = TfidfVectorizer(analyzer=words_and_pairs, sublinear_tf=True).fit(texts)
+    chars = TfidfVectorizer(analyzer=char_ngrams).fit(texts)
+
+    def by_word(text):
+        row, squares = np.zeros(len(chars.idf_)), 0
+        for word, count in Counter(text.lower().split()).items():
+            for column in map(chars.vocabulary_.get, char_ngrams(word)):
+                if column is not None:
+                    value = (1 + np.log(count)) * chars.idf_[column]
+                    row[column] += value
+                    squares += value**2
+        return row / (squares**0.5 or 1)
+
+    every = texts + unseen
+    features = np.hstack([words.transform(every).toarray(), [*map(by_word, every)]])
+    expected = (
+        LinearSVC(C=1).fit(features[:80], truth[:, 0]).decision_function(features)
+    )
+    weights = np.ones_like(truth)
+    model = fit_ngram_model(
+        tokens(texts), truth, weights, "textcat", may_count_by_word=True
+    )
+    for int8 in (False, True):
+        np.testing.assert_allclose(
+            scores(model, every, int8=int8)[:, 0], expected, atol=0.04
+        )
+    long = tokens(text * 30 for text in texts)
+    assert not fit_ngram_model(
+        long, truth, weights, "textcat", may_count_by_word=True
+    ).by_word
+
+
+def test_a_weight_of_zero_leaves_a_label_out():
+    texts, truth = sample(0, 60)
+    docs, weights = tokens(texts), np.ones_like(truth)
+    weights[:30] = 0
+    flipped = np.vstack([1 - truth[:30], truth[30:]])
+    first, second = (
+        fit_ngram_model(docs, y, weights, "textcat") for y in (truth, flipped)
+    )
+    np.testing.assert_array_equal(scores(first, texts), scores(second, texts))
+
+
+def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
+    monkeypatch.setattr(ngram_model, "MAX_WEIGHTS", 200)
+    texts, truth = sample(0, 60)
+    docs = tokens(texts)
+    model = fit_ngram_model(docs, truth, np.ones_like(truth), "textcat")
+    assert sum(block.weights.size for block in model.blocks) == 200
+    assert (scores(model, texts).argmax(1) == truth.argmax(1)).mean() > 0.85
+
+
+def test_texts_without_words_fit_nothing():
+    truth = np.eye(2)
+    assert fit_ngram_model(tokens(["", ""]), truth, truth + 1, "textcat").blocks == ()
+
+
+def test_noisy_labels_get_a_lower_cost():
+    rng = np.random.default_rng(0)
+    # A few common features matter, and many rare ones can only memorise.
+    rare = sparse.random_array((2000, 4000), density=0.003, rng=rng) * 3
+    common = rng.normal(size=(2000, 5))
+    features = sparse.hstack([common, rare], format="csr")
+    clean = features @ rng.normal(size=4005)
+    noisy = common.sum(axis=1) + 2 * rng.normal(size=2000)
+    ones = np.ones((2000, 1))
+    costs = [
+        ngram_solver.choose_cost(features, y[:, None], ones, "regression")
+        for y in (clean, noisy)
+    ]
+    assert costs == [max(ngram_solver.COSTS), min(ngram_solver.COSTS)]
