@@ -21,6 +21,12 @@ _FLAGS = {
 _uses_flags = ContextVar("uses_flags", default=False)
 
 
+class RowNumber(int):
+    """The position of a row in memory, from 0. A file's lines are counted from 1."""
+
+    __slots__ = ()
+
+
 class InputError(ValueError):
     """A problem that the user can fix, with the file and line where it is."""
 
@@ -29,6 +35,8 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         path, line, cause = self.args
+        if isinstance(line, RowNumber):
+            return printable(f"row {line} (counted from 0): {cause}")
         return printable(
             f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"
         )

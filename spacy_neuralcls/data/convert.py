@@ -36,10 +36,9 @@ def convert(
     `output` is a `.spacy` file or a folder. `report` is told of each decision
     about the data. Bad input raises `ValueError` and writes nothing.
     """
-    first, output = input_paths(source)[0], Path(output)
+    output = Path(output)
     if output.is_dir() or not output.suffix:
-        name = first.resolve().name if first.is_dir() else first.stem
-        output = output / f"{name}.spacy"
+        output = output / f"{_stem(source)}.spacy"
     if output.suffix != ".spacy":
         raise InputError(output, None, "the output must be a .spacy file or a folder.")
     check_output(output, force=force, inputs=input_files(source))
@@ -67,3 +66,9 @@ def convert(
         draft.write_bytes(doc_bin.to_bytes())
     report(printable(f"Wrote {len(docs):,} Doc(s) to {output}."))
     return output
+
+
+def _stem(source: Inputs) -> str:
+    if not (paths := input_paths(source)):
+        return "rows"
+    return paths[0].resolve().name if paths[0].is_dir() else paths[0].stem

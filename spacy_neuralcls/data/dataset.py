@@ -16,7 +16,7 @@ from .formats.treebank import gold_trees
 from .labels.categories import Gold, Reading, classes, numbers
 from .labels.spellings import LabelEdits
 from .options import NO_OPTIONS, ReadOptions, Task
-from .parts import Part, read_parts
+from .parts import Part, read_memory_part, read_parts
 from .places import error_at, errors_in_own_files
 from .review import check_label_count, review_unseen
 from .rows import Row
@@ -80,9 +80,11 @@ def read_dataset(
     multi_hot = options.multi_hot or remembered.multi_hot
     reading = Reading(path, nlp, known_labels, known, report, edits, multi_hot)
     columns = Columns(options, remembered, numeric=task == "regression")
-    return make_dataset(
-        read_parts(files, reading, columns, task), reading, columns, task
-    )
+    if files:
+        parts = read_parts(files, reading, columns, task)
+    else:
+        parts = [read_memory_part(source, reading, columns, task)]
+    return make_dataset(parts, reading, columns, task)
 
 
 def make_dataset(

@@ -1,6 +1,6 @@
 """What a user can say about a labelled file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -33,8 +33,10 @@ class ReadOptions:
         pairs = renames.items() if isinstance(renames, Mapping) else renames
         names = tuple((str(old), str(new)) for old, new in pairs)
         object.__setattr__(self, "rename_labels", names)
-        drops = tuple(map(str, column_names(self.drop_labels)))
-        object.__setattr__(self, "drop_labels", drops)
+        for name in ("text_columns", "label_columns", "drop_labels"):
+            object.__setattr__(self, name, column_names(getattr(self, name)))
+        if self.weight_column is not None:
+            object.__setattr__(self, "weight_column", str(self.weight_column))
 
     @classmethod
     def of_history(cls, history: Mapping[str, Any]) -> "ReadOptions":
@@ -53,9 +55,11 @@ class ReadOptions:
         return cls(**values)
 
 
-def column_names(names: str | Sequence[str]) -> tuple[str, ...]:
-    """Wrap a single name in a tuple."""
-    return (names,) if isinstance(names, str) else tuple(names)
+def column_names(names: str | int | Sequence[str] | None) -> tuple[str, ...]:
+    """Wrap a single name in a tuple. A data frame's names may be numbers."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return () if names is None else (str(names),)
+    return tuple(map(str, names))
 
 
 NO_OPTIONS = ReadOptions()

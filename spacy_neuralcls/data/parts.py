@@ -10,9 +10,10 @@ from spacy.tokens import Doc
 from ..messages import InputError, Report, printable
 from .cells import Table
 from .columns import Columns, check_chosen
+from .files.inputs import Rows
 from .formats.conllu import read_conllu
 from .formats.detection import check_options
-from .formats.docbins import docs_to_rows, read_docs
+from .formats.docbins import copy_docs, docs_to_rows, read_docs
 from .formats.reading import Source, open_source
 from .formats.treebank import read_treebank
 from .labels.categories import Reading
@@ -69,8 +70,13 @@ def read_parts(
     return parts
 
 
-def table_part(table: Table, columns: Columns, report: Report, totals: Totals) -> Part:
-    return Part(table.path, *read_rows(table, columns, report, totals))
+def read_memory_part(
+    rows: Rows, reading: Reading, columns: Columns, task: Task | None
+) -> Part:
+    with open_source(rows, columns) as source:
+        if not reading.known:
+            check_options(source.path, source.format, columns.asked)
+        return _read(source, reading, task, Totals())
 
 
 def _prefixed(report: Report, path: Path) -> Report:
@@ -91,8 +97,8 @@ def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -
         return _conllu(source, reading, task)
     if source.format == "trees":
         return _trees(source, reading, task)
-    if source.format == "spacy":
-        return _docbin(source, reading, task)
+    if source.format in ("spacy", "docs"):
+        return _docs(source, reading, task)
     if task == "tagger":
         cause = f"a tagger needs a tag for each word, which {source.format} lacks."
         advice = "Use CoNLL-U, trees or a .spacy file."
@@ -103,7 +109,7 @@ def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -
     table = source.table(reading.report)
     if source.format == "fasttext":
         return _fasttext(source, table, task, totals)
-    return table_part(table, source.columns, reading.report, totals)
+    return Part(table.path, *read_rows(table, source.columns, reading.report, totals))
 
 
 def _fasttext(source: Source, table: Table, task: Task | None, totals: Totals) -> Part:
@@ -148,17 +154,21 @@ def _trees(source: Source, reading: Reading, task: Task | None) -> Part:
     return Part(source.path, rows, NO_OPTIONS)
 
 
-def _docbin(source: Source, reading: Reading, task: Task | None) -> Part:
-    path = source.path
-    docs = list(read_docs(path, source.file, reading.nlp.vocab))
+def _docs(source: Source, reading: Reading, task: Task | None) -> Part:
+    path, vocab = source.path, reading.nlp.vocab
+    if source.format == "docs":
+        numbered = list(copy_docs(source.rows, vocab))
+    else:
+        numbered = list(enumerate(read_docs(path, source.file, vocab), 1))
+    docs = [doc for _, doc in numbered]
     if not docs:
         raise NoRowsError(path, None, "there are no Docs in it.")
     if task == "parser":
-        return _annotated(path, enumerate(docs, 1))
+        return _annotated(path, numbered)
     if task != "tagger" and any(doc.cats for doc in docs):
-        return Part(path, docs_to_rows(path, docs, task), NO_OPTIONS)
+        return Part(path, docs_to_rows(path, numbered, task), NO_OPTIONS)
     if task in (None, "tagger") and any(t.tag for doc in docs for t in doc):
-        return _annotated(path, enumerate(docs, 1))
+        return _annotated(path, numbered)
     lack = {None: "doc.cats or token.tag_", "tagger": "token.tag_"}.get(
         task, "doc.cats"
     )

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
-from ..messages import InputError, printable
+from ..messages import InputError, RowNumber, printable
 
+# What stands for rows in memory wherever a file's name would.
+IN_MEMORY = Path("the rows")
 MAX_SHOWN = 8
 
 
@@ -25,9 +27,9 @@ class FileLine(int):
     __hash__ = int.__hash__
 
 
-def file_line(path: Path, line: int) -> FileLine:
-    """`line` in `path`, unless it has a file already."""
-    if isinstance(line, FileLine):
+def file_line(path: Path, line: int) -> int:
+    """`line` in `path`, unless it has a file already or is in memory."""
+    if isinstance(line, FileLine | RowNumber):
         return line
     located = FileLine(line)
     located.path = path
@@ -38,15 +40,22 @@ def file_of(line: int | None) -> Path | None:
     return line.path if isinstance(line, FileLine) else None
 
 
-def describe_lines(lines: Sequence[int]) -> str:
-    """Such as "line 3, 6", or "line 3 of a.csv; line 2, 4 of b.csv"."""
-    parts = []
-    for path, group in groupby(lines[:MAX_SHOWN], file_of):
-        numbers = ", ".join(map(str, group))
-        parts.append(f"line {numbers} of {path}" if path else f"line {numbers}")
-    if len(lines) > MAX_SHOWN:
-        parts[-1] += f" and {len(lines) - MAX_SHOWN:,} more"
+def describe_lines(lines: Sequence[int], count: int | None = None) -> str:
+    """Such as "line 3, 6", "row 0, 2" or "line 3 of a.csv; line 2, 4 of b.csv".
+
+    `count` is how many there are in all, if `lines` has only the first few.
+    """
+    shown, parts = lines[:MAX_SHOWN], []
+    for (unit, path), group in groupby(shown, lambda n: (unit_of(n), file_of(n))):
+        numbers = f"{unit} {', '.join(map(str, group))}"
+        parts.append(f"{numbers} of {path}" if path else numbers)
+    if rest := (count or len(lines)) - len(shown):
+        parts[-1] += f" and {rest:,} more"
     return printable("; ".join(parts))
+
+
+def unit_of(line: int) -> str:
+    return "row" if isinstance(line, RowNumber) else "line"
 
 
 def error_at(path: Path, line: int | None, cause: str) -> InputError:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..messages import InputError, Report, listed
 from .cells import NUMBER
 from .limits import MAX_LABELS
-from .places import describe_lines, file_of
+from .places import describe_lines, file_of, unit_of
 
 # With fewer rows, mostly distinct labels are no surprise.
 MIN_ROWS_FOR_UNIQUE = 10
@@ -186,7 +186,7 @@ def _review_repeats(texts: list[Labelled], exclusive: bool, report: Report) -> N
 
 def _two_lines(first: int, second: int) -> str:
     if file_of(first) is None:
-        return f"lines {first} and {second}"
+        return f"{unit_of(first)}s {first} and {second}"
     return f"{describe_lines([first])} and {describe_lines([second])}"
 
 

@@ -1,14 +1,27 @@
-"""The files that a list of files and folders stands for."""
+"""What a caller may give as data, and the files that it stands for."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any, Protocol, TypeGuard
 
 from ...messages import InputError, Report, listed, silent
 from ..formats.detection import ENDINGS
+from ..places import IN_MEMORY
 from .outputs import MANIFEST
 
-Inputs = str | Path | Sequence[str | Path]
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+# Dicts, (text, label) pairs, texts or Docs; a dict of columns; a data frame, an Arrow
+# table or a Hugging Face dataset.
+Rows = Iterable[Any] | ArrowStream
+# Labelled data. Here a list of strings is a list of paths.
+Inputs = str | Path | Sequence[str | Path] | Rows
+# One file, or rows. Here a list of strings is a list of texts.
+Texts = str | Path | Rows
 
 _ENDINGS = " ".join(ENDINGS.values()).split()
 # Notes and licences have these endings too, so the content decides.
@@ -16,12 +29,20 @@ _TEXT_ENDINGS = (".txt", ".train", ".valid", ".test")
 _SAMPLE_BYTES = 4096
 
 
+def is_path(source: object) -> TypeGuard[str | Path]:
+    return isinstance(source, str | os.PathLike)
+
+
 def input_paths(source: Inputs) -> list[Path]:
-    """The files and folders as they were given."""
-    paths = [source] if isinstance(source, str | os.PathLike) else source
-    if not paths:
-        raise ValueError("Give at least one file or folder.")
-    return [Path(path) for path in paths]
+    """The files and folders as they were given, or none for rows in memory."""
+    if is_path(source):
+        return [] if source is IN_MEMORY else [Path(source)]
+    # Only these are looked into, so that a generator is not used up.
+    if not isinstance(source, list | tuple | set):
+        return []
+    if not source:
+        raise ValueError("Give at least one file, folder or row.")
+    return [Path(path) for path in source] if all(map(is_path, source)) else []
 
 
 def input_files(source: Inputs, report: Report = silent) -> list[Path]:
@@ -33,8 +54,15 @@ def input_files(source: Inputs, report: Report = silent) -> list[Path]:
     return list(files.values())
 
 
+def source_name(source: Texts) -> Path:
+    """What stands for one file, or for rows in memory, in a message."""
+    return Path(source) if is_path(source) else IN_MEMORY
+
+
 def whole_name(source: Inputs, files: Sequence[Path]) -> Path:
-    """What stands for all the files in a message."""
+    """What stands for all the files, or for rows in memory, in a message."""
+    if not files:
+        return IN_MEMORY
     if len(files) == 1:
         return files[0]
     first, *others = input_paths(source)

@@ -25,7 +25,8 @@ ENDINGS = {
     "trees": ".ptb .mrg .trees",
     "spacy": ".spacy",
 }
-TABLES = ("csv", "tsv", "jsonl", "xlsx", "parquet")
+# A table in memory has the format "rows", and Docs in memory have "docs".
+TABLES = ("csv", "tsv", "jsonl", "xlsx", "parquet", "rows")
 BINARY = ("xlsx", "parquet", "spacy")
 _FASTTEXT_ENDINGS = (".train", ".valid", ".test")
 _UNREADABLE = {

@@ -1,7 +1,7 @@
 """spaCy's own `.spacy` files."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +13,7 @@ from ...messages import InputError, listed
 from ..cells import NUMBER, join_text
 from ..options import Task
 from ..rows import Row, read_weight
+from .memory import numbered_docs, plain_cell
 
 
 def read_docs(path: Path, file: BinaryIO, vocab: Vocab) -> Iterator[Doc]:
@@ -23,10 +24,23 @@ def read_docs(path: Path, file: BinaryIO, vocab: Vocab) -> Iterator[Doc]:
         raise InputError(path, None, cause) from None
 
 
-def docs_to_rows(path: Path, docs: list[Doc], task: Task | None) -> list[Row]:
-    """A Doc's number in the file stands for its line."""
+def copy_docs(docs: Iterable[Doc], vocab: Vocab) -> Iterator[tuple[int, Doc]]:
+    """Each Doc's row, and a copy in `vocab`, as a `.spacy` file would give it."""
+    for row, doc in numbered_docs(docs):
+        [copy] = DocBin(docs=[doc]).get_docs(vocab)
+        copy.cats = {name: plain_cell(value) for name, value in doc.cats.items()}
+        # The rest of the user's data is not read, and may not be fit to be saved.
+        if WEIGHT_KEY in doc.user_data:
+            copy.user_data[WEIGHT_KEY] = plain_cell(doc.user_data[WEIGHT_KEY])
+        yield row, copy
+
+
+def docs_to_rows(
+    path: Path, numbered: list[tuple[int, Doc]], task: Task | None
+) -> list[Row]:
+    """A Doc's number stands for its line."""
     soft = False
-    for line, doc in enumerate(docs, 1):
+    for line, doc in numbered:
         for name, value in doc.cats.items():
             soft = soft or value not in (0, 1)
             if not isinstance(name, str):
@@ -39,11 +53,11 @@ def docs_to_rows(path: Path, docs: list[Doc], task: Task | None) -> list[Row]:
                     f"doc.cats has {value!r} for {listed([name])}, and classes need "
                     "0 or 1. To predict numbers, give --task regression.",
                 )
-    names = {name for doc in docs for name in doc.cats}
+    names = {name for _, doc in numbered for name in doc.cats}
     # Classes such as 0 to 4 can be read as one number.
     scale = not soft and len(names) > 1 and all(map(NUMBER.fullmatch, names))
     rows = []
-    for line, doc in enumerate(docs, 1):
+    for line, doc in numbered:
         label: object = doc.cats or None
         if task == "regression":
             applying = " ".join(name for name, value in doc.cats.items() if value)

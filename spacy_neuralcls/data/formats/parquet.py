@@ -12,10 +12,8 @@ from ...messages import InputError
 from ..cells import Record, Table
 from ..columns import Columns
 from ..limits import MAX_UNPACKED_BYTES
-from .parquet_values import class_names, column_values, name_classes
-from .row_limit import check_row_count
-
-BATCH_ROWS = 256
+from .arrow import BATCH_ROWS, read_batches
+from .screening import check_row_count
 
 
 def read_parquet(path: Path, file: BinaryIO, columns: Columns) -> Table:
@@ -37,20 +35,13 @@ def read_parquet(path: Path, file: BinaryIO, columns: Columns) -> Table:
         raise InputError(path, None, f"a column {cause}. Write smaller row groups.")
     # One stored value may fill its chunk, and be repeated in every row of a batch.
     rows = min(BATCH_ROWS, 2 * MAX_UNPACKED_BYTES // largest)
-    classes = class_names(schema)
 
     def records() -> Iterator[Record]:
-        line = 0
         with _reading(path):
-            for batch in parquet.iter_batches(rows, use_threads=False):
-                values = list(map(column_values, batch.columns))
-                for at, names in classes.items():
-                    # Regression is on the classes' numbers.
-                    labels = range(len(names)) if columns.numeric else names
-                    values[at] = [name_classes(cell, labels) for cell in values[at]]
-                for i, cells in enumerate(zip(*values, strict=True)):
-                    line += 1
-                    yield Record(line, cells, (batch, i))
+            batches = parquet.iter_batches(rows, use_threads=False)
+            read = read_batches(schema, batches, numeric=columns.numeric)
+            for line, (cells, origin) in enumerate(read, 1):
+                yield Record(line, cells, origin)
 
     return Table(path, None, schema.names, records(), schema=schema)
 

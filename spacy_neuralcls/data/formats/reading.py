@@ -1,19 +1,22 @@
-"""Opening a file of any format, for training and for prediction alike."""
+"""Opening a file of any format, or rows in memory, to train or to predict."""
 
+import io
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from tqdm import tqdm
 
 from ...messages import InputError, Report
 from ..cells import Record, Table, is_blank, join_text
 from ..columns import Columns
+from ..files.inputs import Texts, is_path
 from ..options import NO_OPTIONS, ReadOptions
+from ..places import IN_MEMORY
 from .delimited import read_delimited
 from .detection import (
     BINARY,
@@ -24,8 +27,8 @@ from .detection import (
 )
 from .jsonl import read_jsonl
 from .lines import read_fasttext, read_lines, read_plain, text_table
-from .row_limit import check_text_rows
-from .screening import screen
+from .memory import find_kind, numbered_docs, read_memory
+from .screening import check_text_rows, screen
 
 STDIN = Path("<stdin>")
 _PROGRESS_STEP = 1_000
@@ -35,7 +38,10 @@ T = TypeVar("T")
 
 @dataclass
 class Source:
-    """An open file. A format of text is read from `lines`, any other from `file`."""
+    """An open file, or `rows` in memory.
+
+    A format of text is read from `lines`, and a binary one from `file`.
+    """
 
     path: Path
     format: str
@@ -43,6 +49,7 @@ class Source:
     lines: Iterator[str]
     columns: Columns
     cleanup: ExitStack
+    rows: Any = None
 
     def table(self, report: Report) -> Table:
         """Of a format with tokens, such as CoNLL-U, this is only the texts."""
@@ -65,13 +72,13 @@ class Source:
     @property
     def is_file(self) -> bool:
         """Unlike a pipe, a file has a size and can be read twice."""
-        return self.path is not STDIN and self.path.is_file()
+        return self.path is not STDIN and self.rows is None and self.path.is_file()
 
     def with_progress(
         self, items: Iterator[T], file: BinaryIO | None = None
     ) -> Iterator[T]:
         """On a terminal, show how far a labelled file, or its copy `file`, is read."""
-        if not self.columns.labelled:
+        if not self.columns.labelled or self.rows is not None:
             return items
         sized = self.format not in BINARY and self.is_file
         position = (file or self.file).tell
@@ -95,6 +102,10 @@ class Source:
 
     def _table(self, report: Report) -> Table:
         path = self.path
+        if self.format == "rows":
+            return read_memory(self.rows, self.columns)
+        if self.format == "docs":
+            return text_table(path, ((n, d.text) for n, d in numbered_docs(self.rows)))
         # Each of these libraries is slow to import, and few runs need it.
         if self.format == "parquet":
             from .parquet import read_parquet
@@ -135,8 +146,22 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path, columns: Columns) -> Iterator[Source]:
-    """`path` may be `STDIN`."""
+def open_source(source: Texts, columns: Columns) -> Iterator[Source]:
+    """`source` is a path, `STDIN` or rows in memory, where a string is a text."""
+    if is_path(source):
+        path = source if isinstance(source, Path) else Path(source)
+        with _open_file(path, columns) as opened:
+            yield opened
+    else:
+        format, rows = find_kind(source)
+        with ExitStack() as stack:
+            yield Source(
+                IN_MEMORY, format, io.BytesIO(), iter(()), columns, stack, rows
+            )
+
+
+@contextmanager
+def _open_file(path: Path, columns: Columns) -> Iterator[Source]:
     options = columns.asked
     check_format(path, options.format, labelled=columns.labelled)
     format = options.format or format_by_name(path)
@@ -167,16 +192,16 @@ def open_source(path: Path, columns: Columns) -> Iterator[Source]:
 
 
 def read_texts(
-    path: Path,
+    source: Texts,
     options: ReadOptions,
     report: Report,
     remembered: ReadOptions = NO_OPTIONS,
 ) -> Iterator[str]:
-    """The text of each row of an unlabelled file."""
+    """The text of each row of an unlabelled file, or of rows in memory."""
     columns = Columns(options, remembered, labelled=False)
-    with open_source(path, columns) as source:
-        check_options(path, source.format, options)
-        table = source.table(report)
+    with open_source(source, columns) as opened:
+        check_options(opened.path, opened.format, options)
+        table = opened.table(report)
         positions = columns.find(table).text
         for record in table.records:
             yield record_text(table, record, positions)

@@ -1,14 +1,22 @@
-"""What happens to a table's rows in every format: repeated headers and damage."""
+"""The checks on rows in every format: their number, repeated headers and damage."""
 
+import csv
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from functools import partial
+from itertools import chain, islice, zip_longest
+from pathlib import Path
 from typing import Any
 
-from ...messages import Report
+from ...messages import InputError, Report
 from ..cells import Record
+from ..columns import Columns
+from ..limits import MAX_ROWS
+from ..places import IN_MEMORY, MAX_SHOWN, describe_lines
+from .delimited import filled_rows
 
-_SHOWN_LINES = 8
+_BLOCK_BYTES = 2**20
 
 
 @dataclass
@@ -20,13 +28,11 @@ class _Tally:
 
     def add(self, line: int) -> None:
         self.count += 1
-        if self.count <= _SHOWN_LINES:
+        if self.count <= MAX_SHOWN:
             self.lines.append(line)
 
     def places(self) -> str:
-        rest = self.count - len(self.lines)
-        more = f" and {rest:,} more" if rest else ""
-        return f"line {', '.join(map(str, self.lines))}{more}"
+        return describe_lines(self.lines, self.count)
 
 
 def screen(
@@ -68,3 +74,49 @@ def _is_header(cells: Sequence[Any], names: list[str], first: int) -> bool:
 
 def _name(cell: Any) -> str:
     return "" if cell is None else str(cell).strip()
+
+
+def check_row_count(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise _too_many(path)
+
+
+def check_text_rows(path: Path, format: str, columns: Columns) -> None:
+    """Refuse too many rows before any is held in memory.
+
+    Rows are split only if the file has more line breaks than the limit.
+    """
+    if _line_breaks(path) < MAX_ROWS:
+        return
+    with (
+        # Reading the file names these faults, with their lines.
+        suppress(UnicodeError, csv.Error),
+        path.open(encoding=columns.asked.encoding, newline="") as lines,
+    ):
+        first = next(lines).removeprefix("\ufeff")
+        rows = _rows(chain([first], lines), format, columns)
+        if next(islice(rows, MAX_ROWS, None), None) is not None:
+            raise _too_many(path)
+
+
+def _line_breaks(path: Path) -> int:
+    if path.stat().st_size < MAX_ROWS:
+        return 0
+    with path.open("rb") as file:
+        blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
+        return sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks)
+
+
+def _rows(lines: Iterator[str], format: str, columns: Columns) -> Iterator[str]:
+    if format in ("csv", "tsv"):
+        return filled_rows(lines, columns, tsv=format == "tsv")
+    filled = filter(None, map(str.strip, lines))
+    first = next(filled, "")
+    # An object in a JSON array may take any number of lines.
+    is_array = format == "jsonl" and first.startswith("[")
+    return iter(()) if is_array else chain([first], filled)
+
+
+def _too_many(path: Path) -> InputError:
+    subject = "there are" if path is IN_MEMORY else "the file has"
+    return InputError(path, None, f"{subject} over {MAX_ROWS:,} rows. Use a sample.")

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from spacy_neuralcls.data.columns import Columns
-from spacy_neuralcls.data.formats import row_limit, xlsx
+from spacy_neuralcls.data.formats import screening, xlsx
 from spacy_neuralcls.data.formats.reading import open_source
 from spacy_neuralcls.data.options import NO_OPTIONS
 from spacy_neuralcls.messages import InputError
@@ -33,7 +33,7 @@ def open_table(path, content, *, labelled=True):
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    monkeypatch.setattr(row_limit, "MAX_ROWS", 30)
+    monkeypatch.setattr(screening, "MAX_ROWS", 30)
     monkeypatch.setattr(xlsx, "MAX_SHEET_ROWS", 31)
 
 

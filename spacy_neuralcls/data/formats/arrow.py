@@ -1,36 +1,69 @@
-"""An Arrow column's values as the cells that the other formats have."""
+"""Arrow batches, from Parquet or from memory, as the cells that other formats have."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any
 
 import pyarrow as pa
 
+BATCH_ROWS = 256
 _LIST_ARRAYS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
 
 
-def column_values(column: Any) -> list[Any]:
+def stream_batches(table: Any) -> tuple[Any, Any]:
+    """The schema and the batches of anything that exports an Arrow stream."""
+    reader = pa.RecordBatchReader.from_stream(table)
+    batches = (
+        batch.slice(start, BATCH_ROWS)
+        for batch in reader
+        for start in range(0, len(batch), BATCH_ROWS)
+    )
+    return reader.schema, batches
+
+
+def read_batches(
+    schema: Any, batches: Iterable[Any], *, numeric: bool
+) -> Iterator[tuple[Sequence[Any], tuple[Any, int]]]:
+    """Each row's cells, and its origin: its batch and its index there.
+
+    A `ClassLabel` gives its name or, with `numeric`, its number.
+    """
+    classes = _class_names(schema)
+    for batch in batches:
+        values = list(map(_column_values, batch.columns))
+        for at, names in classes.items():
+            labels = range(len(names)) if numeric else names
+            values[at] = [_name_classes(cell, labels) for cell in values[at]]
+        for i, cells in enumerate(zip(*values, strict=True)):
+            yield cells, (batch, i)
+
+
+def _column_values(column: Any) -> list[Any]:
     """A struct or a map becomes a dict, at any depth."""
     if isinstance(column, pa.DictionaryArray):
-        return column_values(column.dictionary_decode())
+        if column.type.value_type == pa.string_view():
+            # polars makes these, and pyarrow cannot look them up.
+            names = column.dictionary.to_pylist()
+            return [None if i is None else names[i] for i in column.indices.to_pylist()]
+        return _column_values(column.dictionary_decode())
     if isinstance(column, pa.MapArray):
-        keys = list(map(_key, column_values(column.keys)))
-        pairs = list(zip(keys, column_values(column.items), strict=True))
+        keys = list(map(_key, _column_values(column.keys)))
+        pairs = list(zip(keys, _column_values(column.items), strict=True))
         spans = pairwise(column.offsets.to_pylist())
         return _with_nulls(column, [dict(pairs[start:end]) for start, end in spans])
     if isinstance(column, pa.StructArray):
         names = [field.name for field in column.type]
-        rows = zip(*map(column_values, column.flatten()), strict=True)
+        rows = zip(*map(_column_values, column.flatten()), strict=True)
         return _with_nulls(column, [dict(zip(names, r, strict=True)) for r in rows])
     if isinstance(column, _LIST_ARRAYS):
-        items = iter(column_values(column.flatten()))
+        items = iter(_column_values(column.flatten()))
         lengths = column.value_lengths().to_pylist()
         return [None if n is None else list(islice(items, n)) for n in lengths]
     return _scalars(column)
 
 
-def class_names(schema: Any) -> dict[int, list[str]]:
+def _class_names(schema: Any) -> dict[int, list[str]]:
     """By column, the names of a Hugging Face `ClassLabel` or of a list of them."""
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
@@ -40,10 +73,10 @@ def class_names(schema: Any) -> dict[int, list[str]]:
     return {i: names for i, names in found.items() if names}
 
 
-def name_classes(cell: Any, names: Sequence[Any]) -> Any:
+def _name_classes(cell: Any, names: Sequence[Any]) -> Any:
     """-1 means no label. A number that has no name stays a number."""
     if isinstance(cell, list):
-        return [name_classes(item, names) for item in cell if item != -1]
+        return [_name_classes(item, names) for item in cell if item != -1]
     # pandas makes floats of a column with gaps, and may keep the metadata.
     if type(cell) in (int, float) and cell % 1 == 0 and -1 <= cell < len(names):
         return None if cell == -1 else names[int(cell)]
@@ -75,7 +108,7 @@ def _scalars(column: Any) -> list[Any]:
     except (ValueError, OverflowError):
         # Python's times have no nanoseconds, and its years end at 9999.
         if isinstance(column, pa.ExtensionArray):
-            return column_values(column.storage)
+            return _column_values(column.storage)
         texts = column.cast(pa.string()).to_pylist()
         if pa.types.is_duration(kind):
             return [text and f"{text} {kind.unit}" for text in texts]
