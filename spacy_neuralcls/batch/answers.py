@@ -3,79 +3,141 @@
 A model's file needs neither spaCy nor torch, so these are imported only for a pipeline.
 """
 
+from dataclasses import dataclass
 from itertools import chain, count
-from pathlib import Path
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from ..data.formats.writers import Added
+import numpy as np
+
+from ..data.formats.output import Added
 from ..data.options import ReadOptions
-from ..messages import Report, listed
+from ..messages import Report, listed, option
 from ..pipelines.model_files import find_model_file
-from ..runtime.model import Model
+from ..runtime.decisions import check_threshold, choose_thresholds
+from ..runtime.forms import find_blanks
+from ..runtime.model import Model, check_loaded_options, decide
 
 if TYPE_CHECKING:
-    from spacy.language import Language
     from spacy.tokens import Doc
 
+    from ..evaluation.models import AnyModel
     from ..pipelines.loading import Trained
+    from ..prediction.predictor import Predictor
+
+DECIMALS = 4
+_NOT_CLASSIFIERS = {
+    "regression": "predicts numbers",
+    "tagger": "is a tagger",
+    "parser": "is a parser",
+}
+
+
+@dataclass(frozen=True)
+class AnswerOptions:
+    """What is asked of a classifier beyond its usual answer. See `predict`."""
+
+    top_k: int | None = None
+    probabilities: bool = False
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        # numpy's numbers become Python's, which a part's record can save.
+        if self.top_k is not None:
+            object.__setattr__(self, "top_k", _check_top_k(self.top_k))
+        if self.threshold is not None:
+            object.__setattr__(self, "threshold", check_threshold(self.threshold))
+        object.__setattr__(self, "probabilities", bool(self.probabilities))
+
+    def check_task(self, task: str) -> None:
+        for name, value in vars(self).items():
+            if task in _NOT_CLASSIFIERS and value is not None and value is not False:
+                raise ValueError(
+                    f"{option(name)} needs a classifier's probabilities, but this "
+                    f"model {_NOT_CLASSIFIERS[task]}."
+                )
 
 
 class Answerer:
+    """Gives texts their values in the added columns."""
+
     def __init__(
         self,
-        model: "str | Path | Language",
+        model: "AnyModel",
+        options: AnswerOptions,
         *,
         component: str | None,
         gpu_id: int,
         threads: int,
     ) -> None:
-        self.trained: Model | Trained
-        self._predictor: Any
-        if found := find_model_file(model, component, gpu_id, threads=threads):
-            self.trained = self._predictor = found
-            return
-        from ..pipelines.loading import load_trained
-        from ..prediction.predictor import Predictor
-
-        self.trained = trained = load_trained(model, component=component, gpu_id=gpu_id)
-        if trained.task not in ("tagger", "parser"):
-            name = trained.pipe.name
-            self._predictor = Predictor(trained.nlp, component=name, threads=threads)
+        self.trained, self._scorer = _load(model, component, gpu_id, threads)
+        options.check_task(self.trained.task)
+        self._options = options
+        self._top_k = min(options.top_k or 0, len(self.trained.labels))
 
     @property
     def read_options(self) -> ReadOptions:
         return ReadOptions.of_history(self.trained.history)
 
     def columns(self, names: list[str], report: Report) -> list[Added]:
-        """Under names that differ from the table's own `names`."""
+        """The added columns, renamed if the table's own `names` have one of them."""
         added = self._columns()
         taken = {name.strip().casefold() for name in names}
         forms = chain(["{}", "predicted_{}"], (f"predicted_{{}}_{n}" for n in count(2)))
         for form in forms:
             new = [form.format(column.name) for column in added]
-            if taken.isdisjoint(map(str.casefold, new)):
+            if taken.isdisjoint(name.strip().casefold() for name in new):
                 break
-        if clashes := [each.name for each in added if each.name.casefold() in taken]:
+        if clashes := [x.name for x in added if x.name.strip().casefold() in taken]:
             report(
-                f"The file has {listed(clashes)} already, so {listed(new)} are added."
+                f"The input has {listed(clashes)} already, so {listed(new)} are added."
             )
         return [column._replace(name=form.format(column.name)) for column in added]
 
     def __call__(self, texts: list[str]) -> list[list[Any]]:
-        """A value for each column, for each text."""
-        trained, task = self.trained, self.trained.task
-        if not isinstance(trained, Model) and task in ("tagger", "parser"):
+        """For each text, a value for each column."""
+        trained = self.trained
+        if self._scorer is None:
+            assert not isinstance(trained, Model)
             # The zone forgets this chunk's words, so no Doc may outlive it.
             with trained.nlp.memory_zone():
                 return [_annotations(trained, doc) for doc in trained.nlp.pipe(texts)]
-        if task == "regression":
+        scores = self._scorer.scores(texts)
+        if trained.task == "regression":
             # The model computes seven digits.
-            rows = self._predictor.scores(texts)
-            return [[float(f"{x:.7g}") for x in row] for row in rows]
+            return [[float(f"{x:.7g}") for x in row] for row in scores]
+        rows = self._answers(texts, scores)
+        if self._top_k or self._options.probabilities:
+            blanks = set(find_blanks(texts))
+            for i, row in enumerate(rows):
+                details = self._details(scores[i])
+                row += [None] * len(details) if i in blanks else details
+        return rows
+
+    def _answers(self, texts: list[str], scores: np.ndarray) -> list[list[Any]]:
+        """Each text's label, or list of labels, and confidence."""
+        task, labels = self.trained.task, self.trained.labels
+        own = self.trained.thresholds
+        thresholds = choose_thresholds(own, labels, self._options.threshold)
+        decisions = decide(task, scores, labels, thresholds, texts)
+        if task == "multilabel":
+            return [[list(chosen), round(p, DECIMALS)] for chosen, p in decisions]
         return [
-            [next(iter(labels), None) if task == "textcat" else [*labels], round(p, 4)]
-            for labels, p in self._predictor.predict(texts)
+            [chosen[0] if chosen else None, round(p, DECIMALS)]
+            for chosen, p in decisions
         ]
+
+    def _details(self, scores: np.ndarray) -> list[Any]:
+        """One text's likeliest labels, and then its probability for every label."""
+        values: list[Any] = []
+        if self._top_k:
+            labels = self.trained.labels
+            # A stable sort breaks ties as the answer does.
+            for i in np.argsort(-scores, kind="stable")[: self._top_k]:
+                values += [labels[i], round(float(scores[i]), DECIMALS)]
+        if self._options.probabilities:
+            values += [round(score, DECIMALS) for score in scores.tolist()]
+        return values
 
     def _columns(self) -> list[Added]:
         task, labels = self.trained.task, self.trained.labels
@@ -86,7 +148,44 @@ class Answerer:
         if task == "regression":
             return [Added(x, float) for x in (labels if len(labels) > 1 else ["label"])]
         kind = str if task == "textcat" else list
-        return [Added("label", kind, "|"), Added("confidence", float)]
+        columns = [Added("label", kind, "|"), Added("confidence", float)]
+        for rank in range(1, self._top_k + 1):
+            columns.append(Added(f"top_{rank}_label", str))
+            columns.append(Added(f"top_{rank}_probability", float))
+        if self._options.probabilities:
+            columns += [Added(f"probability_{label}", float) for label in labels]
+        return columns
+
+
+def _check_top_k(top_k: int) -> int:
+    if not isinstance(top_k, Integral) or isinstance(top_k, bool) or top_k < 1:
+        raise ValueError(
+            f"{option('top_k')} must be a whole number from 1, but is {top_k!r}."
+        )
+    return int(top_k)
+
+
+def _load(
+    model: "AnyModel", component: str | None, gpu_id: int, threads: int
+) -> "tuple[Model | Trained, Model | Predictor | None]":
+    """The model, and what gives its scores. A tagger or a parser has no scores."""
+    if isinstance(model, Model):
+        check_loaded_options(component, gpu_id)
+        return model, model
+    if found := find_model_file(model, component, gpu_id, threads=threads):
+        return found, found
+    from ..evaluation.models import check_model_source
+    from ..pipelines.loading import load_trained
+    from ..prediction.predictor import Predictor
+
+    if isinstance(model, Predictor):
+        check_loaded_options(component, gpu_id)
+        return model.trained, model
+    source = check_model_source(model)
+    trained = load_trained(source, component=component, gpu_id=gpu_id)
+    if trained.task in ("tagger", "parser"):
+        return trained, None
+    return trained, Predictor(trained.nlp, component=trained.pipe.name, threads=threads)
 
 
 def _annotations(trained: "Trained", doc: "Doc") -> list[Any]:

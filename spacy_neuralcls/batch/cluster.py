@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from ..messages import option, spelling_flags, uses_flags
+
 Result = TypeVar("Result")
 
 LOOPBACK = "127.0.0.1"
@@ -27,8 +29,8 @@ def run_on_dask(
         from distributed import Client
     except ImportError:
         raise ValueError(
-            "--workers and --scheduler need Dask. Install it with: "
-            "pip install 'spacy_neuralcls[dask]'"
+            f"{option('workers')} and {option('scheduler')} need Dask. Install it "
+            "with: pip install 'spacy_neuralcls[dask]'"
         ) from None
     with ExitStack() as stack:
         cluster = scheduler or _start_cluster(stack, min(workers or 1, len(calls)))
@@ -49,7 +51,10 @@ def _run(
 ) -> Iterator[tuple[int, Result | None]]:
     from distributed import KilledWorker, as_completed
 
-    futures = {client.submit(call, pure=False): i for i, call in calls}
+    futures = {
+        client.submit(_call_in_worker, call, uses_flags(), pure=False): position
+        for position, call in calls
+    }
     for future in as_completed(futures, loop=client.loop):
         try:
             result = future.result()
@@ -62,6 +67,12 @@ def _run(
         # Or Dask would do it again if the worker that holds the result died.
         future.release()
         yield futures[future], result
+
+
+def _call_in_worker(call: Callable[[], Result], flags: bool) -> Result:
+    """A worker's messages spell options as those of the calling process do."""
+    with spelling_flags(flags):
+        return call()
 
 
 def _start_cluster(stack: ExitStack, workers: int) -> Any:

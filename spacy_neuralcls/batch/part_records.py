@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ..data.files.outputs import atomic_output
 from ..data.options import ReadOptions
-from ..messages import InputError
+from ..messages import InputError, option
+from .answers import AnswerOptions
 
 # Version 1 has no checksum of the output.
 RECORD_VERSION = 2
@@ -22,6 +23,7 @@ class Settings(NamedTuple):
     component: str | None
     options: ReadOptions
     format: str
+    answers: AnswerOptions
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,24 @@ class PartRecord:
             digest, component, options, format = saved["job"]
             # Parsed, so that an option that is added later leaves old records valid.
             options = ReadOptions.from_dict(json.loads(options))
+            answers = AnswerOptions(**saved.get("answers", {}))
             return cls(
-                Settings(digest, component, options, format),
+                Settings(digest, component, options, format, answers),
                 saved["source"],
                 None if saved["version"] == 1 else saved["output"],
                 saved.get("replaces"),
             )
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            cause = "this record is damaged. Use --force to label its part again."
+            force = option("force", True)
+            cause = f"this record is damaged. Use {force} to label its part again."
             raise InputError(path, None, cause) from None
 
     def to_disk(self, path: Path) -> None:
-        digest, component, options, format = self.settings
+        digest, component, options, format, answers = self.settings
         saved = {
             "version": RECORD_VERSION,
             "job": [digest, component, json.dumps(asdict(options)), format],
+            "answers": asdict(answers),
             "source": self.source,
             "output": self.output,
             "replaces": self.replaces,

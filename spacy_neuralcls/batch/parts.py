@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..data.files.outputs import atomic_output
 from ..data.options import ReadOptions
-from ..messages import InputError, printable
-from .answers import Answerer
+from ..messages import InputError, option, printable
+from .answers import Answerer, AnswerOptions
 from .part_records import PartRecord, Settings, checksum
 from .predict import label_file
 
@@ -35,6 +35,7 @@ class Job:
     gpu_id: int
     threads: int
     options: ReadOptions
+    answers: AnswerOptions
     code: Code | None
 
 
@@ -88,7 +89,7 @@ class Part:
                 return self.failure(error)
 
     def failure(self, error: Exception) -> Outcome:
-        """With a message that names the part."""
+        """The outcome for `error`, with a message that names the part."""
         if isinstance(error, InputError):
             path, line, cause = error.args
             # A writer knows only the draft's path.
@@ -103,7 +104,7 @@ class Part:
         if record is None or record.settings != self._settings(job):
             cause = (
                 "already exists, and not from this model with these options. Use "
-                "--force to replace it."
+                f"{option('force', True)} to replace it."
             )
             raise ForeignOutputError(self.target, None, cause)
         found, is_current = checksum(self.target), record.source == self._stamp()
@@ -117,8 +118,8 @@ class Part:
         if record.output is None:
             edited = "is from an earlier release, which kept no record of edits"
         cause = (
-            f"its input has changed, but it {edited}. Move it away, or use --force to "
-            "replace it."
+            f"its input has changed, but it {edited}. Move it away, or use "
+            f"{option('force', True)} to replace it."
         )
         raise InputError(self.target, None, cause)
 
@@ -148,7 +149,9 @@ class Part:
         return rows
 
     def _settings(self, job: Job) -> Settings:
-        return Settings(job.digest, job.component, job.options, self.format)
+        return Settings(
+            job.digest, job.component, job.options, self.format, job.answers
+        )
 
     def _stamp(self) -> list[int]:
         status = self.source.stat()
@@ -160,7 +163,11 @@ def _load(job: Job) -> Answerer:
     if job.code:
         _import(job.code)
     return Answerer(
-        job.model, component=job.component, gpu_id=job.gpu_id, threads=job.threads
+        job.model,
+        job.answers,
+        component=job.component,
+        gpu_id=job.gpu_id,
+        threads=job.threads,
     )
 
 

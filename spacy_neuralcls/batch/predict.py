@@ -1,5 +1,6 @@
 """Labelling a file of any size, chunk by chunk."""
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,21 +12,25 @@ from tqdm import tqdm
 
 from ..data.cells import Record, Table
 from ..data.columns import Columns
+from ..data.files.inputs import Texts, is_path, source_name
 from ..data.files.outputs import check_output
 from ..data.formats.detection import BINARY, TABLES, check_options
+from ..data.formats.output import Added, Chunk, Output, OutputFormat
 from ..data.formats.reading import STDIN, Source, open_source, record_text
-from ..data.formats.writers import Chunk, Output, OutputFormat
 from ..data.formats.writing import STDOUT, choose_format, write_output
+from ..data.limits import MAX_COLUMNS
 from ..data.options import ReadOptions, column_names
-from ..messages import Report, listed, printable
+from ..messages import InputError, Report, listed, option, printable
 from ..pipelines.model_files import model_inputs
-from .answers import Answerer
+from .answers import Answerer, AnswerOptions
 
 if TYPE_CHECKING:
-    from spacy.language import Language
+    from ..evaluation.models import AnyModel
 
 CHUNK_ROWS = 1_000
 CHUNK_CHARS = 200_000
+# With every label's probability, a row can have thousands of added cells.
+CHUNK_CELLS = 500_000
 
 
 def to_stderr(message: str) -> None:
@@ -33,14 +38,17 @@ def to_stderr(message: str) -> None:
 
 
 def predict(
-    model: "str | Path | Language",
-    source: str | Path | None = None,
+    model: "AnyModel",
+    source: Texts | None = None,
     output: str | Path | None = None,
     *,
     format: str | None = None,
     output_format: OutputFormat | None = None,
     encoding: str = "utf-8",
     text_columns: str | Sequence[str] = (),
+    top_k: int | None = None,
+    probabilities: bool = False,
+    threshold: float | None = None,
     component: str | None = None,
     threads: int = 1,
     gpu_id: int = -1,
@@ -48,22 +56,57 @@ def predict(
     progress: bool = True,
     report: Report = to_stderr,
 ) -> int:
-    """Write every row of `source` with the model's answer, and count the rows.
+    """Write every row and column of a table again, with the model's answer added.
 
-    `None` or "-" is standard input or output. Bad input raises `ValueError`, and
-    leaves an output file as it was.
+    Args:
+        model: A model's file, a pipeline or its folder or package, the output of
+            `train`, or what `spacy_neuralcls.load` returns.
+        source: A file, or rows in memory: a list of texts or of dicts, a dict of
+            columns, a data frame or a Hugging Face dataset. `None` or "-" is standard
+            input.
+        output: The file to write, whole or not at all. `None` or "-" is standard
+            output.
+        format: The input's format. By default, its name or content gives it.
+        output_format: The format to write. By default, the name of `output` gives it.
+        encoding: The input's text encoding.
+        text_columns: The columns that hold the text. By default, those of training.
+        top_k: Also write this many of the likeliest labels, whatever the thresholds,
+            as `top_1_label`, `top_1_probability`, `top_2_label` and so on.
+        probabilities: Also write each label's probability, as `probability_LABEL`.
+        threshold: A probability that replaces all the model's thresholds. Below it,
+            a model of exclusive labels abstains, and any other leaves the label out.
+        component: Which classifier, if the pipeline has several.
+        threads: How many threads the engine uses. A loaded model keeps its own.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        force: Whether to replace `output` if it exists.
+        progress: Whether to show a progress bar on a terminal.
+        report: Is called with each message.
+
+    Returns:
+        The number of rows.
+
+    Raises:
+        ValueError: The input is bad. An output file is then left as it was.
     """
-    path = STDIN if source is None or str(source) == "-" else Path(source)
+    asked = AnswerOptions(top_k, probabilities, threshold)
+    if source is None or (is_path(source) and str(source) == "-"):
+        source = STDIN
     target = STDOUT if output is None or str(output) == "-" else Path(output)
     chosen = choose_format(target, output_format)
     if target is not STDOUT:
-        check_output(target, force=force, inputs=[path, *model_inputs(model)])
-    answer = Answerer(model, component=component, gpu_id=gpu_id, threads=threads)
+        inputs = [source_name(source), *model_inputs(model)]
+        check_output(target, force=force, inputs=inputs)
+    elif not hasattr(sys.stdout, "buffer"):
+        raise ValueError(
+            f"A notebook has no standard output for a table. Give {option('output')} "
+            "or, for answers in memory, use spacy_neuralcls.load(path).predict(texts)."
+        )
+    answer = Answerer(model, asked, component=component, gpu_id=gpu_id, threads=threads)
     options = ReadOptions(
         format=format, encoding=encoding, text_columns=column_names(text_columns)
     )
     rows = label_file(
-        answer, path, target, chosen, options, progress=progress, report=report
+        answer, source, target, chosen, options, progress=progress, report=report
     )
     if target is not STDOUT:
         report(printable(f"Wrote {rows:,} row(s) to {target}."))
@@ -72,7 +115,7 @@ def predict(
 
 def label_file(
     answer: Answerer,
-    path: Path,
+    source: Texts,
     target: Path,
     output_format: str | None,
     options: ReadOptions,
@@ -83,17 +126,22 @@ def label_file(
     """`predict`, once the model is loaded and the output is checked."""
     columns = Columns(options, answer.read_options, labelled=False)
     tally: Counter[str] = Counter()
-    with open_source(path, columns) as opened:
-        check_options(path, opened.format, options)
+    with open_source(source, columns) as opened:
+        check_options(opened.path, opened.format, options)
         table = opened.table(report)
         positions = columns.find(table).text
         if opened.format in TABLES:
             report(f"Read the text from {listed([table.names[i] for i in positions])}.")
         added = answer.columns(table.names, report)
+        if output_format == "xlsx" and len(table.names) + len(added) > MAX_COLUMNS:
+            cause = f"Excel holds only {MAX_COLUMNS:,} columns. Write CSV."
+            raise InputError(target, None, cause)
+        table.records = _refuse_late_clashes(table, table.records, added)
         # Someone who is typing wants each answer at once.
         typing = opened.file.isatty()
         on_screen = typing or (target is STDOUT and sys.stdout.isatty())
-        batches = _batches(table, positions, 1 if typing else CHUNK_ROWS)
+        rows = 1 if typing else min(CHUNK_ROWS, CHUNK_CELLS // len(added))
+        batches = _batches(table, positions, rows)
         answers = (_answer(answer, batch, len(added), tally) for batch in batches)
         default = opened.format if opened.format in ("tsv", "jsonl") else "csv"
         with _progress(opened, answers, shown=progress and not on_screen) as chunks:
@@ -103,6 +151,24 @@ def label_file(
     if tally["abstained"]:
         report(f"The model was too unsure to label {tally['abstained']:,} row(s).")
     return tally["rows"]
+
+
+def _refuse_late_clashes(
+    table: Table, records: Iterator[Record], added: list[Added]
+) -> Iterator[Record]:
+    """In a stream of JSONL, a key can first appear after the columns were named."""
+    names = {column.name for column in added}
+    for record in records:
+        has_new_key = len(record.cells) > len(table.names)
+        if has_new_key and isinstance(record.origin, str):
+            keys = json.loads(record.origin, parse_int=str)
+            if clashes := sorted(names.intersection(keys)):
+                cause = (
+                    f"this object has {listed(clashes)}, which the prediction would "
+                    "overwrite. Read from a file, so that other names are chosen."
+                )
+                raise InputError(table.path, record.line, cause)
+        yield record
 
 
 def _batches(
@@ -134,7 +200,7 @@ def _answer(
 def _progress(
     source: Source, chunks: Iterator[Chunk], *, shown: bool
 ) -> Iterator[Iterator[Chunk]]:
-    """Rows cannot be counted without reading them, but a text file's bytes can."""
+    """A bar over a text file's bytes, or else a count of the rows so far."""
     sized = source.format not in BINARY and source.is_file
 
     def counted() -> Iterator[Chunk]:

@@ -1,4 +1,4 @@
-"""Labelling a folder of tables, here or on Dask, so that a rerun goes on."""
+"""Labelling a folder of tables, here or on Dask. A rerun skips finished parts."""
 
 import os
 from collections import Counter
@@ -12,11 +12,12 @@ from tqdm import tqdm
 from ..data.files.drafts import exit_on_termination, remove_dead_drafts
 from ..data.files.outputs import check_local, check_output
 from ..data.formats.detection import TABLES, format_by_name
-from ..data.formats.writers import OutputFormat
+from ..data.formats.output import OutputFormat
 from ..data.formats.writing import choose_format
 from ..data.options import ReadOptions, column_names
-from ..messages import InputError, Report, listed, printable
+from ..messages import InputError, Report, listed, option, printable
 from ..runtime.loading import BEST_FOLDER, digest, load_file
+from .answers import AnswerOptions
 from .cluster import run_on_dask
 from .parts import Code, ForeignOutputError, Job, Outcome, Part, Status
 from .predict import to_stderr
@@ -38,6 +39,9 @@ def predict_folder(
     output_format: OutputFormat | None = None,
     encoding: str = "utf-8",
     text_columns: str | Sequence[str] = (),
+    top_k: int | None = None,
+    probabilities: bool = False,
+    threshold: float | None = None,
     component: str | None = None,
     threads: int = 1,
     gpu_id: int = -1,
@@ -45,15 +49,46 @@ def predict_folder(
     progress: bool = True,
     report: Report = to_stderr,
 ) -> int:
-    """Write each table under `source` to `output`, and count the rows of this run.
+    """Label each table under a folder, as `predict` does. A rerun skips what is done.
 
-    Each process that labels parts first imports the Python file `code`.
-    Bad parts raise `ValueError` once all the others are written.
+    Args:
+        model: The path of a model's file, a pipeline or the output of `train`, or a
+            package's name. Each worker loads it, so it cannot be a loaded model.
+        source: The folder of tables.
+        output: The folder in which each table is written under its own name.
+        scheduler: The address of a Dask scheduler whose workers label the parts.
+        workers: How many local Dask workers to start. With neither this nor
+            `scheduler`, the parts are labelled in this process.
+        code: A Python file that each process imports before it loads the model.
+        format: The format of every part. By default, each name's ending gives it.
+        output_format: The format to write. By default, that of each part.
+        encoding: The parts' text encoding.
+        text_columns: The columns that hold the text. By default, those of training.
+        top_k: Also write this many of the likeliest labels, with their probabilities.
+        probabilities: Also write every label's probability.
+        threshold: A probability that replaces all the model's thresholds.
+        component: Which classifier, if the pipeline has several.
+        threads: How many threads the engine uses in each process.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        force: Whether to replace outputs that were edited, or that another model or
+            other options made.
+        progress: Whether to show a progress bar on a terminal.
+        report: Is called with each message.
+
+    Returns:
+        The number of rows that this run wrote.
+
+    Raises:
+        ValueError: The input is bad. For bad parts, it is raised once all the others
+            are written.
     """
+    answers = AnswerOptions(top_k, probabilities, threshold)
     if scheduler is not None and workers is not None:
-        raise ValueError("Give either --scheduler or --workers, but not both.")
+        raise ValueError(
+            f"Give either {option('scheduler')} or {option('workers')}, but not both."
+        )
     if workers is not None and workers < 1:
-        raise ValueError(f"--workers must be at least 1, but is {workers}.")
+        raise ValueError(f"{option('workers')} must be at least 1, but is {workers}.")
     check_local(Path(output))
     source, output = Path(source).resolve(), Path(output).resolve()
     options = ReadOptions(
@@ -61,23 +96,31 @@ def predict_folder(
     )
     name, location = _locate(model)
     module = None if code is None else Code(Path(code).resolve(), digest(Path(code)))
-    job = Job(name, digest(location), component, gpu_id, threads, options, module)
+    job = Job(
+        name, digest(location), component, gpu_id, threads, options, answers, module
+    )
     parts = _find_parts(source, output, format, output_format, report)
     _remove_dead_drafts(output)
     due, refused = _plan(parts, job, force, report)
     results = _label(due, job, force, scheduler, workers)
-    bar = {"desc": "Predicting", "unit": " parts", "leave": False}
     try:
         with exit_on_termination(), closing(results):
-            hidden = None if progress else True
-            outcomes = dict(tqdm(results, total=len(due), disable=hidden, **bar))
+            bar = tqdm(
+                results,
+                desc="Predicting",
+                total=len(due),
+                unit=" parts",
+                leave=False,
+                disable=None if progress else True,
+            )
+            outcomes = dict(iter(bar))
     finally:
         # A worker that was killed or stopped leaves its draft.
         _remove_dead_drafts(output)
     if stale := _stale_outputs(parts, output):
         heading = f"{len(stale):,} earlier output(s) now have no input, and were kept:"
         report(_list_paths(heading, stale))
-    return _sum_up([*refused, *(outcomes[part] for part in due)], output, report)
+    return _summarise([*refused, *(outcomes[part] for part in due)], output, report)
 
 
 def _plan(
@@ -96,7 +139,8 @@ def _plan(
     if done := found[Status.DONE]:
         report(f"Skipped {len(done):,} part(s) that are already done.")
     if edited := [part.target for part in found[Status.EDITED]]:
-        heading = f"Kept {len(edited):,} edited output(s), which --force would replace:"
+        flag = option("force", True)
+        heading = f"Kept {len(edited):,} edited output(s), which {flag} would replace:"
         report(_list_paths(heading, edited))
     return found[Status.DUE], refused
 
@@ -134,6 +178,11 @@ def _list_paths(heading: str, paths: list[Path]) -> str:
 
 def _locate(model: str | Path) -> tuple[str, Path]:
     """The name by which a worker loads the model, and its file or folder."""
+    if not isinstance(model, str | os.PathLike):
+        raise ValueError(
+            "Each worker loads the model itself, so give the path of a saved one, not "
+            f"{type(model)}."
+        )
     path = Path(model).resolve()
     if load_file(path):
         return str(path), path / BEST_FOLDER if (path / BEST_FOLDER).is_dir() else path
@@ -168,8 +217,8 @@ def _find_parts(
         if not format and named not in TABLES:
             others.append(str(name))
             continue
-        kind = output_format or format or str(named)
-        kind = kind if output_format or kind in TABLES else "csv"
+        input_format = format or str(named)
+        kind = output_format or (input_format if input_format in TABLES else "csv")
         if kind != named:
             name = name.with_name(f"{name.stem if named else name.name}.{kind}")
         choose_format(output / name, kind)
@@ -179,14 +228,15 @@ def _find_parts(
         report(f"Left out files that are not tables: {listed(others)}.")
     if not parts:
         cause = "it holds no CSV, TSV, JSONL, xlsx or Parquet file."
-        raise InputError(source, None, f"{cause} For other endings, give --format.")
+        advice = f"For other endings, give {option('format')}."
+        raise InputError(source, None, f"{cause} {advice}")
     [(target, count)] = Counter(part.target for part in parts).most_common(1)
     if count > 1:
         raise InputError(target, None, f"{count} parts would have this name.")
     return parts
 
 
-def _sum_up(outcomes: list[Outcome], output: Path, report: Report) -> int:
+def _summarise(outcomes: list[Outcome], output: Path, report: Report) -> int:
     for message, count in Counter(m for o in outcomes for m in o.messages).items():
         report(f"In {count:,} part(s): {message}")
     errors = [outcome.error for outcome in outcomes if outcome.error]

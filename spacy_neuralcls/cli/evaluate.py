@@ -50,11 +50,12 @@ def evaluate_command(
     """Score a trained model on labelled files."""
     from ..evaluation.evaluate import evaluate
 
-    columns = text_columns, label_columns, label_separator
     options = read_options(
         format,
         encoding,
-        *columns,
+        text_columns,
+        label_columns,
+        label_separator,
         xpos=xpos,
         rename_labels=rename_labels,
         drop_labels=drop_labels,

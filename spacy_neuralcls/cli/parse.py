@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from ..data.formats.reading import STDIN, read_texts
-from ..data.options import ReadOptions
 from ..messages import printable
 from . import common
 
@@ -35,9 +34,7 @@ def parse_command(
     with common.plain_errors():
         texts: Iterable[str]
         if text is None:
-            options = ReadOptions(
-                format=format, encoding=encoding, text_columns=tuple(text_columns or ())
-            )
+            options = common.read_options(format, encoding, text_columns)
             texts = read_texts(file or STDIN, options, common.to_stderr)
         elif file:
             raise ValueError("Give either a text or --file, but not both.")
@@ -50,6 +47,6 @@ def parse_command(
             typer.echo(printable(f"Wrote {svg}."))
             return
         for i, trees in enumerate(parse(model, texts)):
-            # An empty line parts one text's sentences from the next one's.
+            # An empty line separates one text's sentences from the next one's.
             for line in ["", *trees] if i else trees:
                 typer.echo(printable(line))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from ..data.formats.writers import OutputFormat
+from ..data.formats.output import OutputFormat
 from .common import (
     Component,
     Encoding,
@@ -46,6 +46,21 @@ def predict_command(
     ] = None,
     encoding: Encoding = "utf-8",
     text_columns: TextColumns = None,
+    top_k: Annotated[
+        int | None,
+        Option(metavar="N", help="Add the N likeliest labels and their probabilities."),
+    ] = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add every label's probability.")
+    ] = False,
+    threshold: Annotated[
+        float | None,
+        Option(
+            metavar="P",
+            help="Give a label only if its probability is at least P. This replaces "
+            "the model's own thresholds.",
+        ),
+    ] = None,
     component: Component = None,
     workers: Annotated[
         int | None, Option(help="For a folder: start this many local Dask workers.")
@@ -83,6 +98,9 @@ def predict_command(
             output_format=output_format,
             encoding=encoding,
             text_columns=text_columns or (),
+            top_k=top_k,
+            probabilities=probabilities,
+            threshold=threshold,
             component=component,
             threads=threads,
             gpu_id=gpu_id,

@@ -1,7 +1,7 @@
+"""Scoring a model on labelled rows, and writing the scores and the report."""
+
 import json
 from pathlib import Path
-
-from spacy.language import Language
 
 from ..architectures.excerpts import tree_keys
 from ..components.tokenizer import blank_pipeline
@@ -9,13 +9,14 @@ from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files
 from ..data.files.outputs import atomic_output, check_output
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..messages import InputError, Report
+from ..messages import InputError, Report, option
 from ..pipelines.history import describe_training
-from ..pipelines.loading import Trained, load_model
+from ..pipelines.loading import Trained
 from ..pipelines.model_files import model_inputs
 from ..runtime.model import Model
 from .collect import collect_results
 from .metrics import Evaluation, score_results
+from .models import AnyModel, resolve_model
 from .parser import ParserEvaluation, evaluate_parser
 from .report import render_report
 from .report.parser_page import render_parser_report
@@ -23,7 +24,7 @@ from .summary import find_warnings, summarise
 
 
 def evaluate(
-    model: str | Path | Language,
+    model: AnyModel,
     source: Inputs,
     *,
     json_path: str | Path | None = None,
@@ -35,10 +36,28 @@ def evaluate(
     force: bool = False,
     report: Report = print,
 ) -> Evaluation | ParserEvaluation:
-    """Score `model` on a labelled file, and write the scores and the report if asked.
+    """Score a model on labelled rows, beside a baseline that never reads the text.
 
-    `report` is told of each decision about the data, and then of the scores. Bad
-    input raises `ValueError` and writes nothing.
+    Args:
+        model: A model's file, a pipeline or its folder or package, the output of
+            `train`, or what `spacy_neuralcls.load` returns.
+        source: Labelled files or folders, which are read as one, or rows in memory:
+            (text, label) pairs, dicts, Docs, a dict of columns, a data frame or a
+            Hugging Face dataset.
+        json_path: Where to write every score as JSON.
+        report_path: Where to write the report, an HTML page that quotes texts.
+        options: How to read `source`. By default, as the training data was read.
+        component: Which classifier, if the pipeline has several.
+        gold_trees: Whether a tree encoder gets the file's own tokens and trees.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        force: Whether to replace outputs that exist.
+        report: Is called with each decision about the data, and then with the scores.
+
+    Returns:
+        An `Evaluation` or, for a parser, a `ParserEvaluation`.
+
+    Raises:
+        ValueError: The input is bad. Nothing is then written.
     """
     wanted = [(json_path, _render_json), (report_path, _render_report)]
     outputs = [(Path(path), render) for path, render in wanted if path is not None]
@@ -47,19 +66,12 @@ def evaluate(
             path, force=force, inputs=[*input_files(source), *model_inputs(model)]
         )
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
-        raise InputError(path, None, "--json and --report must be different files.")
-    trained = load_model(model, component=component, gpu_id=gpu_id)
+        cause = "the scores and the report must be different files."
+        raise InputError(path, None, cause)
+    trained = resolve_model(model, component=component, gpu_id=gpu_id)
     if line := describe_training(trained.history):
         report(line)
-    dataset = read_dataset(
-        source,
-        blank_pipeline(trained.lang) if isinstance(trained, Model) else trained.nlp,
-        options,
-        task=trained.task,
-        known_labels=trained.labels,
-        remembered=ReadOptions.of_history(trained.history),
-        report=report,
-    )
+    dataset = read_for_model(trained, source, options, report)
     evaluation, summary = assess(trained, dataset, gold_trees=gold_trees)
     for line in summary:
         report(line)
@@ -70,18 +82,34 @@ def evaluate(
     return evaluation
 
 
+def read_for_model(
+    trained: Trained | Model, source: Inputs, options: ReadOptions, report: Report
+) -> Dataset:
+    """Read labelled rows with the model's task, labels and columns."""
+    return read_dataset(
+        source,
+        blank_pipeline(trained.lang) if isinstance(trained, Model) else trained.nlp,
+        options,
+        task=trained.task,
+        known_labels=trained.labels,
+        remembered=ReadOptions.of_history(trained.history),
+        report=report,
+    )
+
+
 def assess(
     trained: Trained | Model, dataset: Dataset, *, gold_trees: bool
 ) -> tuple[Evaluation | ParserEvaluation, list[str]]:
-    """The scores of any kind of pipeline, and the lines that tell of them."""
+    """The evaluation of any kind of model, and its summary as lines."""
     if gold_trees:
+        name = option("gold_trees")
         if (
             isinstance(trained, Model)
             or trained.task == "parser"
             or not tree_keys(trained.pipe.model)
         ):
-            raise ValueError("--gold-trees is for a model with a tree encoder.")
-        require_trees(dataset, "--gold-trees")
+            raise ValueError(f"{name} is for a model with a tree encoder.")
+        require_trees(dataset, name)
     if isinstance(trained, Trained) and trained.task == "parser":
         parsed = evaluate_parser(trained, dataset)
         return parsed, parsed.summary()
@@ -92,7 +120,13 @@ def assess(
 def evaluate_dataset(
     trained: Trained | Model, dataset: Dataset, *, gold_trees: bool = False
 ) -> Evaluation:
-    """Score a loaded classifier or tagger on data that is already read."""
+    """Score a loaded classifier or tagger on data that is already read.
+
+    Args:
+        trained: The model, from `load_trained` or a model's file.
+        dataset: The rows, read for the model's task.
+        gold_trees: Whether a tree encoder gets the dataset's own tokens and trees.
+    """
     return score_results(collect_results(trained, dataset, gold_trees=gold_trees))
 
 
@@ -105,7 +139,7 @@ def _render_report(evaluation: Evaluation | ParserEvaluation) -> str:
 def _render_json(evaluation: Evaluation | ParserEvaluation) -> str:
     content = evaluation.scores | {"texts_per_second": evaluation.texts_per_second}
     if isinstance(evaluation, ParserEvaluation):
-        content["texts"] = evaluation.texts
+        content |= {"texts": evaluation.texts, "warnings": evaluation.warnings}
     else:
         content |= {
             "texts": len(evaluation.results.texts),

@@ -1,12 +1,13 @@
 """From results to scores, each beside what a constant guess would score."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..components.scores import Scores, score_labels, score_numbers
+from ..components.scores import Scores, precision_recall_f, score_labels, score_numbers
+from ..wording import number, percent
 from .results import LabelResults, Results, TagResults
 
 # The standard deviations either side of the mean that hold 95% of a normal curve.
@@ -24,15 +25,21 @@ class Headline(NamedTuple):
     baseline: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """`scores` has spaCy's names, and the constant guess's under "baseline"."""
+    """The scores of a classifier, a regressor or a tagger.
+
+    Attributes:
+        results: Each text's truth and prediction.
+        scores: Every score under spaCy's names, and the baseline's under "baseline".
+        measures: The main scores, with the headline first.
+        guess: The label that the baseline always guesses. In regression it is `None`,
+            and the baseline guesses the mean.
+    """
 
     results: Results
-    scores: Scores = field(repr=False)
-    # The most telling first.
+    scores: Scores
     measures: tuple[Headline, ...]
-    # The label that the baseline always guesses. In regression it guesses the mean.
     guess: str | None
 
     @property
@@ -49,6 +56,18 @@ class Evaluation:
         names = {"tagger": "tag_f_per_type", "regression": "cats_per_type"}
         return self.scores[names.get(self.results.task, "cats_f_per_type")]
 
+    def __repr__(self) -> str:
+        show = number if self.results.task == "regression" else percent
+        shown = (f"{measure.name} {show(measure.value)}" for measure in self.measures)
+        count = len(self.results.texts)
+        return f"<Evaluation of {count:,} text(s): {', '.join(shown)}>"
+
+    def _repr_html_(self) -> str:
+        # The report imports this module.
+        from .report.notebook import render_fragment
+
+        return render_fragment(self)
+
 
 def score_results(results: Results) -> Evaluation:
     if isinstance(results, LabelResults):
@@ -62,9 +81,9 @@ def score_results(results: Results) -> Evaluation:
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    pull = Z_95**2 / count
-    centre = (share + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    weight = Z_95**2 / count
+    centre = (share + weight / 2) / (1 + weight)
+    half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
@@ -121,21 +140,17 @@ def _score_tags(
     truth: np.ndarray, predicted: np.ndarray, labels: tuple[str, ...]
 ) -> Scores:
     # Counted from indices: a matrix of tokens by tags would be too large.
-    hits, said, true = (
+    hits, predictions, supports = (
         np.bincount(tags[tags >= 0], minlength=len(labels)).tolist()
         for tags in (truth[truth == predicted], predicted, truth)
     )
-    per_type = {
-        label: {"p": hit / max(n, 1), "r": hit / max(m, 1), "f": 2 * hit / (n + m)}
-        for label, hit, n, m in zip(labels, hits, said, true, strict=True)
-        if n + m
-    }
+    by_label = map(precision_recall_f, hits, predictions, supports)
+    per_type = dict(zip(labels, by_label, strict=True))
+    f_scores = [prf["f"] for prf in per_type.values() if prf["f"] is not None]
     return {
         "tag_acc": sum(hits) / len(truth),
-        "tag_macro_f": float(np.mean([prf["f"] for prf in per_type.values()])),
-        "tag_f_per_type": {
-            label: per_type.get(label, dict.fromkeys("prf")) for label in labels
-        },
+        "tag_macro_f": float(np.mean(f_scores)),
+        "tag_f_per_type": per_type,
     }
 
 

@@ -14,6 +14,7 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.scores import Scores
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
+from ..pipelines.history import overlap_warning
 from ..pipelines.loading import Trained
 from ..trees.spans import DEFAULT_KEY
 from ..wording import percent, quoted
@@ -33,33 +34,56 @@ class Mistake(NamedTuple):
     parsed: Doc
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ParserEvaluation:
-    """`scores` has spaCy's names."""
+    """The scores of a constituency parser.
+
+    Attributes:
+        source: The file that was scored.
+        scores: Every score, such as "bracket_f".
+        texts: How many texts were scored.
+        texts_per_second: The pipeline's speed, up to and with the parser.
+        mistakes: The worst parses among the short texts.
+        warnings: Signs that the scores are higher than new texts will get.
+    """
 
     source: Path
-    scores: Scores = field(repr=False)
+    scores: Scores
     texts: int
     texts_per_second: float
-    mistakes: list[Mistake] = field(repr=False)
+    mistakes: list[Mistake]
+    warnings: list[str] = field(default_factory=list)
 
     def summary(self) -> list[str]:
         """The lines that `neuralcls evaluate` prints."""
+        lines = self.describe_scores()
+        f_scores = {
+            label: prf["f"]
+            for label, prf in self.scores["bracket_per_type"].items()
+            if prf["f"] < 1
+        }
+        if weakest := sorted(f_scores, key=f_scores.__getitem__)[:WEAKEST_SHOWN]:
+            shown = (f"{quoted(label)} {percent(f_scores[label])}" for label in weakest)
+            lines.append(f"Weakest labels, by F: {', '.join(shown)}.")
+        return lines + [f"Warning: {warning}" for warning in self.warnings]
+
+    def describe_scores(self) -> list[str]:
         p, r, f = (percent(self.scores[f"bracket_{name}"]) for name in "prf")
-        lines = [
+        return [
             f"Scored the trees of {self.texts:,} text(s), on gold tokens.",
             f"Bracket F: {f}, with a precision of {p} and a recall of {r}.",
             f"Exactly right: {percent(self.scores['bracket_exact'])} of the texts.",
         ]
-        by_label = {k: v["f"] for k, v in self.scores["bracket_per_type"].items()}
-        weak = sorted(
-            (k for k in by_label if by_label[k] < 1), key=by_label.__getitem__
-        )
-        if shown := [
-            f"{quoted(k)} {percent(by_label[k])}" for k in weak[:WEAKEST_SHOWN]
-        ]:
-            lines.append(f"Weakest labels, by F: {', '.join(shown)}.")
-        return lines
+
+    def __repr__(self) -> str:
+        f = percent(self.scores["bracket_f"])
+        return f"<ParserEvaluation of {self.texts:,} text(s): bracket F {f}>"
+
+    def _repr_html_(self) -> str:
+        # The report imports this module.
+        from .report.notebook import render_fragment
+
+        return render_fragment(self)
 
 
 def evaluate_parser(trained: Trained, dataset: Dataset) -> ParserEvaluation:
@@ -68,7 +92,7 @@ def evaluate_parser(trained: Trained, dataset: Dataset) -> ParserEvaluation:
     inputs = [
         gold_input(gold, DEFAULT_KEY, shapes=False, vocab=nlp.vocab) for gold in golds
     ]
-    # What follows the parser has no say in its trees.
+    # Later components do not change the parser's trees.
     later = nlp.pipe_names[nlp.pipe_names.index(trained.pipe.name) + 1 :]
     start = time.perf_counter()
     bar = {"desc": "Evaluating", "unit": " texts", "leave": False, "disable": None}
@@ -84,6 +108,12 @@ def evaluate_parser(trained: Trained, dataset: Dataset) -> ParserEvaluation:
                 mistakes.append(Mistake(count, line, gold, doc))
     mistakes.sort(key=lambda mistake: -mistake.errors)
     scores = score_brackets(examples) | {"speed": sum(map(len, docs)) / seconds}
+    overlap = overlap_warning(trained.history, [gold.text for gold in golds])
     return ParserEvaluation(
-        dataset.path, scores, len(docs), len(docs) / seconds, mistakes[:MISTAKES_KEPT]
+        source=dataset.path,
+        scores=scores,
+        texts=len(docs),
+        texts_per_second=len(docs) / seconds,
+        mistakes=mistakes[:MISTAKES_KEPT],
+        warnings=[overlap] if overlap else [],
     )

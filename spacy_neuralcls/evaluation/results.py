@@ -12,7 +12,7 @@ from ..data.options import Task
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Results:
-    """`truth` and `predicted` have the shape (texts, labels). NaN truth is open."""
+    """`truth` and `predicted` have the shape (texts, labels). NaN is unknown."""
 
     task: Task
     source: Path

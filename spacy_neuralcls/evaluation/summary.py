@@ -13,14 +13,20 @@ USELESS = "The model predicts nothing useful"
 
 def summarise(evaluation: Evaluation) -> list[str]:
     """The lines that `neuralcls evaluate` prints."""
-    lines = [f"Scored {describe_size(evaluation)}."]
-    lines += [_measure_line(evaluation, measure) for measure in evaluation.measures]
-    if abstention := describe_abstention(evaluation):
-        lines.append(abstention)
+    lines = describe_scores(evaluation)
     if weakest := _weakest(evaluation):
         noun = "tags" if evaluation.results.task == "tagger" else "labels"
         lines.append(f"Weakest {noun}, by F: {', '.join(weakest)}.")
     return lines + [f"Warning: {warning}" for warning in find_warnings(evaluation)]
+
+
+def describe_scores(evaluation: Evaluation) -> list[str]:
+    """The size of the data, and each main score beside its baseline."""
+    lines = [f"Scored {describe_size(evaluation)}."]
+    lines += [_measure_line(evaluation, measure) for measure in evaluation.measures]
+    if abstention := describe_abstention(evaluation):
+        lines.append(abstention)
+    return lines
 
 
 def show_score(evaluation: Evaluation, value: float | None) -> str:

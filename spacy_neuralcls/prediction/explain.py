@@ -1,22 +1,25 @@
+"""Weighing each word of a text for or against a label."""
+
 import difflib
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 import numpy as np
-from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
-from ..architectures.classifier import predict_logits
+from ..architectures.classifier import Classifier
 from ..architectures.excerpts import tree_keys
 from ..architectures.perceptron import layer as perceptron
 from ..components.textcat.attribution import attribute
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.tokenizer import make_doc
 from ..data.files.outputs import atomic_output, check_output
+from ..evaluation.models import AnyModel, resolve_model
 from ..messages import listed
-from ..pipelines.loading import Trained, load_model
+from ..pipelines.loading import Trained
 from ..pipelines.model_files import model_inputs
 from ..runtime.decisions import CatsTask, choose
 from ..runtime.forms import is_blank
@@ -24,11 +27,9 @@ from ..runtime.model import Model
 from ..runtime.readout import log_odds
 from .explanation import Explanation
 
-__all__ = ["Explanation", "explain"]
-
 
 def explain(
-    model: str | Path | Language,
+    model: AnyModel,
     text: str,
     *,
     label: str | None = None,
@@ -36,15 +37,27 @@ def explain(
     html_path: str | Path | None = None,
     force: bool = False,
 ) -> Explanation:
-    """Weigh each word of `text` for or against `label`, by default the model's answer.
+    """Weigh each word of a text, by how far the score falls when it is deleted.
 
-    With `html_path`, it also writes a page there. Bad input raises `ValueError`.
+    Args:
+        model: A classifier's file, a pipeline or its folder or package, the output of
+            `train`, or what `spacy_neuralcls.load` returns.
+        text: The text to explain.
+        label: The label to explain. By default it is the answer or, with none, the
+            likeliest label.
+        component: Which classifier, if the pipeline has several.
+        html_path: Where to write the explanation as a page, too.
+        force: Whether to replace `html_path` if it exists.
+
+    Raises:
+        ValueError: The text is blank, the label is unknown, or the model is not a
+            classifier.
     """
     if is_blank(text):
         raise ValueError("The text is empty, so there is nothing to explain.")
     if html_path is not None:
         check_output(Path(html_path), force=force, inputs=model_inputs(model))
-    trained = load_model(model, component=component)
+    trained = resolve_model(model, component=component)
     task = trained.task
     if task in ("tagger", "parser"):
         raise ValueError(f"Only a classifier can be explained, and this is a {task}.")
@@ -102,32 +115,35 @@ def _weigh(trained: Trained | Model, doc: Doc, label: str) -> list[float]:
     pipe = trained.pipe
     if isinstance(pipe, NeuralTextcat):
         return pipe.explain(doc, label)
-
-    def margin(docs: list[Doc]) -> np.ndarray:
-        values = perceptron.activations(pipe.model, docs)
-        if trained.task == "multilabel":
-            return values[:, column]
-        return values[:, column] - np.delete(values, column, axis=1).max(axis=1)
-
-    # Its scores are 0 or 1, which have no odds.
     if pipe.model.name == perceptron.NAME:
-        return attribute(doc, margin, [])
-
-    def odds(docs: list[Doc]) -> np.ndarray:
-        # Its logits tell of a text without words too, where its scores are all 0.
-        if pipe.model.name in CLASSIFIERS:
-            logits = pipe.model.ops.to_numpy(predict_logits(pipe.model, docs)[0])
-            return log_odds(cast(CatsTask, trained.task), logits, column)
-        scores = pipe.model.ops.to_numpy(pipe.predict(docs))
-        limits = np.finfo(np.float32)
-        own = np.maximum(scores[:, column], limits.tiny)
-        if trained.task == "multilabel":
-            return np.log(own) - np.log(np.maximum(1 - own, limits.epsneg))
-        # Unlike 1 - own, the others' sum keeps its digits when the model is sure.
-        others = np.delete(scores, column, axis=1).sum(axis=1)
-        return np.log(own) - np.log(np.maximum(others, limits.tiny))
-
+        return attribute(doc, partial(_perceptron_margin, trained, column), [])
+    odds = partial(_stock_log_odds, trained, column)
     return attribute(doc, odds, tree_keys(pipe.model))
+
+
+def _perceptron_margin(trained: Trained, column: int, docs: list[Doc]) -> np.ndarray:
+    """A perceptron's scores are 0 or 1, which have no odds."""
+    values = perceptron.activations(trained.pipe.model, docs)
+    if trained.task == "multilabel":
+        return values[:, column]
+    return values[:, column] - np.delete(values, column, axis=1).max(axis=1)
+
+
+def _stock_log_odds(trained: Trained, column: int, docs: list[Doc]) -> np.ndarray:
+    """A label's log-odds under `textcat` or `textcat_multilabel`."""
+    network = trained.pipe.model
+    # Our networks have logits even for a text without words, whose scores are all 0.
+    if network.name in CLASSIFIERS:
+        logits = network.ops.to_numpy(Classifier(network).predict_logits(docs)[0])
+        return log_odds(cast(CatsTask, trained.task), logits, column)
+    scores = network.ops.to_numpy(trained.pipe.predict(docs))
+    limits = np.finfo(np.float32)
+    own = np.maximum(scores[:, column], limits.tiny)
+    if trained.task == "multilabel":
+        return np.log(own) - np.log(np.maximum(1 - own, limits.epsneg))
+    # Unlike 1 - own, the others' sum keeps its digits when the model is sure.
+    others = np.delete(scores, column, axis=1).sum(axis=1)
+    return np.log(own) - np.log(np.maximum(others, limits.tiny))
 
 
 def _unknown_label(label: str, labels: tuple[str, ...]) -> str:

@@ -9,13 +9,14 @@ from ..runtime.decisions import CatsTask
 from ..wording import number, percent, quoted, shorten
 
 STRONGEST_SHOWN = 8
+STRONGEST_IN_REPR = 3
 # A word is left plain below this share of the strongest word's weight.
 FAINTEST = 0.1
-# Faint to strong, among a terminal's 256 colours. Colour blindness keeps them apart.
+# Faint to strong, among a terminal's 256 colours. Safe for colour blindness.
 BLUES, ORANGES = (153, 117, 75), (223, 215, 208)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Explanation:
     """A token's weight is how far `label`'s log-odds, or number, fall without it."""
 
@@ -30,12 +31,13 @@ class Explanation:
     task: CatsTask
 
     def strongest(self, count: int = STRONGEST_SHOWN) -> list[tuple[str, float]]:
-        """The tokens that weigh most, for or against."""
+        """The `count` tokens that weigh most, for or against, with their weights."""
         pairs = zip(self.tokens, self.weights, strict=True)
         words = [(token, weight) for token, weight in pairs if token.strip()]
         return sorted(words, key=lambda pair: -abs(pair[1]))[:count]
 
     def to_text(self, *, colour: bool = False) -> str:
+        """What `neuralcls explain` prints. `colour` adds a terminal's escape codes."""
         pieces = (
             (_paint(printable(token), share) if colour else printable(token)) + space
             for token, space, _, share in self._words()
@@ -59,6 +61,14 @@ class Explanation:
     def to_html(self) -> str:
         """A whole page, which needs no other file."""
         return self._render("explanation_page.html")
+
+    def __repr__(self) -> str:
+        words = ", ".join(
+            f"{quoted(token)} {self._show(weight)}"
+            for token, weight in self.strongest(STRONGEST_IN_REPR)
+        )
+        confidence = "" if self.confidence is None else f" ({percent(self.confidence)})"
+        return f"<Explanation of {quoted(self.label)}{confidence}: {words}>"
 
     def _repr_html_(self) -> str:
         return self._render("explanation.html")

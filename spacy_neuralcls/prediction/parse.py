@@ -10,7 +10,7 @@ from spacy.util import minibatch
 from ..components.parser.pipe import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
 from ..data.files.outputs import atomic_output, check_output
-from ..messages import InputError
+from ..messages import InputError, option
 from ..pipelines.loading import load_pipeline
 from ..runtime.model import check_collection
 from ..trees import Constituent, Tree, format_tree
@@ -21,7 +21,15 @@ MAX_DRAWN_WORDS = 5_000
 
 
 def parse(model: str | Path | Language, texts: Iterable[str]) -> Iterator[list[str]]:
-    """For each text, the brackets of each of its sentences."""
+    """Parse texts into brackets.
+
+    Args:
+        model: A pipeline that makes trees, or its folder or package.
+        texts: The texts, which are read as the result is.
+
+    Yields:
+        For each text, the brackets of each of its sentences.
+    """
     check_collection(texts)
     nlp, key = _load(model)
     for chunk in minibatch(texts, CHUNK_TEXTS):
@@ -39,9 +47,18 @@ def draw_parses(
     force: bool = False,
     inputs: Iterable[Path] = (),
 ) -> None:
-    """Write the trees of all the texts to one SVG file, which is none of `inputs`."""
+    """Draw the trees of all the texts in one picture.
+
+    Args:
+        model: A pipeline that makes trees, or its folder or package.
+        texts: The texts, of at most 5,000 words together.
+        output: The SVG file to write.
+        force: Whether to replace `output` if it exists.
+        inputs: Files that `output` must not replace, even with `force`.
+    """
     check_collection(texts)
-    check_output(output := Path(output), force=force, inputs=inputs)
+    output = Path(output)
+    check_output(output, force=force, inputs=inputs)
     if output.suffix.lower() != ".svg":
         cause = "the picture is SVG, so its name must end in .svg."
         raise InputError(output, None, cause)
@@ -49,7 +66,8 @@ def draw_parses(
     docs, words = [], 0
     for text in texts:
         docs.append(nlp.make_doc(text))
-        if (words := words + len(docs[-1])) > MAX_DRAWN_WORDS:
+        words += len(docs[-1])
+        if words > MAX_DRAWN_WORDS:
             cause = f"a picture holds at most {MAX_DRAWN_WORDS:,} words. Give fewer."
             raise InputError(output, None, cause)
     if all(token.is_space for doc in docs for token in doc):
@@ -59,17 +77,20 @@ def draw_parses(
 
 
 def brackets(doc: Doc, key: str) -> list[str]:
-    """A node that a classifier has labelled reads like NP:positive."""
+    """Each sentence's tree. A node with a class reads NP:positive."""
     lines = []
     for tree, classes in classified_trees(doc, key):
         nodes = zip(tree.constituents, classes, strict=True)
-        shown = (Constituent(s, e, caption(x, kind)) for (s, e, x), kind in nodes)
+        shown = (
+            Constituent(start, end, caption(label, kind))
+            for (start, end, label), kind in nodes
+        )
         lines.append(format_tree(Tree(tree.words, tuple(shown))))
     return lines
 
 
 def _load(model: str | Path | Language) -> tuple[Language, str]:
-    """The pipeline, and where the last of its makers of trees writes."""
+    """The pipeline, and the spans key of its last component that makes trees."""
     nlp = model if isinstance(model, Language) else load_pipeline(model)
     for _, pipe in reversed(nlp.pipeline):
         if isinstance(pipe, ConstituencyParser | TreeBuilder):
@@ -78,5 +99,5 @@ def _load(model: str | Path | Language) -> tuple[Language, str]:
         Path("the pipeline" if isinstance(model, Language) else model),
         None,
         f"there is no constituency_parser or tree_builder among {nlp.pipe_names}. "
-        "Train one with: neuralcls train TREES.ptb --task parser",
+        f"Train one on a file of brackets, with {option('task', 'parser')}.",
     )

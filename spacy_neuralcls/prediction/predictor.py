@@ -1,22 +1,23 @@
 """Labels for texts, without the Docs that a pipeline would make."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.training.batchers import minibatch_by_words
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
-from ..architectures.engine.cache import find_engine
+from ..architectures.classifier import Classifier
 from ..pipelines.compiling import MissingPartError, compile_pipeline
-from ..pipelines.loading import load_trained
-from ..runtime.decisions import Decision
+from ..pipelines.loading import Trained, load_trained
+from ..runtime.decisions import Decision, choose_thresholds
 from ..runtime.model import Model, check_texts, check_threads, decide
 
 # A pipeline that needs Docs forgets their words after about this much text.
 BATCH_CHARS = 250_000
+# Even an empty text's Doc takes about the room of this many characters.
+DOC_CHARS = 100
 
 
 class Predictor:
@@ -46,7 +47,13 @@ class Predictor:
         self._compiled: tuple[Any, Model | None] = None, None
 
     @property
+    def trained(self) -> Trained:
+        """The pipeline and its classifier."""
+        return self._trained
+
+    @property
     def labels(self) -> tuple[str, ...]:
+        """The labels or, in regression, the names of the numbers."""
         return self._trained.labels
 
     @property
@@ -55,13 +62,21 @@ class Predictor:
         return self._model() is None
 
     def scores(self, texts: Iterable[str]) -> np.ndarray:
-        """(texts, labels): probabilities or, in regression, numbers."""
+        """Score each text.
+
+        Args:
+            texts: Strings of at most `nlp.max_length` characters each.
+
+        Returns:
+            An array of (texts, labels), in the order of `labels`: probabilities or,
+            in regression, numbers.
+        """
         trained = self._trained
         if (model := self._model()) is not None:
             return model.scores(texts)
         rows: list[list[float]] = []
         texts = check_texts(texts, trained.nlp.max_length)
-        for batch in minibatch_by_words(texts, BATCH_CHARS, get_length=_size):
+        for batch in _batches(texts):
             # The zone forgets these texts' words, so no Doc may outlive it.
             with trained.nlp.memory_zone():
                 rows += [
@@ -69,11 +84,24 @@ class Predictor:
                 ]
         return np.array(rows).reshape(len(texts), len(self.labels))
 
-    def predict(self, texts: Iterable[str]) -> list[Decision]:
-        """Each text's `labels` and `confidence`, as `pipe.decide` gives them."""
-        task, thresholds = self._trained.task, self._trained.thresholds
-        texts = check_texts(texts, self._trained.nlp.max_length)
-        return decide(task, self.scores(texts), self.labels, thresholds, texts)
+    def predict(
+        self, texts: Iterable[str], *, threshold: float | None = None
+    ) -> list[Decision]:
+        """Label each text, as the component's `decide` does.
+
+        Args:
+            texts: Strings of at most `nlp.max_length` characters each.
+            threshold: A probability that replaces all the component's thresholds,
+                for this call.
+
+        Returns:
+            For each text its `labels`, likeliest first, and its `confidence`. There
+            are no labels where none reaches its threshold, or the text is blank.
+        """
+        trained = self._trained
+        thresholds = choose_thresholds(trained.thresholds, self.labels, threshold)
+        texts = check_texts(texts, trained.nlp.max_length)
+        return decide(trained.task, self.scores(texts), self.labels, thresholds, texts)
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy has a pipeline of its own, and compiles that when it is first used.
@@ -84,7 +112,7 @@ class Predictor:
         nlp, pipe = self._trained.nlp, self._trained.pipe
         if len(nlp.pipeline) > 1 or pipe.model.name not in CLASSIFIERS:
             return None
-        if (engine := find_engine(pipe.model, nlp.vocab)).network is None:
+        if (engine := Classifier(pipe.model).engine(nlp.vocab)).network is None:
             return None
         stamp = engine, pipe.cfg.get("calibration"), nlp.tokenizer, nlp.max_length
         known, model = self._compiled
@@ -100,6 +128,11 @@ class Predictor:
         return model
 
 
-def _size(text: str) -> int:
-    # Even an empty text takes the room of a Doc.
-    return len(text) + 100
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    """In order. spaCy's `minibatch_by_words` moves a long text ahead of others."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text) + DOC_CHARS
+        if size >= BATCH_CHARS or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0

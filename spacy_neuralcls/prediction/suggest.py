@@ -14,7 +14,11 @@ def suggest(
 ) -> list[tuple[str, float]]:
     """The likeliest words to follow `text`, with their probabilities.
 
-    `model` is a pipeline, its folder or package, or the output of `spacy train`.
+    Args:
+        model: A pipeline with one `neural_lm`, its folder or package, or the output
+            of `spacy train`.
+        text: The words so far.
+        count: How many words to list, likeliest first.
     """
     nlp = model if isinstance(model, Language) else load_pipeline(model)
     found = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, NeuralLM)]

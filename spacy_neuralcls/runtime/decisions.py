@@ -2,15 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, repeat
+from numbers import Real
 from typing import Literal, NamedTuple
 
 import numpy as np
+
+from ..messages import option
 
 CatsTask = Literal["textcat", "multilabel", "regression"]
 
 
 class Decision(NamedTuple):
-    """`labels` is empty where none applies or, if exclusive, to abstain."""
+    """A model's answer for one text.
+
+    Attributes:
+        labels: The labels that apply, likeliest first. It is empty where none does,
+            or where a model of exclusive labels abstains.
+        confidence: The probability of the likeliest exclusive label. In multi-label
+            it is that of the last label or, with none, of the likeliest not applying.
+    """
 
     labels: tuple[str, ...]
     confidence: float
@@ -20,15 +30,30 @@ class Decision(NamedTuple):
 NO_TEXT = Decision((), 0.0)
 
 
+def check_threshold(threshold: float) -> float:
+    """Refuse anything but a probability. NaN fails the comparison too."""
+    is_number = isinstance(threshold, Real) and not isinstance(threshold, bool)
+    if not is_number or not 0 <= threshold <= 1:
+        raise ValueError(
+            f"{option('threshold')} must be a probability from 0 to 1, but is "
+            f"{threshold!r}."
+        )
+    return float(threshold)
+
+
+def choose_thresholds(
+    own: Mapping[str, float], labels: Sequence[str], threshold: float | None
+) -> Mapping[str, float]:
+    """The model's `own` thresholds, unless the caller gave one for every label."""
+    if threshold is None:
+        return own
+    return dict.fromkeys(labels, check_threshold(threshold))
+
+
 def choose(
     cats: Mapping[str, float], thresholds: Mapping[str, float], *, exclusive: bool
 ) -> Decision:
-    """The labels that reach their thresholds, likeliest first.
-
-    The confidence is the probability of the likeliest exclusive label. Otherwise
-    it is that of the weakest label chosen or, with none, of the likeliest not
-    applying.
-    """
+    """The labels that reach their thresholds, likeliest first."""
     best = max(cats, key=cats.__getitem__)
     if exclusive:
         # A text without tokens scores zero everywhere.

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .decisions import NO_TEXT, CatsTask, Decision, choose_all
+from ..messages import option
+from .decisions import NO_TEXT, CatsTask, Decision, choose_all, choose_thresholds
 from .engine import Engine
 from .forms import find_blanks
 from .model_file import Contents
@@ -73,26 +74,30 @@ class Model:
             scores[find_blanks(texts)] = 0
         return scores
 
-    def predict(self, texts: Iterable[str]) -> list[Decision]:
+    def predict(
+        self, texts: Iterable[str], *, threshold: float | None = None
+    ) -> list[Decision]:
         """Label each text.
 
         Args:
             texts: Strings of at most a million characters each.
+            threshold: A probability that replaces all of `thresholds`, for this call.
 
         Returns:
             For each text its `labels`, likeliest first, and its `confidence`. There
             are no labels where none reaches its threshold, or the text is blank.
         """
+        thresholds = choose_thresholds(self.thresholds, self.labels, threshold)
         texts = check_texts(texts, self.max_length)
         decisions = []
         for start in range(0, len(texts) or 1, BATCH_TEXTS):
             batch = texts[start : start + BATCH_TEXTS]
             scores = self._scores(batch)
-            decisions += decide(self.task, scores, self.labels, self.thresholds, batch)
+            decisions += decide(self.task, scores, self.labels, thresholds, batch)
         return decisions
 
     def logits(self, outputs: Outputs) -> np.ndarray:
-        """From the outputs of `engine`."""
+        """(texts, labels): the calibrated logits for the outputs of `engine`."""
         network, ngrams = outputs
         assert network is not None
         logits = self.contents.readout.logits(network, ngrams)
@@ -111,8 +116,17 @@ def check_threads(threads: int) -> int:
     return threads
 
 
+def check_loaded_options(component: str | None, gpu_id: int) -> None:
+    """Refuse the options of loading, for a model that is already loaded."""
+    if component is not None or gpu_id >= 0:
+        raise ValueError(
+            "A loaded model has its classifier and its device already. Leave out "
+            f"{option('component')} and {option('gpu_id')}."
+        )
+
+
 def check_collection(texts: object) -> None:
-    """Refuse what would give other things than its texts, in order, to a loop."""
+    """Refuse anything but an ordered collection, such as a list or a column."""
     if isinstance(texts, str | bytes):
         found = "one string"
     elif isinstance(texts, Mapping):
@@ -148,7 +162,7 @@ def decide(
     thresholds: Mapping[str, float],
     texts: Sequence[str] = (),
 ) -> list[Decision]:
-    """The answer for each row of `scores`. Those of `texts` that are blank get none."""
+    """The answer for each row of `scores`. Blank `texts` get no label."""
     if task == "regression":
         raise ValueError("This model predicts numbers: read them with scores().")
     decisions = choose_all(scores, labels, thresholds, exclusive=task == "textcat")

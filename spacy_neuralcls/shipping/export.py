@@ -28,7 +28,7 @@ def export(
         output: The file to write, whole or not at all.
         component: Which classifier, if the pipeline has several.
         force: Whether to replace `output` if it exists.
-        report: Is told of the result.
+        report: Is called with a line that gives the file's size.
 
     Returns:
         The file's path.

@@ -16,14 +16,23 @@ from ..architectures.embed.own_vectors import first_rows, vector_holders
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import prune
 from ..components.language_model.pipe import NeuralLM
+from ..data.dataset import Dataset
+from ..data.files.inputs import Inputs, input_paths
 from ..data.files.outputs import atomic_folder
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..defaults import DEFAULT_VECTORS
-from ..evaluation.evaluate import ParserEvaluation, evaluate
-from ..messages import Report
+from ..evaluation.evaluate import assess, read_for_model
+from ..evaluation.parser import ParserEvaluation
+from ..messages import Report, option, silent
 from ..pipelines.corpus import find_corpus
-from ..pipelines.loading import check_pipeline_output, folder_size, load_pipeline
+from ..pipelines.loading import (
+    check_pipeline_output,
+    folder_size,
+    load_pipeline,
+    load_trained,
+)
 from ..pipelines.saving import save_pipeline
+from ..runtime.manifest import write_manifest
 
 
 class Footprint(NamedTuple):
@@ -42,43 +51,66 @@ def shrink(
     model: str | Path,
     output: str | Path,
     *,
-    dev: str | Path | None = None,
+    dev: Inputs | None = None,
     max_vectors: int = DEFAULT_VECTORS,
     options: ReadOptions = NO_OPTIONS,
     component: str | None = None,
     force: bool = False,
     report: Report = print,
 ) -> Shrinking:
-    """Save a copy of `model` with fewer vectors, and a byte for each weight.
+    """Save a copy of a pipeline with fewer vectors, and a byte for each weight.
 
-    Bad input raises `ValueError`, and leaves `output` as it was.
+    Args:
+        model: A pipeline's folder or package, or the output of `train`.
+        output: The folder for the copy.
+        dev: The labelled files, or rows in memory, that both are scored on. By
+            default, the dev set of training.
+        max_vectors: How many word vectors to keep.
+        options: How to read `dev`.
+        component: Which classifier to score, if the pipeline has several.
+        force: Whether to replace a pipeline in `output`.
+        report: Is called with each message.
+
+    Returns:
+        The size and the score, `before` and `after`.
+
+    Raises:
+        ValueError: The input is bad. `output` is then left as it was.
     """
     if max_vectors < 1:
-        raise ValueError(f"--max-vectors must be at least 1, but is {max_vectors}.")
+        name = option("max_vectors")
+        raise ValueError(f"{name} must be at least 1, but is {max_vectors}.")
     nlp, output = load_pipeline(model), Path(output)
     assert nlp.path is not None
-    dev = find_corpus(nlp, "dev") if dev is None else Path(dev)
-    check_pipeline_output(output, force, [nlp.path, dev])
+    if dev is None:
+        dev = find_corpus(nlp, "dev")
+    dev_paths = [] if dev is None else input_paths(dev)
+    check_pipeline_output(output, force, [nlp.path, *dev_paths])
+    # Scoring leaves words in a pipeline, so the one that is saved is not scored.
+    original, dataset = load_pipeline(model), None
     if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
         report("shrink cannot score a language model, so it gives only the sizes.")
-        dev = None
     elif dev is None:
-        report("The dev set is not at hand. To see the scores, give --dev.")
+        report(f"The dev set was not found. To see the scores, give {option('dev')}.")
+    else:
+        trained = load_trained(original, component=component)
+        dataset = read_for_model(trained, dev, options, silent)
 
     def measure(pipeline: Language, when: str) -> Footprint:
         assert pipeline.path is not None
         size, score = folder_size(pipeline.path), None
         line = f"{when}: {size / 1e6:,.1f} MB"
-        if dev is not None:
-            name, score = _score(pipeline, dev, options, component)
+        if dataset is not None:
+            name, score = _score(pipeline, dataset, component)
             line += f", dev {name} {score:.4f}"
         report(line)
         return Footprint(size, score)
 
-    # Scoring leaves words, and may leave a new calibration, in a pipeline.
-    before = measure(load_pipeline(model), "Before")
+    before = measure(original, "Before")
     with atomic_folder(output) as draft:
         _save_small(nlp, draft, max_vectors)
+        # The finished folder has a manifest, which counts towards its size.
+        write_manifest(draft)
         after = measure(load_pipeline(draft), "After")
     report(f"Wrote {output}.")
     return Shrinking(before, after)
@@ -118,12 +150,9 @@ def _training_words(nlp: Language) -> np.ndarray:
     return np.concatenate([np.empty(0, np.uint64), *keys])
 
 
-def _score(
-    nlp: Language, dev: Path, options: ReadOptions, component: str | None
-) -> tuple[str, float]:
-    evaluation = evaluate(
-        nlp, dev, options=options, component=component, report=lambda _: None
-    )
+def _score(nlp: Language, dev: Dataset, component: str | None) -> tuple[str, float]:
+    trained = load_trained(nlp, component=component)
+    evaluation, _ = assess(trained, dev, gold_trees=False)
     if isinstance(evaluation, ParserEvaluation):
         return "bracket F", evaluation.scores["bracket_f"]
     return evaluation.headline.name, evaluation.headline.value

@@ -7,7 +7,9 @@ import random
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +18,9 @@ from spacy.tokens import DocBin
 from spacy_neuralcls.batch import predict as module
 from spacy_neuralcls.messages import InputError
 from spacy_neuralcls.pipelines.history import META_KEY
+from spacy_neuralcls.prediction.predictor import Predictor
+from spacy_neuralcls.runtime.model import Model
+from tests.runtime import random_models
 from tests.support import pipelines
 
 
@@ -274,6 +279,141 @@ def test_abstaining_keeps_the_confidence():
     assert "The model was too unsure to label 1 row(s)." in run.said
 
 
+def records(rows):
+    """Any output of `run` as dicts, with `None` for an empty cell."""
+    if isinstance(rows, pa.Table):
+        return rows.to_pylist()
+    if isinstance(rows[0], dict):
+        return rows
+    header, *cells = [[getattr(c, "value", c) for c in row] for row in rows]
+    cells = [[None if cell == "" else cell for cell in row] for row in cells]
+    return [dict(zip(header, row, strict=True)) for row in cells]
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "xlsx", "parquet"])
+def test_the_likeliest_labels_and_every_probability(format):
+    texts = ["help please", "", "\u200b", "parcel invoice"]
+    options = {"top_k": 2, "probabilities": True}
+    rows = records(run("a.txt", "\n".join(texts), f"out.{format}", **options))
+    for row, text in zip(rows, texts, strict=True):
+        cats = model()(text).cats
+        first, second, _ = sorted(cats, key=cats.get, reverse=True)
+        expected = {
+            "top_1_label": first,
+            "top_1_probability": cats[first],
+            "top_2_label": second,
+            "top_2_probability": cats[second],
+            **{f"probability_{label}": p for label, p in cats.items()},
+        }
+        assert list(row) == ["text", "label", "confidence", *expected]
+        if text in texts[1:3]:
+            assert {row[name] for name in expected} == {None}
+            continue
+        found = {n: row[n] if "label" in n else float(row[n]) for n in expected}
+        assert found == pytest.approx(expected, abs=1e-4)
+        assert (row["label"], row["confidence"]) == (first, row["top_1_probability"])
+
+
+@pytest.mark.parametrize("task", ["textcat", "multilabel"])
+def test_a_threshold_replaces_the_models_but_hides_no_top_label(task):
+    loaded = Model(random_models.contents(4, task))
+    loaded.thresholds = dict.fromkeys(loaded.labels, 1.0)
+    texts = [f"{word} parcel {word}s" for word in pipelines.FILLERS]
+    scores = loaded.scores(texts)
+    threshold = np.median(scores.max(axis=1))
+    options = {"threshold": threshold, "top_k": 99}
+    rows = run("a.txt", "\n".join(texts), "out.jsonl", loaded, **options)
+    for row, own in zip(rows, scores.tolist(), strict=True):
+        ranked = sorted(zip(own, loaded.labels, strict=True), reverse=True)
+        reached = [label for p, label in ranked if p >= threshold]
+        exclusive = reached[0] if reached else None
+        assert row["label"] == (exclusive if task == "textcat" else reached)
+        assert [row[n] for n in row if "_label" in n] == [x for _, x in ranked]
+    assert {bool(row["label"]) for row in rows} == {False, True}
+
+
+@pytest.mark.parametrize("own", ["Top_1_label", "probability_billing"])
+def test_no_added_column_takes_the_name_of_the_users(own):
+    options = {"top_k": 1, "probabilities": True}
+    [row] = run("a.csv", f"text,{own}\nparcel,mine\n", "out.jsonl", **options)
+    assert row[own] == "mine"
+    assert [name.startswith("predicted_") for name in row] == [False] * 2 + [True] * 7
+    assert f"The input has '{own.lower()}' already" in run.said[1]
+
+
+def test_a_workbook_refuses_more_columns_than_excel_holds(monkeypatch):
+    monkeypatch.setattr(module, "MAX_COLUMNS", 5)
+    with pytest.raises(InputError, match="holds only 5 columns"):
+        run("a.txt", "parcel\n", "out.xlsx", probabilities=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("top_k", [0, -1, 1.5, True, "2"]),
+        ("threshold", [-0.1, 1.01, float("nan"), float("inf"), True, "0.5"]),
+    ],
+)
+def test_bad_values_are_refused_before_the_model_loads(name, values):
+    for value in values:
+        with pytest.raises(ValueError, match=f"`{name}` must be"):
+            run("a.txt", "parcel\n", nlp="no such model", **{name: value})
+
+
+@pytest.mark.parametrize(
+    "options", [{"top_k": 1}, {"probabilities": True}, {"threshold": 0}]
+)
+def test_only_a_classifier_has_probabilities(options):
+    regressor = Model(random_models.contents(0, "regression"))
+    for other, cause in [(regressor, "predicts numbers"), (model("tagger"), "tagger")]:
+        with pytest.raises(ValueError, match=f"`{next(iter(options))}` .*{cause}"):
+            run("a.txt", "parcel\n", nlp=other, **options)
+    assert not Path("out.csv").exists()
+
+
+COLUMNS = {"id": [7, 8, 9], "text": ["my parcel", None, "invoice"]}
+ROWS = pa.table(COLUMNS).to_pylist()
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "xlsx", "parquet"])
+def test_rows_in_memory_give_what_their_file_gives(format):
+    content, output = "\n".join(map(json.dumps, ROWS)), f"out.{format}"
+    expected = records(run("a.jsonl", content, output, top_k=1))
+    assert [row["label"] for row in expected] == ["delivery", None, "billing"]
+    frame = pd.DataFrame(COLUMNS, index=[5, 5, 1])
+    for rows in (ROWS, iter(ROWS), COLUMNS, frame, pa.table(COLUMNS)):
+        assert records(run(rows, None, output, top_k=1)) == expected
+
+
+def test_a_list_of_strings_is_texts_and_not_paths():
+    Path("parcel").write_text("invoice")
+    for texts in (
+        ["parcel", "-"],
+        np.array(["parcel", "-"]),
+        pd.Series(["parcel", "-"]),
+    ):
+        rows = run(texts, None, "out.jsonl")
+        assert [row["text"] for row in rows] == ["parcel", "-"]
+        assert rows[0]["label"] == "delivery"
+    assert run([], None) == [["text", "label", "confidence"]]
+
+
+def test_a_notebook_is_told_to_name_an_output(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.StringIO())
+    with pytest.raises(ValueError, match="Give `output`"):
+        module.predict(model(), ["parcel"])
+
+
+def test_a_loaded_model_is_taken_as_it_is():
+    predictor = Predictor(model())
+    assert run("a.txt", "parcel\n", nlp=predictor) == run("a.txt", None)
+    for loaded in (predictor, Model(random_models.contents(0))):
+        with pytest.raises(ValueError, match="Leave out `component`"):
+            run("a.txt", None, nlp=loaded, component="textcat")
+    with pytest.raises(ValueError, match="must be a path"):
+        run("a.txt", None, nlp=model().get_pipe("textcat"))
+
+
 def test_regression_gives_the_number():
     nlp = neural("stars", task="regression")
     number = pytest.approx(nlp("parcel").cats["stars"], rel=1e-5)
@@ -312,7 +452,7 @@ def test_a_late_error_leaves_the_earlier_output(output):
     ("output", "options", "message"),
     [
         ("a.csv", {}, "would replace the input"),
-        ("old.csv", {"force": False}, "--force"),
+        ("old.csv", {"force": False}, "already exists"),
         ("out.txt", {}, "must end in one of"),
         ("-", {"output_format": "xlsx"}, "needs a file"),
         ("out.csv", {"text_columns": "txet"}, "no column 'txet' among 'text'"),

@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -91,6 +92,26 @@ def test_another_models_parts_are_not_mixed_in(model, source, tmp_path):
     with pytest.raises(ValueError, match="not from this model"):
         run(tmp_path / "other", source)
     assert run(tmp_path / "other", source, force=True)[0] == 9
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"top_k": np.int64(2)}, {"probabilities": True}, {"threshold": np.float32(1)}],
+)
+def test_a_rerun_notices_other_answer_options(model, source, tmp_path, options):
+    run(model, source)
+    with pytest.raises(ValueError, match=r"with these options\. Use force=True"):
+        run(model, source, **options)
+    assert run(model, source, force=True, **options)[0] == 9
+    assert run(model, source, **options)[0] == 0
+    predict(model, source / "b.parquet", tmp_path / "one.parquet", **options)
+    expected = pq.read_table(tmp_path / "one.parquet")
+    assert pq.read_table(tmp_path / "out" / "b.parquet") == expected
+
+
+def test_a_loaded_model_is_refused(source):
+    with pytest.raises(ValueError, match="give the path of a saved one"):
+        run(spacy.blank("xx"), source)
 
 
 def test_a_bad_part_is_named_and_the_others_are_written(model, source):
@@ -219,7 +240,9 @@ def test_a_full_disk_names_the_output(model, source, tmp_path, monkeypatch):
         ("in -o in/out", "inside one another"),
         ("in -o .", "inside one another"),
         ("in -o s3://bucket/out", "not a local path"),
-        ("in -o out --workers 0", "at least 1"),
+        ("in -o out --workers 0", "--workers must be at least 1"),
+        ("in -o out --top-k 0", "--top-k must be a whole number from 1"),
+        ("in -o out --threshold nan", "--threshold must be a probability"),
         ("in -o out --workers 2", "spacy_neuralcls[dask]"),
         ("in/a.csv --workers 2", "for a folder"),
         ("in -o out --output-format jsonl", "2 parts would have this name"),
@@ -241,7 +264,7 @@ import spacy
 @spacy.registry.callbacks("test_traps")
 def make_traps():
     def add_traps(nlp):
-        from spacy_neuralcls.workflows.answers import Answerer
+        from spacy_neuralcls.batch.answers import Answerer
 
         def answer(self, texts, call=Answerer.__call__):
             if "die" in texts:
@@ -271,11 +294,16 @@ def command(model, source, tmp_path):
 
 def test_a_part_that_kills_its_worker_fails_alone(command, source, tmp_path):
     write(source / "0.csv", ["die"])
+    (source / "1.csv").write_text("a,b\n1,2\n")
+    command += ["--top-k", "1"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
     assert "Wrote 9 row(s) in 3 part(s)" in result.stderr
     assert "0.csv: its worker died" in result.stderr
     assert "Traceback" not in result.stderr
+    # The options, and their spelling in messages, reach the worker.
+    assert "top_1_label" in (tmp_path / "out" / "a.csv").read_text()
+    assert "--text-column" in result.stderr
     assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
 
 

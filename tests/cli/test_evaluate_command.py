@@ -2,14 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from spacy_neuralcls.cli.evaluate import evaluate_command
+from spacy_neuralcls.cli import app
 from tests.evaluation.test_evaluate import model
-
-app = typer.Typer()
-app.command()(evaluate_command)
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +14,9 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def run(arguments):
-    return CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+    return CliRunner().invoke(
+        app, f"evaluate {arguments}".split(), catch_exceptions=False
+    )
 
 
 def test_options_and_outputs():

@@ -1,19 +1,16 @@
 from pathlib import Path
 
-import typer
 from typer.testing import CliRunner
 
-from spacy_neuralcls.cli.explain import explain_command
+from spacy_neuralcls.cli import app
 from tests.evaluation.test_evaluate import model
-
-app = typer.Typer()
-app.command()(explain_command)
 
 
 def test_plain_text_and_a_page_that_is_kept(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model("textcat").to_disk("model")
-    arguments = ["model", "my [bold] invoice", "--label=delivery", "--html=why.html"]
+    arguments = ["explain", "model", "my [bold] invoice"]
+    arguments += ["--label=delivery", "--html=why.html"]
     result = CliRunner().invoke(app, arguments, catch_exceptions=False, color=True)
     assert result.exit_code == 0
     assert result.stdout.startswith("Answer: 'billing'")

@@ -10,6 +10,7 @@ import spacy
 import srsly
 from spacy.cli.train import train as spacy_train
 
+from spacy_neuralcls.evaluation.evaluate import evaluate
 from spacy_neuralcls.prediction.parse import draw_parses, parse
 from spacy_neuralcls.training import schedule
 from spacy_neuralcls.trees import draw, get_parse, parse_trees, to_nltk
@@ -49,8 +50,17 @@ def test_a_treebank_goes_through_every_command(monkeypatch):
     assert scores["bracket_f"] == pytest.approx(reported["bracket_f"])
     assert scores["bracket_f"] > 0.9
     assert "Scores by label" in Path("dev.html").read_text("utf-8")
-    documented = (CONFIGS.parent / "docs" / "parser.md").read_text("utf-8")
+    pages = (CONFIGS.parent / "docs" / name for name in ("parser.md", "evaluating.md"))
+    documented = "".join(page.read_text("utf-8") for page in pages)
     assert all(f"`{key}`" in documented for key in scores)
+
+    output = neuralcls(
+        "evaluate", "out", "train.ptb", "--json=t.json", "--report=t.html"
+    )
+    [warning] = srsly.read_json("t.json")["warnings"]
+    assert "trained on 100% of these texts" in warning
+    assert warning in output
+    assert warning in Path("t.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("task", ["parser", "textcat"])
@@ -86,6 +96,13 @@ def test_the_report_draws_mistakes_as_text(parser):
     assert page.count("<svg") == page.count("&lt;script&gt;") == 2
     assert "<script>" not in page
 
+    evaluation = evaluate(parser, "odd.ptb")
+    fragment, f = evaluation._repr_html_(), evaluation.scores["bracket_f"]
+    assert repr(evaluation) == f"<ParserEvaluation of 1 text(s): bracket F {f:.1%}>"
+    assert f"Bracket F: {f:.1%}" in fragment
+    assert "X&lt;b&gt;" in fragment
+    assert evaluation.warnings == []
+
 
 def test_parse_prints_brackets_or_draws(parser):
     assert neuralcls("parse", parser, "the bus left. Wait").splitlines() == [LEFT, WAIT]
@@ -111,6 +128,7 @@ def test_parse_prints_brackets_or_draws(parser):
         ("parse parser --file=long.txt --svg=t.svg", "at most 5,000 words"),
         ("parse blank Wait", "no constituency_parser"),
         ("explain parser Wait", "this is a parser"),
+        ("predict parser t.csv --top-k=2", "--top-k needs a classifier's"),
         ("evaluate parser t.csv", "a parser needs bracketed trees"),
         ("evaluate parser t.ptb --gold-trees", "tree encoder"),
         ("train flat.ptb --task=parser -o out", "labelled phrases"),

@@ -1,16 +1,12 @@
 import json
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from spacy_neuralcls.batch import predict as workflow
-from spacy_neuralcls.cli.predict import predict_command
+from spacy_neuralcls.cli import app
 from spacy_neuralcls.pipelines import loading as models
 from tests.support import pipelines
-
-app = typer.Typer()
-app.command()(predict_command)
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +16,7 @@ def nlp():
 
 def invoke(*arguments, stdin=None):
     return CliRunner().invoke(
-        app, [*map(str, arguments)], stdin, catch_exceptions=False
+        app, ["predict", *map(str, arguments)], stdin, catch_exceptions=False
     )
 
 
@@ -79,3 +75,14 @@ def test_a_key_that_comes_late_in_a_stream_is_never_dropped(run):
     stdin = '{"text": "a"}\n' * 100 + '{"text": "a", "late": 1}\n'
     assert json.loads(run(stdin).stdout.splitlines()[-1])["late"] == 1
     assert "line 101" in run(stdin, "--output-format", "csv").stderr
+    clash = run(stdin.replace("late", "top_1_label"), "--top-k", "1")
+    assert "line 101: this object has 'top_1_label'" in clash.stderr
+
+
+def test_top_labels_probabilities_and_a_threshold(run):
+    result = run("help\n", "--top-k=1", "--probabilities", "--threshold=1")
+    header, row = (line.split(",") for line in result.stdout.splitlines())
+    assert header[3:6] == ["top_1_label", "top_1_probability", "probability_delivery"]
+    assert row[1] == ""
+    assert row[2] == row[4] == row[header.index(f"probability_{row[3]}")]
+    assert "too unsure to label 1 row(s)" in result.stderr

@@ -3,7 +3,8 @@ import spacy
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli import app
-from tests.support.language_models import fitted, shared
+from spacy_neuralcls.prediction import suggest as module
+from tests.support.language_models import shared
 
 
 def suggest(*arguments):
@@ -20,9 +21,10 @@ def test_lists_words_with_their_probabilities(tmp_path):
     assert suggest(tmp_path, "").stdout.split()[1] == "the"
 
 
-def test_a_word_stays_text(tmp_path):
-    fitted(0, lines=["go \x1bcred"] * 2).to_disk(tmp_path)
-    output = suggest(tmp_path, "go").stdout
+def test_a_word_stays_text(monkeypatch):
+    # Training drops control characters, but a model saved earlier may hold them.
+    monkeypatch.setattr(module, "suggest", lambda *_, count: [("\x1bcred", 0.5)])
+    output = suggest("model", "go").stdout
     assert "\\x1bcred" in output
     assert "\x1b" not in output
 

@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
@@ -86,6 +87,16 @@ def test_exclusive_labels_with_one_unseen(factory, prefix):
     assert "Accuracy: 66.7%" in lines
     assert "Training never saw these labels" in page
     assert 'data-heading="Line">5</td>' in page
+
+
+def test_rows_in_memory_score_as_their_file_does():
+    nlp = model("textcat")
+    expected = evaluate(nlp, write(ROWS)).scores
+    frame = pd.DataFrame(ROWS, columns=["text", "label"])
+    for rows in (ROWS, iter(ROWS), frame, frame.to_dict("records")):
+        evaluation, _, page, _ = run(nlp, rows, force=True)
+        assert evaluation.scores | {"speed": 0} == expected | {"speed": 0}
+        assert 'data-heading="Row">3</td>' in page
 
 
 def test_abstention():

@@ -13,6 +13,7 @@ from spacy_neuralcls.evaluation.metrics import score_results
 from spacy_neuralcls.evaluation.report import charts, errors, render_report, tables
 from spacy_neuralcls.evaluation.report.confusion import confusion_matrix, confusions
 from spacy_neuralcls.evaluation.report.plot import axis
+from spacy_neuralcls.evaluation.summary import summarise
 from tests.evaluation.test_metrics import (
     exclusive,
     multilabel,
@@ -65,6 +66,37 @@ def test_each_task_has_its_sections_and_keeps_text_as_text(make, headings):
     assert [h for h in [*headings, "Learning curve: loss"] if h not in found] == []
     assert not re.search(r"<(script|img|link)|url\(|@import|https?:|\bnan\b", source)
     assert all(text in html.unescape(source) for text in HOSTILE)
+
+
+@pytest.mark.parametrize(
+    "make", [noisy_exclusive, noisy_multilabel, noisy_numbers, noisy_tags]
+)
+def test_a_notebook_gets_escaped_scores_and_no_style_sheet(make):
+    labels = HOSTILE[:1] if make is noisy_numbers else HOSTILE
+    evaluation = score_results(make(300, labels=labels))
+    fragment = evaluation._repr_html_()
+    table = {"table", "thead", "tbody", "tr", "th", "td", "bdi"}
+    assert set(re.findall(r"<([!\w]+)", fragment)) <= {"div", "p", "strong", *table}
+    assert all(label in html.unescape(fragment) for label in labels)
+    assert summarise(evaluation)[1] in html.unescape(fragment)
+
+
+def test_a_notebook_gets_the_warnings_and_only_the_weakest_labels():
+    results = exclusive([0, 1], np.eye(3)[[0, 0]], unseen=("account",))
+    fragment = html.unescape(score_results(results)._repr_html_())
+    assert "the only label it ever gives is 'billing'" in fragment
+    assert "Training never saw 'account'" in fragment
+    many = score_results(noisy_exclusive(300, [str(i) for i in range(50)]))
+    assert many._repr_html_().count("<bdi>") == 20
+    assert "30 more" in many._repr_html_()
+
+
+def test_the_repr_is_one_short_line():
+    labelled = score_results(exclusive([0, 1], np.eye(3)[[0, 0]]))
+    assert repr(labelled) == "<Evaluation of 2 text(s): accuracy 50.0%, macro-F 33.3%>"
+    assert repr(score_results(numbers([1, 2, 3], [2, 3, 4]))) == (
+        "<Evaluation of 3 text(s): Pearson's r 1.00, mean error 1.00>"
+    )
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

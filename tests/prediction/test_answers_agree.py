@@ -102,6 +102,39 @@ def test_models_pickle_and_copy_before_and_after_use(needs_docs, tmp_path):
         assert [each.predict(texts) for each in copies] == [expected] * 4
 
 
+@pytest.mark.parametrize("task", ["textcat", "multilabel"])
+def test_a_threshold_for_one_call(task, tmp_path):
+    nlp = classifier(task=task, thresholds={"delivery": 1.0, "billing": 0.0})
+    cats = nlp("help parcel").cats
+    for model in routes(nlp, tmp_path):
+        before = model.predict(["help parcel"])
+        for threshold in (0, 0.5, 1):
+            [answer, blank] = model.predict(["help parcel", ""], threshold=threshold)
+            ranked = sorted(cats, key=cats.get, reverse=True)
+            reached = tuple(label for label in ranked if cats[label] >= threshold)
+            assert answer.labels == (reached[:1] if task == "textcat" else reached)
+            assert blank.labels == ()
+        assert model.predict(["help parcel"]) == before
+        with pytest.raises(ValueError, match="`threshold` must be a probability"):
+            model.predict([], threshold=float("nan"))
+
+
+def test_evaluate_and_explain_take_what_load_returns(tmp_path):
+    nlp = classifier()
+    (data := tmp_path / "data.csv").write_text(
+        "text,label\nparcel,delivery\nmy,billing"
+    )
+    scores, weights = evaluate(nlp, data).scores, explain(nlp, "my parcel").weights
+    for model in routes(nlp, tmp_path):
+        likelihood = evaluate(model, data).scores["cats_likelihood"]
+        assert likelihood == pytest.approx(scores["cats_likelihood"], abs=1e-4)
+        assert explain(model, "my parcel").weights == pytest.approx(weights, abs=1e-3)
+        with pytest.raises(ValueError, match="Leave out `component` and `gpu_id`"):
+            evaluate(model, data, gpu_id=0)
+    with pytest.raises(ValueError, match="must be a path"):
+        explain(None, "my parcel")
+
+
 def test_an_assigned_threshold_takes_effect_and_is_saved(tmp_path):
     nlp = classifier()
     pipe, predictor = nlp.get_pipe("neural_textcat"), Predictor(nlp)

@@ -111,6 +111,13 @@ def test_html_is_escaped_and_a_notebook_gets_no_style_sheet():
     assert html.escape("<script>") in fragment
 
 
+def test_the_repr_is_one_short_line():
+    assert repr(HOSTILE) == (
+        r"<Explanation of '<b>[bold]' (75.0%): '{{x}}' +12.00, '\x1b[2J' -9.00, "
+        "'<script>' -1.00>"
+    )
+
+
 def test_a_perceptrons_weights_are_changes_in_its_lead():
     nlp = spacy.blank("en")
     nlp.add_pipe("textcat", config={"model": pipelines.arch("Perceptron")})

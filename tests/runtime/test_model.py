@@ -9,6 +9,7 @@ import pytest
 from scipy.special import expit, softmax
 
 from spacy_neuralcls.runtime import engine, model
+from spacy_neuralcls.runtime.forms import is_blank
 from spacy_neuralcls.runtime.model import Model
 from tests.runtime import random_models as made
 
@@ -36,10 +37,11 @@ def test_answers_are_the_labels_that_reach_their_thresholds(task, monkeypatch):
     loaded = Model(made.contents(4, task))
     loaded.thresholds = {"a": 0.6, "b": 0.7, "c": 0.8}
     answers = loaded.predict(iter(TEXTS))
-    for scores, answer in zip(loaded.scores(TEXTS).tolist(), answers, strict=True):
+    rows = loaded.scores(TEXTS).tolist()
+    for text, scores, answer in zip(TEXTS, rows, answers, strict=True):
         ranked = sorted(zip(scores, loaded.labels, strict=True), reverse=True)
         expected = [label for p, label in ranked if p >= loaded.thresholds[label]]
-        assert [*answer.labels] == expected
+        assert [*answer.labels] == ([] if is_blank(text) else expected)
     assert len({answer.labels for answer in answers}) > 1
 
 

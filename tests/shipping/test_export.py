@@ -1,5 +1,6 @@
 """`model.ncls`: who writes it, who reads it, and that every route gives one answer."""
 
+import functools
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import spacy
 import srsly
 
 import spacy_neuralcls
+from spacy_neuralcls.pipelines import loading
 from spacy_neuralcls.prediction.explain import explain
 from spacy_neuralcls.prediction.predictor import Predictor
 from spacy_neuralcls.runtime.model import Model
@@ -38,6 +40,11 @@ def save_vectors(name="vectors"):
         nlp.vocab.set_vector(word, rng.normal(size=8).astype("f"))
     nlp.to_disk(name)
     return name
+
+
+@functools.cache
+def saved(folder):
+    return spacy.load(SAVED / folder)
 
 
 def one_by_one(nlp, texts):
@@ -95,8 +102,9 @@ def test_one_answer_by_every_route_and_for_every_form(short_runs, arch, task):
     ],
 )
 def test_a_pipeline_of_the_first_release_keeps_its_scores(folder, component, tmp_path):
-    path = export(SAVED / folder, tmp_path / "model.ncls", component=component)
-    model, nlp = spacy_neuralcls.load(path), spacy.load(SAVED / folder)
+    nlp = saved(folder)
+    path = export(nlp, tmp_path / "model.ncls", component=component)
+    model = spacy_neuralcls.load(path)
     recorded = srsly.read_json(SAVED / folder / "outputs.json")[component]
     np.testing.assert_allclose(model.scores(RECORDED), recorded, atol=1e-4)
     expected = nlp.get_pipe(component).predict([*map(nlp.make_doc, TEXTS + FORMS)])
@@ -117,7 +125,10 @@ def test_a_pipeline_of_the_first_release_keeps_its_scores(folder, component, tmp
         ("tagger_MLP", "a tagger, and runs only text classifiers"),
     ],
 )
-def test_export_names_the_part_that_the_engine_lacks(component, part, tmp_path):
+def test_export_names_the_part_that_the_engine_lacks(
+    component, part, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(loading, "load_pipeline", lambda _: saved("v2"))
     output = tmp_path / "model.ncls"
     arguments = str(SAVED / "v2"), "--component", component, "-o", str(output)
     assert f"lacks {part}" in neuralcls("export", *arguments, status=1)
@@ -135,8 +146,18 @@ def test_export_refuses_tokens_that_it_cannot_repeat(tmp_path):
         export(nlp, tmp_path / "model.ncls")
 
 
-def test_the_commands_take_the_file_as_they_do_the_pipeline(short_runs):
-    neuralcls("train", write_csv("data.csv"), "-o", "model", "--precision", "0.9")
+@pytest.fixture
+def trained_folder(short_runs, tmp_path_factory):
+    """A copy of "data.csv" and "model", which is trained once for all these tests."""
+    shared = tmp_path_factory.getbasetemp() / "exported"
+    if shared.exists():
+        shutil.copytree(shared, ".", dirs_exist_ok=True)
+    else:
+        neuralcls("train", write_csv("data.csv"), "-o", "model", "--precision", "0.9")
+        shutil.copytree(".", shared)
+
+
+def test_the_commands_take_the_file_as_they_do_the_pipeline(trained_folder):
     shutil.copy("model/model.ncls", "alone.ncls")
     shutil.copytree("model/model-best", "pipeline")
     Path("parts").mkdir()
@@ -178,33 +199,32 @@ def test_the_commands_take_the_file_as_they_do_the_pipeline(short_runs):
     assert "replace the input" in neuralcls("evaluate", *arguments, status=1)
 
 
-def test_predict_and_help_import_neither_torch_nor_spacy(short_runs):
-    neuralcls("train", write_csv("data.csv"), "-o", "model")
+def test_predict_and_help_import_neither_torch_nor_spacy(trained_folder):
     code = """if True:
         import sys
         from spacy_neuralcls.cli import app
         models = "model", "model/model-best", "model/model.ncls"
         calls = [["--help"], ["--version"], ["train", "--help"]]
-        for call in calls + [["predict", model, "data.csv"] for model in models]:
+        flags = ["--top-k=2", "--probabilities", "--threshold=0.5"]
+        for call in calls + [["predict", m, "data.csv", *flags] for m in models]:
             app(call, standalone_mode=False)
         print({"spacy", "thinc", "torch", "scipy"} & set(sys.modules))
     """
     output = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert output.count("predicted_label") == 3
+    assert output.count("predicted_label") == output.count("top_2_label") == 3
     assert "Engine: " in output
     assert output.endswith("set()\n")
 
 
-def test_a_file_never_stands_in_for_another_pipeline(short_runs):
-    neuralcls("train", write_csv("data.csv"), "-o", "model")
+def test_a_file_never_stands_in_for_another_pipeline(trained_folder):
     assert isinstance(spacy_neuralcls.load("model"), Model)
     never = dict.fromkeys(pipelines.CUES.values(), 2.0)
     nlp = spacy.load("model/model-best")
     nlp.get_pipe("neural_textcat").cfg["calibration"]["thresholds"] = never
     nlp.to_disk("model/model-best")
     with pytest.warns(UserWarning, match="model.ncls is not used"):
-        assert spacy_neuralcls.load("model").predict(["my"])[0].labels == ()
-    assert spacy_neuralcls.load("model/model.ncls").predict(["my"])[0].labels != ()
+        assert spacy_neuralcls.load("model").predict(["parcel"])[0].labels == ()
+    assert spacy_neuralcls.load("model/model.ncls").predict(["parcel"])[0].labels != ()
     output = neuralcls("train", "data.csv", "-o", "model", "--arch", "rnn", "--force")
     assert "no model.ncls, because the engine lacks the gru cell" in output
     assert not Path("model/model.ncls").exists()

@@ -93,6 +93,12 @@ def test_saving_the_copy_again_changes_neither_size_nor_scores(model, tmp_path):
     np.testing.assert_allclose(again, pipelines.scores(small, TEXTS), atol=1e-5)
 
 
+def test_both_are_scored_on_rows_that_can_be_read_once(model, tmp_path):
+    rows = [*pipelines.CUES.items(), ("my parcel", "billing")]
+    before, after = shrink(model, tmp_path / "a", dev=iter(rows))
+    assert before.score == after.score == 0.75
+
+
 def test_a_new_model_reads_the_copys_vectors(model, tmp_path):
     shrink(model, tmp_path / "a", report=lambda _: None)
     config = make_config(Recipe(vectors=str(tmp_path / "a")), "textcat", Size())

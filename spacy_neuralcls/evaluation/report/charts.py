@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...components.scores import reliability
+from ...components.scores import precision_curve, reliability
 from ...wording import number, percent, quoted, shorten
 from ..metrics import Evaluation
 from ..results import LabelResults, Results
@@ -21,6 +21,7 @@ SCORE_TITLES = {
     "cats_pearson": "Pearson's r",
     "tag_acc": "Tag accuracy",
 }
+SHARE_SCORES = SCORE_TITLES.keys() - {"cats_pearson"}
 
 
 def calibration(results: LabelResults, error: float) -> Chart:
@@ -87,11 +88,8 @@ def sweep(
     confidence: np.ndarray, right: np.ndarray, *, evenly_in_hits: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The answers given, and how many of them are right, as a threshold falls."""
-    order = np.argsort(-confidence)
-    # No threshold can part answers with the same confidence.
-    ends = np.flatnonzero(np.diff(confidence[order], append=-1))
-    answers, hits = ends + 1, right[order].cumsum()[ends]
-    if len(ends) <= MAX_LINE_POINTS:
+    answers, hits, _ = precision_curve(confidence, right)
+    if len(answers) <= MAX_LINE_POINTS:
         return answers, hits
     along = hits if evenly_in_hits else answers
     stops = np.linspace(0, along[-1], MAX_LINE_POINTS + 1)[1:]
@@ -139,8 +137,7 @@ def _curve(history: Mapping[str, Any], key: str, name: str, note: str) -> Chart 
     }
     if not points:
         return None
-    shares = key == "score" and history.get("score_name") in SCORE_TITLES
-    shares = shares and history["score_name"] != "cats_pearson"
+    shares = key == "score" and history.get("score_name") in SHARE_SCORES
     show = percent if shares else number
 
     def dot(step: int, prefix: str = "Step") -> Dot:
@@ -161,7 +158,7 @@ def _curve(history: Mapping[str, Any], key: str, name: str, note: str) -> Chart 
 
 
 def _confidences(results: LabelResults) -> tuple[np.ndarray, np.ndarray]:
-    """Each probability that the model stands behind, and whether it came true."""
+    """The probabilities that calibration judges, and whether each label is true."""
     if results.task == "textcat":
         true, likeliest = results.pairs()
         return results.predicted.max(axis=1), true == likeliest

@@ -21,7 +21,7 @@ class Matrix(NamedTuple):
 
 
 def confusions(results: LabelResults | TagResults) -> Counter[tuple[int, int]]:
-    """How often each true label gave way to each wrong one."""
+    """How often each true label was predicted as each wrong one."""
     if isinstance(results, LabelResults) and results.task == "multilabel":
         missed = (results.truth >= 0.5) & ~results.chosen
         added = (results.truth < 0.5) & results.chosen

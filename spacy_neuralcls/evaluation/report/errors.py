@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.places import file_of
+from ...data.places import IN_MEMORY, file_of
 from ...messages import printable
 from ...wording import UNDEFINED, number, percent
 from ..results import LabelResults, Results, TagResults
@@ -14,6 +14,11 @@ from .tables import Kind, Table
 MAX_ERRORS = 50
 CONTEXT_CHARS = 60
 CHECK_THEM = "These are often wrong labels in the file, so read them."
+
+
+def place_name(source: Path) -> str:
+    """Rows in memory have positions, from 0, where a file has lines."""
+    return "Row" if source == IN_MEMORY else "Line"
 
 
 def confident_errors(results: LabelResults) -> Table:
@@ -29,7 +34,7 @@ def confident_errors(results: LabelResults) -> Table:
         ]
         for row in _worst(confidence, wrong)
     ]
-    columns = _columns("label", "Confidence")
+    columns = _columns(results, "label", "Confidence")
     note = f"{_how_many(len(rows), wrong.sum())} {CHECK_THEM}"
     return Table("Most confident errors", note, columns, rows)
 
@@ -57,7 +62,9 @@ def confident_multilabel_errors(results: LabelResults) -> Table:
         f"{_how_many(len(rows), wrong.any(axis=1).sum())} {CHECK_THEM} The confidence "
         "is that of the surest label wrongly given or left out."
     )
-    return Table("Most confident errors", note, _columns("labels", "Confidence"), rows)
+    return Table(
+        "Most confident errors", note, _columns(results, "labels", "Confidence"), rows
+    )
 
 
 def largest_errors(results: Results) -> Table:
@@ -65,7 +72,7 @@ def largest_errors(results: Results) -> Table:
     # Several numbers may be on different scales.
     spread = np.nanstd(results.truth, axis=0)
     sizes = abs(errors) / np.where(spread > 0, spread, 1)
-    columns = _columns("number", "Error")
+    columns = _columns(results, "number", "Error")
     several = len(results.labels) > 1
     if several:
         columns["Name"] = "label"
@@ -95,14 +102,16 @@ def mistagged_words(results: TagResults) -> Table:
         predicted = results.labels[said[first]] if said[first] >= 0 else UNDEFINED
         tags = results.labels[true[first]], predicted
         rows.append([line, context, *tags, f"{len(tokens):,}"])
-    columns = _columns("label", "Times", text="context")
-    note = "Each with its first example, and the line on which that text starts."
+    columns = _columns(results, "label", "Times", text="context")
+    note = "Each with its first example, and where that text starts."
     return Table("Words most often mistagged", note, columns, rows)
 
 
-def _columns(answer: Kind, last: str, text: Kind = "text") -> dict[str, Kind]:
+def _columns(
+    results: Results, answer: Kind, last: str, text: Kind = "text"
+) -> dict[str, Kind]:
     return {
-        "Line": "number",
+        place_name(results.source): "number",
         "Text": text,
         "In the file": answer,
         "Predicted": answer,

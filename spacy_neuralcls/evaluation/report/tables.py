@@ -7,6 +7,7 @@ import numpy as np
 
 from ...wording import UNDEFINED, number, percent
 from ..metrics import Evaluation
+from ..parser import ParserEvaluation
 from ..results import LabelResults, TagResults
 from .confusion import confusions
 
@@ -67,6 +68,21 @@ def number_scores(evaluation: Evaluation) -> Table:
     return Table("Scores", note + _cut_note(rows), columns, rows[:MAX_LABEL_ROWS])
 
 
+def bracket_scores(evaluation: ParserEvaluation) -> Table:
+    rows = [
+        (label, percent(prf["p"]), percent(prf["r"]), prf["f"])
+        for label, prf in evaluation.scores["bracket_per_type"].items()
+    ]
+    rows.sort(key=lambda row: row[-1])
+    note = (
+        "Weakest first. A bracket is right if it has the label and the words of one "
+        "in the file."
+    )
+    columns: dict[str, Kind] = {"Label": "label"}
+    columns |= {"Precision": "number", "Recall": "number", "F": "bar"}
+    return Table("Scores by label", note, columns, rows)
+
+
 def commonest_confusions(results: LabelResults | TagResults) -> Table:
     labels, totals = results.labels, results.counts()[0]
     rows = [
@@ -84,4 +100,4 @@ def commonest_confusions(results: LabelResults | TagResults) -> Table:
 def _cut_note(rows: Sequence[object]) -> str:
     if len(rows) <= MAX_LABEL_ROWS:
         return ""
-    return f" Only {MAX_LABEL_ROWS} of {len(rows):,} are shown: --json writes them all."
+    return f" Only {MAX_LABEL_ROWS} of {len(rows):,} are shown. The JSON has them all."
