@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import NamedTuple
 
 from spacy.tokens import Doc
 from spacy.util import registry
@@ -12,6 +13,14 @@ from .checks import check_sizes
 from .encoders.layer import is_encoder, split_by_doc
 
 NAME = "spacy_neuralcls.ChartParser.v1"
+
+
+class ParserLayers(NamedTuple):
+    """The model's layers, in their saved order."""
+
+    tok2vec: Model
+    spans: Model
+    tags: Model
 
 
 @registry.architectures(NAME)
@@ -54,7 +63,7 @@ def _init(
     """`Y` is the number of span labels and of tags."""
     if Y is None:
         raise ValueError(f"{NAME} is a model for the component constituency_parser.")
-    tok2vec, spans, tags = model.layers
+    tok2vec, spans, tags = ParserLayers(*model.layers)
     tok2vec.initialize(X=X)
     width = tok2vec.maybe_get_dim("nO") or tok2vec.predict(X)[0].shape[1]
     torch_shim(spans).build(input_width=width, labels=Y[0])
@@ -64,7 +73,7 @@ def _init(
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[Floats2d, Callable]:
-    states, backprop = model.layers[0](docs, is_train)
+    states, backprop = ParserLayers(*model.layers).tok2vec(docs, is_train)
     rows = model.ops.xp.concatenate(states)
     return rows, lambda d_rows: backprop(split_by_doc(d_rows, docs))
 

@@ -13,9 +13,9 @@ from thinc.util import xp2torch
 from ..nn.language_model import LanguageModel
 from ..nn.mlp import Activation
 from ..nn.ragged import Indices
+from .bridge.clipping import GradientClip, clip_next_update
 from .bridge.shim import TorchShim, torch_shim
 from .checks import check_choice, check_sizes
-from .network import GradientClip, clip_next_update
 
 NAME = "spacy_neuralcls.LanguageModel.v1"
 

@@ -1,69 +1,160 @@
 """What `Classifier` and `Tok2Vec` share: embed, then encode, trained as one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import Any
 
-import torch
+import numpy as np
 from spacy.tokens import Doc
-from thinc.api import Model, Optimizer, Shim
+from spacy.vocab import Vocab
+from thinc.api import Model
 from thinc.types import Floats2d
-from thinc.util import xp2torch
 
-from .bridge.shim import TorchShim, torch_shim, unreadable
-from .bridge.updates import DIVERGED, clip
+from ..runtime.engine import Engine
+from ..runtime.forms import normalize
+from ..runtime.reference import Outputs
+from .bridge.clipping import GradientClip, clip_next_update
+from .bridge.shim import torch_shim, unreadable
+from .bridge.updates import DIVERGED
 from .checks import check_flags
 from .embed.layer import build_embed, build_no_embed, initialize_embed
 from .encoders.layer import initialize_encoder, is_encoder
 from .engine.cache import EngineCache
+from .engine.text_reader import TextReader, text_of
+from .normal_docs import normal_doc, normal_docs
 
 
-class Network(Model):
-    """A model whose first two layers are `embed` and `encode`."""
+class Network:
+    """The named parts of a model from `build_network`, and the passes through them.
 
-    def __init__(
-        self,
-        name: str,
-        forward: Callable,
-        *,
-        init: Callable,
-        embed: Model | None,
-        encode: Model,
-        mixed_precision: bool,
-        default_embed: Callable[[], Model] = build_embed,
-    ) -> None:
-        check_flags(name, mixed_precision=mixed_precision)
-        if not is_encoder(encode):
-            raise ValueError(
-                f"{name}: encode must be one of this package's encoders, such as "
-                f"spacy_neuralcls.CNN.v1, but is '{encode.name}'. To use another "
-                "tok2vec layer, pass it as embed."
-            )
-        reads_embeddings = encode.attrs.get("reads_embeddings", True)
-        if embed is None:
-            embed = default_embed() if reads_embeddings else build_no_embed()
-        elif not reads_embeddings:
-            raise ValueError(
-                f"{name}: {encode.name} alone reads no embeddings. Remove embed, or "
-                "give it an encoder as beside."
-            )
-        elif is_encoder(embed):
-            raise ValueError(f"{name}: pass {embed.name} as encode, not as embed.")
-        for node in encode.walk():
-            torch_shim(node).mixed_precision = mixed_precision
-        super().__init__(
-            name,
-            forward,
-            init=init,
-            dims={"nO": None},
-            layers=[embed, encode],
-            refs={"embed": embed, "encode": encode},
-            shims=[GradientClip()],
-            attrs={"engine": EngineCache()},
+    It holds no state. It wraps the model because thinc's copy of a subclass is a
+    plain `Model`, without its refs.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        # `output` is a classifier's last layer, or the normalisation of token states.
+        self.embed, self.encode, self.output = model.layers
+
+    @property
+    def reader(self) -> TextReader | None:
+        """What splits a text into words. Without one, they are the Doc's tokens."""
+        return self.model.attrs.get("reader")
+
+    @property
+    def ngrams(self) -> Any:
+        """The `NgramModel` that `neural_textcat` saves with the weights, or `None`."""
+        return self.model.attrs.get("ngrams")
+
+    @ngrams.setter
+    def ngrams(self, ngrams: Any) -> None:
+        self.model.attrs["ngrams"] = ngrams
+
+    @property
+    def normalizes_words(self) -> bool:
+        return bool(self.embed.attrs.get("normalizes"))
+
+    def words(self, doc: Doc) -> list[str]:
+        """The words that the network and the n-grams see."""
+        if self.reader:
+            return self.reader.words(doc)
+        if self.model.attrs.get("normalize"):
+            return [token.text for token in normal_doc(doc)]
+        if self.normalizes_words:
+            return [normalize(token.text) or token.text for token in doc]
+        return [token.text for token in doc]
+
+    def read(self, docs: list[Doc]) -> list[Doc]:
+        """The Docs that the layers are given."""
+        if self.reader:
+            return [Doc(doc.vocab, self.reader.words(doc)) for doc in docs]
+        return normal_docs(self.model, docs)
+
+    def initialize_encoding(self, docs: list[Doc] | None, *, per_token: bool) -> int:
+        """Create the weights of `embed` and `encode`. Returns the encoder's width."""
+        width = initialize_embed(self.embed, docs)
+        return initialize_encoder(
+            self.encode, docs, input_width=width, per_token=per_token
         )
 
+    def begin_encoding(self, docs: list[Doc]) -> tuple[Floats2d, Callable]:
+        """The encoder's rows in training, and the callback for their gradient."""
+        clip_next_update(self.model)
+        embeddings, backprop_embed = self.embed.begin_update(docs)
+        rows, backprop_encode = self.encode.begin_update((docs, embeddings))
+        return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
+
+    def engine(self, vocab: Vocab, *, on_cpu: bool = False) -> Engine:
+        """The engine for the current weights.
+
+        It has no `network` if there is a `missing_part` or, unless `on_cpu`, a GPU.
+        """
+        on_cpu = on_cpu or self.model.ops.device_type == "cpu"
+        return self.model.attrs["engine"].find(self, vocab, on_cpu)
+
+    def run_engine(self, docs: list[Doc]) -> Outputs:
+        """The network's and the n-grams' outputs, or `None` for one that it lacks."""
+        if not docs:
+            return None, None
+        engine = self.engine(docs[0].vocab)
+        if not (engine.network or engine.ngrams):
+            return None, None
+        if engine.rules:
+            outputs, scores = engine.run_texts([text_of(doc) for doc in docs])
+        else:
+            outputs, scores = engine.run_words([self.words(doc) for doc in docs])
+        if outputs is not None and not np.isfinite(outputs).all():
+            raise ValueError(DIVERGED.format(what=f"output of {self.model.name}"))
+        return outputs, scores
+
+
+def build_network(
+    name: str,
+    forward: Callable,
+    *,
+    init: Callable,
+    embed: Model | None,
+    encode: Model,
+    make_output: Callable[[], Model],
+    mixed_precision: bool,
+    default_embed: Callable[[], Model] = build_embed,
+) -> Model:
+    """`make_output` is called once `encode` is known to be an encoder."""
+    check_flags(name, mixed_precision=mixed_precision)
+    if not is_encoder(encode):
+        raise ValueError(
+            f"{name}: encode must be one of this package's encoders, such as "
+            f"spacy_neuralcls.CNN.v1, but is '{encode.name}'. To use another "
+            "tok2vec layer, pass it as embed."
+        )
+    reads_embeddings = encode.attrs.get("reads_embeddings", True)
+    if embed is None:
+        embed = default_embed() if reads_embeddings else build_no_embed()
+    elif not reads_embeddings:
+        raise ValueError(
+            f"{name}: {encode.name} alone reads no embeddings. Remove embed, or "
+            "give it an encoder as beside."
+        )
+    elif is_encoder(embed):
+        raise ValueError(f"{name}: pass {embed.name} as encode, not as embed.")
+    for node in encode.walk():
+        torch_shim(node).mixed_precision = mixed_precision
+    return _NetworkModel(
+        name,
+        forward,
+        init=init,
+        dims={"nO": None},
+        layers=[embed, encode, make_output()],
+        refs={"embed": embed, "encode": encode},
+        shims=[GradientClip()],
+        attrs={"engine": EngineCache()},
+    )
+
+
+class _NetworkModel(Model):
     def from_bytes(self, bytes_data: bytes) -> Model:
         # `neural_textcat` had .v1 layers by default, and their weights must still load
         # into it as they were. thinc leaves alone the attributes that they lack.
-        reader, embed = self.attrs.get("reader"), self.layers[0]
+        reader, embed = self.attrs.get("reader"), Network(self).embed
         if "normalizes" in embed.attrs:
             embed.attrs.update(normalizes=False, own_vectors=None)
         if "normalize" in self.attrs:
@@ -75,66 +166,3 @@ class Network(Model):
         if self.attrs.get("reader") is reader:
             self.attrs.pop("reader", None)
         return self
-
-
-def initialize_network(model: Model, docs: list[Doc] | None, *, per_token: bool) -> int:
-    """Create the weights of `embed` and `encode`. Returns the encoder's width."""
-    embed, encode = model.layers[:2]
-    width = initialize_embed(embed, docs)
-    return initialize_encoder(encode, docs, input_width=width, per_token=per_token)
-
-
-def begin_update(model: Model, docs: list[Doc]) -> tuple[Floats2d, Callable]:
-    """The encoder's rows in training, and the callback for their gradient."""
-    embed, encode = model.layers[:2]
-    clip_next_update(model)
-    embeddings, backprop_embed = embed.begin_update(docs)
-    rows, backprop_encode = encode.begin_update((docs, embeddings))
-    return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
-
-
-def clip_next_update(model: Model) -> None:
-    """This must come before each training pass of a `Network`."""
-    shim = model.shims[0]
-    assert isinstance(shim, GradientClip)
-    shim.network = model
-
-
-class GradientClip(Shim):
-    """Clips the norm over all of a network's gradients, torch's and thinc's.
-
-    thinc clips each tensor alone. It does update a model's own shims before its
-    layers, even inside another model, so this one sees every gradient first.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(None)
-        # Set by each training pass, since a copy of the shim cannot know its model.
-        self.network: Model | None = None
-
-    def finish_update(self, optimizer: Optimizer) -> None:
-        network, self.network = self.network, None
-        gradients = [] if network is None else list(_gradients(network))
-        norm = torch.nn.utils.get_total_norm(gradients)
-        if norm.device.type == "cpu" and not norm.isfinite():
-            raise ValueError(DIVERGED.format(what="gradient"))
-        if optimizer.grad_clip:
-            clip(gradients, norm, optimizer.grad_clip)
-
-    def to_device(self, device_type: str, device_id: int) -> None:
-        """There are no weights to move."""
-
-    def to_bytes(self) -> bytes:
-        return b""
-
-    def from_bytes(self, data: bytes) -> "GradientClip":
-        return self
-
-
-def _gradients(model: Model) -> Iterator[torch.Tensor]:
-    for node in model.walk():
-        for name in node.grad_names:
-            yield xp2torch(node.get_grad(name))
-        for shim in node.shims:
-            if isinstance(shim, TorchShim):
-                yield from shim.gradients()

@@ -1,7 +1,6 @@
 """A Doc as a model reads it: each token in its normal form, and no blank ones."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -9,6 +8,9 @@ from thinc.api import Model
 
 from ..runtime.forms import is_blank, normalize
 from .excerpts import excerpts, tree_keys
+
+# In the `user_data` of a normal Doc, which never leaves the model.
+SOURCE_KEY = "spacy_neuralcls.source"
 
 
 class Source(NamedTuple):
@@ -18,22 +20,19 @@ class Source(NamedTuple):
     tokens: np.ndarray
 
 
-_sources: WeakKeyDictionary[Doc, Source] = WeakKeyDictionary()
-
-
 def is_blank_doc(doc: Doc | Span) -> bool:
     return all(is_blank(token.text) for token in doc)
 
 
 def normal_doc(doc: Doc, keys: list[str] | None = None) -> Doc:
-    """It has the trees under `keys`. A Doc that is normal or blank is not copied."""
+    """A normalised copy, with the trees under `keys`, or `doc` if it needs none."""
     words = [token.text for token in doc]
     text = " ".join(words)
     if normalize(text) in (text, ""):
         return doc
     tokens = np.flatnonzero([not is_blank(word) for word in words])
     (normal,) = excerpts(doc, [tokens], keys or [], respell=normalize)
-    _sources[normal] = Source(doc, tokens)
+    normal.user_data[SOURCE_KEY] = Source(doc, tokens)
     return normal
 
 
@@ -47,4 +46,4 @@ def normal_docs(model: Model, docs: list[Doc]) -> list[Doc]:
 
 def source_of(doc: Doc) -> Source:
     """Any Doc that `normal_doc` did not make is its own source."""
-    return _sources.get(doc) or Source(doc, np.arange(len(doc)))
+    return doc.user_data.get(SOURCE_KEY) or Source(doc, np.arange(len(doc)))

@@ -10,9 +10,8 @@ from .bridge.prediction import predict_rows
 from .bridge.shim import no_gradient, torch_shim
 from .checks import check_flags
 from .encoders.layer import split_by_doc
-from .engine.cache import run_engine
-from .network import Network, begin_update, initialize_network
-from .normal_docs import normal_docs, source_of
+from .network import Network, build_network
+from .normal_docs import source_of
 
 NAME = "spacy_neuralcls.Tok2Vec.v1"
 
@@ -27,12 +26,19 @@ def build_tok2vec(
 ) -> Model[list[Doc], list[Floats2d]]:
     """A state for each token: for a tagger, NER or a shared `tok2vec`."""
     check_flags(NAME, normalize=normalize)
-    model = Network(
+
+    def make_output() -> Model:
+        # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the
+        # commonest tag, and the units then die for all the other words.
+        return LayerNorm(torch_shim(encode).cfg["width"])
+
+    model = build_network(
         NAME,
         _forward,
         init=_init,
         embed=embed,
         encode=encode,
+        make_output=make_output,
         mixed_precision=mixed_precision,
     )
     if normalize and any(hasattr(node, "upstream_name") for node in model.walk()):
@@ -43,23 +49,22 @@ def build_tok2vec(
     model.attrs["normalize"] = normalize
     # Taggers and parsers read the width as soon as they are constructed.
     model.set_dim("nO", torch_shim(encode).cfg["width"])
-    # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the
-    # commonest tag, and the units then die for all the other words.
-    model.layers.append(LayerNorm(model.get_dim("nO")))
     return model
 
 
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
-    initialize_network(model, X, per_token=True)
-    model.layers[2].initialize()
+    network = Network(model)
+    network.initialize_encoding(X, per_token=True)
+    network.output.initialize()
 
 
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
     """A token that `normalize` leaves out has a state of zeros."""
-    read = normal_docs(model, docs)
-    states, backprop_states = _encode(model, read, is_train)
+    network = Network(model)
+    read = network.read(docs)
+    states, backprop_states = _encode(network, read, is_train)
     kept = {
         i: model.ops.xp.asarray(source_of(normal).tokens)
         for i, normal in enumerate(read)
@@ -79,17 +84,19 @@ def _forward(
 
 
 def _encode(
-    model: Model, docs: list[Doc], is_train: bool
+    network: Network, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
     rows: Any
     if is_train:
-        rows, backprop_rows = begin_update(model, docs)
+        rows, backprop_rows = network.begin_encoding(docs)
     else:
-        rows, backprop_rows = run_engine(model, docs)[0], no_gradient
-        rows = predict_rows(model, docs) if rows is None else rows
-    states, backprop_norm = model.layers[2](rows, is_train)
+        rows, backprop_rows = network.run_engine(docs)[0], no_gradient
+        if rows is None:
+            rows = predict_rows(network.embed, network.encode, docs)
+    states, backprop_norm = network.output(rows, is_train)
 
     def backprop(d_states: list[Floats2d]) -> list[Doc]:
-        return backprop_rows(backprop_norm(model.ops.xp.concatenate(d_states)))
+        d_rows = backprop_norm(network.model.ops.xp.concatenate(d_states))
+        return backprop_rows(d_rows)
 
     return split_by_doc(states, docs), backprop

@@ -33,13 +33,15 @@ def score_labels(
         predicted = np.arange(len(labels)) == probabilities.argmax(axis=1)[:, None]
         predicted &= probabilities > 0
     counts = np.stack([true & predicted, predicted, true]).sum(axis=1)
-    per_type = {name: _prf(*n) for name, n in zip(labels, counts.T, strict=True)}
+    per_type = {
+        name: precision_recall_f(*n) for name, n in zip(labels, counts.T, strict=True)
+    }
     areas = {
         name: _auc(true[known[:, i], i], probabilities[known[:, i], i])
         for i, name in enumerate(labels)
     }
     scores: Scores = {}
-    for part, value in _prf(*counts.sum(axis=1)).items():
+    for part, value in precision_recall_f(*counts.sum(axis=1)).items():
         scores[f"cats_micro_{part}"] = value or 0.0
         scores[f"cats_macro_{part}"] = _mean([prf[part] for prf in per_type.values()])
     right = (true == predicted).all(axis=1)
@@ -88,6 +90,22 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.array([[g.sum(), confidence[g].mean(), right[g].mean()] for g in groups])
 
 
+def precision_curve(
+    scores: np.ndarray, right: np.ndarray, *, tolerance: float = 0.0
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each distinct threshold, highest first: answers, right answers, threshold.
+
+    No threshold separates scores within the relative `tolerance` of each other.
+    """
+    order = np.argsort(-scores)
+    ranked = np.append(scores[order], 0.0)
+    can_cut = ranked[1:] < (1 - tolerance) * ranked[:-1]
+    can_cut[-1:] = True
+    last = np.flatnonzero(can_cut)
+    thresholds = (ranked[last] + ranked[last + 1]) / 2
+    return last + 1, right[order].cumsum()[last], thresholds
+
+
 def _score_confidence(
     of_truth: np.ndarray, confidence: np.ndarray, right: np.ndarray
 ) -> Scores:
@@ -99,7 +117,8 @@ def _score_confidence(
     }
 
 
-def _prf(hits: int, predicted: int, true: int) -> dict[str, float | None]:
+def precision_recall_f(hits: int, predicted: int, true: int) -> dict[str, Any]:
+    """From one label's counts. All are `None` if it is neither true nor predicted."""
     if not predicted + true:
         return dict.fromkeys("prf")
     return {

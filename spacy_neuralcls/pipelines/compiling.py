@@ -1,7 +1,7 @@
 """A pipeline's classifier as the engine's arrays and settings."""
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
-from ..architectures.engine.cache import find_engine
+from ..architectures.classifier import Classifier
 from ..architectures.engine.compiling import missing_part
 from ..architectures.engine.token_rules import read_rules
 from ..components.normal_tokenizer import NormalTokenizer
@@ -20,17 +20,18 @@ class MissingPartError(ValueError):
 
 
 def compile_pipeline(trained: Trained) -> Contents:
-    """All that gives the classifier's answers. Raises `MissingPartError`."""
-    nlp, pipe, network = trained.nlp, trained.pipe, trained.pipe.model
+    """The contents of the classifier's model file. Raises `MissingPartError`."""
+    nlp, pipe = trained.nlp, trained.pipe
     if trained.task in ("tagger", "parser"):
         raise MissingPartError(f"a {trained.task}, and runs only text classifiers")
-    if network.name not in CLASSIFIERS:
+    if pipe.model.name not in CLASSIFIERS:
         raise MissingPartError(f"the model {_architecture(trained)}")
-    if part := missing_part(network, nlp.vocab.vectors):
+    classifier = Classifier(pipe.model)
+    if part := missing_part(classifier.embed, classifier.encode, nlp.vocab.vectors):
         raise MissingPartError(part)
-    if "reader" in network.attrs:
-        rules = network.attrs["reader"].rules
-    elif network.layers[0].attrs.get("normalizes"):
+    if classifier.reader:
+        rules = classifier.reader.rules
+    elif classifier.normalizes_words:
         raise MissingPartError("Embed.v2 under Classifier.v1")
     else:
         _check_tokens_are_kept(trained)
@@ -38,7 +39,7 @@ def compile_pipeline(trained: Trained) -> Contents:
     if rules is None:
         name = type(nlp.tokenizer).__name__
         raise MissingPartError(f"this {name}, whose rules are not just patterns")
-    engine = find_engine(network, nlp.vocab, on_cpu=True)
+    engine = classifier.engine(nlp.vocab, on_cpu=True)
     assert engine.network is not None
     is_ours = isinstance(pipe, NeuralTextcat)
     return Contents(
@@ -72,7 +73,7 @@ def _check_tokens_are_kept(trained: Trained) -> None:
 def _stock_readout(trained: Trained) -> Readout:
     count = len(trained.labels)
     return Readout(
-        task="multilabel" if trained.pipe.model.attrs["multi_label"] else "textcat",
+        task="multilabel" if Classifier(trained.pipe.model).multi_label else "textcat",
         labels=[*trained.labels],
         blend=[1.0, 0.0, 0.0],
         means=[0.0] * count,

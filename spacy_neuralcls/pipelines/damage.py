@@ -22,7 +22,7 @@ def check_files(folder: Path) -> None:
     check_pipeline(folder)
     for name, read in ((META, load_meta), ("config.cfg", load_config)):
         try:
-            read(folder / name)  # type: ignore[operator]
+            read(folder / name)
         except (OSError, ValueError) as error:
             raise damaged(folder / name, "is missing or unreadable") from error
     config = load_config(folder / "config.cfg")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import spacy
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from tests.support import pipelines
 from tests.support.pipelines import (
@@ -109,10 +110,25 @@ def test_initializes_from_labels_alone(encoder, factory):
 @pytest.mark.parametrize(
     ("factory", "exclusive"), [("textcat", False), ("textcat_multilabel", True)]
 )
-def test_refuses_an_output_that_contradicts_the_component(encoder, factory, exclusive):
-    nlp = pipeline(encoder, factory, exclusive_classes=exclusive)
-    with pytest.raises(ValueError, match="exclusive_classes"):
-        nlp.initialize(lambda: examples(nlp))
+def test_refuses_an_output_that_contradicts_the_component(factory, exclusive):
+    nlp = pipelines.blank("MLP")
+    settings = {"exclusive_classes": exclusive}
+    models = [pipelines.network("Classifier", name, **settings) for name in ENCODERS]
+    for model in (*models, arch("Perceptron", **settings)):
+        pipe = nlp.add_pipe(factory, config={"model": model})
+        with pytest.raises(ValueError, match="exclusive_classes"):
+            pipe.initialize(lambda: examples(nlp))
+        nlp.remove_pipe(factory)
+
+
+@pytest.mark.parametrize("exclusive", [True, False])
+@pytest.mark.parametrize("name", ["Classifier", "Perceptron"])
+def test_the_config_chooses_the_output_with_no_component(name, exclusive):
+    config = arch(name, exclusive_classes=exclusive)
+    model = spacy.registry.resolve({"model": config})["model"]
+    docs = pipelines.gold_docs(Vocab(), 2)
+    model.initialize(X=docs, Y=np.eye(2, 5, dtype="f"))
+    assert np.allclose(model.predict(docs).sum(axis=1), 1) == exclusive
 
 
 def test_a_new_label_keeps_old_weights_and_is_learnable(classifier, tmp_path):

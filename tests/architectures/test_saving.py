@@ -14,8 +14,7 @@ def test_survives_bytes_and_pickle(encoder, classifier):
     expected = scores(classifier, TEXTS)
     from_bytes = pipeline(encoder).from_bytes(classifier.to_bytes())
     for nlp in (from_bytes, pickle.loads(pickle.dumps(classifier))):
-        # A word's last bits depend on the batch in which the word table first met it.
-        np.testing.assert_allclose(scores(nlp, TEXTS), expected, atol=1e-6)
+        np.testing.assert_array_equal(scores(nlp, TEXTS), expected)
 
 
 def test_an_untrained_pipeline_saves_and_says_so(encoder, tmp_path):

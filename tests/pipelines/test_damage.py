@@ -9,8 +9,10 @@ import spacy
 
 from spacy_neuralcls import load
 from spacy_neuralcls.pipelines.loading import load_pipeline
-from spacy_neuralcls.runtime.manifest import MANIFEST
+from spacy_neuralcls.pipelines.saving import save_pipeline
+from spacy_neuralcls.runtime.manifest import MANIFEST, write_manifest
 from spacy_neuralcls.training.train import train
+from tests.support import pipelines, treebank
 from tests.support.commands import neuralcls, write_csv
 
 pytestmark = pytest.mark.usefixtures("short_runs")
@@ -53,11 +55,26 @@ def test_each_damaged_file_is_named_and_force_recovers():
     assert load("model").predict(["my parcel"])[0].labels == ("delivery",)
 
 
-def test_spacy_load_finds_damaged_weights():
-    path = train(write_csv("a.csv"), "model").path
-    zero_the_middle(path / "neural_textcat/model")
-    with pytest.raises(ValueError, match="model: the model is damaged"):
+@pytest.mark.parametrize("name", ["neural_textcat", "constituency_parser"])
+def test_spacy_load_finds_damaged_weights(name):
+    if name == "neural_textcat":
+        nlp = pipelines.trained(pipelines.neural()[0], 1)
+    else:
+        nlp = treebank.parser()
+    path = Path("model")
+    save_pipeline(nlp, path)
+    write_manifest(path)
+    assert spacy.load(path).pipe_names == nlp.pipe_names
+    zero_the_middle(path / name / "model")
+    place = re.escape(str(Path(name, "model")))
+    with pytest.raises(ValueError, match=f"{place}: the model is damaged"):
         spacy.load(path)
+    # These checksums are now wrong, but spaCy has saved over the folder since.
+    write_manifest(path)
+    nlp.to_disk(path)
+    assert spacy.load(path).pipe_names == nlp.pipe_names
+    (path / MANIFEST).unlink()
+    assert spacy.load(path).pipe_names == nlp.pipe_names
 
 
 def test_without_checksums_the_part_is_still_named():

@@ -21,14 +21,15 @@ def silent(*_):
     return lambda _: None, lambda: None
 
 
-def step(nlp, data):
+def step(nlp, data, name="textcat"):
     """One step as spaCy's loop takes it. Returns the record and the warnings."""
     stderr = io.StringIO()
     log, finish = create_gradient_logger(logger=silent, window=1)(nlp, None, stderr)
     nlp.update(data, sgd=False, annotates=["tree_builder"])
+    assert "update" not in vars(nlp)
     log(None)
     finish()
-    record = nlp.meta["neuralcls"]["gradients"]["components"]["textcat"]
+    record = nlp.meta["neuralcls"]["gradients"]["components"][name]
     return record, stderr.getvalue()
 
 
@@ -57,6 +58,29 @@ def test_records_each_layers_norm_and_leaves_training_alone():
     pipelines.update(unlogged, pipelines.examples(unlogged))
     expected = pipelines.scores(unlogged, ["my parcel"])
     np.testing.assert_array_equal(pipelines.scores(nlp, ["my parcel"]), expected)
+
+
+def test_a_stock_model_is_recorded_until_the_logger_finishes():
+    nlp = spacy.blank("xx")
+    bow = {"@architectures": "spacy.TextCatBOW.v3", "length": 64, "ngram_size": 1}
+    bow |= {"exclusive_classes": True, "no_output_layer": False}
+    model = nlp.add_pipe("textcat", config={"model": bow}).model
+    nlp.initialize(lambda: pipelines.examples(nlp))
+    forward = model._func
+    record, _ = step(nlp, pipelines.examples(nlp))
+    (layer,) = (node for node in model.walk() if node.param_names)
+    norm = np.linalg.norm(np.append(layer.get_grad("W"), layer.get_grad("b")))
+    assert record["points"][0]["log10_norms"] == [
+        pytest.approx(np.log10(norm), abs=0.01)
+    ]
+    assert model._func is forward
+
+
+def test_a_pass_over_phrases_is_recorded():
+    nlp, _ = pipelines.neural("TreeLSTM", phrases=True)
+    nlp.initialize(lambda: pipelines.examples(nlp))
+    record, _ = step(nlp, pipelines.examples(nlp), "neural_textcat")
+    assert None not in record["points"][0]["log10_norms"]
 
 
 @pytest.mark.parametrize(("activation", "warns"), [("sigmoid", True), ("relu", False)])

@@ -34,6 +34,29 @@ def layer_probes(model: Model) -> dict[str, Probe]:
     return probes
 
 
+class BackwardHook:
+    """Calls `callback` after each backward pass of a thinc model, until closed."""
+
+    def __init__(self, model: Model, callback: Callable[[], None]) -> None:
+        self._model, self._callback = model, callback
+        # thinc has a public way to replace a forward function, but none to read it.
+        self._forward = model._func
+        model.replace_callbacks(self._watch, init=model.init)
+
+    def close(self) -> None:
+        self._model.replace_callbacks(self._forward, init=self._model.init)
+
+    def _watch(self, model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
+        outputs, backprop = self._forward(model, inputs, is_train=is_train)
+
+        def backprop_and_call(d_outputs: Any) -> Any:
+            d_inputs = backprop(d_outputs)
+            self._callback()
+            return d_inputs
+
+        return outputs, backprop_and_call
+
+
 class TokenProbe:
     """Sums the gradient norms of an encoder's input tokens, by distance from the end.
 

@@ -1,4 +1,4 @@
-"""A network's prediction by torch, in parts of like length."""
+"""A network's prediction by torch, in batches of texts of similar length."""
 
 from collections.abc import Iterator
 
@@ -15,18 +15,14 @@ CPU_PART_TOKENS = 4096
 GPU_PART_TOKENS = 131072
 
 
-def predict_rows(model: Model, docs: list[Doc]) -> Floats2d:
-    """The encoder's rows for `docs`. `model`'s first layers are embed and encode.
-
-    Texts without tokens are never predicted: a text's vector is then zeros.
-    """
-    embed, encode = model.layers[:2]
-    ops, module = model.ops, torch_shim(encode).module
+def predict_rows(embed: Model, encode: Model, docs: list[Doc]) -> Floats2d:
+    """The encoder's rows for `docs`. The vector of a text without tokens is zeros."""
+    ops, module = encode.ops, torch_shim(encode).module
     lengths = np.fromiter(map(len, docs), np.int64, len(docs))
     order = np.argsort(-lengths, kind="stable")
     filled = order[: np.count_nonzero(lengths)]
     parts = []
-    for texts in in_parts(model, lengths[filled]):
+    for texts in in_parts(encode, lengths[filled]):
         part = [docs[i] for i in filled[texts].tolist()]
         parts.append(encode.predict((part, embed.predict(part))))
     empty = 0 if module.per_token else len(order) - len(filled)

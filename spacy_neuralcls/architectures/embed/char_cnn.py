@@ -56,9 +56,17 @@ def build_char_cnn(
     )
 
 
+def word_embed(embed: Model) -> Model:
+    """The embedding layer beside a `CharCNN`. Any other layer is returned as it is."""
+    if embed.name != MODEL_NAME:
+        return embed
+    (beside,) = embed.layers
+    return beside
+
+
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
     shim = torch_shim(model)
-    shim.build(input_width=initialize_embed(model.layers[0], X))
+    shim.build(input_width=initialize_embed(word_embed(model), X))
     model.set_dim("nO", shim.module.output_width, force=True)
 
 
@@ -68,7 +76,7 @@ def _forward(
     ops, shim = model.ops, torch_shim(model)
     if not any(len(doc) for doc in docs):
         return [ops.alloc2f(0, shim.module.output_width) for _ in docs], lambda _: []
-    others, backprop_others = model.layers[0](docs, is_train)
+    others, backprop_others = word_embed(model)(docs, is_train)
     keys = np.concatenate([doc.to_array(ORTH) for doc in docs])
     distinct, words = np.unique(keys, return_inverse=True)
     strings = docs[0].vocab.strings

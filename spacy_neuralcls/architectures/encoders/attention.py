@@ -36,22 +36,40 @@ def read_attention(doc: Doc) -> dict[str, list[float]]:
     return found
 
 
-@contextlib.contextmanager
-def writing_attention(encode: Model, docs: list[Doc]) -> Iterator[None]:
-    """Writes to `docs` the attention of a pass over them, if it is a prediction.
+class AttentionWriter:
+    """An attribute of an encoder that pools by attention. thinc does not save it.
 
-    The stock components annotate from their model's scores alone, so the model
-    has to do this itself.
+    The stock components annotate from their model's scores alone, so the encoder
+    has to write its weights itself.
     """
-    if (pipe := calling_pipe(encode, "predict")) is None:
-        yield
-        return
-    with recording_attention() as found:
-        yield
-    (weights,) = found
-    parts = weights.cpu().split([len(doc) for doc in docs])
-    for (doc, tokens), part in zip(map(source_of, docs), parts, strict=True):
-        entry = doc.to_array(IDX)[tokens].tolist(), part.tolist()
-        doc.user_data.setdefault(KEY, {})[pipe.name] = entry
-    # An unpickled pipeline has not been through its builders.
-    add_extension()
+
+    def __init__(self) -> None:
+        # The key in `doc._.attention`: the config's, or else the component's name.
+        self.name: str | None = None
+        self.component_name: str | None = None
+        add_extension()
+
+    @contextlib.contextmanager
+    def writing(self, encode: Model, docs: list[Doc]) -> Iterator[None]:
+        """Writes to `docs` the attention of the prediction that is made inside it."""
+        name = self.name or self.component_name
+        if name is None and (pipe := calling_pipe(encode, "predict")):
+            name = pipe.name
+        if name is None:
+            yield
+            return
+        with recording_attention() as found:
+            yield
+        (weights,) = found
+        parts = weights.cpu().split([len(doc) for doc in docs])
+        for (doc, tokens), part in zip(map(source_of, docs), parts, strict=True):
+            entry = doc.to_array(IDX)[tokens].tolist(), part.tolist()
+            doc.user_data.setdefault(KEY, {})[name] = entry
+        # An unpickled pipeline has not been through its builders.
+        add_extension()
+
+
+def attention_writers(encode: Model) -> list[AttentionWriter]:
+    return [
+        node.attrs["attention"] for node in encode.walk() if "attention" in node.attrs
+    ]

@@ -63,6 +63,10 @@ def build_features(
     )
 
 
+def _beside(model: EncoderLayer) -> EncoderLayer | None:
+    return next(iter(model.layers), None)
+
+
 def _initialize(
     model: EncoderLayer, docs: list[Doc] | None, *, input_width: int, per_token: bool
 ) -> int:
@@ -71,9 +75,9 @@ def _initialize(
             f"{NAME} describes whole texts, so it goes in a Classifier, not a Tok2Vec."
         )
     width = 0
-    if model.layers:
+    if beside := _beside(model):
         width = initialize_encoder(
-            model.layers[0], docs, input_width=input_width, per_token=False
+            beside, docs, input_width=input_width, per_token=False
         )
     # The sample gives only the counts. Training gathers the statistics.
     sample = next((doc for doc in docs or [] if len(doc)), Doc(Vocab(), ["text"]))
@@ -91,8 +95,8 @@ def _forward(
     model: EncoderLayer, inputs: tuple[list[Doc], list[Floats2d]], is_train: bool
 ) -> tuple[Floats2d, Callable]:
     docs, embeddings = inputs
-    if model.layers:
-        return _join(model, docs, *model.layers[0](inputs, is_train), is_train)
+    if beside := _beside(model):
+        return _join(model, docs, *beside(inputs, is_train), is_train)
     nothing = model.ops.alloc2f(len(docs), 0)
     return _join(model, docs, nothing, lambda _: embeddings, is_train)
 
@@ -104,7 +108,8 @@ def _encode_subtrees(
     phrases: list[list[Bounds]],
     is_train: bool,
 ) -> tuple[Floats2d, Callable]:
-    encoded = encode_subtrees(model.layers[0], docs, embeddings, phrases, is_train)
+    (beside,) = model.layers
+    encoded = encode_subtrees(beside, docs, embeddings, phrases, is_train)
     texts = [
         doc if end - start == len(doc) else doc[start:end].as_doc()
         for doc, bounds in zip(docs, phrases, strict=True)

@@ -1,10 +1,9 @@
-"""Wraps any `nn.Encoder` as a thinc layer that both assemblers can use.
+"""Wraps any `nn.Encoder` as a thinc layer, for `Classifier` and `Tok2Vec`.
 
 A layer that wraps another encoder has its own `initialize_encoder` and
 `encode_subtrees`, as attributes of those names.
 """
 
-import contextlib
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -21,25 +20,33 @@ from ...trees.shapes import Bounds
 from ...trees.spans import read_bounds
 from ..bridge.shim import TorchShim, torch_shim
 from ..normal_docs import source_of
-from .attention import add_extension, writing_attention
+from .attention import AttentionWriter
 
 EncoderLayer = Model[tuple[list[Doc], list[Floats2d]], Floats2d]
 
-# thinc infers shapes by running a few Docs that no component has given trees yet.
-_shape_samples: weakref.WeakSet[Doc] = weakref.WeakSet()
+
+class ShapeSamples(weakref.WeakSet[Doc]):
+    """The Docs that thinc runs to infer shapes, before any component gives them trees.
+
+    thinc does not save this attribute, and a copy of it is empty.
+    """
+
+    def __reduce__(self) -> tuple:
+        return ShapeSamples, ()
 
 
 def encoder_layer(
     module_class: type[Encoder], *, spans_key: str | None = None, **settings: Any
 ) -> EncoderLayer:
     """With a `spans_key`, the module is also given the trees in that span group."""
+    attrs: dict[str, Any] = {"dropout_rate": 0.0, "spans_key": spans_key}
     if settings.get("pooling") == "attention":
-        add_extension()
+        attrs["attention"] = AttentionWriter()
     return Model(
         f"spacy_neuralcls.{module_class.__name__}",
         _forward,
         shims=[TorchShim(module_class, **settings)],
-        attrs={"dropout_rate": 0.0, "spans_key": spans_key},
+        attrs=attrs,
     )
 
 
@@ -53,20 +60,20 @@ def is_encoder(model: Model) -> bool:
 def needs_docs(model: EncoderLayer) -> bool:
     """Whether the encoder reads more of a Doc than its words, or writes to it."""
     wraps_another = "initialize_encoder" in model.attrs
-    has_attention = torch_shim(model).cfg.get("pooling") == "attention"
+    has_attention = "attention" in model.attrs
     return wraps_another or has_attention or model.attrs["spans_key"] is not None
 
 
 def initialize_encoder(
     model: EncoderLayer, docs: list[Doc] | None, *, input_width: int, per_token: bool
 ) -> int:
-    """Build the module for one view. Returns the width of its output."""
+    """Build the module, for tokens or for texts. Returns its output width."""
     if own := model.attrs.get("initialize_encoder"):
         return own(model, docs, input_width=input_width, per_token=per_token)
     shim = torch_shim(model)
     shim.build(input_width=input_width, per_token=per_token)
     if per_token and model.attrs["spans_key"] is not None:
-        _shape_samples.update(docs or [])
+        model.attrs["shape_samples"] = ShapeSamples(docs)
     return shim.module.output_width
 
 
@@ -85,8 +92,9 @@ def _forward(
 
     x = ops.xp.concatenate([embeddings[i] for i in filled])
     indices = [lengths[filled]]
-    if (key := model.attrs["spans_key"]) is not None:
-        indices.append(np.concatenate([_tree(docs[i], key, is_train) for i in filled]))
+    if model.attrs["spans_key"] is not None:
+        trees = [_tree(model, docs[i], is_train) for i in filled]
+        indices.append(np.concatenate(trees))
     rows, backprop_rows = _run(model, docs, x, *indices, is_train=is_train)
     has_gaps = not per_token and len(filled) < len(docs)
     if has_gaps:
@@ -111,7 +119,7 @@ def encode_subtrees(
     if own := model.attrs.get("encode_subtrees"):
         return own(model, docs, embeddings, phrases, is_train)
     lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
-    trees = [_tree(doc, model.attrs["spans_key"], is_train) for doc in docs]
+    trees = [_tree(model, doc, is_train) for doc in docs]
     offsets = starts(2 * lengths - 1)
     subtrees = np.concatenate(
         [
@@ -129,21 +137,18 @@ def encode_subtrees(
 def _run(
     model: EncoderLayer, docs: list[Doc], x: Floats2d, *indices: Indices, is_train: bool
 ) -> tuple[Floats2d, Callable]:
-    with _attention(model, docs):
-        return torch_shim(model).run(model, x, *indices, is_train=is_train)
+    shim, writer = torch_shim(model), model.attrs.get("attention")
+    # Loaded weights bring their own pooling, whatever the config says.
+    pools_by_attention = shim.cfg.get("pooling") == "attention"
+    if is_train or shim.module.per_token or not (writer and pools_by_attention):
+        return shim.run(model, x, *indices, is_train=is_train)
+    with writer.writing(model, docs):
+        return shim.run(model, x, *indices, is_train=False)
 
 
-def _attention(
-    model: EncoderLayer, docs: list[Doc]
-) -> contextlib.AbstractContextManager:
-    shim = torch_shim(model)
-    if shim.cfg.get("pooling") == "attention" and not shim.module.per_token:
-        return writing_attention(model, docs)
-    return contextlib.nullcontext()
-
-
-def _tree(doc: Doc, key: str, is_train: bool) -> Indices:
-    if not is_train and key not in doc.spans and source_of(doc).doc in _shape_samples:
+def _tree(model: EncoderLayer, doc: Doc, is_train: bool) -> Indices:
+    key, samples = model.attrs["spans_key"], model.attrs.get("shape_samples", ())
+    if not is_train and key not in doc.spans and source_of(doc).doc in samples:
         return node_depths(len(doc), [])
     return node_depths(len(doc), read_bounds(doc, key))
 

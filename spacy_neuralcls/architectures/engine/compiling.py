@@ -27,9 +27,8 @@ FOLDED_ROWS = 4096
 Layer = parts.Convolution | parts.LSTM
 
 
-def missing_part(model: Model, vectors: BaseVectors) -> str | None:
+def missing_part(embed: Model, encode: Model, vectors: BaseVectors) -> str | None:
     """What the engine lacks to run a `Classifier` or a `Tok2Vec`, if anything."""
-    embed, encode = model.layers[:2]
     shim = torch_shim(encode)
     if not issubclass(shim.module_class, MLP | CNN | RNN):
         return f"the encoder {shim.module_class.__name__}"
@@ -59,10 +58,14 @@ def vocab_vectors(embed: Model, vectors: Any) -> parts.Vectors | None:
 
 
 def compile_network(
-    model: Model, vectors: parts.Vectors | None, *, int8: bool
+    embed: Model,
+    encode: Model,
+    output: Model,
+    vectors: parts.Vectors | None,
+    *,
+    int8: bool,
 ) -> parts.Network:
     """There must be no `missing_part`. `vectors` are the vocab's, if it reads those."""
-    embed, encode = model.layers[:2]
     module, settings = torch_shim(encode).module, torch_shim(encode).cfg
     projection = torch_shim(embed).module.projection
     layers: list[Layer] = []
@@ -87,7 +90,7 @@ def compile_network(
         head = [_dense(each, settings["activation"]) for each in module.layers]
     if module.per_token:
         return parts.Network(embedding, layers, None, [])
-    head.append(_dense(torch_shim(model.layers[2]).module.linear, "identity"))
+    head.append(_dense(torch_shim(output).module.linear, "identity"))
     return parts.Network(embedding, layers, module.pool.mode, head)
 
 

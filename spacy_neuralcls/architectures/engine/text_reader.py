@@ -11,12 +11,11 @@ from weakref import WeakKeyDictionary
 
 import srsly
 from spacy.tokens import Doc
-from thinc.api import Model, deserialize_attr, serialize_attr
+from thinc.api import deserialize_attr, serialize_attr
 
 from ...runtime.engine import Engine
 from ...runtime.forms import normalize
 from ...runtime.rules import Rules
-from ..normal_docs import normal_docs
 from .token_rules import symbols
 
 # `doc.text` joins the tokens again, which takes as long as the whole prediction. A Doc
@@ -51,13 +50,6 @@ def remember_text(doc: Doc, text: str) -> Doc:
 
 def text_of(doc: Doc) -> str:
     return _texts.get(doc) or doc.text
-
-
-def as_read(model: Model, docs: list[Doc]) -> list[Doc]:
-    """Docs of the words that the model's layers see."""
-    if (reader := model.attrs.get("reader")) is None:
-        return normal_docs(model, docs)
-    return [Doc(doc.vocab, reader.words(doc)) for doc in docs]
 
 
 # As an attribute of the thinc model, it is saved and copied with the weights.

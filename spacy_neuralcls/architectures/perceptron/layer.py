@@ -1,10 +1,9 @@
 import warnings
 from collections.abc import Callable
-from typing import cast
+from functools import partial
 
 import numpy as np
 import srsly
-from spacy.pipeline import MultiLabel_TextCategorizer
 from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
@@ -12,7 +11,7 @@ from thinc.types import Floats2d
 
 from ...nn.ragged import Indices
 from ..bridge.shim import unreadable
-from ..caller import calling_pipe
+from ..caller import is_multi_label
 from ..checks import check_flags, check_fractions, check_sizes
 from ..normal_docs import is_blank_doc, normal_docs
 from .features import hashed_ngrams
@@ -33,12 +32,17 @@ def build_perceptron(
     buckets: int = 2**22,
     averaged: bool = True,
     normalize: bool = False,
+    exclusive_classes: bool | None = None,
 ) -> Model[list[Doc], Floats2d]:
     """A 0 or 1 for each label, for the stock textcat and textcat_multilabel."""
     check_sizes(NAME, 1, ngram_size=ngram_size, buckets=buckets)
     for size in char_sizes:
         check_sizes(NAME, 1, char_sizes=size)
     check_flags(NAME, averaged=averaged, normalize=normalize)
+    multi_label = None
+    if exclusive_classes is not None:
+        check_flags(NAME, exclusive_classes=exclusive_classes)
+        multi_label = not exclusive_classes
     if buckets > MAX_BUCKETS:
         raise ValueError(f"{NAME}: buckets must be at most 2**31, but is {buckets}.")
     shim = PerceptronShim(
@@ -50,7 +54,7 @@ def build_perceptron(
     return _CheckedModel(
         NAME,
         _forward,
-        init=_init,
+        init=partial(_init, multi_label),
         dims={"nO": None},
         shims=[shim],
         attrs={"dropout_rate": 0.0, "resize_output": _resize, "normalize": normalize},
@@ -79,16 +83,20 @@ class _CheckedModel(Model):
 
 
 def _shim(model: Model) -> PerceptronShim:
-    return cast(PerceptronShim, model.shims[0])
+    return next(shim for shim in model.shims if isinstance(shim, PerceptronShim))
 
 
-def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -> None:
+def _init(
+    multi_label: bool | None,
+    model: Model,
+    X: list[Doc] | None = None,
+    Y: Floats2d | None = None,
+) -> None:
     if Y is not None:
         model.set_dim("nO", Y.shape[1], force=True)
     if X and len(X[0].vocab.vectors):
         warnings.warn(f"{NAME} does not use the pipeline's vectors.", stacklevel=2)
-    pipe = calling_pipe(model, "initialize")
-    multi_label = isinstance(pipe, MultiLabel_TextCategorizer)
+    multi_label = is_multi_label(model, multi_label)
     _shim(model).build(labels=model.get_dim("nO"), multi_label=multi_label)
 
 

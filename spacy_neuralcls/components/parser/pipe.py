@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ...architectures.chart_parser import NAME as CHART_PARSER
+from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
+from ...runtime.manifest import check_pipeline
 from ...trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
 from ...trees.labels import ROOT
@@ -162,7 +165,7 @@ class ConstituencyParser(TrainablePipe):
         if not any(map(len, texts)):
             return losses
         set_dropout_rate(self.model, drop)
-        ops, (_, spans, tags) = self.model.ops, self.model.layers
+        ops, layers = self.model.ops, ParserLayers(*self.model.layers)
         states, backprop_states = self.model.begin_update(texts)
         d_states, total = ops.alloc2f(*states.shape), 0.0
         for part, index, lengths in parts(rows):
@@ -171,8 +174,11 @@ class ConstituencyParser(TrainablePipe):
                 self._labels.targets(gold[p.sentence][1], p.first, len(p.tokens))
                 for p in pieces[part]
             ]
-            heads = (spans, (states[index], lengths)), (tags, (states[index],))
-            for (head, x), ids in zip(heads, zip(*targets, strict=True), strict=True):
+            span_ids, tag_ids = zip(*targets, strict=True)
+            for head, x, ids in (
+                (layers.spans, (states[index], lengths), span_ids),
+                (layers.tags, (states[index],), tag_ids),
+            ):
                 logits, backprop = head.begin_update(x)
                 loss, d_logits = cross_entropy(ops, logits, np.concatenate(ids))
                 d_states[index] += backprop(d_logits)
@@ -187,6 +193,7 @@ class ConstituencyParser(TrainablePipe):
         return self.scorer(examples, spans_key=self.spans_key) if self.scorer else {}
 
     def from_disk(self, path: Any, *, exclude: Any = ()) -> "ConstituencyParser":
+        check_pipeline(Path(path).parent, Path(path).name)
         super().from_disk(path, exclude=exclude)
         return self._load_labels()
 
@@ -215,16 +222,16 @@ class ConstituencyParser(TrainablePipe):
     def _decode(
         self, pieces: list[Piece], states: Any, rows: list[np.ndarray]
     ) -> list[Parse]:
-        ops, (_, spans, tags) = self.model.ops, self.model.layers
+        ops, layers = self.model.ops, ParserLayers(*self.model.layers)
         chains, gains, tag_ids = [], [], []
         for _, index, lengths in parts(rows):
             x = states[ops.xp.asarray(index)]
-            wholes = np.cumsum(span_counts(lengths)) - lengths
-            logits = ops.to_numpy(spans.predict((x, lengths)))
-            best, gain = self._labels.choose(logits, wholes)
+            roots = np.cumsum(span_counts(lengths)) - lengths
+            logits = ops.to_numpy(layers.spans.predict((x, lengths)))
+            best, gain = self._labels.choose(logits, roots)
             chains.append(best)
             gains.append(gain)
-            tag_ids += tags.predict((x,)).argmax(axis=1).tolist()
+            tag_ids += layers.tags.predict((x,)).argmax(axis=1).tolist()
         lengths = np.array([len(piece.tokens) for piece in pieces])
         chain_ids = np.concatenate(chains)
         chosen = best_trees(np.concatenate(gains), lengths)

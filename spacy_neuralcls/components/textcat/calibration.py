@@ -1,9 +1,10 @@
-"""What is fitted on dev: how to blend the two paths, and where to draw lines."""
+"""What is fitted on dev: the weights of the two models, and decision thresholds."""
 
 import numpy as np
 
 from ...runtime.decisions import CatsTask
 from ..losses import loss_and_gradient
+from ..scores import precision_curve
 
 # The weights of the network, the n-gram model and a constant. Each task has the
 # mean and the deviation of a normal prior, which steadies a small dev set.
@@ -28,13 +29,13 @@ NEVER = 2.0
 
 def fit_blend(
     task: CatsTask,
-    paths: np.ndarray,
+    member_logits: np.ndarray,
     truth: np.ndarray,
     weights: np.ndarray,
     *,
     has_vectors: bool,
 ) -> list[float]:
-    """The likeliest weights for `paths`, (3, texts, labels).
+    """The likeliest weights for `member_logits`, (3, texts, labels).
 
     With the network alone, this is temperature scaling (Guo et al., 2017).
     """
@@ -42,7 +43,7 @@ def fit_blend(
     from scipy.optimize import minimize
 
     mean, deviation = np.array(PRIORS[task])
-    if not paths[1].any():
+    if not member_logits[1].any():
         mean, deviation = np.array(UNCALIBRATED), np.ones(3)
     elif not has_vectors and len(truth) < SMALL_DEV:
         mean[0], deviation[0] = UNPROVEN_NETWORK
@@ -52,10 +53,10 @@ def fit_blend(
     deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
 
     def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = np.tensordot(blend, paths, 1)
+        logits = np.tensordot(blend, member_logits, 1)
         loss, d_logits = loss_and_gradient(task, logits, truth, weights)
         gap = (blend - mean) / deviation
-        gradient = np.tensordot(paths, d_logits) + gap / deviation
+        gradient = np.tensordot(member_logits, d_logits) + gap / deviation
         return float(loss) + gap @ gap / 2, gradient
 
     bounds = [(0.01, None), (0, None), (None, None)]
@@ -86,13 +87,8 @@ def fit_thresholds(
 def best_threshold(
     scores: np.ndarray, right: np.ndarray, precision: float | None
 ) -> float:
-    """The lowest that keeps `precision` or, with `None`, the one with the best F."""
-    order = np.argsort(-scores)
-    ranked = np.append(scores[order], 0.0)
-    can_cut = ranked[1:] < (1 - NOISE) * ranked[:-1]
-    can_cut[-1:] = True
-    answers = np.flatnonzero(can_cut) + 1
-    hits = right[order].cumsum()[can_cut]
+    """The lowest threshold that keeps `precision` or, if `None`, has the best F."""
+    answers, hits, thresholds = precision_curve(scores, right, tolerance=NOISE)
     if precision is None:
         if not right.any():
             return 0.5
@@ -101,4 +97,4 @@ def best_threshold(
         last = int(reached[-1])
     else:
         return NEVER
-    return float(ranked[answers[last] - 1 : answers[last] + 1].mean())
+    return float(thresholds[last])

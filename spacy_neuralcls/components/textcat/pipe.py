@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,32 +10,34 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
+from ...architectures.caller import is_training_evaluation
 from ...architectures.checks import check_format
-from ...architectures.classifier import (
-    classify_nodes,
-    predict_logits,
-    predict_nodes,
-    use_logits,
-    use_tokenizer,
-)
-from ...architectures.engine.cache import words_of
+from ...architectures.classifier import Classifier, Subtrees
+from ...architectures.encoders.attention import attention_writers
 from ...architectures.excerpts import excerpts
 from ...architectures.normal_docs import is_blank_doc
 from ...runtime import readout as runtime
 from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
+from ...runtime.manifest import check_pipeline
 from ...trees.shapes import Bounds
 from ...trees.spans import DEFAULT_KEY
 from ..losses import loss_and_gradient
 from ..scores import Scores
 from .attribution import attribute
-from .dev_corpus import dev_fingerprint, fingerprint
 from .ngrams.model import NgramModel, fit_ngram_model
 from .ngrams.tokens import Tokens
 from .phrases import find_phrases, phrase_batch, phrase_docs
 from .readout import FORMAT_VERSION, Readout
 from .settings import NAME, Settings
-from .shared_labels import warn_of_shared_labels
-from .targets import Target, find_spans, infer_task, is_labelled, read_targets
+from .shared_labels import SharedLabelCheck
+from .targets import (
+    Target,
+    find_spans,
+    infer_task,
+    is_labelled,
+    read_targets,
+    true_labels,
+)
 from .thresholds import Thresholds, read_assignments, record_assignments
 
 DEFAULT_CONFIG = {
@@ -65,14 +68,22 @@ class NeuralTextcat(TrainablePipe):
         self.scorer = None
         self._readout = Readout(settings.task)
         self.cfg = self._readout.cfg
-        self._dev_fingerprint: int | None = None
-        key = model.get_ref("encode").attrs["spans_key"]
+        # Training leaves a sourced or frozen component's calibration alone.
+        self._calibrates_in_training = False
+        self._shared_labels = SharedLabelCheck()
+        key = self.classifier.spans_key
         self._tree_keys = [] if key is None else [key]
         self._phrase_key = key or DEFAULT_KEY
-        use_logits(model)
-        model.attrs["ngrams"] = NgramModel()
+        self._attention_writers = attention_writers(self.classifier.encode)
+        self.classifier.use_logits()
+        self.classifier.ngrams = NgramModel()
         if not Span.has_extension("cats"):
             Span.set_extension("cats", default=None)
+
+    @property
+    def classifier(self) -> Classifier:
+        """The model's parts by name: `embed`, `encode`, `output` and `ngrams`."""
+        return Classifier(self.model)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -112,23 +123,26 @@ class NeuralTextcat(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """(texts, labels): a row for each Doc, followed by those of its spans."""
         docs = list(docs)
+        for writer in self._attention_writers:
+            # spaCy renames a component without telling it.
+            writer.component_name = self.name
         if not (self.settings.spans or self.settings.phrases):
             return self._scores(docs)
         spans = [self._spans(doc) for doc in docs]
-        # The n-grams have no one pass over a tree, and an empty text has no tree.
+        # One pass scores a whole tree, unless there are n-grams or a text is blank.
         one_pass = self.settings.phrases and self._tree_keys and any(spans)
-        has_ngrams = self.model.attrs["ngrams"].blocks
+        has_ngrams = self.classifier.ngrams.blocks
         if one_pass and not has_ngrams and not any(map(is_blank_doc, docs)):
-            return self._readout.scores(self._node_paths(docs, spans))
+            return self._readout.scores(self._node_logits(docs, spans))
         texts = []
         for doc, bounds in zip(docs, spans, strict=True):
-            texts += (
-                [doc, *phrase_docs(doc, bounds, self._tree_keys)] if bounds else [doc]
-            )
+            texts.append(doc)
+            if bounds:
+                texts += phrase_docs(doc, bounds, self._tree_keys)
         return self._scores(texts)
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
-        warn_of_shared_labels(self)
+        self._shared_labels.warn(self)
         names = [self.prefix + label for label in self.labels]
         rows = (zip(names, row, strict=True) for row in scores.tolist())
         has_spans = self.settings.spans or self.settings.phrases
@@ -143,7 +157,11 @@ class NeuralTextcat(TrainablePipe):
         return self._readout.compile(self.thresholds, self.precision)
 
     def decide(self, text: Doc | Span) -> Decision:
-        """The answer for a Doc or span that this component has processed."""
+        """The answer for a text.
+
+        Args:
+            text: A Doc or span that this component has processed.
+        """
         if self.task == "regression":
             raise ValueError(f"'{self.name}' predicts numbers: read them in doc.cats.")
         cats = self._cats(text)
@@ -154,7 +172,9 @@ class NeuralTextcat(TrainablePipe):
     def explain(self, text: Doc | Span, label: str | None = None) -> list[float]:
         """For each token, how far the label's log-odds, or number, fall without it.
 
-        The label is by default the one with the highest score.
+        Args:
+            text: A Doc or span that this component has processed.
+            label: The label to explain. By default, the one with the highest score.
         """
         if label is None:
             cats = self._cats(text)
@@ -166,7 +186,7 @@ class NeuralTextcat(TrainablePipe):
             (text,) = excerpts(text.doc, [tokens], self._tree_keys)
 
         def odds(docs: list[Doc]) -> np.ndarray:
-            logits = self._readout.logits(self._paths(docs))
+            logits = self._readout.logits(self._member_logits(docs))
             return runtime.log_odds(self.task, logits, column)
 
         return attribute(text, odds, self._tree_keys)
@@ -178,12 +198,19 @@ class NeuralTextcat(TrainablePipe):
         nlp: Language | None = None,
         labels: list[str] | None = None,
     ) -> None:
-        """Find the labels and the task, create the network, and fit the n-grams."""
+        """Find the labels and the task, create the network, and fit the n-grams.
+
+        Args:
+            get_examples: Returns all of the training examples.
+            nlp: The pipeline, whose tokenizer's rules the model keeps.
+            labels: The labels in order. By default, those of the examples, sorted.
+        """
         # Each call reads the whole corpus.
         examples = list(get_examples())
         validate_get_examples(lambda: examples, "NeuralTextcat.initialize")
         targets = self._targets(examples)
-        for label in labels or sorted({n for t in targets for n in t.cats or ()}):
+        found = {label for target in targets for label in target.cats or ()}
+        for label in labels or sorted(found):
             self.add_label(label)
         self._require_labels()
         task = self.settings.task or infer_task(targets)
@@ -191,22 +218,20 @@ class NeuralTextcat(TrainablePipe):
         self._readout.check_labels("thresholds", self.settings.thresholds)
         docs = [target.doc for target in targets]
         truth, weights = self._readout.truth(targets)
+        classifier = self.classifier
         if nlp is not None:
-            use_tokenizer(self.model, nlp.tokenizer)
-        # A layer that copies vectors keeps those of the words that it is shown.
-        copies = any("own_vectors" in node.attrs for node in self.model.walk())
-        self.model.initialize(X=docs if copies else docs[:10], Y=truth[:10])
+            classifier.use_tokenizer(nlp.tokenizer)
+        sample = docs if classifier.copies_vectors else docs[:10]
+        self.model.initialize(X=sample, Y=truth[:10])
         if self.settings.ngrams:
-            reads_text = "reader" in self.model.attrs
-            tokens = Tokens.of(words_of(self.model, doc) for doc in docs)
-            self.model.attrs["ngrams"] = fit_ngram_model(
-                tokens,
+            classifier.ngrams = fit_ngram_model(
+                Tokens.of(classifier.words(doc) for doc in docs),
                 truth,
                 weights,
                 task,
-                may_count_by_word=reads_text,
+                may_count_by_word=classifier.reader is not None,
             )
-        self._dev_fingerprint = None if nlp is None else dev_fingerprint(nlp)
+        self._calibrates_in_training = True
 
     def add_label(self, label: str) -> int:
         if not isinstance(label, str):
@@ -215,7 +240,7 @@ class NeuralTextcat(TrainablePipe):
             return 0
         self._readout.labels.append(label)
         self.vocab.strings.add(self.prefix + label)
-        self.model.attrs["resize_output"](self.model, len(self._readout.labels))
+        self.set_output(len(self._readout.labels))
         # The n-grams know nothing of the new label, and would vote it down.
         self.cfg["calibration"] = None
         return 1
@@ -235,16 +260,11 @@ class NeuralTextcat(TrainablePipe):
         targets = self._targets(examples)
         if not any(len(target.doc) for target in targets):
             return losses
-        true = (n for t in targets for n, value in (t.cats or {}).items() if value)
-        self._readout.check_labels("a training example", true)
+        self._readout.check_labels("a training example", true_labels(targets))
         set_dropout_rate(self.model, drop)
         (logits, backprop), truth, weights = self._begin_update(examples, targets)
         loss, d_logits = loss_and_gradient(
-            self.task,
-            logits,
-            truth,
-            weights,
-            smoothing=self.model.get_ref("output_layer").attrs["label_smoothing"],
+            self.task, logits, truth, weights, smoothing=self.classifier.label_smoothing
         )
         backprop(d_logits)
         if sgd is not None:
@@ -255,26 +275,30 @@ class NeuralTextcat(TrainablePipe):
     def calibrate(self, examples: Iterable[Example]) -> None:
         """Fit the temperature, the n-grams' share and the thresholds on dev data.
 
-        The predicted Docs must have been through any component that this one needs.
+        Args:
+            examples: Labelled examples that were not trained on. Their predicted
+                Docs must have been through any component that this one needs.
         """
         if not (targets := self._labelled(examples)):
             raise ValueError(f"No example has labels to calibrate '{self.name}' with.")
-        self._calibrate(targets, self._paths([target.doc for target in targets]))
+        self._calibrate(
+            targets, self._member_logits([target.doc for target in targets])
+        )
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
-        """On the dev corpus of a training run, this calibrates first."""
-        examples = list(examples)
+        """Only inside spaCy's training loop does this calibrate first."""
         if not (targets := self._labelled(examples)):
             return {"cats_score": None}
-        paths = self._paths([target.doc for target in targets])
-        if self._dev_fingerprint == fingerprint(examples):
-            self._calibrate(targets, paths)
-        scores = self._readout.evaluate(targets, paths, self.thresholds)
+        member_logits = self._member_logits([target.doc for target in targets])
+        if self._calibrates_in_training and is_training_evaluation():
+            self._calibrate(targets, member_logits)
+        scores = self._readout.evaluate(targets, member_logits, self.thresholds)
         # The scores of two classifiers in one pipeline would overwrite each other.
         own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
         return scores | own
 
     def from_disk(self, path: Any, *, exclude: Any = ()) -> "NeuralTextcat":
+        check_pipeline(Path(path).parent, Path(path).name)
         super().from_disk(path, exclude=exclude)
         return self._check_version()
 
@@ -301,27 +325,28 @@ class NeuralTextcat(TrainablePipe):
         return record_assignments(thresholds, self.settings.thresholds)
 
     def _scores(self, docs: list[Doc]) -> np.ndarray:
-        scores = self._readout.scores(self._paths(docs))
+        scores = self._readout.scores(self._member_logits(docs))
         if self.task != "regression":
             scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
         return scores
 
-    def _calibrate(self, targets: list[Target], paths: np.ndarray) -> None:
-        holds_some = any(node.attrs.get("own_vectors") for node in self.model.walk())
-        has_vectors = holds_some or len(self.vocab.vectors) > 0
-        self._readout.calibrate(targets, paths, self.precision, has_vectors=has_vectors)
+    def _calibrate(self, targets: list[Target], member_logits: np.ndarray) -> None:
+        has_vectors = self.classifier.has_own_vectors or len(self.vocab.vectors) > 0
+        self._readout.calibrate(
+            targets, member_logits, self.precision, has_vectors=has_vectors
+        )
 
-    def _paths(self, docs: list[Doc]) -> np.ndarray:
+    def _member_logits(self, docs: list[Doc]) -> np.ndarray:
         self._require_labels()
         if not docs:
             return _stack(np.empty((0, len(self.labels)), np.float32), None)
-        logits, ngram_scores = predict_logits(self.model, docs)
+        logits, ngram_scores = self.classifier.predict_logits(docs)
         return _stack(self.model.ops.to_numpy(logits), ngram_scores)
 
-    def _node_paths(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
+    def _node_logits(self, docs: list[Doc], phrases: list[list[Bounds]]) -> np.ndarray:
         nodes = [[(0, len(doc)), *p] for doc, p in zip(docs, phrases, strict=True)]
-        rows = self.model.ops.to_numpy(predict_nodes(self.model, docs, nodes))
-        return _stack(rows, None)
+        logits = self.classifier.predict_subtrees(docs, nodes)
+        return _stack(self.model.ops.to_numpy(logits), None)
 
     def _begin_update(self, examples: list[Example], targets: list[Target]) -> Any:
         """The network's logits with their callback, the truth, and its weights."""
@@ -336,9 +361,8 @@ class NeuralTextcat(TrainablePipe):
             prefix=self.prefix,
             tree_keys=self._tree_keys,
         )
-        if self._tree_keys:
-            return classify_nodes(self.model, docs, nodes, True), truth, weights
-        return self.model.begin_update(docs), truth, weights
+        inputs = Subtrees(docs, nodes) if self._tree_keys else docs
+        return self.model.begin_update(inputs), truth, weights
 
     def _spans(self, doc: Doc) -> list[Bounds]:
         if self.settings.phrases:
@@ -346,9 +370,8 @@ class NeuralTextcat(TrainablePipe):
         return [(span.start, span.end) for span in find_spans(doc, self.settings.spans)]
 
     def _targets(self, examples: Iterable[Example]) -> list[Target]:
-        return [
-            *read_targets(examples, self.prefix, self.settings.spans, self._tree_keys)
-        ]
+        spans = self.settings.spans
+        return list(read_targets(examples, self.prefix, spans, self._tree_keys))
 
     def _labelled(self, examples: Iterable[Example]) -> list[Target]:
         return [t for t in self._targets(examples) if is_labelled(t, self.task)]

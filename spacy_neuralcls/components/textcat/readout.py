@@ -1,4 +1,4 @@
-"""All that `neural_textcat` learns beside weights, and how it reads logits by it."""
+"""Labels, scaling and calibration: logits to probabilities."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,14 @@ from ...runtime import readout as runtime
 from ...runtime.decisions import CatsTask
 from ..scores import Scores, score_labels, score_numbers
 from .calibration import UNCALIBRATED, fit_blend, fit_thresholds
-from .targets import ClassWeights, Target, class_weights, truth_matrix, weight_matrix
+from .targets import (
+    ClassWeights,
+    Target,
+    class_weights,
+    true_labels,
+    truth_matrix,
+    weight_matrix,
+)
 
 FORMAT_VERSION = 1
 
@@ -18,7 +25,7 @@ FORMAT_VERSION = 1
 class Readout:
     """`cfg` is the component's own, which spaCy saves and loads in place.
 
-    `paths` are (3, texts, labels): the network's logits, the n-grams' and ones.
+    `member_logits` is (3, texts, labels): the network's, the n-grams' and ones.
     """
 
     def __init__(self, task: CatsTask | None) -> None:
@@ -66,7 +73,7 @@ class Readout:
                     self.cfg["scales"][label] = scale
 
     def truth(self, targets: Sequence[Target]) -> tuple[np.ndarray, np.ndarray]:
-        """What the paths are to predict, and the weight of each cell."""
+        """The training targets, scaled in regression, and the weight of each."""
         truth = truth_matrix(targets, self.labels, self.task)
         given = self.cfg["class_weights"]
         by_label = np.array([given.get(label, 1.0) for label in self.labels])
@@ -74,29 +81,32 @@ class Readout:
         weights = weight_matrix(targets, truth, by_label, self.task)
         return (truth - mean) / deviation, weights
 
-    def logits(self, paths: np.ndarray) -> np.ndarray:
+    def logits(self, member_logits: np.ndarray) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
         mean, deviation = self._scales()
-        return np.einsum("p,ptl->tl", self._blend(), paths) * deviation + mean
+        return np.einsum("p,ptl->tl", self._blend(), member_logits) * deviation + mean
 
-    def scores(self, paths: np.ndarray) -> np.ndarray:
-        return runtime.activate(self.task, self.logits(paths))
+    def scores(self, member_logits: np.ndarray) -> np.ndarray:
+        return runtime.activate(self.task, self.logits(member_logits))
 
     def calibrate(
         self,
         targets: Sequence[Target],
-        paths: np.ndarray,
+        member_logits: np.ndarray,
         precision: float | None,
         *,
         has_vectors: bool,
     ) -> None:
         truth, weights = self.truth(targets)
-        blend = fit_blend(self.task, paths, truth, weights, has_vectors=has_vectors)
+        blend = fit_blend(
+            self.task, member_logits, truth, weights, has_vectors=has_vectors
+        )
         fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
         self.cfg["calibration"] = fitted
         if self.task != "regression":
-            lines = fit_thresholds(self.task, self.scores(paths), truth, precision)
-            fitted["thresholds"] = dict(zip(self.labels, lines, strict=True))
+            scores = self.scores(member_logits)
+            thresholds = fit_thresholds(self.task, scores, truth, precision)
+            fitted["thresholds"] = dict(zip(self.labels, thresholds, strict=True))
 
     def thresholds(self, precision: float | None) -> dict[str, float]:
         fitted = self.cfg["calibration"] or {"precision": None, "thresholds": {}}
@@ -112,7 +122,7 @@ class Readout:
     def compile(
         self, thresholds: Mapping[str, float], precision: float | None
     ) -> runtime.Readout:
-        """For the engine's model."""
+        """The same settings, in the engine's form."""
         means, deviations = self._scales().tolist()
         return runtime.Readout(
             task=self.task,
@@ -128,17 +138,14 @@ class Readout:
     def evaluate(
         self,
         targets: Sequence[Target],
-        paths: np.ndarray,
+        member_logits: np.ndarray,
         thresholds: Mapping[str, float],
     ) -> Scores:
-        scores = self.scores(paths)
+        scores = self.scores(member_logits)
         if self.task == "regression":
             return score_numbers(truth_matrix(targets, self.labels, self.task), scores)
         # A true label that the model lacks is a column that it never chooses.
-        true = {
-            name for t in targets for name, value in (t.cats or {}).items() if value
-        }
-        unseen = sorted(true.difference(self.labels))
+        unseen = sorted(true_labels(targets).difference(self.labels))
         chosen = scores >= np.array([thresholds[label] for label in self.labels])
         if self.task == "textcat":
             chosen &= scores == scores.max(axis=1, keepdims=True)

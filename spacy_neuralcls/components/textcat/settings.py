@@ -7,6 +7,7 @@ from thinc.api import Model
 
 from ...architectures.checks import check_choice, check_flags
 from ...architectures.classifier import NAMES as CLASSIFIERS
+from ...architectures.classifier import Classifier
 from ...runtime.decisions import CatsTask
 from .targets import ClassWeights
 
@@ -55,7 +56,7 @@ class Settings:
                 f"{NAME}: a listener sees only whole Docs, so it cannot serve spans or "
                 "phrases. Give the model an embed of its own."
             )
-        if model.attrs["multi_label"] is not None:
+        if Classifier(model).multi_label is not None:
             raise ValueError(
                 f"{NAME}: leave the model's exclusive_classes out, and set the "
                 "component's task."

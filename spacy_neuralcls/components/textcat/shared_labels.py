@@ -1,14 +1,11 @@
 """Classifiers in one pipeline that write the same keys of `doc.cats`."""
 
-import inspect
 import warnings
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 
-# For each component, the names of the last pipeline that it was checked in.
-_checked: WeakKeyDictionary[Any, list[str]] = WeakKeyDictionary()
+from ...architectures.caller import running_pipeline
 
 
 def written_keys(nlp: Language, name: str, pipe: Any) -> set[str]:
@@ -28,15 +25,23 @@ def is_overwritten(nlp: Language, pipe: Any) -> bool:
     return False
 
 
-def warn_of_shared_labels(pipe: Any) -> None:
-    """Once for each pair, in the pipeline that is now running `pipe`."""
-    nlp, disabled = _running_pipeline()
-    if nlp is None or len(pipeline := nlp.pipeline) == 1:
-        return
-    active = {name: other for name, other in pipeline if name not in disabled}
-    if _checked.get(pipe) == [*active]:
-        return
-    _checked[pipe] = [*active]
+class SharedLabelCheck:
+    """Warns once for each pair of classifiers, in the pipeline that is running."""
+
+    def __init__(self) -> None:
+        self._checked_names: list[str] = []
+
+    def warn(self, pipe: Any) -> None:
+        nlp, disabled = running_pipeline()
+        if nlp is None or len(pipeline := nlp.pipeline) == 1:
+            return
+        active = {name: other for name, other in pipeline if name not in disabled}
+        if self._checked_names != list(active):
+            self._checked_names = list(active)
+            _warn_of_pairs(nlp, active, pipe)
+
+
+def _warn_of_pairs(nlp: Language, active: dict[str, Any], pipe: Any) -> None:
     earlier: dict[str, set[str]] = {}
     for name, second in active.items():
         keys = written_keys(nlp, name, second)
@@ -51,14 +56,3 @@ def warn_of_shared_labels(pipe: Any) -> None:
                     stacklevel=1,
                 )
         earlier[name] = keys
-
-
-def _running_pipeline() -> tuple[Language | None, Any]:
-    """With the names that this call disables. A sourced component is told of none."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_code.co_name in ("__call__", "pipe", "evaluate"):
-            variables = frame.f_locals
-            if isinstance(nlp := variables.get("self"), Language):
-                return nlp, variables.get("disable", ())
-    return None, ()

@@ -38,7 +38,7 @@ def read_targets(
                 f'user_data["{WEIGHT_KEY}"] must be a number, at least 0, but is '
                 f"{weight!r}."
             )
-        cats = _own(gold.cats, prefix)
+        cats = _without_prefix(gold.cats, prefix)
         # Other components' labels, or those of spans, say nothing about this text.
         unlabelled = not cats and (prefix or spans)
         yield Target(doc, None if unlabelled else cats, float(weight))
@@ -55,6 +55,12 @@ def is_labelled(target: Target, task: CatsTask) -> bool:
     if target.cats is None or task == "multilabel":
         return target.cats is not None
     return any(target.cats.values()) if task == "textcat" else bool(target.cats)
+
+
+def true_labels(targets: Iterable[Target]) -> set[str]:
+    """The labels that some target gives a value other than 0."""
+    items = (item for target in targets for item in (target.cats or {}).items())
+    return {label for label, value in items if value}
 
 
 def find_spans(doc: Doc, spans: str | None) -> list[Span]:
@@ -80,14 +86,16 @@ def _labelled_spans(
 ) -> dict[tuple[int, int], dict[str, float]]:
     labelled: dict[tuple[int, int], dict[str, float]] = {}
     for span in gold.spans.get(key, []):
-        cats = _own(span._.cats or ({span.label_: 1.0} if span.label_ else {}), prefix)
+        cats = _without_prefix(
+            span._.cats or ({span.label_: 1.0} if span.label_ else {}), prefix
+        )
         found = doc.char_span(span.start_char, span.end_char, alignment_mode="expand")
         if cats and found:
             labelled.setdefault((found.start, found.end), {}).update(cats)
     return labelled
 
 
-def _own(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
+def _without_prefix(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
     return {
         name[len(prefix) :]: value
         for name, value in cats.items()

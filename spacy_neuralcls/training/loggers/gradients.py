@@ -47,7 +47,9 @@ def _start(
 ) -> tuple[Callable[[dict[str, Any] | None], None], Callable[[], None]]:
     log_progress, finish_progress = logger(nlp, stdout, stderr)
     records = {
-        name: GradientRecord(model, warn=partial(_warn, name, stderr), **limits)
+        name: GradientRecord(
+            model, window=window, warn=partial(_warn, name, stderr), **limits
+        )
         for name, pipe in nlp.pipeline
         if isinstance(model := getattr(pipe, "model", None), Model)
     }
@@ -59,33 +61,17 @@ def _start(
         "window": window,
         "components": saved,
     }
-    step, update = 0, nlp.update
-
-    # A logger is called once the gradients are spent. spaCy's loop leaves them
-    # whole and unclipped only between `nlp.update` and the optimizer's step.
-    def update_and_measure(*args: Any, **kwargs: Any) -> dict[str, float]:
-        losses = update(*args, **kwargs)
-        for record in records.values():
-            record.measure(step)
-        return losses
 
     def log(info: dict[str, Any] | None) -> None:
-        nonlocal step
         for record in records.values():
             record.end_step()
-            if not (step + 1) % window:
-                record.end_window(step, judge=True)
-        step += 1
         log_progress(info)
 
     def finish() -> None:
-        vars(nlp).pop("update", None)
         for record in records.values():
-            record.end_window(step - 1, judge=False)
             record.close()
         finish_progress()
 
-    vars(nlp)["update"] = update_and_measure
     return log, finish
 
 

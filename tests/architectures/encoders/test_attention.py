@@ -94,7 +94,7 @@ def test_a_subtree_is_pooled_as_it_is_alone(name, features):
     if features:
         config["encode"] = arch("Features", beside=config["encode"])
     model = nlp.add_pipe("textcat", config={"model": config}).model
-    embed, encode = model.layers[:2]
+    embed, encode = model.get_ref("embed"), model.get_ref("encode")
     docs = list(trained(nlp, 2).pipe(["help my late parcel", "new invoice"]))
     phrases = [[(0, 4), (2, 4), (1, 2)], [(0, 2)]]
     parts = [
@@ -124,6 +124,20 @@ def test_two_classifiers_keep_their_own_weights(two):
     assert both["textcat"] != both["topic"]
     for name, other in (("textcat", "topic"), ("topic", "textcat")):
         assert two(text, disable=[other])._.attention == {name: both[name]}
+
+
+def test_a_configured_name_needs_no_component():
+    nlp = trained(pipeline("MLP", encode=ATTENTION, attention_name="mine"), 1)
+    doc = nlp.make_doc("parcel")
+    nlp.get_pipe("textcat").model.predict([doc])
+    assert doc._.attention == nlp("parcel")._.attention == {"mine": [1.0]}
+
+
+def test_a_sourced_classifier_writes_under_its_new_name(two):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    nlp.add_pipe("topic", "subject", source=pickle.loads(pickle.dumps(two)))
+    assert nlp("parcel")._.attention == {"subject": [1.0]}
 
 
 def test_explaining_and_training_leave_the_weights_alone(two):

@@ -12,6 +12,7 @@ from thinc.api import Adam
 from spacy_neuralcls.architectures.bridge import prediction
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
 from spacy_neuralcls.architectures.engine import cache as engines
+from spacy_neuralcls.architectures.network import Network
 from spacy_neuralcls.runtime.engine import available_kernels
 from tests.runtime.random_models import WORDS, using
 from tests.support import pipelines
@@ -82,7 +83,7 @@ def test_every_kernel_gives_torchs_outputs(encoder, factory, version, embed, tol
         network.attrs["engine"] = engines.EngineCache()
         with using(kernels):
             np.testing.assert_allclose(outputs(nlp), expected, atol=tolerance)
-        engine = engines.find_engine(network, nlp.vocab)
+        engine = Network(network).engine(nlp.vocab)
         assert engine.kernels == kernels
         assert (engine.network.embedding.table.dtype == np.int8) == (tolerance > 1e-3)
 
@@ -113,9 +114,9 @@ def test_new_weights_or_vectors_replace_the_engine():
 def test_the_engine_is_kept_between_calls_and_never_saved():
     nlp = build("bilstm", version=2)
     saved, expected = nlp.to_bytes(), outputs(nlp)
-    engine = engines.find_engine(model_of(nlp), nlp.vocab)
+    engine = Network(model_of(nlp)).engine(nlp.vocab)
     outputs(nlp)
-    assert engines.find_engine(model_of(nlp), nlp.vocab) is engine
+    assert Network(model_of(nlp)).engine(nlp.vocab) is engine
     assert model_of(nlp).to_bytes() == model_of(nlp.from_bytes(saved)).to_bytes()
     np.testing.assert_array_equal(outputs(pickle.loads(pickle.dumps(nlp))), expected)
 

@@ -43,21 +43,21 @@ def test_the_loss_and_its_gradient_equal_torchs(task, rng):
 
 @pytest.mark.parametrize("blend", [(0.25, 0.0), (2.0, 0.0), (0.5, 3.0)])
 def test_recovers_the_blend_that_made_the_labels(blend, rng):
-    paths = rng.normal(size=(3, 6000, 4))
-    paths[1] *= bool(blend[1])
-    paths[2] = 1
-    chances = softmax(blend[0] * paths[0] + blend[1] * paths[1], axis=1)
+    logits = rng.normal(size=(3, 6000, 4))
+    logits[1] *= bool(blend[1])
+    logits[2] = 1
+    chances = softmax(blend[0] * logits[0] + blend[1] * logits[1], axis=1)
     truth = rng.multinomial(1, chances).astype(float)
-    found = fit_blend("textcat", paths, truth, np.ones_like(truth), has_vectors=False)
+    found = fit_blend("textcat", logits, truth, np.ones_like(truth), has_vectors=False)
     assert found[:2] == pytest.approx(blend, rel=0.15)
 
 
 def test_on_a_small_dev_set_a_network_without_vectors_counts_for_less(rng):
     truth = np.eye(3)[rng.integers(3, size=40)]
-    paths = 0.3 * (truth + rng.normal(size=(3, 40, 3)))
-    paths[2] = 1
+    logits = 0.3 * (truth + rng.normal(size=(3, 40, 3)))
+    logits[2] = 1
     without, with_vectors = (
-        fit_blend("textcat", paths, truth, np.ones_like(truth), has_vectors=has)[0]
+        fit_blend("textcat", logits, truth, np.ones_like(truth), has_vectors=has)[0]
         for has in (False, True)
     )
     assert 0 < without < with_vectors / 2

@@ -1,13 +1,17 @@
 """What `neural_textcat` promises for every encoder, and its settings."""
 
+import io
 import pickle
 
 import numpy as np
 import pytest
 import spacy
 import srsly
-from spacy.tokens import Doc, DocBin, Span
+from spacy.tokens import Doc, Span
 from spacy.training import Example
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+from thinc.api import Adam
 
 from tests.support.pipelines import (
     CUES,
@@ -21,6 +25,7 @@ from tests.support.pipelines import (
     scores,
     trained,
     update,
+    write_corpus,
 )
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -189,16 +194,47 @@ def test_abstains_below_the_precision_and_obeys_given_thresholds():
     assert pipe.decide(nlp("my parcel")).labels == ()
 
 
-def test_scoring_other_data_never_calibrates(tmp_path):
-    nlp, pipe = neural()
-    dev = gold_docs(nlp.vocab, seed=1)
-    DocBin(docs=dev).to_disk(tmp_path / "dev.spacy")
-    nlp.config["paths"].update(train="unread.spacy", dev=str(tmp_path / "dev.spacy"))
-    trained(nlp, 5)
-    nlp.evaluate(examples(nlp, seed=2))
-    assert pipe.cfg["calibration"] is None
+@pytest.fixture
+def training_config(tmp_path):
+    nlp, _ = neural()
+    for seed, name in enumerate(["train", "dev"]):
+        path = write_corpus(tmp_path / f"{name}.spacy", seed=seed)
+        nlp.config["paths"][name] = str(path)
+    # The last step is not evaluated, so calibrating after it would change the blend.
+    nlp.config["training"].update(max_steps=5, eval_frequency=2)
+    return nlp.config
+
+
+@pytest.mark.parametrize("use_averages", [False, True])
+def test_only_training_calibrates(training_config, use_averages, tmp_path):
+    training_config["training"]["optimizer"]["use_averages"] = use_averages
+    nlp, _ = train(init_nlp(training_config), tmp_path, stdout=io.StringIO())
+    best = spacy.load(tmp_path / "model-best")
+    for each in (nlp, best):
+        before = each.to_bytes(exclude=["vocab"])
+        each.evaluate(examples(each, seed=1))
+        assert each.to_bytes(exclude=["vocab"]) == before
+    pipe = best.get_pipe("neural_textcat")
+    saved = pipe.cfg["calibration"]["blend"]
+    pipe.calibrate(examples(best, seed=1))
+    assert saved == pytest.approx(pipe.cfg["calibration"]["blend"], abs=1e-6)
+
+
+def test_evaluating_in_a_users_own_loop_never_calibrates(training_config):
+    nlp, optimizer = init_nlp(training_config), Adam(0.03, use_averages=True)
+    update(nlp, examples(nlp), 2, optimizer=optimizer)
     nlp.evaluate(examples(nlp, seed=1))
-    assert pipe.cfg["calibration"] is not None
+    with nlp.use_params(optimizer.averages):
+        nlp.evaluate(examples(nlp, seed=1))
+    assert nlp.get_pipe("neural_textcat").cfg["calibration"] is None
+
+
+def test_training_leaves_a_frozen_classifier_alone(training_config, tmp_path):
+    trained(neural()[0], 1).to_disk(tmp_path / "old")
+    training_config["components"]["neural_textcat"] = {"source": str(tmp_path / "old")}
+    training_config["training"]["frozen_components"] = ["neural_textcat"]
+    nlp, _ = train(init_nlp(training_config), stdout=io.StringIO())
+    assert nlp.get_pipe("neural_textcat").cfg["calibration"] is None
 
 
 def test_a_label_added_after_loading_is_learned(encoder, tmp_path):
