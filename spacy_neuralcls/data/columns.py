@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ..messages import InputError, listed
+from ..messages import InputError, listed, option
 from .cells import Table
 from .options import ReadOptions
 
 # Titles and notes may stand above the header.
 HEADER_SEARCH_ROWS = 20
-# The first line of names that the file has any of decides.
+# For each role, groups of names. The first group with a name in the table decides.
 USUAL_NAMES = {
     "text": (
         "text",
@@ -29,7 +29,7 @@ USUAL_NAMES = {
     ),
     "number": ("label", "score rating stars target y", "value labels sentiment"),
 }
-# What numbers the rows is neither text nor label.
+# A column of row numbers is neither text nor label.
 _INDEX = re.compile(r"|id|idx|index|unnamed:_\d+|_?index_level_\d+_?")
 
 
@@ -38,7 +38,10 @@ class ColumnError(ValueError):
 
 
 class Roles(NamedTuple):
-    """Positions. Without a label column, the `spare` ones may be 0/1 columns."""
+    """The positions of each role's columns.
+
+    `spare` is the other columns. Without a label column, they may be 0/1 columns.
+    """
 
     text: list[int]
     label: list[int]
@@ -76,12 +79,12 @@ class Columns:
 
     def find(self, table: Table) -> Roles:
         try:
-            return self._find(table.names)
+            return self._find(table)
         except ColumnError as error:
             raise InputError(table.path, table.line, str(error)) from None
 
-    def _find(self, names: Sequence[str]) -> Roles:
-        asked = self.asked.weight_column
+    def _find(self, table: Table) -> Roles:
+        names, asked = table.names, self.asked.weight_column
         weights = self._present(names, [] if asked is None else [asked])
         weight = [_named(names, "weight", name) for name in weights]
         text, label = self._chosen(names, "text"), self._chosen(names, "label")
@@ -101,7 +104,7 @@ class Columns:
         if len(spare) == 1 and label and not text:
             return Roles(spare, label, weight, [], True)
         if not text:
-            raise ColumnError(missing(names, "text"))
+            raise ColumnError(missing(table, "text"))
         if len(spare) == 1 and not label:
             label, spare = spare, []
         return Roles(text, label, weight, spare, False)
@@ -115,7 +118,7 @@ class Columns:
         asked, remembered, _ = self._wanted(role)
         asked = self._present(names, asked)
         if not asked and set(map(_fold, remembered)) <= set(map(_fold, names)):
-            others = self.asked.text_columns + self.asked.label_columns
+            others = [*self.asked.text_columns, *self.asked.label_columns]
             if set(map(_fold, others)).isdisjoint(map(_fold, remembered)):
                 asked = remembered
         return [_named(names, role, name) for name in asked]
@@ -186,11 +189,17 @@ def other_texts(names: Sequence[str], roles: Roles) -> list[str]:
     return [names[i] for i in roles.spare if _fold(names[i]) in usual]
 
 
-def missing(names: Sequence[str], role: str) -> str:
+def missing(table: Table, role: str) -> str:
+    """The message for a table in which no column has this role."""
+    cause = (
+        f"there is no {role} column among {listed(table.names, 20)}. Choose one with "
+        f"{_option(role)}."
+    )
+    if table.line is None:
+        return cause
     return (
-        f"there is no {role} column among {listed(names, 20)}. Choose one with "
-        f"--{role}-column. If the file has no header, add a first row that names "
-        "the columns, such as text,label."
+        f"{cause} If the file has no header, add a first row that names the columns, "
+        "such as text,label."
     )
 
 
@@ -200,20 +209,24 @@ def _named(names: Sequence[str], role: str, asked: str) -> int:
     found = [i for i, name in enumerate(names) if _fold(name) == _fold(asked)]
     if not found:
         raise ColumnError(
-            f"there is no column {asked!r} among {listed(names, 20)}. The file's "
-            f"header must name its columns; choose one with --{role}-column."
+            f"there is no column {asked!r} among {listed(names, 20)}. Choose one "
+            f"with {_option(role)}."
         )
     return _only(names, role, found)
 
 
 def _only(names: Sequence[str], role: str, found: list[int]) -> int:
     if len(found) > 1:
-        several = ", or repeat the option to join several" if role == "text" else ""
+        several = ", or name several to join them" if role == "text" else ""
         raise ColumnError(
             f"{listed([names[i] for i in found])} could each be the {role}. Give "
-            f"them distinct names, and choose one with --{role}-column{several}."
+            f"them distinct names, and choose one with {_option(role)}{several}."
         )
     return found[0]
+
+
+def _option(role: str) -> str:
+    return option("weight_column" if role == "weight" else f"{role}_columns")
 
 
 def _fold(name: str) -> str:

@@ -1,4 +1,6 @@
-from collections.abc import Mapping, Sequence
+"""Labelled data as the `.spacy` file that `spacy train` reads."""
+
+from collections.abc import Sequence
 from pathlib import Path
 
 from spacy.tokens import DocBin
@@ -9,7 +11,7 @@ from .dataset import read_dataset
 from .files.inputs import Inputs, input_files, input_paths
 from .files.outputs import atomic_output, check_output
 from .formats.detection import Format
-from .options import ReadOptions, Task, TreeLabels, column_names
+from .options import ReadOptions, Renames, Task, TreeLabels
 
 
 def convert(
@@ -26,15 +28,37 @@ def convert(
     weight_column: str | None = None,
     xpos: bool = False,
     tree_labels: TreeLabels | None = None,
-    rename_labels: Mapping[str, str] | Sequence[tuple[str, str]] = (),
+    rename_labels: Renames = (),
     drop_labels: str | Sequence[str] = (),
     force: bool = False,
     report: Report = print,
 ) -> Path:
-    """Turn labelled files or folders into one `.spacy` file, and return its path.
+    """Turn labelled data into one `.spacy` file.
 
-    `output` is a `.spacy` file or a folder. `report` is told of each decision
-    about the data. Bad input raises `ValueError` and writes nothing.
+    Args:
+        source: A file, a folder, a list of them, or rows in memory.
+        output: A `.spacy` file, or a folder. There the file is named after the first
+            input, or `rows.spacy` for rows in memory.
+        task: By default, the labels show it.
+        format: The files' format. By default their names show it.
+        lang: The spaCy language whose tokenizer splits the texts.
+        encoding: The encoding of text files.
+        text_columns: The column with the text, or several to join.
+        label_columns: The column with the label, or several.
+        label_separator: What separates the labels in a cell.
+        weight_column: The column with each row's weight in training.
+        xpos: Take the tags of CoNLL-U from XPOS, instead of UPOS.
+        tree_labels: Whether the node labels of trees are "syntax" or "classes".
+        rename_labels: The new name of each old label.
+        drop_labels: The labels to leave out.
+        force: Replace the output if it exists.
+        report: Called with a line for each decision and warning.
+
+    Returns:
+        The path of the file that was written.
+
+    Raises:
+        ValueError: The input is bad. Nothing is written.
     """
     output = Path(output)
     if output.is_dir() or not output.suffix:
@@ -42,20 +66,17 @@ def convert(
     if output.suffix != ".spacy":
         raise InputError(output, None, "the output must be a .spacy file or a folder.")
     check_output(output, force=force, inputs=input_files(source))
-    pairs = (
-        rename_labels.items() if isinstance(rename_labels, Mapping) else rename_labels
-    )
     options = ReadOptions(
         format=format,
         encoding=encoding,
-        text_columns=column_names(text_columns),
-        label_columns=column_names(label_columns),
+        text_columns=text_columns,
+        label_columns=label_columns,
         label_separator=label_separator,
         weight_column=weight_column,
         xpos=xpos,
         tree_labels=tree_labels,
-        rename_labels=tuple(pairs),
-        drop_labels=column_names(drop_labels),
+        rename_labels=rename_labels,
+        drop_labels=drop_labels,
     )
     # The file may be a small dev or test set, so it need not be fit for training.
     docs = read_dataset(

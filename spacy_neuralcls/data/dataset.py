@@ -1,6 +1,6 @@
-"""Labelled files of any formats, as gold Docs."""
+"""Labelled files of any formats, or rows in memory, as gold Docs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
@@ -8,27 +8,32 @@ from typing import get_args
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..messages import InputError, Report, listed
+from ..messages import InputError, Report, option
 from ..trees.spans import DEFAULT_KEY
 from .columns import Columns
 from .files.inputs import Inputs, input_files, whole_name
-from .formats.treebank import gold_trees
+from .labels.annotations import gold_tags, gold_trees
 from .labels.categories import Gold, Reading, classes, numbers
 from .labels.spellings import LabelEdits
-from .options import NO_OPTIONS, ReadOptions, Task
+from .options import NO_OPTIONS, ReadOptions, Task, not_among
 from .parts import Part, read_memory_part, read_parts
 from .places import error_at, errors_in_own_files
-from .review import check_label_count, review_unseen
 from .rows import Row
 
 
 @dataclass
 class Dataset:
-    """`lines` has each Doc's line or row. `options` names the columns that were used.
+    """Gold Docs, and how they were read.
 
-    Of several files, `path` names the whole, and each line is a `FileLine`.
-    `labels` is the file's labels, tags or phrases' labels, sorted, or for regression
-    the names of its numbers.
+    Attributes:
+        path: The file, or a name for several files or for rows in memory.
+        task: The task that was asked for, or that the labels show.
+        docs: One Doc for each row that was kept.
+        labels: The labels, tags or phrases' labels, sorted. For regression, the names
+            of the numbers.
+        lines: Where each Doc came from: a line from 1, a `FileLine` if there are
+            several files, or a `RowNumber` from 0 for rows in memory.
+        options: The options, with the columns that were used.
     """
 
     path: Path
@@ -39,10 +44,13 @@ class Dataset:
     options: ReadOptions
 
 
-def require_trees(data: Dataset, flag: str) -> None:
+def require_trees(data: Dataset, needed_by: str) -> None:
+    """Refuse a Doc without a tree. `needed_by` is the option, for the message."""
     for line, doc in zip(data.lines, data.docs, strict=True):
         if not doc.spans.get(DEFAULT_KEY):
-            cause = f"{flag} needs a tree for each text, as a file of brackets has."
+            cause = (
+                f"{needed_by} needs a tree for each text, as a file of brackets has."
+            )
             raise error_at(data.path, line, cause)
 
 
@@ -57,26 +65,39 @@ def read_dataset(
     spellings: Sequence[str] = (),
     report: Report,
 ) -> Dataset:
-    """Read labelled files or folders as one, and tell `report` of each decision.
+    """Read labelled files, folders or rows in memory as one data set.
 
-    Without `known_labels` it is a training file, refused unless a model can learn
-    from it. Labels take the spelling of `known_labels` or `spellings`. `remembered`
-    is the options of training, which apply where they fit and `options` is silent.
+    Args:
+        source: A path, a list of paths, or rows in memory, which are not changed.
+        nlp: The pipeline whose tokenizer and vocabulary make the Docs.
+        options: The format, columns and label edits.
+        task: By default, the labels show it.
+        known_labels: A model's labels, for a dev or test set. With `None` the data is
+            for training, and is refused unless a model can learn from it.
+        remembered: The options of training. They apply where they fit and `options`
+            says nothing.
+        spellings: More labels whose spelling is kept, as that of `known_labels` is.
+        report: Called with a line for each decision and warning.
+
+    Raises:
+        InputError: The data cannot be read, or cannot be trained on.
     """
     files = input_files(source, report)
     path = whole_name(source, files)
     if task not in (None, *get_args(Task)):
-        cause = f"--task must be one of {', '.join(get_args(Task))}, but is {task!r}."
-        raise InputError(path, None, cause)
+        raise InputError(path, None, not_among("task", get_args(Task), task))
     if options.label_separator and task in ("textcat", "regression"):
-        cause = f"--label-separator is for multi-label data, but the task is {task}."
+        cause = (
+            f"{option('label_separator')} is for multi-label data, but the task is "
+            f"{task}."
+        )
         raise InputError(path, None, cause)
     remembered = remembered or NO_OPTIONS
     known = list(dict.fromkeys([*(known_labels or ()), *spellings]))
     edits = LabelEdits(path, options, remembered)
     if edits.edits and task in ("regression", "parser"):
-        cause = f"--rename-label and --drop-label do not apply to the task {task}."
-        raise InputError(path, None, cause)
+        both = f"{option('rename_labels')} and {option('drop_labels')}"
+        raise InputError(path, None, f"{both} do not apply to the task {task}.")
     multi_hot = options.multi_hot or remembered.multi_hot
     reading = Reading(path, nlp, known_labels, known, report, edits, multi_hot)
     columns = Columns(options, remembered, numeric=task == "regression")
@@ -84,16 +105,16 @@ def read_dataset(
         parts = read_parts(files, reading, columns, task)
     else:
         parts = [read_memory_part(source, reading, columns, task)]
-    return make_dataset(parts, reading, columns, task)
+    return _make_dataset(parts, reading, columns, task)
 
 
-def make_dataset(
+def _make_dataset(
     parts: Sequence[Part], reading: Reading, columns: Columns, task: Task | None
 ) -> Dataset:
     """Decide the task, separator and spellings over the rows of all the parts."""
     for part in parts:
         if part.annotated != parts[0].annotated:
-            kinds = ["labels for texts", "tags for words"]
+            kinds = {False: "labels for texts", True: "tags for words"}
             cause = (
                 f"it has {kinds[part.annotated]}, but {parts[0].path} has "
                 f"{kinds[parts[0].annotated]}. One data set cannot hold both."
@@ -103,7 +124,8 @@ def make_dataset(
     with errors_in_own_files():
         if parts[0].annotated:
             numbered = [(row.line, row.doc) for row in rows if row.doc is not None]
-            gold = (gold_trees if task == "parser" else _tags)(reading, numbered)
+            make_gold = gold_trees if task == "parser" else gold_tags
+            gold = make_gold(reading, numbered)
         elif task == "regression":
             gold = numbers(reading, _same_number_name(parts, rows))
         else:
@@ -140,28 +162,3 @@ def _classes(
         separator = remembered if any(remembered in cell for cell in cells) else None
         task = "multilabel"
     return classes(reading, rows, task, separator)
-
-
-def _tags(reading: Reading, numbered: Iterable[tuple[int, Doc]]) -> Gold:
-    pairs = list(numbered)
-    reading.skip([line for line, doc in pairs if not len(doc)], "text")
-    pairs = [(line, doc) for line, doc in pairs if len(doc)]
-    edits = reading.edit({token.tag_ for _, doc in pairs for token in doc if token.tag})
-    for _, doc in pairs if edits else ():
-        for token in doc:
-            token.tag_ = edits.get(token.tag_, token.tag_) or ""
-    tags = [token.tag_ for _, doc in pairs for token in doc if token.tag]
-    names = sorted(set(tags))
-    if reading.known is None:
-        if len(names) < 2:
-            cause = (
-                f"a tagger needs two or more tags, but the words have {listed(names)}."
-            )
-            raise InputError(reading.path, None, cause)
-        check_label_count(reading.path, names)
-    elif reading.known and not names:
-        raise InputError(reading.path, None, "no word has a tag.")
-    reading.report(f"Found {len(names):,} tag(s): {listed(names)}.")
-    if reading.known:
-        review_unseen([tags], reading.known, report=reading.report)
-    return Gold("tagger", [doc for _, doc in pairs], names, [line for line, _ in pairs])

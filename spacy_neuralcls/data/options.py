@@ -1,38 +1,53 @@
-"""What a user can say about a labelled file."""
+"""What a user can say about labelled data."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from ..messages import option, uses_flags
+
 Task = Literal["textcat", "multilabel", "regression", "tagger", "parser"]
 TreeLabels = Literal["syntax", "classes"]
+Renames = Mapping[str, str] | Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is left out is worked out from the file.
+    """How to read labelled data. Whatever is left out is worked out from the data.
 
-    `rename_labels` is (old, new) pairs, or a mapping. `multi_hot` is what training
-    found, and settles whether lists that are all [0, 1] are positions or label ids.
+    Args:
+        format: A file's format, such as "csv". By default its name shows it. Rows in
+            memory need none.
+        encoding: The encoding of a text file.
+        text_columns: The column with the text, or a list of columns to join.
+        label_columns: The column with the label, or a list of them: the levels of one
+            label, a 0/1 column for each label, or several numbers.
+        label_separator: What separates the labels in a cell. It makes the data
+            multi-label.
+        weight_column: The column with each row's weight in training, 0 or more.
+        xpos: Take the tags of CoNLL-U from XPOS, instead of UPOS.
+        tree_labels: Whether the node labels of trees are "syntax" or "classes".
+        rename_labels: The new name of each old label, as a mapping or as pairs. Labels
+            that get the same name are merged.
+        drop_labels: A label to leave out, or a list of them.
+        multi_hot: Read lists that are all [0, 1] as a flag for each position, and not
+            as label ids. Training records this for later files.
     """
 
     format: str | None = None
     encoding: str = "utf-8"
-    text_columns: tuple[str, ...] = ()
-    label_columns: tuple[str, ...] = ()
+    text_columns: Sequence[str] = ()
+    label_columns: Sequence[str] = ()
     label_separator: str | None = None
     weight_column: str | None = None
     xpos: bool = False
     tree_labels: TreeLabels | None = None
-    rename_labels: tuple[tuple[str, str], ...] = ()
-    drop_labels: tuple[str, ...] = ()
+    rename_labels: Renames = ()
+    drop_labels: Sequence[str] = ()
     multi_hot: bool = False
 
     def __post_init__(self) -> None:
-        renames = self.rename_labels
-        pairs = renames.items() if isinstance(renames, Mapping) else renames
-        names = tuple((str(old), str(new)) for old, new in pairs)
-        object.__setattr__(self, "rename_labels", names)
+        object.__setattr__(self, "rename_labels", rename_pairs(self.rename_labels))
         for name in ("text_columns", "label_columns", "drop_labels"):
             object.__setattr__(self, name, column_names(getattr(self, name)))
         if self.weight_column is not None:
@@ -45,14 +60,9 @@ class ReadOptions:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any] | None) -> "ReadOptions":
-        """The options that a model keeps as JSON, where tuples became lists."""
+        """The options that a model keeps as JSON. Unknown keys are left out."""
         names = {field.name for field in fields(cls)}
-        values: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in (saved or {}).items()
-            if name in names
-        }
-        return cls(**values)
+        return cls(**{key: x for key, x in (saved or {}).items() if key in names})
 
 
 def column_names(names: str | int | Sequence[str] | None) -> tuple[str, ...]:
@@ -60,6 +70,21 @@ def column_names(names: str | int | Sequence[str] | None) -> tuple[str, ...]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         return () if names is None else (str(names),)
     return tuple(map(str, names))
+
+
+def rename_pairs(renames: Renames) -> tuple[tuple[str, str], ...]:
+    pairs = renames.items() if isinstance(renames, Mapping) else renames
+    return tuple((str(old), str(new)) for old, new in pairs)
+
+
+def rename_option(old: str, new: str) -> str:
+    """A rename as the caller would type it, for a message."""
+    return option("rename_labels", f"{old}={new}" if uses_flags() else {old: new})
+
+
+def not_among(name: str, choices: Sequence[str], value: object) -> str:
+    """The message for an option whose value is none of its choices."""
+    return f"{option(name)} must be one of {', '.join(choices)}, but is {value!r}."
 
 
 NO_OPTIONS = ReadOptions()

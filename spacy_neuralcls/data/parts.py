@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ..messages import InputError, Report, printable
+from ..messages import InputError, Report, option, printable, silent
 from .cells import Table
 from .columns import Columns, check_chosen
-from .files.inputs import Rows
+from .files.inputs import Texts
 from .formats.conllu import read_conllu
 from .formats.detection import check_options
 from .formats.docbins import copy_docs, docs_to_rows, read_docs
@@ -71,7 +71,7 @@ def read_parts(
 
 
 def read_memory_part(
-    rows: Rows, reading: Reading, columns: Columns, task: Task | None
+    rows: Texts, reading: Reading, columns: Columns, task: Task | None
 ) -> Part:
     with open_source(rows, columns) as source:
         if not reading.known:
@@ -100,12 +100,17 @@ def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -
     if source.format in ("spacy", "docs"):
         return _docs(source, reading, task)
     if task == "tagger":
-        cause = f"a tagger needs a tag for each word, which {source.format} lacks."
+        kind = "a table" if source.format == "rows" else source.format
+        cause = f"a tagger needs a tag for each word, which {kind} lacks."
         advice = "Use CoNLL-U, trees or a .spacy file."
         raise InputError(source.path, None, f"{cause} {advice}")
+    if task == "parser" and source.format == "rows":
+        raise InputError(source.path, None, "a parser needs Docs with trees.")
     if task == "parser":
         cause = "a parser needs bracketed trees. If this file holds them,"
-        raise InputError(source.path, None, f"{cause} give --format trees.")
+        raise InputError(
+            source.path, None, f"{cause} give {option('format', 'trees')}."
+        )
     table = source.table(reading.report)
     if source.format == "fasttext":
         return _fasttext(source, table, task, totals)
@@ -113,9 +118,12 @@ def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -
 
 
 def _fasttext(source: Source, table: Table, task: Task | None, totals: Totals) -> Part:
-    rows, _ = read_rows(table, Columns(NO_OPTIONS, NO_OPTIONS), lambda _: None, totals)
+    rows, _ = read_rows(table, Columns(NO_OPTIONS, NO_OPTIONS), silent, totals)
     if all(row.label is None for row in rows):
-        cause = "no line has a __label__. If this is not fastText, give --format."
+        cause = (
+            "no line has a __label__. If this is not fastText, give "
+            f"{option('format')}."
+        )
         raise InputError(source.path, None, cause)
     if task == "regression":
         rows = [r._replace(label={"label": " ".join(r.label or ())}) for r in rows]
@@ -136,7 +144,7 @@ def _trees(source: Source, reading: Reading, task: Task | None) -> Part:
     if task is not None:
         needed: TreeLabels = "syntax" if task in ("tagger", "parser") else "classes"
         if labels not in (None, needed):
-            cause = f"the task {task} needs --tree-labels {needed}."
+            cause = f"the task {task} needs {option('tree_labels', needed)}."
             raise InputError(source.path, None, cause)
         labels = needed
     labels, trees = read_treebank(
@@ -169,10 +177,10 @@ def _docs(source: Source, reading: Reading, task: Task | None) -> Part:
         return Part(path, docs_to_rows(path, numbered, task), NO_OPTIONS)
     if task in (None, "tagger") and any(t.tag for doc in docs for t in doc):
         return _annotated(path, numbered)
-    lack = {None: "doc.cats or token.tag_", "tagger": "token.tag_"}.get(
-        task, "doc.cats"
+    places = {None: "doc.cats or token.tag_", "tagger": "token.tag_"}
+    raise InputError(
+        path, None, f"no Doc has labels in {places.get(task, 'doc.cats')}."
     )
-    raise InputError(path, None, f"no Doc has labels in {lack}.")
 
 
 def _annotated(path: Path, numbered: Iterable[tuple[int, Doc]]) -> Part:

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..messages import InputError, Report, listed
+from ..messages import InputError, Report, listed, option
 from .cells import NUMBER
 from .limits import MAX_LABELS
+from .options import rename_option
 from .places import describe_lines, file_of, unit_of
 
 # With fewer rows, mostly distinct labels are no surprise.
@@ -23,10 +24,6 @@ _PLACEHOLDER = re.compile(
     r"[-\u2010-\u2015_.?]+|[#(<\[]?(n[/.]?a\.?|nan|nat|null|nil|none|tb[cd]|unknown|"
     r"undefined|unlabell?ed|missing|blank|empty)[)>\]]?|\\n",
     re.IGNORECASE,
-)
-_ONE_LABEL = (
-    "every text has the same label, {}, and training needs two or more. Check that "
-    "the file holds every class, and that --label-column names the right column."
 )
 
 
@@ -44,12 +41,12 @@ def nearly_unique(counts: Counter[str], rows: int) -> bool:
 def refuse_untrainable(
     path: Path, texts: list[Labelled], names: list[str], *, needs_two: bool
 ) -> None:
-    """A small dev or test file may rightly look this way. A training file may not."""
+    """Refuse labels that no model can learn. Dev and test data are not checked."""
     counts = Counter(label for text in texts for label in text.labels)
     if not counts:
         raise InputError(path, None, "no label applies to any text.")
     if needs_two and len(counts) == 1:
-        raise InputError(path, None, _ONE_LABEL.format(listed(list(counts))))
+        raise InputError(path, None, _one_label(counts))
     if nearly_unique(counts, len(texts)):
         raise InputError(path, None, _unique(counts, len(texts)))
     check_label_count(path, names)
@@ -61,6 +58,14 @@ def check_label_count(path: Path, names: list[str]) -> None:
         raise InputError(path, None, f"{cause} {_advice(names)}")
 
 
+def _one_label(counts: Counter[str]) -> str:
+    return (
+        f"every text has the same label, {listed(list(counts))}, and training needs "
+        "two or more. Check that the data holds every class, and that "
+        f"{option('label_columns')} names the right column."
+    )
+
+
 def _unique(counts: Counter[str], rows: int) -> str:
     once = [name for name in sorted(counts) if counts[name] == 1]
     found = f"{len(once):,} labels occur only once in {rows:,} texts: {listed(once, 3)}"
@@ -68,11 +73,14 @@ def _unique(counts: Counter[str], rows: int) -> str:
 
 
 def _advice(names: list[str]) -> str:
-    advice = "If they are IDs or free text, choose another --label-column."
+    advice = f"If they are IDs or free text, choose another {option('label_columns')}."
     if all(NUMBER.fullmatch(name.replace(",", ".")) for name in names):
-        return f"To predict them as numbers, give --task regression. {advice}"
+        return (
+            f"To predict them as numbers, give {option('task', 'regression')}. {advice}"
+        )
     if any(separator in name for name in names for separator in "|;,"):
-        return f"{advice} If a cell lists several labels, give --task multilabel."
+        multilabel = option("task", "multilabel")
+        return f"{advice} If a cell lists several labels, give {multilabel}."
     return advice
 
 
@@ -90,7 +98,7 @@ def review_labels(
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
     if not held_out:
         _review_counts(texts, names, exclusive, needs_two, report)
-    _review_swallowed(texts, names, report)
+    _review_stray_quotes(texts, names, report)
     _review_repeats(texts, exclusive, report)
 
 
@@ -104,7 +112,7 @@ def _review_counts(
     counts = Counter(label for text in texts for label in text.labels)
     once = [name for name in names if counts[name] == 1]
     if needs_two and len(counts) == 1:
-        report(f"Warning: {_ONE_LABEL.format(listed(list(counts)))}")
+        report(f"Warning: {_one_label(counts)}")
     elif nearly_unique(counts, len(texts)):
         report(f"Warning: {_unique(counts, len(texts))}")
     elif once:
@@ -117,33 +125,37 @@ def _review_counts(
         report(
             f"Warning: does {listed(doubtful, len(doubtful))} mean that a row has no "
             f"label? It is kept as a label, on {rows:,} row(s). If it does, give "
-            "--drop-label NAME."
+            f"{option('drop_labels', 'NAME')}."
         )
     numeric = len(names) > MIN_LABELS_FOR_NUMBERS and all(map(NUMBER.fullmatch, names))
     if exclusive and numeric and not all(float(name).is_integer() for name in names):
         report(
             "Warning: each number is read as a class of its own. To predict a "
-            "number, give --task regression."
+            f"number, give {option('task', 'regression')}."
         )
 
 
-def _review_swallowed(texts: list[Labelled], names: list[str], report: Report) -> None:
+def _review_stray_quotes(
+    texts: list[Labelled], names: list[str], report: Report
+) -> None:
     """A stray quote that a later one closes is valid CSV, but leaves rows in a cell."""
     known = set(names)
     for row in texts:
-        *inner, _ = lines = [re.split("[,;|\t]", x) for x in row.text.splitlines()]
-        label_last = inner and all(len(x) > 1 and x[-1].strip() in known for x in inner)
-        label_first = inner and all(len(x) > 1 and x[0] in known for x in lines[1:])
+        lines = [re.split("[,;|\t]", line) for line in row.text.splitlines()]
+        if len(lines) < 2:
+            continue
+        label_last = all(len(x) > 1 and x[-1].strip() in known for x in lines[:-1])
+        label_first = all(len(x) > 1 and x[0] in known for x in lines[1:])
         if label_last or label_first:
             report(
                 f"Warning: the text on {describe_lines([row.line])} seems to hold "
-                f"{len(inner):,} more row(s). Check for a stray quote: in CSV, it is "
-                'written "".'
+                f"{len(lines) - 1:,} more row(s). Check for a stray quote: in CSV, "
+                'it is written "".'
             )
 
 
 def _review_lookalikes(names: list[str], report: Report) -> None:
-    """These may be slips of the hand, but are not surely so, and stay apart."""
+    """Labels that look alike may be typing errors. They are reported, not merged."""
     groups = defaultdict(list)
     for name in names:
         groups[_plain(name)].append(name)
@@ -152,11 +164,11 @@ def _review_lookalikes(names: list[str], report: Report) -> None:
         shown = ", ".join(map(repr, group))
         report(f"Warning: {shown} are read as different labels.")
     if alike:
-        report("To merge two labels, give --rename-label OLD=NEW.")
+        report(f"To merge two labels, give {rename_option('OLD', 'NEW')}.")
 
 
 def _plain(name: str) -> str:
-    """Without accents, a plural's s, a last stop, or what only parts its words."""
+    """Without accents, a plural's s, a final full stop or word separators."""
     letters = unicodedata.normalize("NFKD", name.casefold().replace("&", "and"))
     plain = re.sub(r"[\u0300-\u036f'\u2019]|\.0*$", "", letters)
     plain = re.sub(r"(?<=\w)[-_ /\u2010-\u2015]+(?=\w)", " ", plain)
@@ -215,6 +227,6 @@ def review_language(
         report(
             f"Warning: {len(lines):,} text(s), the first on "
             f"{describe_lines(lines[:1])}, are in a script without spaces, which "
-            f"--lang {lang} does not split into words. "
-            "Give --lang zh, ja or th, and train with the same language."
+            f"{option('lang', lang)} does not split into words. "
+            f"Give {option('lang', 'zh')}, ja or th, and train with the same language."
         )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
-from ..messages import InputError, Report, listed
+from ..messages import InputError, Report, listed, option
 from .cells import NUMBER, Record, Table, cell_text, is_blank, join_text
 from .columns import Columns, Roles, missing, other_texts, prodigy_columns
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
@@ -63,7 +63,7 @@ def read_rows(
     path, names = table.path, table.names
     roles = columns.find(table)
     if not roles.label and (columns.numeric or not roles.spare):
-        raise InputError(path, table.line, missing(names, "label"))
+        raise InputError(path, table.line, missing(table, "label"))
     candidates = roles.label or roles.spare
     answer, accept = prodigy_columns(names)
     answer = [i for i in answer if i not in roles.text]
@@ -86,7 +86,7 @@ def read_rows(
         rows = [row._replace(label=row.label[0]) for row in rows]
         if roles.text_is_guess and any(row.label == label_names[0] for row in rows):
             # What looked like a usual name is one of the labels.
-            raise InputError(path, table.line, missing(names, "text"))
+            raise InputError(path, table.line, missing(table, "text"))
     text_names = [names[i].strip() for i in roles.text]
     report(
         f"Read the text from {listed(text_names)} and the label from "
@@ -94,8 +94,8 @@ def read_rows(
     )
     if not columns.asked.text_columns and (others := other_texts(names, roles)):
         report(
-            f"{listed(others)} may hold text too. To join columns, give --text-column "
-            "once for each."
+            f"{listed(others)} may hold text too. To join columns, name each with "
+            f"{option('text_columns')}."
         )
     return rows, replace(
         columns.asked,
@@ -129,7 +129,8 @@ def _load(
         rows.append(row)
         totals.add(path, row)
     if not rows:
-        raise NoRowsError(path, None, "there are no rows below the header.")
+        where = "" if table.line is None else " below the header"
+        raise NoRowsError(path, None, f"there are no rows{where}.")
     return rows
 
 
@@ -176,11 +177,11 @@ def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[i
             table.path,
             row.line,
             f"the column {listed([table.names[spare[i]]])} is mostly 0 or 1, but here "
-            f"holds {listed([str(row.label[i])])}. Mend it, or give --label-column "
-            "once for each label's column.",
+            f"holds {listed([str(row.label[i])])}. Mend it, or name each label's "
+            f"column with {option('label_columns')}.",
         )
     if len(found) < 2:
-        raise InputError(table.path, table.line, missing(table.names, "label"))
+        raise InputError(table.path, table.line, missing(table, "label"))
     return found
 
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from spacy.tokens import Doc
 
-from ..messages import InputError, Report
+from ..messages import InputError, Report, option
 from .dataset import Dataset
 from .options import Task
 from .places import describe_lines, file_line
 
 DEV_SHARE = 0.1
-# A tiny file gives up more, towards this many rows: a score on fewer is noise.
+# A small file holds out a larger share, up to this many rows: fewer score too noisily.
 MIN_DEV_ROWS = 40
 MAX_DEV_SHARE = 0.15
 MAX_DEV_ROWS = 5_000
@@ -49,7 +49,7 @@ def split_dataset(
 
     owed = 0.0
     for stratum in _strata(dataset, groups, labels, round(1 / share)):
-        # What rounding leaves over passes on, but no stratum pays for another.
+        # Carry the rounding error to the next stratum, but no larger shortfall.
         owed = min(owed, 0.5) + share * sum(map(len, stratum))
         for group in stratum:
             if len(group) <= owed + 0.5 and hold_out(group):
@@ -59,7 +59,8 @@ def split_dataset(
             dataset.path,
             None,
             f"{size:,} row(s) with {len(groups):,} distinct text(s) are too few to "
-            f"hold any out and still train on every label. Add rows, or give --{name}.",
+            f"hold any out and still train on every label. Add rows, or give "
+            f"{option(name)}.",
         )
     report(f"Held out {len(dev):,} of {size:,} rows as the {name} set.")
     train = [i for i in range(size) if i not in dev]

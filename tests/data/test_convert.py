@@ -36,7 +36,7 @@ def test_the_output_is_a_folder_or_a_file(source, tmp_path, output, written):
 def test_output_is_replaced_only_on_request(source, tmp_path):
     output = tmp_path / "train.spacy"
     output.write_bytes(b"earlier")
-    with pytest.raises(ValueError, match="--force"):
+    with pytest.raises(ValueError, match="force=True"):
         convert(source, output)
     assert output.read_bytes() == b"earlier"
     convert(source, output, force=True)
@@ -69,7 +69,7 @@ def test_an_interrupted_write_changes_nothing(source, tmp_path, monkeypatch, err
 
 def test_an_unknown_ending_needs_the_format(source, tmp_path):
     source = source.rename(tmp_path / "train.dat")
-    with pytest.raises(ValueError, match="Give --format"):
+    with pytest.raises(ValueError, match="Give `format`"):
         convert(source, tmp_path)
     assert convert(source, tmp_path, format="csv").exists()
 
@@ -77,14 +77,14 @@ def test_an_unknown_ending_needs_the_format(source, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"xpos": True}, "--xpos does not apply to csv"),
-        ({"tree_labels": "classes"}, "--tree-labels does not apply to csv"),
-        ({"format": "conllu", "text_columns": "a"}, "--text-column does not apply"),
-        ({"format": "trees", "label_separator": "|"}, "--label-separator does not"),
+        ({"xpos": True}, "`xpos` does not apply to csv"),
+        ({"tree_labels": "classes"}, "`tree_labels` does not apply to csv"),
+        ({"format": "conllu", "text_columns": "a"}, "`text_columns` does not apply"),
+        ({"format": "trees", "label_separator": "|"}, "`label_separator` does not"),
         ({"format": "trees", "tree_labels": "tags"}, "must be syntax or classes"),
-        ({"format": "docx"}, "--format must be one of"),
+        ({"format": "docx"}, "`format` must be one of"),
         ({"label_separator": ""}, "cannot be empty"),
-        ({"lang": "english"}, "--lang english"),
+        ({"lang": "english"}, "lang.*english.*, which takes a code"),
     ],
 )
 def test_bad_options_are_refused(source, tmp_path, options, message):

@@ -37,7 +37,7 @@ def test_the_cells_show_the_task(load, cells, task, applying):
     "cells", [["a|x", "a|y", "b|z"] * 2, ["a, x", "a", "b"] * 2, ["a;x", "b", "b"]]
 )
 def test_doubtful_cells_ask_for_the_task(load, cells):
-    with pytest.raises(InputError, match=r"--task textcat.*--task multilabel"):
+    with pytest.raises(InputError, match=r"task='textcat'.*task='multilabel'"):
         load("a.tsv", labelled(cells))
     assert load("a.tsv", None, task="textcat").applying == cells
     dataset = load("a.tsv", None, task="multilabel")
@@ -114,7 +114,7 @@ def test_regression_takes_only_finite_numbers(load, cell):
     [
         ("xxX", None, "same label, 'x', and training needs two"),
         ([f"id, {i}x" for i in range(12)], None, "12 labels occur only once.*IDs"),
-        ([i / 8 for i in range(12)], None, "--task regression"),
+        ([i / 8 for i in range(12)], None, "task='regression'"),
         ("33", "regression", "is 3 in every row"),
     ],
 )

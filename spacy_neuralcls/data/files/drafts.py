@@ -19,13 +19,21 @@ LOCK, STARTED = ".lock", ".started"
 DISPLACED = ".displaced"
 # On Windows, a file would keep a private folder's ACL after it is moved out.
 _MODE = 0o777 if os.name == "nt" else 0o700
+# Searching a folder at every write takes time in the square of the files written. One
+# with more entries than this is searched for dead drafts only once in a process.
+MAX_SEARCHED_AGAIN = 200
+_large_folders: set[Path] = set()
 
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
     """A new folder in `parent`, removed at the end or, after a kill, by a later run."""
     parent.mkdir(parents=True, exist_ok=True)
-    remove_dead_drafts(parent)
+    if parent not in _large_folders:
+        remove_dead_drafts(parent)
+        with suppress(OSError):
+            if len(os.listdir(parent)) > MAX_SEARCHED_AGAIN:
+                _large_folders.add(parent)
     draft = parent / f"{DRAFT_PREFIX}{secrets.token_hex(8)}"
     with exit_on_termination():
         draft.mkdir(_MODE)
@@ -38,7 +46,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 
 
 def remove_dead_drafts(parent: Path) -> None:
-    """The system releases a dead run's lock, so a draft that can be locked is dead."""
+    """Remove the drafts that can be locked: the system frees a dead run's lock."""
     for draft in parent.glob(f"{DRAFT_PREFIX}*"):
         # A held lock raises an OSError, as does another user's draft.
         with suppress(OSError):

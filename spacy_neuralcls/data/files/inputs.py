@@ -82,7 +82,7 @@ def _data_files(folder: Path, report: Report) -> list[Path]:
     if files and others:
         names = [str(path.relative_to(folder)) for path in others]
         report(f"Left out of {folder}, as of no known format: {listed(names, 20)}.")
-    # If no name shows a format, --format can still give it.
+    # If no name shows a format, the `format` option can still give it.
     return files or others
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...messages import InputError
+from ...messages import InputError, option
 from ...runtime.manifest import MANIFEST, list_files, read_manifest, write_manifest
 from .drafts import DISPLACED, draft_folder
 
@@ -33,7 +33,8 @@ def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Non
     if any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(path, None, "the output would replace the input.")
     if not force:
-        raise InputError(path, None, "already exists. Use --force to replace it.")
+        cause = f"already exists. Use {option('force', True)} to replace it."
+        raise InputError(path, None, cause)
 
 
 def check_apart(folder: Path, inputs: Iterable[Path | None]) -> None:

@@ -11,7 +11,7 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ...messages import InputError
+from ...messages import InputError, option
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
@@ -46,7 +46,8 @@ def read_conllu(
         yield entries[0].line, doc
     if not tagged:
         column, advice = ("XPOS", "Leave out") if xpos else ("UPOS", "Try")
-        raise InputError(path, None, f"no word has a tag in {column}. {advice} --xpos.")
+        cause = f"no word has a tag in {column}. {advice} {option('xpos', True)}."
+        raise InputError(path, None, cause)
 
 
 def read_conllu_texts(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -1,23 +1,27 @@
-"""CSV and TSV files."""
+"""Reading and writing CSV and TSV files."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from ...messages import InputError, Report
-from ..cells import Record, Table
+from ...messages import InputError, Report, option
+from ..cells import NUMBER, Record, Table
 from ..columns import HEADER_SEARCH_ROWS, Columns, choose_header
 from ..limits import MAX_LINE_CHARS
-from .escapes import NULL_MASK, unescape_formula
-from .tsv import TsvReader
+from .output import Output, as_text, write_lines
+from .tsv import TsvReader, quote_all
 
 DELIMITERS = (",", "\t", ";", "|")
 # A quote that is still open after this many lines does not enclose a column's name.
 MAX_HEADER_LINES = 1_000
 # In a table of one column, a comma is text.
 _NO_DELIMITER = "\x1f"
+# Before Python 3.11, `csv` refuses a null. No decoded text holds a lone surrogate.
+_NULL_MASK = "\udc00"
+# A spreadsheet takes a cell that starts with one of these for a formula.
+_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 class Header(NamedTuple):
@@ -38,16 +42,16 @@ def read_delimited(
     tsv: bool,
 ) -> Table:
     """The rows below the header, which also shows what separates the cells."""
-    masked = (line.replace("\0", NULL_MASK) for line in lines)
+    masked = (line.replace("\0", _NULL_MASK) for line in lines)
     header, reader = _open(masked, columns, tsv=tsv)
-    names = [unescape_formula(name.replace(NULL_MASK, "")) for name in header.names]
+    names = [_unescape_formula(name.replace(_NULL_MASK, "")) for name in header.names]
     width, is_tsv = len(names), isinstance(reader, TsvReader)
 
     def records() -> Iterator[Record]:
         line = header.end + 1
         try:
             for cells in reader:
-                cells = [unescape_formula(c.replace(NULL_MASK, "\0")) for c in cells]
+                cells = [_unescape_formula(c.replace(_NULL_MASK, "\0")) for c in cells]
                 if len(cells) != width:
                     surplus = "".join(cells[width:]).replace("\0", "").strip()
                     cut = 0 < len(cells) < width and cells[-1].startswith('"')
@@ -67,7 +71,7 @@ def read_delimited(
             first, last = (header.end + number for number in reader.ambiguous)
             report(
                 f"Read lines {first} to {last} as separate rows. If the quotes there "
-                "enclose one cell, give --format csv."
+                f"enclose one cell, give {option('format', 'csv')}."
             )
 
     advice = "Put quotes around a cell that holds a separator or a line break."
@@ -79,7 +83,8 @@ def filled_rows(lines: Iterator[str], columns: Columns, *, tsv: bool) -> Iterato
     """One string for each row that is neither empty nor the header, to count fast."""
     header, reader = _open(lines, columns, tsv=tsv)
     rows = filter(None, map(str.strip, map("".join, reader)))
-    return filter("".join(header.names).strip().__ne__, rows)
+    joined_header = "".join(header.names).strip()
+    return (row for row in rows if row != joined_header)
 
 
 def find_header(top: list[str], rest: Iterator[str], columns: Columns) -> Header:
@@ -92,8 +97,11 @@ def find_header(top: list[str], rest: Iterator[str], columns: Columns) -> Header
         while rows[-1].end < searched:
             rows.append(_row_at(rows[-1].end, top, rest, delimiter))
         at, score = choose_header([row.names for row in rows], columns)
-        width = len(rows[at].names)
-        candidates.append(((score, width > 1, -rows[at].start, width), rows[at]))
+        header = rows[at]
+        width = len(header.names)
+        # Usual names count most, then having several columns, then coming first.
+        rank = (score, width > 1, -header.start, width)
+        candidates.append((rank, header))
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
@@ -104,7 +112,7 @@ def _row_at(start: int, top: list[str], rest: Iterator[str], delimiter: str) -> 
                 top.extend(islice(rest, 1))
             if i == len(top):
                 return
-            yield top[i].replace("\0", NULL_MASK)
+            yield top[i].replace("\0", _NULL_MASK)
 
     dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
     reader = csv.reader(lines(), strict=True, **dialect)
@@ -143,3 +151,45 @@ def _first_lines(lines: Iterator[str]) -> list[str]:
         if filled == HEADER_SEARCH_ROWS:
             break
     return top
+
+
+class _Lines(list[str]):
+    def write(self, row: str) -> None:
+        # With "\n" as its line ending, `csv` would not quote a cell that has "\r".
+        self.append(row.removesuffix("\r\n"))
+
+
+def write_delimited(file: BinaryIO, output: Output, *, tsv: bool) -> None:
+    def write(rows: Iterable[Sequence[Any]]) -> None:
+        lines = _Lines()
+        writer = csv.writer(lines, delimiter="\t" if tsv else ",")
+        for row in rows:
+            cells = [_escape_formula(as_text(c)).replace("\0", _NULL_MASK) for c in row]
+            if tsv and _could_pass_for_rows(cells):
+                lines.append(quote_all(cells))
+            else:
+                writer.writerow(cells)
+        write_lines(file, [line.replace(_NULL_MASK, "\0") for line in lines])
+
+    write([output.names])
+    for chunk in output.chunks:
+        write(output.flat_rows(chunk))
+
+
+def _could_pass_for_rows(cells: list[str]) -> bool:
+    text = "".join(cells)
+    return "\t" in text and ("\n" in text or "\r" in text)
+
+
+def _escape_formula(text: str) -> str:
+    """Add an apostrophe, also to text that looks escaped, so that it can be undone."""
+    return f"'{text}" if _needs_escape(text) else text
+
+
+def _unescape_formula(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _needs_escape(text) else text
+
+
+def _needs_escape(text: str) -> bool:
+    bare = text.lstrip("'")
+    return bare.startswith(_FORMULA_STARTS) and not NUMBER.fullmatch(bare)

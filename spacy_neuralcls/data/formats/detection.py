@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Literal, get_args
 
-from ...messages import InputError
+from ...messages import InputError, option
 from ..columns import Columns
-from ..options import ReadOptions, TreeLabels
+from ..options import ReadOptions, TreeLabels, not_among
+from ..places import IN_MEMORY
 from .delimited import find_header
 from .lines import FASTTEXT_LABEL
 
@@ -35,13 +36,13 @@ _UNREADABLE = {
     ".gz .bz2 .xz .zst .zip": "this file is compressed. Unpack it first.",
 }
 # The options that only some formats take.
-_OPTIONS = {
-    "text_columns": ("--text-column", TABLES),
-    "label_columns": ("--label-column", TABLES),
-    "label_separator": ("--label-separator", TABLES),
-    "weight_column": ("--weight-column", TABLES),
-    "xpos": ("--xpos", ("conllu",)),
-    "tree_labels": ("--tree-labels", ("trees",)),
+_FORMATS_OF_OPTION = {
+    "text_columns": TABLES,
+    "label_columns": TABLES,
+    "label_separator": TABLES,
+    "weight_column": TABLES,
+    "xpos": ("conllu",),
+    "tree_labels": ("trees",),
 }
 
 
@@ -70,8 +71,8 @@ def format_by_content(path: Path, first_line: str, columns: Columns) -> str:
         # Treebanks and spreadsheets' tab-separated exports both use this ending.
         return "trees" if start.startswith("(") else "tsv"
     known = ", ".join(get_args(Format))
-    cause = f"its name does not show its format. Give --format: one of {known}."
-    raise InputError(path, None, cause)
+    advice = f"Give {option('format')}: one of {known}."
+    raise InputError(path, None, f"its name does not show its format. {advice}")
 
 
 def _unlabelled_format(line: str, columns: Columns) -> str:
@@ -80,7 +81,8 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
             return "jsonl"
     except (ValueError, RecursionError):
         pass
-    *_, delimiter, names = find_header([line], iter(()), columns)
+    header = find_header([line], iter(()), columns)
+    delimiter, names = header.delimiter, header.names
     score = columns.score(names)
     # "Question, please" and "Text, call or write" are texts.
     prose = f"{delimiter} " in line and any(" " in name.strip() for name in names)
@@ -93,16 +95,17 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
 def check_format(path: Path, format: str | None, *, labelled: bool) -> None:
     known = get_args(Format) + (() if labelled else ("lines",))
     if format is not None and format not in known:
-        cause = f"--format must be one of {', '.join(known)}, but is {format!r}."
-        raise InputError(path, None, cause)
+        raise InputError(path, None, not_among("format", known, format))
 
 
 def check_options(path: Path, format: str, options: ReadOptions) -> None:
     if options.label_separator == "":
-        raise InputError(path, None, "--label-separator cannot be empty.")
+        raise InputError(path, None, f"{option('label_separator')} cannot be empty.")
     if options.tree_labels not in (None, *get_args(TreeLabels)):
-        raise InputError(path, None, "--tree-labels must be syntax or classes.")
-    for name, (flag, formats) in _OPTIONS.items():
+        cause = f"{option('tree_labels')} must be syntax or classes."
+        raise InputError(path, None, cause)
+    for name, formats in _FORMATS_OF_OPTION.items():
         if getattr(options, name) and format not in formats:
-            advice = "Leave it out, or give --format."
-            raise InputError(path, None, f"{flag} does not apply to {format}. {advice}")
+            cause = f"{option(name)} does not apply to {format}. Leave it out"
+            other = "" if path is IN_MEMORY else f", or give {option('format')}"
+            raise InputError(path, None, f"{cause}{other}.")

@@ -1,4 +1,4 @@
-"""spaCy's own `.spacy` files."""
+"""spaCy's own Docs, from a `.spacy` file or from memory."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ...components.textcat.targets import WEIGHT_KEY
-from ...messages import InputError, listed
+from ...messages import InputError, listed, option
 from ..cells import NUMBER, join_text
 from ..options import Task
 from ..rows import Row, read_weight
@@ -51,7 +51,7 @@ def docs_to_rows(
                     path,
                     line,
                     f"doc.cats has {value!r} for {listed([name])}, and classes need "
-                    "0 or 1. To predict numbers, give --task regression.",
+                    f"0 or 1. To predict numbers, give {option('task', 'regression')}.",
                 )
     names = {name for _, doc in numbered for name in doc.cats}
     # Classes such as 0 to 4 can be read as one number.

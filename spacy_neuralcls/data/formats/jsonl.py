@@ -1,15 +1,16 @@
-"""Files with one JSON object on each line, or one array of objects."""
+"""Reading and writing JSONL. One array of objects can be read too."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ...messages import InputError
 from ..cells import Numeral, Record, Table
 from ..limits import MAX_COLUMNS
+from .output import Output, as_json, typed, write_lines
 
 # A stream cannot be read twice, so its first objects name the columns.
 STREAM_SAMPLE = 100
@@ -114,3 +115,20 @@ def _not_json(path: Path, line: int, error: Exception) -> InputError:
     cause = getattr(error, "msg", "nested too deeply")
     advice = "Each line must be one whole object, or the file one array of objects."
     return InputError(path, line, f"not JSON ({cause}). {advice}")
+
+
+def write_jsonl(file: BinaryIO, output: Output) -> None:
+    keys = output.keys()
+    added_keys = keys[len(output.table.names) :]
+
+    def line(record: Record, values: Sequence[Any]) -> str:
+        if not isinstance(record.origin, str):
+            cells = [*output.cells(record), *values]
+            return as_json(dict(zip(keys, map(typed, cells), strict=True)))
+        # The object's own source keeps its keys and numbers as they were typed.
+        added = as_json(dict(zip(added_keys, map(typed, values), strict=True)))
+        start = record.origin.removesuffix("}").rstrip()
+        return added if start == "{" else f"{start}, {added[1:]}"
+
+    for chunk in output.chunks:
+        write_lines(file, [line(*pair) for pair in chunk])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from ...messages import CONTROL, InputError
+from ...messages import CONTROL, InputError, option
 from ..cells import Record, Table
 from ..limits import MAX_LINE_CHARS
 
@@ -17,7 +17,7 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
     """The lines of an open file, with their endings and no byte order mark."""
     advice = (
         f"this is not {encoding} text. Save it as UTF-8, or name its encoding, "
-        "such as --encoding cp1252 or --encoding utf-16."
+        f"such as {option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
     )
     try:
         text = io.TextIOWrapper(file, encoding, newline="")

@@ -5,6 +5,7 @@ libraries is imported.
 """
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
 from enum import Enum
@@ -26,19 +27,25 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _MISSING_TYPES = ("NAType", "NaTType")
 
 
-def find_kind(rows: Any) -> tuple[str, Any]:
+def find_format(rows: Any) -> tuple[str, Any]:
     """The format, "docs" or "rows", and the rows, with a generator's first put back."""
-    if _is_dataset(rows) or _is_frame(rows) or _is_arrow(rows):
-        return "rows", rows
-    if isinstance(rows, Mapping):
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        rows = {name: rows[name] for name in rows.dtype.names}
+    is_table = _is_dataset(rows) or _is_frame(rows) or _is_arrow(rows)
+    if is_table or isinstance(rows, Mapping):
         return "rows", rows
     if not isinstance(rows, Iterable) or isinstance(rows, bytes) or _is_doc(rows):
         expected = "a path, a list of rows, a dict of columns or a data frame"
-        raise InputError(IN_MEMORY, None, f"expected {expected}, found {_kind(rows)}.")
+        raise InputError(
+            IN_MEMORY, None, f"expected {expected}, found {_type_name(rows)}."
+        )
     rest = iter(rows)
     first = list(islice(rest, 1))
-    kind = "docs" if first and _is_doc(first[0]) else "rows"
-    return kind, rows if isinstance(rows, Sequence) else chain(first, rest)
+    if first and isinstance(first[0], os.PathLike):
+        cause = "expected rows, found paths. Where several files are read, give a list."
+        raise InputError(IN_MEMORY, None, cause)
+    format = "docs" if first and _is_doc(first[0]) else "rows"
+    return format, rows if isinstance(rows, Sequence) else chain(first, rest)
 
 
 def read_memory(rows: Any, columns: Columns) -> Table:
@@ -58,7 +65,7 @@ def read_memory(rows: Any, columns: Columns) -> Table:
 def numbered_docs(docs: Iterable[Any]) -> Iterator[tuple[int, Any]]:
     for row, doc in _numbered(docs):
         if not _is_doc(doc):
-            cause = f"expected a Doc, as in row 0, found {_kind(doc)}."
+            cause = f"expected a Doc, as in row 0, found {_type_name(doc)}."
             raise InputError(IN_MEMORY, row, cause)
         yield row, doc
 
@@ -107,7 +114,7 @@ def _checked_columns(columns: Mapping[Any, Any]) -> list[list[Any]]:
         if not (in_order and isinstance(cells, Iterable)) or _is_frame(cells):
             cause = (
                 f"expected a list of cells for the column {name!r}, found "
-                f"{_kind(cells)}. If the dict is one row, put it in a list."
+                f"{_type_name(cells)}. If the dict is one row, put it in a list."
             )
             raise InputError(IN_MEMORY, None, cause)
         values.append(list(cells))
@@ -133,7 +140,9 @@ def _from_arrow(rows: Any, columns: Columns) -> Table:
         schema, batches = stream_batches(rows)
     read = _numbered(read_batches(schema, batches, numeric=columns.numeric))
     records = (Record(row, cells, origin) for row, (cells, origin) in read)
-    return Table(IN_MEMORY, None, schema.names, records, schema=schema)
+    # Parquet's writer keeps a schema, but cannot store all of polars' view types.
+    kept = None if "_view" in str(schema.types) else schema
+    return Table(IN_MEMORY, None, schema.names, records, schema=kept)
 
 
 def _from_items(items: Iterable[Any], *, labelled: bool) -> Table:
@@ -172,7 +181,7 @@ def _named_cells(row: int, item: Any) -> dict[str, Any]:
     is_text = len(cells) in (1, 2) and isinstance(cells[0], str | bytes | None)
     if is_text and not isinstance(item, Set):
         return dict(zip(("text", "label"), cells, strict=False))
-    found = f"{_kind(item)} {repr(item)[:40]}"
+    found = f"{_type_name(item)} {' '.join(repr(item).split())[:40]}"
     cause = f"expected a text, a (text, label) pair or a dict, found {found}."
     raise InputError(IN_MEMORY, row, cause)
 
@@ -187,7 +196,7 @@ def _name(key: Any) -> str:
     return str(plain_cell(text))
 
 
-def _kind(value: Any) -> str:
+def _type_name(value: Any) -> str:
     return type(value).__name__
 
 

@@ -27,7 +27,6 @@ from .detection import (
 )
 from .jsonl import read_jsonl
 from .lines import read_fasttext, read_lines, read_plain, text_table
-from .memory import find_kind, numbered_docs, read_memory
 from .screening import check_text_rows, screen
 
 STDIN = Path("<stdin>")
@@ -102,11 +101,15 @@ class Source:
 
     def _table(self, report: Report) -> Table:
         path = self.path
+        # Each reader that is imported here needs a library that is slow to import.
         if self.format == "rows":
+            from .memory import read_memory
+
             return read_memory(self.rows, self.columns)
         if self.format == "docs":
+            from .memory import numbered_docs
+
             return text_table(path, ((n, d.text) for n, d in numbered_docs(self.rows)))
-        # Each of these libraries is slow to import, and few runs need it.
         if self.format == "parquet":
             from .parquet import read_parquet
 
@@ -153,7 +156,9 @@ def open_source(source: Texts, columns: Columns) -> Iterator[Source]:
         with _open_file(path, columns) as opened:
             yield opened
     else:
-        format, rows = find_kind(source)
+        from .memory import find_format
+
+        format, rows = find_format(source)
         with ExitStack() as stack:
             yield Source(
                 IN_MEMORY, format, io.BytesIO(), iter(()), columns, stack, rows

@@ -7,14 +7,12 @@ from pathlib import Path
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ...messages import InputError, Report, listed
-from ...trees import BracketError, Tree, get_trees
+from ...messages import InputError, Report
+from ...trees import BracketError, Tree
 from ...trees.brackets import parse_numbered_trees
-from ...trees.labels import WRAPPERS, plain_label, split_tags
+from ...trees.labels import plain_label, split_tags
 from ...trees.spans import DEFAULT_KEY, write_constituents
-from ..labels.categories import Gold, Reading
 from ..options import TreeLabels
-from ..review import review_unseen
 
 _NUMBER = re.compile(r"[-+]?[0-9]+")
 
@@ -57,28 +55,6 @@ def read_treebank(
             raise InputError(path, line, "the root of this tree has no label.")
         trees.append((line, root, doc))
     return labels, trees
-
-
-def gold_trees(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
-    """What a parser learns from, or is scored on."""
-    lines, docs, labels = [], [], []
-    for line, doc in numbered:
-        if doc.spans.get(DEFAULT_KEY):
-            try:
-                trees = get_trees(doc)
-            except ValueError as error:
-                raise InputError(reading.path, line, str(error)) from None
-            lines.append(line)
-            docs.append(doc)
-            labels += [node.label for tree in trees for node in tree.constituents]
-    if not (names := sorted(set(labels) - WRAPPERS)):
-        cause = "a parser needs trees with labelled phrases, and there are none."
-        raise InputError(reading.path, None, cause)
-    reading.skip(sorted({line for line, _ in numbered}.difference(lines)), "tree")
-    reading.report(f"Found {len(names):,} phrase label(s): {listed(names)}.")
-    if reading.known:
-        review_unseen([labels], [*reading.known, *WRAPPERS], report=reading.report)
-    return Gold("parser", docs, names, lines)
 
 
 def _first_label(tree: Tree) -> str:

@@ -35,7 +35,7 @@ class TsvReader:
 
     def __iter__(self) -> Iterator[list[str]]:
         ahead, lines = self._ahead, self._lines
-        while line := ahead.popleft() if ahead else next(lines, ""):
+        while line := (ahead.popleft() if ahead else next(lines, "")):
             self.line_num += 1
             cells = self._split(line)
             if self._trim and (line[0] == " " or "\t " in line):

@@ -6,10 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, get_args
 
-from ...messages import InputError
+from ...messages import InputError, option
 from ..files.outputs import atomic_output
+from ..options import not_among
+from .delimited import write_delimited
 from .detection import BINARY
-from .writers import Output, OutputFormat, write_delimited, write_jsonl
+from .jsonl import write_jsonl
+from .output import Output, OutputFormat
 
 STDOUT = Path("<stdout>")
 
@@ -18,18 +21,20 @@ def choose_format(target: Path, asked: str | None) -> str | None:
     """`None` leaves the choice open, which only `STDOUT` does."""
     known = get_args(OutputFormat)
     if asked not in (None, *known):
-        cause = f"--output-format must be one of {', '.join(known)}, but is {asked!r}."
-        raise InputError(target, None, cause)
+        raise InputError(target, None, not_among("output_format", known, asked))
     if target is STDOUT:
         if asked in BINARY:
-            raise InputError(target, None, f"{asked} needs a file. Give --output.")
+            raise InputError(
+                target, None, f"{asked} needs a file. Give {option('output')}."
+            )
         return asked
     if target.is_dir():
         raise InputError(target, None, "this is a folder. Name a file in it.")
     format = asked or target.suffix.lower().removeprefix(".")
     if format not in known:
         cause = f"its name must end in one of .{', .'.join(known)}."
-        raise InputError(target, None, f"{cause} For another, give --output-format.")
+        advice = f"For another, give {option('output_format')}."
+        raise InputError(target, None, f"{cause} {advice}")
     return format
 
 
@@ -47,11 +52,11 @@ def write_output(output: Output, format: str) -> None:
 def _writer(format: str) -> Callable[[BinaryIO, Output], None]:
     # Each of these libraries is slow to import, and few runs need it.
     if format == "parquet":
-        from .write_parquet import write_parquet
+        from .parquet import write_parquet
 
         return write_parquet
     if format == "xlsx":
-        from .write_xlsx import write_xlsx
+        from .xlsx import write_xlsx
 
         return write_xlsx
     if format == "jsonl":

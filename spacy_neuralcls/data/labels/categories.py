@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...components.textcat.targets import WEIGHT_KEY
-from ...messages import InputError, Report, listed
+from ...messages import InputError, Report, listed, option
 from ...trees.spans import DEFAULT_KEY
 from ..limits import MAX_ROWS_TIMES_LABELS
 from ..options import Task
@@ -44,7 +44,10 @@ class Gold(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """`known` is a model's labels, or `None` for a file that is to be trained on."""
+    """What reading one data set depends on.
+
+    `known` is a model's labels, or `None` for data that is to be trained on.
+    """
 
     path: Path
     nlp: Language
@@ -95,7 +98,7 @@ def classes(
     if exclusive:
         reading.skip([r.line for r, cell in pairs if not any(cell.values())], "label")
         pairs = [(row, cell) for row, cell in pairs if any(cell.values())]
-    typed = defaultdict(list)
+    typed: dict[Path | None, list[str]] = defaultdict(list)
     for row, cell in pairs:
         typed[file_of(row.line)] += cell
     spelling = choose_spellings([*typed.values()], reading.spellings, report)
@@ -128,13 +131,14 @@ def classes(
     rows = [row for row, _ in pairs]
     cats = (make_cats(every, sorted(t.labels), exclusive=exclusive) for t in texts)
     docs, lines = _docs(reading, rows, cats), [row.line for row in rows]
-    _rename_phrases(docs, edits)
+    if edits:
+        _rename_phrases(docs, edits)
     task = "textcat" if exclusive else "multilabel"
     return Gold(task, docs, names, lines, separator, positions is not None)
 
 
 def _rename_phrases(docs: list[Doc], edits: Mapping[str, str | None]) -> None:
-    for doc in docs if edits else ():
+    for doc in docs:
         spans = doc.spans.get(DEFAULT_KEY, [])
         for i, span in enumerate(spans):
             if new := edits.get(span.label_):
@@ -153,8 +157,11 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
         spelling = choose_spellings([typed], known, reading.report)
     names = sorted(set(spelling.values()))
     if rows and reading.known and set(names) != set(known):
-        cause = f"the model predicts {listed(known)}, but the file has {listed(names)}."
-        raise InputError(path, None, f"{cause} Choose them with --label-column.")
+        cause = (
+            f"the model predicts {listed(known)}, but the data has {listed(names)}. "
+            f"Choose them with {option('label_columns')}."
+        )
+        raise InputError(path, None, cause)
     kept, cats, lacking = [], [], []
     for row in rows:
         values = {
@@ -177,8 +184,11 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     for name in names:
         low, high = min(row[name] for row in cats), max(row[name] for row in cats)
         if low == high and reading.known is None:
-            cause = f"{listed([name])} is {low:g} in every row, so there is nothing to"
-            raise InputError(path, None, f"{cause} learn. Check --label-column.")
+            cause = (
+                f"{listed([name])} is {low:g} in every row, so there is nothing to "
+                f"learn. Check {option('label_columns')}."
+            )
+            raise InputError(path, None, cause)
         reading.report(f"Found numbers from {low:g} to {high:g} for {listed([name])}.")
     docs = _docs(reading, kept, cats)
     return Gold("regression", docs, names, [row.line for row in kept])

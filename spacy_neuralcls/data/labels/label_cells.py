@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...messages import InputError, Report, listed
+from ...messages import InputError, Report, listed, option
 from ..cells import NUMBER, cell_text
 from ..limits import MAX_LABEL_CHARS
 from ..options import Task
@@ -17,7 +17,7 @@ from ..rows import Row, flag
 from .spellings import fold
 
 USUAL_SEPARATORS = "|;,"
-# These occur inside ordinary labels, so only --task multilabel tries them.
+# These occur inside ordinary labels, so only the task multilabel tries them.
 RARE_SEPARATORS = "\n/+ "
 # The share of the cells' parts that must recur for the cells to be plainly lists.
 CLEAR_SHARE = 0.8
@@ -65,7 +65,8 @@ def read_labels(
             cell = _named(cell.split(separator) if split else [cell])
         if (longest := max(map(len, cell), default=0)) > MAX_LABEL_CHARS:
             cause = f"has {longest:,} characters; the limit is {MAX_LABEL_CHARS:,}"
-            raise InputError(path, row.line, f"a label {cause}. Check --label-column.")
+            advice = f"Check {option('label_columns')}."
+            raise InputError(path, row.line, f"a label {cause}. {advice}")
         named.append(cell)
     edits = edit({name for cell in named for name in cell})
     edited = [_edited(cell, edits) for cell in named] if edits else named
@@ -73,11 +74,12 @@ def read_labels(
     for row, cell, before, after in zip(rows, cells, named, edited, strict=True):
         count = sum(after.values())
         if task == "textcat" and count > 1:
-            cause = f"this row has {count} labels, but textcat takes one. Keep one,"
-            raise InputError(
-                path, row.line, f"{cause} or train with --task multilabel."
+            cause = (
+                f"this row has {count} labels, but textcat takes one. Keep one, or "
+                f"train with {option('task', 'multilabel')}."
             )
-        # A row that loses its label to --drop-label shows nothing about the task.
+            raise InputError(path, row.line, cause)
+        # A row that loses its label to a drop shows nothing about the task.
         if count > 1 or (isinstance(cell, dict) and not any(before.values())):
             single = False
     return Labels(edited, task == "textcat" or (task is None and single), separator)
@@ -133,7 +135,7 @@ def _applies(path: Path, line: int, name: str, value: Any) -> bool:
         found = listed([str(value)])
         cause = f"the value of label {listed([name])} must be 0 or 1, not {found}."
         if NUMBER.fullmatch(str(value).strip()):
-            cause += " To predict numbers, give --task regression."
+            cause += f" To predict numbers, give {option('task', 'regression')}."
         raise InputError(path, line, cause)
     return applies
 
@@ -162,8 +164,9 @@ def _separator(
                 path,
                 None,
                 f"it is not clear whether a cell like {listed(holders, 3)} is one "
-                "label or several. Give --task textcat to keep each cell whole, or "
-                f"--task multilabel to split it at {separator!r}.",
+                f"label or several. Give {option('task', 'textcat')} to keep each cell "
+                f"whole, or {option('task', 'multilabel')} to split it at "
+                f"{separator!r}.",
             )
     return None
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...messages import InputError, Report, listed
+from ...messages import InputError, Report, listed, option
 from ..cells import NUMBER, cell_text
-from ..options import Task
+from ..options import Task, rename_option
 from ..rows import LabelColumns, Row, flag
 
 LEVEL_SEPARATOR = "/"
@@ -54,7 +54,7 @@ def read_positions(
         raise InputError(path, None, cause)
     report(
         f"Read each list of {size} values as one label for each position, '0' to "
-        f"'{size - 1}'. To name them, give --rename-label 0=NAME."
+        f"'{size - 1}'. To name them, give {rename_option('0', 'NAME')}."
     )
     return [
         row._replace(label={str(i): item for i, item in enumerate(items)})
@@ -110,8 +110,8 @@ def read_levels(
             labels = [[_joined(row)] if any(row) else [] for row in cells]
             report(
                 f"Joined {listed(columns)} into one label, such as "
-                f"{listed(max(labels))}. To keep them apart, give --task multilabel "
-                "or, for numbers, regression."
+                f"{listed(max(labels))}. To keep them apart, give "
+                f"{option('task', 'multilabel')} or, for numbers, regression."
             )
         for i, label in zip(positions, labels, strict=True):
             rows[i] = rows[i]._replace(label=label or None)
@@ -133,7 +133,7 @@ def _split(cells: list[str], separator: str | None) -> list[str]:
 
 
 def _hold_names(rows: list[list[str]], known: set[str]) -> bool:
-    """As opposed to 0s and 1s with a few slips, or to measurements."""
+    """Whether the columns hold names, and not measurements or mostly 0s and 1s."""
     if any(all(row) and _joined(row) in known for row in rows):
         return True
     columns = [[cell for cell in column if cell] for column in zip(*rows, strict=True)]

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from ...messages import InputError, Report, listed
-from ..options import NO_OPTIONS, ReadOptions
+from ...messages import InputError, Report, listed, option
+from ..options import NO_OPTIONS, ReadOptions, rename_option, rename_pairs
 
 MAX_REPORTED_SPELLINGS = 20
 # Each level of a joined label may be a number.
@@ -59,7 +59,7 @@ def _written_twice(names: Iterable[str]) -> set[str]:
 
 
 class LabelEdits:
-    """The renames and drops of training, and then those that were asked for."""
+    """Renames and drops: first those of training, then those that were asked for."""
 
     def __init__(self, path: Path, asked: ReadOptions, remembered: ReadOptions) -> None:
         self._path = path
@@ -112,14 +112,17 @@ class LabelEdits:
 
 def _edits(path: Path, options: ReadOptions) -> dict[str, str | None]:
     pairs: list[tuple[str, str | None]] = [
-        *((old.strip(), new.strip()) for old, new in options.rename_labels),
+        *(
+            (old.strip(), new.strip())
+            for old, new in rename_pairs(options.rename_labels)
+        ),
         *((old.strip(), None) for old in options.drop_labels),
     ]
     targets: dict[str, str | None] = {}
     for old, new in pairs:
         if "" in (old, new):
-            cause = "--rename-label OLD=NEW and --drop-label NAME take no empty name."
-            raise InputError(path, None, cause)
+            both = f"{rename_option('OLD', 'NEW')} and {option('drop_labels', 'NAME')}"
+            raise InputError(path, None, f"{both} take no empty name.")
         if targets.setdefault(fold(old), new) != new:
             cause = f"the label {listed([old])} is renamed or dropped twice."
             raise InputError(path, None, cause)

@@ -12,7 +12,7 @@ MULTILABEL_SHARE = 0.05
 
 
 def apply_verdicts(rows: list[Row], task: Task | None, report: Report) -> list[Row]:
-    """Only what was accepted is true. The rows of one text may become one."""
+    """Keep the accepted labels. In multi-label data, a text's rows become one."""
     _report_left_out([row for row in rows if row.answer == "ignore"], "ignore", report)
     rows = [row for row in rows if row.answer != "ignore"]
     questions: dict[str, dict[str, bool]] = defaultdict(dict)
@@ -22,7 +22,9 @@ def apply_verdicts(rows: list[Row], task: Task | None, report: Report) -> list[R
             answers[name] = answers.get(name, True) and row.answer == "accept"
     names = {name for answers in questions.values() for name in answers}
     merge = task == "multilabel" or (task is None and _is_multilabel(questions, names))
-    kept, rejected, merged = [], [], set()
+    kept: list[Row] = []
+    rejected: list[Row] = []
+    merged: set[str] = set()
     for row in rows:
         if not (name := _asked_label(row)):
             (rejected if row.answer == "reject" else kept).append(row)

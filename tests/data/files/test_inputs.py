@@ -61,7 +61,7 @@ def test_what_a_folder_leaves_out(folder):
 
 def test_format_names_the_files_of_a_folder(folder):
     files = {"part-0": FIRST, "part-1": "text,label\nc,y\n", "_SUCCESS": ""}
-    with pytest.raises(ValueError, match=r"part-0: .* Give --format"):
+    with pytest.raises(ValueError, match=r"part-0: .* Give `format`"):
         folder(files)
     assert len(folder(files, format="csv").docs) == 3
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from spacy_neuralcls import __main__ as entry
+from spacy_neuralcls.data.files import drafts
 from spacy_neuralcls.data.files.drafts import DRAFT_PREFIX, draft_folder
 from spacy_neuralcls.data.files.outputs import (
     atomic_folder,
@@ -23,7 +24,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 WRITER = """
 import sys
 from pathlib import Path
-from spacy_neuralcls.data.outputs import atomic_output
+from spacy_neuralcls.data.files.outputs import atomic_output
 with atomic_output(Path(sys.argv[1])) as draft:
     draft.write_text("private")
     print(flush=True)
@@ -32,7 +33,7 @@ with atomic_output(Path(sys.argv[1])) as draft:
 KILLED_WHILE_SWAPPING = """
 import os, sys
 from pathlib import Path
-from spacy_neuralcls.data.outputs import replace_outputs
+from spacy_neuralcls.data.files.outputs import replace_outputs
 rename = Path.rename
 def die_at_the_second(source, target):
     if source.parent.name == "new" and source.name == "b":
@@ -102,6 +103,16 @@ def test_a_later_run_removes_a_dead_draft_and_spares_a_live_one(tmp_path):
         assert [Path(name).name for name in held] == ["live.csv"]
     names = {path.name for path in tmp_path.iterdir()}
     assert names == {"live.csv", f"{DRAFT_PREFIX}mine"}
+
+
+def test_a_large_folder_is_searched_for_dead_drafts_once(tmp_path, monkeypatch):
+    searches = []
+    monkeypatch.setattr(drafts, "MAX_SEARCHED_AGAIN", 2)
+    monkeypatch.setattr(drafts, "remove_dead_drafts", searches.append)
+    for name in "abcdefgh":
+        with atomic_output(tmp_path / name) as draft:
+            draft.touch()
+    assert len(searches) == 4
 
 
 def test_a_kill_between_two_renames_is_undone_by_the_next_run(tmp_path):

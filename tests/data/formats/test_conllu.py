@@ -45,7 +45,7 @@ def test_xpos(read):
 
 
 def test_a_file_without_tags_names_the_option(read):
-    with pytest.raises(ValueError, match=r"no word has a tag in UPOS\. Try --xpos"):
+    with pytest.raises(ValueError, match=r"no word has a tag in UPOS\. Try xpos=True"):
         read("a.conllu", "1 go _ _ VB _ _ _ _ _".replace(" ", "\t"))
 
 
@@ -79,11 +79,11 @@ def test_errors(read, old, new, message):
     st.sampled_from(range(10)),
     st.sampled_from(["_", "0", "2", "-1", "3-2", "=", "A=b|A=c", "POS=x", "\xa0", "X"]),
 )
-def test_a_damaged_field_is_refused_or_loses_no_word(read, line, field, value):
+def test_a_damaged_field_is_refused_or_loses_no_word(load, line, field, value):
     rows = [row.split("\t") for row in SAMPLE.split("\n")]
     rows[line][field] = value
     try:
-        docs = read("a.conllu", "\n".join(map("\t".join, rows))).docs
+        docs = load("a.conllu", "\n".join(map("\t".join, rows))).docs
     except InputError as error:
         outcome = str(error)
         assert "a.conllu, line " in outcome

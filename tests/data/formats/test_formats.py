@@ -177,7 +177,7 @@ def test_a_docbin_shows_its_task_and_keeps_its_annotation(
 
 
 def test_a_docbin_of_numbers_tags_or_nothing(load, english):
-    with pytest.raises(InputError, match=r"line 2: .*--task regression"):
+    with pytest.raises(InputError, match=r"line 2: .*task='regression'"):
         load("a.spacy", docbin(english.vocab, {"s": 1}, {"s": 0.5}))
     assert load("a.spacy", None, task="regression").docs[1].cats == {"s": 0.5}
     scale = docbin(english.vocab, {"0": 1, "4": 0}, {"0": 0, "4": 1})

@@ -56,5 +56,5 @@ def test_half_an_emoji_or_a_null_costs_no_row(read):
 
 
 def test_a_missing_key_lists_those_found(read):
-    with pytest.raises(ValueError, match=r"among 'text', 'a', 'b'.*--label-column"):
+    with pytest.raises(ValueError, match=r"among 'text', 'a', 'b'.*`label_columns`"):
         read("a.jsonl", '{"text": "a", "a": "x", "b": "y"}')

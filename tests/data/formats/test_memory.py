@@ -4,21 +4,26 @@ import json
 import pickle
 from collections import namedtuple
 from itertools import count, islice
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
 
 from spacy_neuralcls.components.textcat.targets import WEIGHT_KEY
+from spacy_neuralcls.data.columns import Columns
 from spacy_neuralcls.data.convert import convert
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.data.files.inputs import input_files, whole_name
 from spacy_neuralcls.data.formats import memory, screening
-from spacy_neuralcls.data.formats.reading import read_texts
+from spacy_neuralcls.data.formats.output import Added, Output
+from spacy_neuralcls.data.formats.reading import open_source, read_texts
+from spacy_neuralcls.data.formats.writing import write_output
 from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.messages import InputError, silent
 
@@ -47,6 +52,7 @@ SHAPES = {
     "zip": lambda: zip(*COLUMNS.values(), strict=True),
     "named tuples": lambda: [Review(**row) for row in DICTS],
     "array": lambda: np.array(PAIRS, dtype=object),
+    "record array": lambda: pd.DataFrame(DICTS)[["label", "text"]].to_records(),
     "columns": lambda: COLUMNS,
     "columns of arrays": lambda: {
         "text": pa.array(COLUMNS["text"]),
@@ -92,6 +98,17 @@ def test_rows_give_the_dataset_of_a_file(tmp_path, dataset, shape):
     assert "no text: row 2." in data.said
     assert "no label: row 3." in data.said
     assert texts(SHAPES[shape]()) == texts(tmp_path / "a.jsonl")
+
+
+@pytest.mark.parametrize("shape", ["dicts", "pandas types", "arrow", "polars"])
+def test_rows_can_be_written_with_a_new_column(tmp_path, shape):
+    columns = Columns(ReadOptions(), ReadOptions(), labelled=False)
+    with open_source(SHAPES[shape](), columns) as source:
+        table = source.table(silent)
+        chunk = [(record, ["x"]) for record in table.records]
+        output = Output(tmp_path / "a.parquet", table, [Added("new", str)], [chunk])
+        write_output(output, "parquet")
+    assert pq.read_table(output.path).to_pydict() == {**COLUMNS, "new": ["x"] * 6}
 
 
 def test_every_missing_value_is_an_empty_cell(dataset):
@@ -176,6 +193,7 @@ def test_the_row_limit_holds_in_memory(dataset, monkeypatch):
         (iter([]), "there are no rows"),
         (pd.DataFrame(columns=["text", "label"]), "there are no rows"),
         (pd.Series(["a", "b"]), "there is no label column among 'text'"),
+        (iter([Path("a.csv")]), "expected rows, found paths"),
         (3, "expected a path, .* found int"),
     ],
 )

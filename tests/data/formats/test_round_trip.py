@@ -6,8 +6,8 @@ import pytest
 
 from spacy_neuralcls.data.cells import Record, Table
 from spacy_neuralcls.data.columns import Columns
+from spacy_neuralcls.data.formats.output import Added, Output
 from spacy_neuralcls.data.formats.reading import open_source
-from spacy_neuralcls.data.formats.writers import Added, Output
 from spacy_neuralcls.data.formats.writing import write_output
 from spacy_neuralcls.data.options import NO_OPTIONS
 

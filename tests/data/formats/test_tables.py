@@ -54,9 +54,10 @@ def test_variants_read_as_the_clean_file(read, name, variant):
     st.lists(st.text('a ,;|\t\n"\\\u2028', max_size=6), min_size=1, max_size=4),
     st.sampled_from(",;\t|"),
 )
-def test_whatever_a_csv_writer_writes_is_read_back(read, texts, delimiter):
+def test_whatever_a_csv_writer_writes_is_read_back(load, texts, delimiter):
     rows = [(f"<{text}>", "x") for text in texts]
-    assert read("a.csv", table(rows, delimiter=delimiter)).rows == rows
+    data = load("a.csv", table(rows, delimiter=delimiter), known_labels=())
+    assert [(doc.text, *doc.cats) for doc in data.docs] == rows
 
 
 def test_a_huge_cell_with_line_breaks(read):
@@ -68,7 +69,7 @@ def test_a_huge_cell_with_line_breaks(read):
     "encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32-le"]
 )
 def test_other_encodings_are_named_not_guessed(read, encoding):
-    with pytest.raises(ValueError, match=r"a\.csv, line [12]: .*--encoding"):
+    with pytest.raises(ValueError, match=r"a\.csv, line [12]: .*encoding='"):
         read("a.csv", CLEAN.encode(encoding))
     assert read("a.csv", CLEAN.encode(encoding), encoding=encoding).rows == ROWS
 
@@ -105,7 +106,7 @@ def test_a_header_may_have_many_lines(load):
 
 def test_russian_utf16_without_a_mark_is_not_taken_for_damage(read):
     text = "\n".join(["текст,метка", "привет,да"])
-    with pytest.raises(ValueError, match="--encoding"):
+    with pytest.raises(ValueError, match="encoding='"):
         read("a.csv", text.encode("utf-16-le"))
 
 
@@ -122,8 +123,8 @@ def test_columns_can_be_chosen(read):
         ('text,label\n"open,y\n"b",z\n', {}, "line 2: a quote opens"),
         ('text,label\n"a\nb",x\nc, d,y\n', {}, "line 4: expected 2 cells.* found 3"),
         ("Title\ntext,label\nalone\n", {}, "line 3: expected 2 cells.* found 1"),
-        ("Title\ntext,lable,day\na,x,mon\n", {}, "line 2: .*'lable'.*--label-column"),
-        ("text;lable;day\na;x;mon\n", {}, "line 1: .*'text', 'lable'.*--label-column"),
+        ("Title\ntext,lable,day\na,x,mon\n", {}, "line 2: .*'lable'.*`label_columns`"),
+        ("text;lable;day\na;x;mon\n", {}, "line 1: .*'text', 'lable'.*`label_columns`"),
         (CLEAN, {"text_columns": "txet"}, "no column 'txet' among 'text', 'label'"),
         (CLEAN, {"text_columns": "label", "label_columns": "Label"}, "chosen twice"),
         ("text,topic,class\na,x,y\n", {}, "'topic', 'class' could each be"),

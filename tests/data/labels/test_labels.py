@@ -91,8 +91,8 @@ def test_one_text_with_different_labels(read):
 
 def test_unspaced_text_names_the_language_option(read):
     content = "text,label\n我的包裹还没有到,x\n"
-    assert "--lang zh" in read("a.csv", content).said
+    assert "lang='zh'" in read("a.csv", content).said
     result = read("a.csv", content, lang="zh")
-    assert "--lang" not in result.said
+    assert "lang=" not in result.said
     assert len(result.docs[0]) == 8
-    assert "--lang" not in read("a.csv", "text,label\nI flew to 北京,x\n").said
+    assert "lang=" not in read("a.csv", "text,label\nI flew to 北京,x\n").said

@@ -1,7 +1,6 @@
-"""Writing a table again, chunk by chunk, with columns added."""
+"""What every writer is given: a table in chunks, with columns added."""
 
 import base64
-import csv
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,8 +11,6 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ...messages import printable
 from ..cells import Numeral, Record, Table
-from .escapes import NULL_MASK, escape_formula
-from .tsv import quote_all
 
 OutputFormat = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
 
@@ -30,7 +27,7 @@ class Added(NamedTuple):
             return value
         # Joined, a label that holds the separator would be read back as two.
         if self.separator.strip() and any(self.separator in item for item in value):
-            return _json(value)
+            return as_json(value)
         return self.separator.join(value)
 
 
@@ -97,63 +94,18 @@ def _number(numeral: Numeral) -> int | float | str:
 
 def as_text(cell: Any) -> str:
     if isinstance(cell, list | dict | bool):
-        return _json(typed(cell))
+        return as_json(typed(cell))
     if isinstance(cell, bytes):
         return base64.b64encode(cell).decode()
     missing = cell is None or (isinstance(cell, float) and math.isnan(cell))
     return "" if missing else str(cell)
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=as_text)
 
 
-class _Lines(list[str]):
-    def write(self, row: str) -> None:
-        # With "\n" as its line ending, `csv` would not quote a cell that has "\r".
-        self.append(row.removesuffix("\r\n"))
-
-
-def write_delimited(file: BinaryIO, output: Output, *, tsv: bool) -> None:
-    def write(rows: Iterable[Sequence[Any]]) -> None:
-        lines = _Lines()
-        writer = csv.writer(lines, delimiter="\t" if tsv else ",")
-        for row in rows:
-            cells = [escape_formula(as_text(c)).replace("\0", NULL_MASK) for c in row]
-            if tsv and _could_pass_for_rows(cells):
-                lines.append(quote_all(cells))
-            else:
-                writer.writerow(cells)
-        _write_lines(file, [line.replace(NULL_MASK, "\0") for line in lines])
-
-    write([output.names])
-    for chunk in output.chunks:
-        write(output.flat_rows(chunk))
-
-
-def _could_pass_for_rows(cells: list[str]) -> bool:
-    text = "".join(cells)
-    return "\t" in text and ("\n" in text or "\r" in text)
-
-
-def write_jsonl(file: BinaryIO, output: Output) -> None:
-    keys = output.keys()
-    added_keys = keys[len(output.table.names) :]
-
-    def line(record: Record, values: Sequence[Any]) -> str:
-        if not isinstance(record.origin, str):
-            cells = [*output.cells(record), *values]
-            return _json(dict(zip(keys, map(typed, cells), strict=True)))
-        # The object's own source keeps its keys and numbers as they were typed.
-        added = _json(dict(zip(added_keys, map(typed, values), strict=True)))
-        start = record.origin.removesuffix("}").rstrip()
-        return added if start == "{" else f"{start}, {added[1:]}"
-
-    for chunk in output.chunks:
-        _write_lines(file, [line(*pair) for pair in chunk])
-
-
-def _write_lines(file: BinaryIO, lines: list[str]) -> None:
+def write_lines(file: BinaryIO, lines: list[str]) -> None:
     text = "".join(f"{line}\n" for line in lines)
     file.write((printable(text) if file.isatty() else text).encode())
     file.flush()
