@@ -23,6 +23,7 @@ from spacy_neuralcls.batch.predict_folder import predict_folder
 from spacy_neuralcls.cli import app
 from spacy_neuralcls.data.files import drafts
 from spacy_neuralcls.data.formats import writing as targets
+from tests.runtime import random_models
 from tests.support import pipelines
 
 TEXTS = ["my parcel", "", "the invoice again", "new password"]
@@ -258,52 +259,73 @@ def test_the_command_refuses(model, source, monkeypatch, arguments, cause):
 
 
 CODE = """
-import os, pathlib, time
 import spacy
 
-@spacy.registry.callbacks("test_traps")
-def make_traps():
-    def add_traps(nlp):
-        from spacy_neuralcls.batch.answers import Answerer
+@spacy.registry.callbacks("test_folder_code")
+def make_callback():
+    return lambda nlp: nlp
+"""
 
-        def answer(self, texts, call=Answerer.__call__):
-            if "die" in texts:
-                os._exit(1)
-            if "wait" in texts:
-                pathlib.Path(__file__).with_name("pid").write_text(str(os.getpid()))
-                time.sleep(600)
-            return call(self, texts)
 
-        Answerer.__call__ = answer
-        return nlp
+def test_the_commands_options_reach_a_worker(model, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    nlp = spacy.load(model)
+    nlp.config["nlp"]["after_pipeline_creation"] = {"@callbacks": "test_folder_code"}
+    nlp.to_disk("custom")
+    (tmp_path / "mine.py").write_text(CODE)
+    (source / "0.csv").write_text("a,b\n1,2\n")
+    arguments = "--code mine.py predict custom in -o out --workers 1 --top-k 1"
+    errors = CliRunner().invoke(app, arguments.split()).stderr
+    assert "Wrote 9 row(s) in 3 part(s)" in errors
+    assert "top_1_label" in (tmp_path / "out" / "a.csv").read_text()
+    # The worker's own message spells the option as a flag.
+    assert "--text-column" in errors
 
-    return add_traps
+
+TRAPS = """
+import os, pathlib, time
+from spacy_neuralcls.batch.answers import Answerer
+
+def answer(self, texts, call=Answerer.__call__):
+    pid = pathlib.Path(__file__).with_name("pid")
+    if "die" in texts:
+        os._exit(1)
+    if "wait" in texts and not pid.exists():
+        pid.with_suffix(".new").write_text(str(os.getpid()))
+        pid.with_suffix(".new").rename(pid)
+        time.sleep(600)
+    return call(self, texts)
+
+Answerer.__call__ = answer
 """
 
 
 @pytest.fixture
-def command(model, source, tmp_path):
-    """The model needs --code. The text "die" kills a worker, and "wait" blocks it."""
-    nlp = spacy.load(model)
-    nlp.config["nlp"]["after_pipeline_creation"] = {"@callbacks": "test_traps"}
-    nlp.to_disk(tmp_path / "custom")
-    (tmp_path / "mine.py").write_text(CODE)
-    arguments = "--code mine.py predict custom in -o out --workers 1"
+def model_file(tmp_path, monkeypatch):
+    """In new processes, the text "die" kills a worker, and "wait" blocks one once.
+
+    With a model's file, they start without importing spaCy.
+    """
+    (tmp_path / "sitecustomize.py").write_text(TRAPS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    path = tmp_path / "model.ncls"
+    path.write_bytes(random_models.to_bytes(random_models.contents(0)))
+    return path
+
+
+@pytest.fixture
+def command(model_file):
+    arguments = f"predict {model_file.name} in -o out --workers 1"
     return [sys.executable, "-m", "spacy_neuralcls", *arguments.split()]
 
 
 def test_a_part_that_kills_its_worker_fails_alone(command, source, tmp_path):
     write(source / "0.csv", ["die"])
-    (source / "1.csv").write_text("a,b\n1,2\n")
-    command += ["--top-k", "1"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
     assert "Wrote 9 row(s) in 3 part(s)" in result.stderr
     assert "0.csv: its worker died" in result.stderr
     assert "Traceback" not in result.stderr
-    # The options, and their spelling in messages, reach the worker.
-    assert "top_1_label" in (tmp_path / "out" / "a.csv").read_text()
-    assert "--text-column" in result.stderr
     assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
 
 
@@ -332,27 +354,28 @@ def test_a_signal_stops_the_workers_cleanly(command, source, tmp_path, send, nam
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
-def test_a_killed_worker_loses_no_row(model, tmp_path):
+def test_a_killed_worker_loses_no_row(model_file, tmp_path):
     source, output = tmp_path / "in", tmp_path / "out"
     source.mkdir()
     for i in range(4):
-        write(source / f"{i}.csv", TEXTS * 2000)
+        write(source / f"{i}.csv", [*TEXTS * 300, "wait"])
     cluster = LocalCluster(
-        n_workers=2,
+        n_workers=1,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
     )
     with cluster, Client(cluster) as client, ThreadPoolExecutor() as pool:
-        job = pool.submit(run, model, source, scheduler=cluster.scheduler_address)
-        while not any(output.glob(".neuralcls-draft-*")) and not job.done():
-            time.sleep(0.005)
-        busy = next(worker for worker, keys in client.processing().items() if keys)
-        os.kill(client.run(os.getpid, workers=[busy])[busy], signal.SIGKILL)
-        assert job.result()[0] == 4 * 8000
+        job = pool.submit(run, model_file, source, scheduler=cluster.scheduler_address)
+        while not (tmp_path / "pid").exists() and not job.done():
+            time.sleep(0.05)
+        # The part's first chunk is in its draft by now.
+        assert any(output.glob(f"{drafts.DRAFT_PREFIX}*"))
+        os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
+        assert job.result()[0] == 4 * 1201
         loads = client.run(lambda: parts._load.cache_info().misses)
     assert max(loads.values()) == 1
-    predict(model, source / "0.csv", tmp_path / "one.csv")
+    predict(model_file, source / "0.csv", tmp_path / "one.csv")
     assert sorted(os.listdir(output)) == [".neuralcls", *sorted(os.listdir(source))]
     for part in output.glob("*.csv"):
         assert part.read_bytes() == (tmp_path / "one.csv").read_bytes()

@@ -24,9 +24,17 @@ LEFT = "(ROOT (S (NP (DT the) (NN bus)) (VP (VBD left)) (. .)))"
 WAIT = "(ROOT (S (VP (VB Wait))))"
 
 
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pipelines")
+    treebank.parser().to_disk(folder / "parser")
+    spacy.blank("en").to_disk(folder / "blank")
+    return folder
+
+
 @pytest.fixture
-def parser(tmp_path):
-    treebank.parser().to_disk(tmp_path / "parser")
+def parser(saved, tmp_path):
+    shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
     return "parser"
 
 
@@ -77,7 +85,7 @@ def test_gold_tokens_are_scored_with_the_vectors(task, sentiment, monkeypatch):
 
 
 def test_arguments_of_the_wrong_kind_are_named(parser):
-    doc = spacy.load(parser)("the bus left.")
+    doc = treebank.parser()("the bus left.")
     for call, cause in [
         (lambda: next(parse(parser, "the bus")), "one string"),
         (lambda: draw_parses(parser, ["the bus"], "tree.png"), "end in .svg"),
@@ -141,7 +149,6 @@ def test_parse_prints_brackets_or_draws(parser):
     ],
 )
 def test_misuse_is_named(parser, command, message):
-    spacy.blank("en").to_disk("blank")
     Path("t.ptb").write_text(treebank.brackets(24))
     Path("flat.ptb").write_text("(ROOT (A a) (B b))")
     Path("long.txt").write_text("a b\n" * 2501)

@@ -18,6 +18,7 @@ from spacy_neuralcls.prediction.explain import explain
 from spacy_neuralcls.prediction.predictor import Predictor
 from spacy_neuralcls.runtime.model import Model
 from spacy_neuralcls.shipping.export import export
+from spacy_neuralcls.training import schedule
 from tests.saved.record import TEXTS as RECORDED
 from tests.support import pipelines
 from tests.support.commands import neuralcls, write_csv
@@ -32,6 +33,12 @@ FORMS = [
     PLAIN.replace("'", "\u2019").replace('"', "\u201d"),
     "\ufeff " + PLAIN.replace(" ", " \xa0").replace("par", "par\xad") + "\r\n",
 ]
+
+
+@pytest.fixture
+def few_steps(short_runs, monkeypatch):
+    """For tests that compare routes, and need no accuracy."""
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 4)
 
 
 def save_vectors(name="vectors"):
@@ -55,7 +62,7 @@ def one_by_one(nlp, texts):
     ("arch", "task"),
     [("bilstm", "textcat"), ("cnn", "multilabel"), ("mlp", "regression")],
 )
-def test_one_answer_by_every_route_and_for_every_form(short_runs, arch, task):
+def test_one_answer_by_every_route_and_for_every_form(few_steps, arch, task):
     write_csv("data.csv", multi_label=task == "multilabel")
     if task == "regression":
         rows = (
@@ -230,7 +237,7 @@ def test_a_file_never_stands_in_for_another_pipeline(trained_folder):
     assert not Path("model/model.ncls").exists()
 
 
-def test_vectors_are_kept_on_request_and_through_continuing(short_runs):
+def test_vectors_are_kept_on_request_and_through_continuing(few_steps):
     flags = "--vectors", save_vectors()
     neuralcls("train", write_csv("data.csv"), "-o", "all", *flags, "--all-vectors")
     assert spacy.load("all/model-best").vocab["café"].has_vector

@@ -38,6 +38,13 @@ def model(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def small_copy(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shrunk") / "small"
+    shrink(model, folder)
+    return folder
+
+
 def test_quantizing_is_off_by_half_a_step_and_then_stays_put():
     array = table() * np.logspace(-6, 6, len(WORDS), dtype="f")[:, None]
     array[3] = 0
@@ -78,12 +85,12 @@ def test_the_copy_is_smaller_and_answers_alike(model, tmp_path):
     np.testing.assert_allclose(small("invoice").vector, table()[-2], atol=0.02)
 
 
-def test_saving_the_copy_again_changes_neither_size_nor_scores(model, tmp_path):
-    shrink(model, tmp_path / "a", report=lambda _: None)
-    small = spacy.load(tmp_path / "a")
+def test_saving_the_copy_again_changes_neither_size_nor_scores(small_copy, tmp_path):
+    small = spacy.load(small_copy)
     small.to_disk(tmp_path / "b")
     for name in ("vocab/vectors", "neural_textcat/model"):
-        assert len({(tmp_path / x / name).stat().st_size for x in "ab"}) == 1
+        size = (small_copy / name).stat().st_size
+        assert (tmp_path / "b" / name).stat().st_size == size
     again = pipelines.scores(spacy.load(tmp_path / "b"), TEXTS)
     np.testing.assert_allclose(again, pipelines.scores(small, TEXTS), atol=1e-5)
 
@@ -99,11 +106,10 @@ def test_both_are_scored_on_rows_that_can_be_read_once(model, tmp_path):
     assert before.score == after.score == 0.75
 
 
-def test_a_new_model_reads_the_copys_vectors(model, tmp_path):
-    shrink(model, tmp_path / "a", report=lambda _: None)
-    config = make_config(Recipe(vectors=str(tmp_path / "a")), "textcat", Size())
+def test_a_new_model_reads_the_copys_vectors(small_copy):
+    config = make_config(Recipe(vectors=str(small_copy)), "textcat", Size())
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    load_vectors_into_model(nlp, tmp_path / "a")
+    load_vectors_into_model(nlp, small_copy)
     np.testing.assert_allclose(nlp.vocab.get_vector("w0"), table()[0], atol=0.02)
 
 
