@@ -1,5 +1,6 @@
 """The shipped configs, through spaCy's own training."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -9,24 +10,33 @@ from spacy.cli.train import train
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
-from tests.support.pipelines import FILLERS, TEXT_ONLY, write_corpus
+from scripts import make_configs
+from spacy_neuralcls.training.init_config import init_config
+from tests.support.pipelines import ENCODERS, FILLERS, TEXT_ONLY, write_corpus
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 PARSER_CONFIG = CONFIGS / "textcat_treelstm_parser.cfg"
 METRICS = {"textcat": "cats_micro_f", "tagger": "tag_acc"}
 
 
-@pytest.fixture
-def run(tmp_path):
-    """Trains a config briefly on tiny data, and returns the folder of model-best."""
-    paths = {
-        "paths.train": str(write_corpus(tmp_path / "train.spacy", count=96)),
-        "paths.dev": str(write_corpus(tmp_path / "dev.spacy", seed=1)),
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    return {
+        "paths.train": str(write_corpus(folder / "train.spacy", count=48)),
+        "paths.dev": str(write_corpus(folder / "dev.spacy", seed=1)),
     }
 
+
+@pytest.fixture
+def run(paths, tmp_path):
+    """Trains a config briefly, with a small table, and returns its model-best."""
+
     def run(config, **overrides):
-        short = {"training.max_steps": 60, "training.eval_frequency": 30}
-        train(config, tmp_path / "out", overrides=paths | short | overrides)
+        short = {"training.max_steps": 30, "training.eval_frequency": 30}
+        sections = re.findall(r'\[(.*)\]\n.*\.Embed\.v\d"', config.read_text("utf-8"))
+        small = {f"{section}.rows": 500 for section in sections}
+        train(config, tmp_path / "out", overrides=paths | short | small | overrides)
         return tmp_path / "out" / "model-best"
 
     return run
@@ -48,23 +58,43 @@ def parser(tmp_path_factory):
     return str(folder)
 
 
-@pytest.mark.parametrize(("task", "lang"), [("textcat", "de"), ("tagger", "xx")])
+def test_the_configs_are_those_that_the_recipe_gives():
+    shipped = {path.name: path.read_text("utf-8") for path in CONFIGS.glob("*.cfg")}
+    assert shipped == make_configs.files(), "Run: python scripts/make_configs.py"
+
+
+def test_the_default_config_trains_the_default_model(run):
+    config = spacy.util.load_config(CONFIGS / "default.cfg")
+    filled = spacy.util.load_model_from_config(config, auto_fill=True).config
+    assert filled.interpolate() == init_config().interpolate()
+    nlp = spacy.load(run(CONFIGS / "default.cfg"))
+    assert nlp.meta["performance"]["cats_accuracy"] > 0.85
+
+
+@pytest.mark.parametrize(
+    ("encoder", "task", "lang"),
+    [(encoder, "textcat", "de") for encoder in ENCODERS]
+    + [(encoder, "tagger", "xx") for encoder in ENCODERS if encoder not in TEXT_ONLY],
+)
 def test_model_best_gives_the_score_that_training_reported(
-    run, encoder, task, lang, tmp_path
+    run, paths, encoder, task, lang
 ):
-    if task == "tagger" and encoder in TEXT_ONLY:
-        pytest.skip(f"{encoder} has no state for a token")
     best = run(CONFIGS / f"{task}_{encoder.lower()}.cfg", **{"nlp.lang": lang})
     nlp = spacy.load(best)
-    score = nlp.evaluate(list(Corpus(tmp_path / "dev.spacy")(nlp)))[METRICS[task]]
+    score = nlp.evaluate(list(Corpus(paths["paths.dev"])(nlp)))[METRICS[task]]
     assert nlp.lang == lang
     assert score == pytest.approx(nlp.meta["performance"][METRICS[task]])
     assert score > 0.85
 
 
 def test_a_textcat_config_switches_to_multilabel(run, tmp_path):
-    write_corpus(tmp_path / "train.spacy", count=96, multi_label=True)
-    overrides = {"components.textcat.factory": "textcat_multilabel"}
+    corpus = write_corpus(tmp_path / "train.spacy", count=96, multi_label=True)
+    overrides = {
+        "paths.train": str(corpus),
+        "components.textcat.factory": "textcat_multilabel",
+        "training.max_steps": 60,
+        "training.eval_frequency": 60,
+    }
     nlp = spacy.load(run(CONFIGS / "textcat_cnn.cfg", **overrides))
     cats = nlp("my parcel invoice").cats
     assert {label for label in cats if cats[label] > 0.5} == {"delivery", "billing"}
@@ -77,8 +107,6 @@ def test_divergence_stops_training_and_leaves_no_nan_model(run, encoder, tmp_pat
         "training.optimizer.learn_rate": {"@schedules": "compounding.v1", **rates},
         "training.eval_frequency": 1,
     }
-    embed = "embed.beside" if encoder == "CharCNN" else "embed"
-    overrides[f"components.textcat.model.{embed}.rows"] = 100
     with pytest.raises(ValueError, match="learn_rate"):
         run(CONFIGS / f"textcat_{encoder.lower()}.cfg", **overrides)
     cats = spacy.load(tmp_path / "out" / "model-best")("late parcel").cats

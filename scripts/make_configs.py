@@ -1,0 +1,268 @@
+"""Write configs/ from the recipe of `neuralcls train`.
+
+Run it after a change to the recipe: python scripts/make_configs.py
+
+default.cfg is the recipe itself. The others take their networks, dropout and optimizer
+from it, but keep the `.v1` layers and the schedules that they were measured with.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy.util import set_dot_to_object
+
+from spacy_neuralcls.data.options import Task
+from spacy_neuralcls.training.archs import TUNING, Arch
+from spacy_neuralcls.training.recipe import Recipe, make_config
+from spacy_neuralcls.training.schedule import Size
+
+FOLDER = Path(__file__).parent.parent / "configs"
+NOTICE = "Written by scripts/make_configs.py. To change it, edit a copy."
+
+Block = dict[str, Any]
+
+SENTENCE_SCORES = ("sents_f", "sents_p", "sents_r")
+# Where a config differs from the others of its task, and from the recipe.
+EXCEPTIONS: dict[str, Block] = {
+    "textcat_mlp": {
+        "components.textcat.model.embed.word_pairs": True,
+        "training.max_steps": 5000,
+    },
+    "textcat_perceptron": {
+        "training.max_steps": 5000,
+        "training.max_epochs": 12,
+        "training.eval_frequency": 100,
+        "training.patience": 0,
+        "training.batcher": {
+            "@batchers": "spacy.batch_by_sequence.v1",
+            "size": 64,
+            "get_length": None,
+        },
+    },
+    "textcat_recursive": {
+        "training.dropout": 0.4,
+        "training.optimizer.learn_rate": 0.002,
+    },
+    "textcat_transformer": {"training.max_steps": 4000},
+    "tagger_charcnn": {"training.dropout": 0.25, "training.max_steps": 5000},
+    "tagger_cnn": {"training.optimizer.learn_rate": 0.002},
+    "tagger_recursive": {"training.optimizer.learn_rate": 0.002},
+}
+
+
+def change(config: Block, settings: Block) -> Block:
+    """Apply settings that are named as on the command line of `spacy train`."""
+    for name, value in settings.items():
+        set_dot_to_object(config, name, value)  # type: ignore[arg-type]
+    return config
+
+
+def with_v1_layers(block: Block) -> Block:
+    """The same network in `.v1` layers, which read texts as they are written."""
+    block = {
+        key: with_v1_layers(value) if isinstance(value, dict) else value
+        for key, value in block.items()
+        if key != "normalize"
+    }
+    name = block.get("@architectures", "")
+    if name.startswith("spacy_neuralcls.Embed."):
+        block = {}
+    if name.startswith("spacy_neuralcls."):
+        block["@architectures"] = name.replace(".v2", ".v1")
+    return block
+
+
+def from_recipe(arch: Arch, task: Task, *, phrases: bool = False) -> Block:
+    """The recipe with `.v1` layers, spaCy's tokenizer and logger, and every vector."""
+    config = make_config(Recipe(arch=arch, phrases=phrases), task, Size()).copy()
+    config["components"] = with_v1_layers(config["components"])
+    del config["nlp"]["tokenizer"], config["initialize"]["after_init"]
+    del config["training"]["logger"]
+    config["corpora"]["train"].pop("augmenter", None)
+    for corpus in config["corpora"].values():
+        corpus.pop("gold_preproc", None)
+    for key in ("annotating_components", "frozen_components"):
+        if not config["training"][key]:
+            del config["training"][key]
+    if "tree_builder" in config["components"]:
+        config["components"]["tree_builder"]["source"] = "balanced"
+    return change(config, {"training.batcher.size": 600})
+
+
+def use_components(config: Block, components: Block) -> None:
+    config["nlp"]["pipeline"] = [*components]
+    config["components"] = components
+
+
+def stock(arch: Arch, task: Task) -> Block:
+    """A network in spaCy's own `textcat` or `tagger`."""
+    config = from_recipe(arch, task)
+    components = config["components"]
+    _, trained = components.popitem()
+    components[task] = {"factory": task, "model": trained["model"]}
+    use_components(config, components)
+    del config["nlp"]["batch_size"]
+    training = config["training"]
+    training |= {"max_steps": 3000, "eval_frequency": 250, "patience": 1000}
+    training["score_weights"] = {"cats_score": 0.0, "cats_micro_f": 1.0}
+    if task == "tagger":
+        training |= {"eval_frequency": 500, "score_weights": {"pos_acc": None}}
+    return change(config, EXCEPTIONS.get(f"{task}_{arch}", {}))
+
+
+def read_trees_from(config: Block, sources: Block, scores: tuple[str, ...]) -> Block:
+    """Replace the balanced trees with those of `sources`, which `scores` measure."""
+    del config["components"]["tree_builder"]
+    use_components(config, sources | config["components"])
+    training = config["training"]
+    training["annotating_components"] = [*sources]
+    training["frozen_components"] = [x for x in sources if "factory" not in sources[x]]
+    training["score_weights"] |= dict.fromkeys(scores + SENTENCE_SCORES)
+    return config
+
+
+def over_dependencies() -> Block:
+    config = change(stock("treelstm", "textcat"), {"paths.parser": "en_core_web_sm"})
+    sources = {
+        "parser": {"source": "${paths.parser}", "replace_listeners": ["model.tok2vec"]},
+        "tree_builder": {"factory": "tree_builder", "source": "dependencies"},
+    }
+    return read_trees_from(config, sources, ("dep_uas", "dep_las", "dep_las_per_type"))
+
+
+def on_phrases() -> Block:
+    config = from_recipe("treelstm", "textcat", phrases=True)
+    for key in ("task", "precision", "class_weights"):
+        del config["components"]["neural_textcat"][key]
+    config["training"] |= {"dropout": 0.3, "max_steps": 2000, "eval_frequency": 250}
+    return change(
+        config, {"components.neural_textcat.model.embed.learn_rate_scale": 2.0}
+    )
+
+
+def over_gold_trees() -> Block:
+    config = change(on_phrases(), {"components.tree_builder.overwrite": False})
+    del config["training"]["annotating_components"]
+    for corpus in config["corpora"].values():
+        corpus["@readers"] = "spacy_neuralcls.TreeCorpus.v1"
+    return config
+
+
+def over_constituents() -> Block:
+    config = change(on_phrases(), {"paths.parser": None})
+    sources = {
+        "sentencizer": {"factory": "sentencizer"},
+        "constituency_parser": {"source": "${paths.parser}"},
+    }
+    return read_trees_from(config, sources, ("bracket_f", "bracket_p", "bracket_r"))
+
+
+def parser(arch: Arch) -> Block:
+    settings = {
+        "components.constituency_parser.model.tok2vec.embed.learn_rate_scale": 1.0,
+        "training.max_steps": 5000,
+        "training.eval_frequency": 500,
+        "training.batcher.size": 800,
+        "training.batcher.buffer": 1024,
+        "training.score_weights": dict.fromkeys(SENTENCE_SCORES),
+    }
+    return change(from_recipe(arch, "parser"), settings)
+
+
+def language_model() -> Block:
+    """`neuralcls train` has no such task, so only the frame is the recipe's."""
+    config = stock("bilstm", "tagger")
+    model = {"@architectures": "spacy_neuralcls.LanguageModel.v1"}
+    use_components(config, {"neural_lm": {"factory": "neural_lm", "model": model}})
+    for corpus in config["corpora"].values():
+        corpus["@readers"] = "spacy.PlainTextCorpus.v1"
+    training = config["training"]
+    del training["score_weights"]
+    training["optimizer"] |= {"learn_rate": 0.005, "L2": 0.3}
+    training |= {
+        "dropout": 0.2,
+        "max_steps": 20000,
+        "eval_frequency": 200,
+        "patience": 400,
+        "batcher": {"@batchers": "spacy.batch_by_words.v1", "size": 1000},
+        "logger": {
+            "@loggers": "spacy_neuralcls.ProgressLogger.v1",
+            "score": "lm_perplexity",
+        },
+        "before_to_disk": {"@callbacks": "spacy_neuralcls.export_embeddings.v1"},
+    }
+    start = {"neural_lm": {"vectors": "${paths.vectors}"}}
+    return change(config, {"initialize": {"vectors": None, "components": start}})
+
+
+def configs() -> Iterator[tuple[str, Block, str]]:
+    """Each config's name, its settings and the comment at its head."""
+    yield (
+        "default",
+        make_config(Recipe(), "textcat", Size()),
+        "What `neuralcls train` trains by default, on 10,000 sentences and no vectors."
+        "\nFor your own corpus, task or vectors, run `neuralcls init-config`.",
+    )
+    for arch, tuning in TUNING.items():
+        trees = ", over balanced trees" if tuning.reads_trees else ""
+        for task in ("textcat", "tagger"):
+            if task in tuning.tasks:
+                comment = f"The {arch} network in spaCy's own {task}{trees}."
+                yield f"{task}_{arch}", stock(arch, task), comment
+    yield (
+        "textcat_treelstm_parser",
+        over_dependencies(),
+        "A TreeLSTM over phrases projected from a frozen dependency parser.\n"
+        "paths.parser is any pipeline with a parser for the language of nlp.lang.\n"
+        "If it has vectors, as en_core_web_md and _lg do, set paths.vectors to it too.",
+    )
+    yield (
+        "textcat_treelstm_phrases",
+        over_gold_trees(),
+        "A TreeLSTM over gold trees, with a label on each node.",
+    )
+    yield (
+        "textcat_treelstm_constituents",
+        over_constituents(),
+        "From raw text: a frozen constituency parser, and a TreeLSTM over its trees.\n"
+        "If the parser was trained with vectors, set paths.vectors to the same ones.",
+    )
+    for arch in ("bilstm", "cnn"):
+        comment = f"A constituency parser over the {arch} network."
+        yield f"parser_{arch}", parser(arch), comment
+    yield (
+        "lm",
+        language_model(),
+        "A language model. paths.train and paths.dev have one text on each line.",
+    )
+
+
+def sections(name: str, block: Block) -> Iterator[str]:
+    """Unlike `Config.to_str`, this keeps each section beside its subsections."""
+    lines = [f"[{name}]"]
+    for key, value in block.items():
+        if not isinstance(value, dict):
+            is_variable = isinstance(value, str) and value.startswith("${")
+            lines.append(f"{key} = {value if is_variable else json.dumps(value)}")
+    yield "\n".join(lines)
+    for key, value in block.items():
+        if isinstance(value, dict):
+            yield from sections(f"{name}.{key}", value)
+
+
+def files() -> dict[str, str]:
+    """The text of each file, by its name."""
+    texts = {}
+    for name, config, comment in configs():
+        parts = ["\n".join(f"# {line}" for line in [*comment.splitlines(), NOTICE])]
+        for section, block in config.items():
+            parts += sections(section, block)
+        texts[f"{name}.cfg"] = "\n\n".join(parts) + "\n"
+    return texts
+
+
+if __name__ == "__main__":
+    for file, text in files().items():
+        (FOLDER / file).write_text(text, "utf-8")
