@@ -12,8 +12,9 @@ NATIVE := spacy_neuralcls/runtime/native
 
 .PHONY: demo test lint install
 
+# The project's default encoder is the CNN, and that of `neuralcls train` the BiLSTM.
 demo: $(INSTALLED)
-	$(BIN)/python -m spacy project run demo
+	$(BIN)/python -m spacy project run demo . --vars.encoder bilstm
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
