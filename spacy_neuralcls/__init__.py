@@ -1,14 +1,48 @@
 """Small neural text classifiers and taggers for spaCy."""
 
+import importlib
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .data.options import ReadOptions
+    from .distillation.distill import distill
+    from .estimator import TextClassifier, TextRegressor
+    from .evaluation.evaluate import evaluate
     from .prediction.predictor import Predictor
     from .runtime.model import Model
+    from .training.train import train
 
 __version__ = "0.1.1"
-__all__ = ["load"]
+__all__ = [
+    "ReadOptions",
+    "TextClassifier",
+    "TextRegressor",
+    "distill",
+    "evaluate",
+    "load",
+    "train",
+]
+
+# These are imported on first use: spaCy and torch take seconds, and a server has none.
+_MODULES = {
+    "ReadOptions": ".data.options",
+    "TextClassifier": ".estimator",
+    "TextRegressor": ".estimator",
+    "distill": ".distillation.distill",
+    "evaluate": ".evaluation.evaluate",
+    "train": ".training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":

@@ -162,8 +162,8 @@ def shell_quote(word: str | Path) -> str:
     return text if re.fullmatch(r"[\w./\\:-]+", text) else f'"{text}"'
 
 
-def say_what_next(path: Path, dev: Path | None, *, parser: bool = False) -> None:
-    dev = dev or path.parent / "corpus/dev.spacy"
+def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> None:
+    path, dev = output / "model-best", dev or output / "corpus/dev.spacy"
     model, held_out = shell_quote(path), shell_quote(dev)
     use = f"predict {model} NEW_FILE --output predictions.csv"
     if parser:

@@ -1,20 +1,66 @@
 """Reading all that `distill` is given, before any slow work starts."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spacy.language import Language
 
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset
-from ..data.files.inputs import Inputs
+from ..data.files.inputs import Inputs, Texts, is_path
+from ..data.limits import MAX_TRANSFER_TEXTS
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..messages import InputError, Report
+from ..defaults import DEFAULT_TEACHER
+from ..messages import InputError, Report, option
 from ..training.archs import TEXT_TASKS
+from ..training.options import TrainingOptions
 from ..training.plan import Plan, hold_out, make_plan
 from .soft_labels import SoftLabels, read_soft_labels
-from .texts import Material, gather, read_unlabelled, without_held_out
+from .texts import TextPool, gather, read_unlabelled, without_held_out
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `distill`, checked against each other."""
+
+    source: Inputs | None
+    teacher: str | Path | None
+    unlabelled: Texts | None
+    soft_labels: Texts | None
+    augment: int | None
+    test: Inputs | None
+    training: TrainingOptions
+
+    def __post_init__(self) -> None:
+        needs_teacher = self.teacher or self.augment or self.unlabelled is not None
+        if self.soft_labels is not None and needs_teacher:
+            names = ", ".join(map(option, ("teacher", "unlabelled", "augment")))
+            raise ValueError(
+                f"{option('soft_labels')} stands in for a teacher, so nothing would "
+                f"label new texts. Leave out {names}."
+            )
+        if self.soft_labels is None and self.source is None:
+            raise ValueError(f"Give labelled rows, or {option('soft_labels')}.")
+        if not 0 <= (self.augment or 0) <= MAX_TRANSFER_TEXTS:
+            limit = f"{MAX_TRANSFER_TEXTS:,}"
+            raise ValueError(f"{option('augment')} must be from 0 to {limit}.")
+        if self.training.arch == "perceptron":
+            raise ValueError("The perceptron cannot learn from soft labels.")
+        if self.training.trees == "gold":
+            trees = option("trees")
+            raise ValueError(f"A transfer set has no gold trees. Choose other {trees}.")
+        if self.training.task not in (None, *TEXT_TASKS):
+            tasks = ", ".join(TEXT_TASKS)
+            raise ValueError(f"distill's {option('task')} is one of {tasks}.")
+
+    @property
+    def teacher_name(self) -> str | Path | None:
+        return (self.teacher or DEFAULT_TEACHER) if self.soft_labels is None else None
+
+    def input_paths(self) -> list[Path]:
+        others = filter(is_path, (self.unlabelled, self.soft_labels, self.teacher))
+        return [*self.training.input_paths(self.source, self.test), *map(Path, others)]
 
 
 class Sources(NamedTuple):
@@ -25,58 +71,52 @@ class Sources(NamedTuple):
 
     plan: Plan
     nlp: Language
-    material: Material
+    pool: TextPool
     held_out: list[Dataset]
     soft: SoftLabels | None
     has_gold: bool
 
 
-def read_sources(
-    source: Inputs | None,
-    output: Path,
-    flags: dict[str, Any],
-    *,
-    unlabelled: Path | None,
-    soft_labels: Path | None,
-    test: Inputs | None,
-    report: Report,
-) -> Sources:
-    """`flags` are those of `train`."""
-    _check_flags(flags)
-    options, soft = flags.get("options", NO_OPTIONS), None
-    if source is not None:
-        plan = make_plan(source, output, report=report, **flags)
-    elif soft_labels is not None:
-        nlp = blank_pipeline(flags.get("lang") or "en")
+def read_sources(request: Request, report: Report) -> Sources:
+    asked, soft = request.training, None
+    source: Inputs | Dataset
+    if request.source is None:
+        assert request.soft_labels is not None
+        nlp = blank_pipeline(asked.lang or "en")
         soft = read_soft_labels(
-            soft_labels,
+            request.soft_labels,
             nlp,
-            options,
+            asked.options,
             remembered=NO_OPTIONS,
             labels=None,
-            task=flags.get("task"),
+            task=asked.task,
             report=report,
         )
         # These columns are of the scores, which a dev file does not have.
-        options = replace(options, label_columns=())
-        flags = flags | {"options": options}
-        plan = make_plan(soft.hardened(nlp), output, report=report, **flags)
+        asked = replace(asked, options=replace(asked.options, label_columns=()))
+        source = soft.hardened(nlp)
     else:
-        raise ValueError("Give a labelled file, or --soft-labels.")
+        source = request.source
+    plan, options = make_plan(source, asked, report, gold_only=True), asked.options
     data, dev = plan.splits
     if data.task not in TEXT_TASKS:
         cause = f"distill is for labels on texts, and this file is for a {data.task}."
         raise InputError(data.path, None, cause)
     nlp, labels = blank_pipeline(plan.recipe.lang), plan.labels or data.labels
     known, held_out = replace(data, labels=labels), [dev]
-    if test is not None:
-        held_out += hold_out(known, test, nlp, options, name="test", report=report)[1:]
+    if request.test is not None:
+        _, test = hold_out(
+            known, request.test, nlp, options, name="test", report=report
+        )
+        held_out.append(test)
     texts = [doc.text for each in held_out for doc in each.docs]
     data = without_held_out(data, texts, report)
-    others = read_unlabelled(unlabelled, options, known, report) if unlabelled else []
-    if soft_labels is not None:
+    others = []
+    if request.unlabelled is not None:
+        others = read_unlabelled(request.unlabelled, options, known, report)
+    if request.soft_labels is not None:
         soft = soft or read_soft_labels(
-            soft_labels,
+            request.soft_labels,
             nlp,
             ReadOptions(encoding=options.encoding),
             remembered=replace(data.options, label_columns=()),
@@ -85,15 +125,6 @@ def read_sources(
             report=report,
         )
         others = soft.texts
-    material = gather(data, labels, others, texts, phrases=plan.recipe.phrases)
+    pool = gather(data, labels, others, texts, phrases=plan.recipe.phrases)
     plan = replace(plan, splits=(data, dev), labels=labels)
-    return Sources(plan, nlp, material, held_out, soft, source is not None)
-
-
-def _check_flags(flags: dict[str, Any]) -> None:
-    if flags.get("arch") == "perceptron":
-        raise ValueError("The perceptron cannot learn from soft labels.")
-    if flags.get("trees") == "gold":
-        raise ValueError("A transfer set has no gold trees. Choose other --trees.")
-    if flags.get("task") not in (None, *TEXT_TASKS):
-        raise ValueError(f"distill's --task is one of {', '.join(TEXT_TASKS)}.")
+    return Sources(plan, nlp, pool, held_out, soft, request.source is not None)

@@ -10,6 +10,7 @@ from spacy.language import Language
 from ..data.cells import Table, is_blank
 from ..data.columns import Columns
 from ..data.dataset import Dataset
+from ..data.files.inputs import Texts, source_name
 from ..data.formats.detection import TABLES
 from ..data.formats.reading import open_source, record_text
 from ..data.labels.categories import Reading, make_cats
@@ -17,11 +18,10 @@ from ..data.labels.spellings import fold, fold_number
 from ..data.limits import text_limit
 from ..data.options import ReadOptions, Task
 from ..data.rows import read_number, repeats_header
-from ..messages import InputError, Report, listed
+from ..messages import InputError, Report, listed, option
 
 # Rounded probabilities may miss 1 by this much.
 ROUNDING = 0.05
-CHOOSE = "Each label needs a column of scores. Give --label-column once for each."
 
 
 class SoftLabels(NamedTuple):
@@ -52,7 +52,7 @@ class SoftLabels(NamedTuple):
 
 
 def read_soft_labels(
-    path: Path,
+    given: Texts,
     nlp: Language,
     options: ReadOptions,
     *,
@@ -62,11 +62,15 @@ def read_soft_labels(
     report: Report,
 ) -> SoftLabels:
     """Without `labels`, each column beside the text is one."""
+    path = source_name(given)
     if options.rename_labels or options.drop_labels:
-        cause = "--rename-label and --drop-label need a labelled file. Of soft labels,"
-        raise InputError(path, None, f"{cause} choose columns with --label-column.")
+        cause = (
+            f"{option('rename_labels')} and {option('drop_labels')} need labelled "
+            f"rows. Of soft labels, choose columns with {option('label_columns')}."
+        )
+        raise InputError(path, None, cause)
     columns = Columns(options, remembered, labelled=False)
-    with open_source(path, columns) as source:
+    with open_source(given, columns) as source:
         if source.format not in TABLES:
             cause = "soft labels need a header that names a text column and each label,"
             raise InputError(path, None, f"{cause} as in: text,spam,ham")
@@ -144,7 +148,7 @@ def _read(
         except InputError as error:
             if rows or not is_guess:
                 raise
-            cause = f"{error.args[2]} Is that column not a label? {CHOOSE}"
+            cause = f"{error.args[2]} Is that column not a label? {_choose_columns()}"
             raise InputError(path, record.line, cause) from None
         texts.append(record_text(table, record, text))
         lines.append(record.line)
@@ -169,8 +173,13 @@ def _check_strays(path: Path, names: list[str], values: np.ndarray) -> None:
     for name, column in zip(names, values.T, strict=True):
         always_wins = len(column) > 1 and (column == values.max(axis=1)).all()
         if always_wins or _adds_up(totals - column):
-            cause = f"the column {listed([name])} does not look like a label. {CHOOSE}"
-            raise InputError(path, None, cause)
+            cause = f"the column {listed([name])} does not look like a label."
+            raise InputError(path, None, f"{cause} {_choose_columns()}")
+
+
+def _choose_columns() -> str:
+    how = option("label_columns")
+    return f"Each label needs a column of scores. Name each with {how}."
 
 
 def _adds_up(totals: np.ndarray) -> bool:
@@ -185,8 +194,9 @@ def _infer_task(path: Path, lines: list[int], values: np.ndarray) -> Task:
     raise InputError(
         path,
         lines[int(is_off.argmax())],
-        "a row's scores do not add up to 1, so the task is not clear. Give --task "
-        "textcat if a text has one label, multilabel if any number, or regression.",
+        "a row's scores do not add up to 1, so the task is not clear. Give "
+        f"{option('task', 'textcat')} if a text has one label, multilabel if any "
+        "number, or regression.",
     )
 
 

@@ -15,7 +15,7 @@ from ..messages import InputError, Report
 FOLDER = "stages"
 KEY_FILE = "stage.key"
 # Raise it when a stage's files change their form or their meaning.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def make_key(*inputs: Any) -> str:
@@ -42,7 +42,7 @@ class Stages:
         remove_dead_drafts(folder)
         for path in folder.glob("[!.]*"):
             if path.is_dir() and not (path / KEY_FILE).is_file():
-                cause = "this is not from an earlier run. Choose another --output."
+                cause = "this is not from an earlier run. Choose another output."
                 raise InputError(path, None, cause)
         return cls(folder, report)
 

@@ -49,7 +49,7 @@ def student_config(plan: Plan, transfer: Dataset, vectors: str | None) -> Config
     # They would slow the student, and add little.
     component["ngrams"] = False
     component["model"]["label_smoothing"] = 0.0
-    if plan.earlier is None:
+    if plan.base is None:
         embed = component["model"]["embed"]
         embed.get("beside", embed).update(
             word_dropout=WORD_DROPOUT, learn_rate_scale=ROW_RATE

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..components.textcat.phrases import phrase_cats
 from ..components.textcat.readout import Readout
 from ..components.textcat.targets import WEIGHT_KEY, Target, truth_matrix
 from ..data.dataset import Dataset
+from ..data.files.inputs import Texts, source_name
 from ..data.formats.reading import read_texts
 from ..data.labels.spellings import fold
 from ..data.limits import text_limit
@@ -19,7 +19,7 @@ from ..data.places import describe_lines
 from ..data.split import subset
 from ..messages import InputError, Report
 from ..trees.spans import DEFAULT_KEY
-from .teachers.head import Lessons
+from .teachers.head import TrainingBatch
 
 
 def text_key(text: str) -> str:
@@ -27,7 +27,7 @@ def text_key(text: str) -> str:
     return fold(text).replace(" ", "")
 
 
-class Sieve:
+class Deduplicator:
     """Lets each text through once, unless it is held out."""
 
     def __init__(self, held_out: Iterable[str]) -> None:
@@ -41,21 +41,21 @@ class Sieve:
 
 
 @dataclass(frozen=True)
-class Material:
-    """`lessons` has the labelled rows and then their labelled phrases.
+class TextPool:
+    """`labelled` has the labelled rows and then their labelled phrases.
 
     `whole` is the texts that are not phrases, with or without a label.
     """
 
     labels: list[str]
-    lessons: Lessons
+    labelled: TrainingBatch
     unlabelled: list[str]
     whole: list[str]
     held_out: list[str]
 
     @property
     def texts(self) -> list[str]:
-        return self.lessons.texts + self.unlabelled
+        return self.labelled.texts + self.unlabelled
 
 
 def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Dataset:
@@ -72,13 +72,14 @@ def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Data
 
 
 def read_unlabelled(
-    path: Path, options: ReadOptions, data: Dataset, report: Report
+    source: Texts, options: ReadOptions, data: Dataset, report: Report
 ) -> list[str]:
     """Its format is its own. It shares the labelled file's encoding and columns."""
+    path = source_name(source)
     report(f"Reading {path}.")
     limit, own = text_limit(len(data.labels)), ReadOptions(encoding=options.encoding)
     texts = [
-        *islice(filter(None, read_texts(path, own, report, data.options)), limit + 1)
+        *islice(filter(None, read_texts(source, own, report, data.options)), limit + 1)
     ]
     if not texts:
         raise InputError(path, None, "there is no text in it.")
@@ -94,22 +95,22 @@ def gather(
     held_out: list[str],
     *,
     phrases: bool,
-) -> Material:
+) -> TextPool:
     rows = [doc.text for doc in data.docs]
-    sieve = Sieve(held_out + rows)
-    unlabelled = [*filter(sieve.is_new, unlabelled)]
+    seen = Deduplicator(held_out + rows)
+    unlabelled = [*filter(seen.is_new, unlabelled)]
     whole, texts = rows + unlabelled, [*rows]
     targets = [Target(d, d.cats, d.user_data.get(WEIGHT_KEY, 1.0)) for d in data.docs]
     readout = Readout(data.task)  # type: ignore[arg-type]
     readout.labels.extend(labels)
     for text, target in _phrases(targets, readout) if phrases else ():
-        if sieve.is_new(text):
+        if seen.is_new(text):
             (texts if target.cats else unlabelled).append(text)
             targets += [target] if target.cats else []
     truth = truth_matrix(targets, labels, readout.task)
     weights = np.array([[target.weight] for target in targets]) * np.ones_like(truth)
-    lessons = Lessons(readout.task, texts, truth, weights)
-    return Material(labels, lessons, unlabelled, whole, held_out)
+    labelled = TrainingBatch(readout.task, texts, truth, weights)
+    return TextPool(labels, labelled, unlabelled, whole, held_out)
 
 
 def _phrases(rows: list[Target], readout: Readout) -> Iterator[tuple[str, Target]]:

@@ -17,7 +17,7 @@ from ..runtime.readout import activate
 from .augment import augment, default_count
 from .soft_labels import SoftLabels
 from .teachers.choosing import Teacher
-from .texts import Material, Sieve, text_key
+from .texts import Deduplicator, TextPool, text_key
 
 FILE = "transfer.msgpack"
 # A teacher is surer of its training texts than it should be. Calibration on dev
@@ -30,7 +30,7 @@ MIN_PROBABILITY = 0.001
 
 
 class Transfer(NamedTuple):
-    """It begins with the material's texts. `logits` is (texts, labels)."""
+    """It begins with the pool's texts. `logits` is (texts, labels)."""
 
     texts: list[str]
     logits: np.ndarray
@@ -46,7 +46,7 @@ class Transfer(NamedTuple):
 
 def ask_teacher(
     teacher: Teacher,
-    material: Material,
+    pool: TextPool,
     nlp: Language,
     *,
     count: int | None,
@@ -55,40 +55,37 @@ def ask_teacher(
     report: Report,
 ) -> Transfer:
     """`count` is the number of augmented texts."""
-    real, docs = material.texts, [*map(nlp.make_doc, material.whole)]
+    real, docs = pool.texts, [*map(nlp.make_doc, pool.whole)]
     if count is None:
-        count = min(default_count(docs), text_limit(len(material.labels)))
+        count = min(default_count(docs), text_limit(len(pool.labels)))
     made = augment(
-        docs, count, seed=seed, is_new=Sieve(material.held_out + real).is_new
+        docs, count, seed=seed, is_new=Deduplicator(pool.held_out + real).is_new
     )
     report(
-        f"The teacher labels {len(material.lessons.texts):,} labelled, "
-        f"{len(material.unlabelled):,} unlabelled and {len(made):,} augmented texts."
+        f"The teacher labels {len(pool.labelled.texts):,} labelled, "
+        f"{len(pool.unlabelled):,} unlabelled and {len(made):,} augmented texts."
     )
-    return Transfer(
-        real + made, teacher.logits(real + made, title="Labelling" * progress)
-    )
+    texts = real + made
+    return Transfer(texts, teacher.logits(texts, title="Labelling" if progress else ""))
 
 
-def look_up(soft: SoftLabels, material: Material) -> Transfer:
+def look_up(soft: SoftLabels, pool: TextPool) -> Transfer:
     """A labelled row with no scores keeps its label. A text's scores are averaged."""
     given: dict[str, list[np.ndarray]] = {}
     for text, row in zip(soft.texts, soft.scores, strict=True):
         given.setdefault(text_key(text), []).append(row)
-    lessons = material.lessons
-    own = dict(zip(map(text_key, lessons.texts), lessons.truth, strict=True))
-    keys = {text: text_key(text) for text in material.texts}
+    labelled = pool.labelled
+    own = dict(zip(map(text_key, labelled.texts), labelled.truth, strict=True))
+    keys = {text: text_key(text) for text in pool.texts}
     # A phrase may have neither a label nor scores.
-    texts = [
-        text for text in material.texts if keys[text] in given or keys[text] in own
-    ]
+    texts = [text for text in pool.texts if keys[text] in given or keys[text] in own]
     scores = [np.mean(given.get(keys[x]) or [own[keys[x]]], axis=0) for x in texts]
-    return Transfer(texts, deactivate(lessons.task, np.array(scores)))
+    return Transfer(texts, deactivate(labelled.task, np.array(scores)))
 
 
 def soft_dataset(
     transfer: Transfer,
-    material: Material,
+    pool: TextPool,
     like: Dataset,
     nlp: Language,
     *,
@@ -96,16 +93,16 @@ def soft_dataset(
     has_gold: bool,
     soften: bool,
 ) -> Dataset:
-    lessons, labels = material.lessons, material.labels
-    task, logits, rows = lessons.task, transfer.logits, len(lessons.texts)
+    labelled, labels = pool.labelled, pool.labels
+    task, logits, rows = labelled.task, transfer.logits, len(labelled.texts)
     if balance:
         # A weight on a text moves no soft label, so the odds themselves must move.
-        by_label = class_weights("balanced", lessons.truth, labels, task)
+        by_label = class_weights("balanced", labelled.truth, labels, task)
         logits = logits + np.log([*by_label.values()])
     temperature = TEMPERATURE if soften and task != "regression" else 1
     scores = activate(task, logits / temperature)
     if has_gold:
-        scores[:rows] += GOLD_SHARE * (lessons.truth - scores[:rows])
+        scores[:rows] += GOLD_SHARE * (labelled.truth - scores[:rows])
     kept = np.ones(scores.shape, bool)
     if task != "regression":
         kept = scores >= np.minimum(MIN_PROBABILITY, scores.max(axis=1, keepdims=True))
@@ -114,7 +111,7 @@ def soft_dataset(
     docs = [*map(nlp.make_doc, transfer.texts)]
     for doc, row, chosen in zip(docs, scores, kept, strict=True):
         doc.cats = {labels[i]: float(row[i]) for i in np.flatnonzero(chosen)}
-    for doc, weight in zip(docs, lessons.weights[:, 0].tolist(), strict=False):
+    for doc, weight in zip(docs, labelled.weights[:, 0].tolist(), strict=False):
         if weight != 1:
             doc.user_data[WEIGHT_KEY] = weight
     return replace(like, docs=docs, labels=labels, lines=[0] * len(docs))

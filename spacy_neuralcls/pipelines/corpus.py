@@ -16,19 +16,25 @@ CORPUS = "corpus"
 LABELS_FILE = "labels.json"
 
 
-def write_corpus(
-    folder: Path, parts: dict[str, Dataset], labels: list[str] | None
-) -> dict[str, int]:
-    """Returns each part's checksum, by which the model knows its own rows."""
-    folder.mkdir()
+def corpus_files(
+    parts: dict[str, Dataset], labels: list[str] | None
+) -> dict[str, bytes]:
+    """The contents of each file, by name."""
+    files = {}
     for name, dataset in parts.items():
         # User data makes each Doc several times slower to read.
         weighted = any(WEIGHT_KEY in doc.user_data for doc in dataset.docs)
         doc_bin = DocBin(docs=dataset.docs, store_user_data=weighted)
-        doc_bin.to_disk(folder / f"{name}.spacy")
+        files[f"{name}.spacy"] = doc_bin.to_bytes()
     if labels is not None:
-        srsly.write_json(folder / LABELS_FILE, labels)
-    return {name: checksum(folder / f"{name}.spacy") for name in parts}
+        files[LABELS_FILE] = srsly.json_dumps(labels, indent=2).encode("utf-8")
+    return files
+
+
+def write_corpus(folder: Path, files: dict[str, bytes]) -> None:
+    folder.mkdir()
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
 
 
 def find_corpus(nlp: Language, part: str) -> Path | None:

@@ -17,7 +17,7 @@ from ..components.textcat.shared_labels import is_overwritten
 from ..components.tokenizer import use_linear_time
 from ..data.files.outputs import check_apart, check_output
 from ..data.options import ReadOptions, Task
-from ..messages import InputError
+from ..messages import InputError, option
 from ..runtime.decisions import NO_TEXT, Decision, choose
 from ..runtime.model import Model
 from .damage import check_files, find_unreadable
@@ -100,7 +100,8 @@ def load_trained(
             if isinstance(pipe, kinds) and component in (None, name)
         }
         if len(found) > 1:
-            cause = f"it holds {' and '.join(found)}. Choose one with --component."
+            names = " and ".join(found)
+            cause = f"it holds {names}. Choose one with {option('component')}."
             raise InputError(source, None, cause)
         if found:
             trained = Trained(nlp, *found.values())
@@ -177,4 +178,6 @@ def use_gpu(gpu_id: int) -> None:
         try:
             require_gpu(gpu_id)
         except ValueError as error:
-            raise ValueError(f"Cannot use --gpu-id {gpu_id}: {error}") from None
+            raise ValueError(
+                f"Cannot use {option('gpu_id', gpu_id)}: {error}"
+            ) from None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..messages import InputError
+from ..messages import InputError, option
 from ..runtime.loading import load_file
 from ..runtime.model import Model
 
@@ -17,7 +17,8 @@ def find_model_file(
         return load_file(model, threads=threads)
     if Path(model).is_file():
         cause = "a model file holds one classifier, and runs on the CPU. Leave out"
-        raise InputError(Path(model), None, f"{cause} --component and --gpu-id.")
+        names = f"{option('component')} and {option('gpu_id')}"
+        raise InputError(Path(model), None, f"{cause} {names}.")
     return None
 
 

@@ -71,7 +71,7 @@ def _check_text(path: Path) -> None:
 def damaged(path: Path, cause: str) -> ValueError:
     return ValueError(
         f"{path}: the model is damaged, because this {cause}. Restore it from a "
-        "copy, or train again with --force."
+        "copy, or train it again."
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..data.cells import NUMBER
 from ..evaluation.metrics import Evaluation
+from ..messages import option
 from .recipe import Recipe
 
 FEW_DEV_TEXTS = 100
@@ -22,8 +23,9 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
         yield "That is the model as it began: no later step scored better on dev."
     if recipe.has_gold_trees:
         yield (
-            "These scores are on gold trees, as with evaluate --gold-trees. On raw "
-            "text this model makes balanced trees: --trees PARSER gives it a parser."
+            f"These scores are on gold trees, as with {option('gold_trees', True)} in "
+            "evaluate. On raw text this model makes balanced trees: "
+            f"{option('trees', 'PARSER')} gives it a parser."
         )
     if results.task != "tagger":
         yield from review_dev_size(texts)
@@ -42,9 +44,11 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     rare_are_missed = scores["cats_macro_r"] < 0.8 * scores["cats_micro_r"]
     skewed = max(counts) >= IMBALANCE * min(counts)
     if skewed and not recipe.balance and (rare_are_missed or texts < FEW_DEV_TEXTS):
-        yield "Some labels are rare. --balance finds them more often, at some cost."
+        balance = option("balance", True)
+        yield f"Some labels are rare. {balance} finds them more often, at some cost."
     if len(results.labels) >= MIN_GRADES and all(map(NUMBER.fullmatch, results.labels)):
-        yield "If the labels are grades, --task regression predicts a number."
+        regression = option("task", "regression")
+        yield f"If the labels are grades, {regression} predicts a number."
 
 
 def review_dev_size(texts: int) -> Iterator[str]:

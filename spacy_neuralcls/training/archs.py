@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from ..data.options import Task
+from ..messages import option
 
 Arch = Literal[
     "perceptron",
@@ -73,11 +74,12 @@ PARSERS: dict[Arch, Tuning] = {
 def find_tuning(arch: Arch, task: Task) -> Tuning:
     if task == "parser":
         if arch not in PARSERS:
-            raise ValueError(f"A parser's --arch is {' or '.join(PARSERS)}.")
+            raise ValueError(f"A parser's {option('arch')} is {' or '.join(PARSERS)}.")
         return PARSERS[arch]
     tuning = TUNING[arch]
     if task not in tuning.tasks:
-        raise ValueError(f"--arch {arch} is for {', '.join(tuning.tasks)}, not {task}.")
+        tasks = ", ".join(tuning.tasks)
+        raise ValueError(f"{option('arch', arch)} is for {tasks}, not {task}.")
     if task == "tagger":
         return TAGGERS.get(
             arch, tuning._replace(dropout=TAGGER_DROPOUT, is_narrow=False)

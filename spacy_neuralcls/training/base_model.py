@@ -13,7 +13,7 @@ from ..architectures.tok2vec import NAME as TOK2VEC
 from ..data.dataset import Dataset, read_dataset
 from ..data.files.inputs import Inputs
 from ..data.options import ReadOptions
-from ..messages import InputError, Report
+from ..messages import InputError, Report, option
 from ..pipelines.loading import Trained, load_trained
 from .archs import Arch, nearest_arch
 from .recipe import Recipe
@@ -21,7 +21,7 @@ from .vectors import literal
 
 
 @dataclass(frozen=True)
-class Earlier:
+class BaseModel:
     """`network` is the config block of its `Classifier` or `Tok2Vec`."""
 
     path: Path
@@ -29,7 +29,7 @@ class Earlier:
     network: dict[str, Any]
 
     @classmethod
-    def load(cls, model: str | Path) -> "Earlier":
+    def load(cls, model: str | Path) -> "BaseModel":
         trained = load_trained(model)
         nlp = trained.nlp
         assert nlp.path is not None
@@ -43,9 +43,9 @@ class Earlier:
             or trained.task == "parser"
         ):
             cause = (
-                "--from takes a classifier or tagger with one of this package's "
-                "encoders and, at most, balanced trees. Continue others with spacy "
-                "train, by sourcing."
+                f"{option('start_from')} takes a classifier or tagger with one of this "
+                "package's encoders and, at most, balanced trees. Continue others with "
+                "spacy train, by sourcing."
             )
             raise InputError(Path(model), None, cause)
         return cls(nlp.path.resolve(), trained, network)
@@ -65,10 +65,10 @@ class Earlier:
         fixed = {"arch": self.arch, "lang": nlp.lang, "task": self.trained.task}
         for name, value in fixed.items():
             if given[name] not in (None, value):
-                cause = f"its {name} is {value}, which --{name} cannot change."
+                cause = f"its {name} is {value}, which {option(name)} cannot change."
                 raise InputError(self.path, None, cause)
         if recipe.vectors and not (nlp.vocab.vectors.shape[0] or self.holds_vectors):
-            cause = "it was trained without vectors, which --vectors cannot change."
+            cause = f"it has no vectors, which {option('vectors')} cannot change."
             raise InputError(self.path, None, cause)
         settings = getattr(self.trained.pipe, "settings", None)
         return replace(
@@ -92,7 +92,7 @@ class Earlier:
         config["initialize"]["after_init"] = callback
 
     def read(self, source: Inputs, options: ReadOptions, report: Report) -> Dataset:
-        """The new file. It may hold just one label, since the model has others."""
+        """The new rows. They may hold just one label, since the model has others."""
         model = self.trained
         return read_dataset(
             source,

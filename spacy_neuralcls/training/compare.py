@@ -42,8 +42,8 @@ class Comparison(NamedTuple):
 def compare(
     source: Inputs,
     *,
-    dev: str | Path | None = None,
-    test: str | Path | None = None,
+    dev: Inputs | None = None,
+    test: Inputs | None = None,
     options: ReadOptions = NO_OPTIONS,
     task: Task | None = None,
     archs: Sequence[Contender] = (),
@@ -54,10 +54,25 @@ def compare(
     progress: bool = True,
     report: Report = print,
 ) -> list[Comparison]:
-    """Train each of `archs`, by default all, as `train` would. None is kept.
+    """Train several networks as `train` would, and score them. None is kept.
 
-    They are scored on `test` or on rows held out, never on the dev set that
-    chose their best step.
+    Args:
+        source: Labelled files or folders, or rows in memory.
+        dev: The rows that choose each network's best step. By default, some are held
+            out.
+        test: The rows to score on. By default, others are held out.
+        options: How to read the rows.
+        task: As for `train`, but not "parser".
+        archs: The networks, by default all. "stock" is spaCy's own.
+        vectors: A spaCy package or folder with word vectors.
+        lang: The language whose tokenizer to use.
+        seed: The seed of the splits and of training.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        progress: Show the steps on standard error.
+        report: Called with each line about the data and the runs.
+
+    Returns:
+        Each network's score and costs, in the order of `archs`.
     """
     for arch in archs:
         check_choice("neuralcls", Contender, arch=arch)
@@ -70,8 +85,8 @@ def compare(
     nlp = blank_pipeline(lang)
     data = read_dataset(source, nlp, options, task=task, report=report)
     split = partial(hold_out, nlp=nlp, options=options, seed=seed, report=report)
-    data, test_set = split(data, None if test is None else Path(test), name="test")
-    data, dev_set = split(data, None if dev is None else Path(dev))
+    data, test_set = split(data, test, name="test")
+    data, dev_set = split(data, dev)
     size = Size.of(data.docs)
     results = []
     for arch in dict.fromkeys(archs or get_args(Contender)):
@@ -106,7 +121,7 @@ def _measure(
     with draft_folder(Path(tempfile.gettempdir())) as draft:
         folder = draft / "model"
         start = time.perf_counter()
-        nlp = fit(config, splits, folder, gpu_id=gpu_id, progress=progress)
+        nlp = fit(config, splits, folder, gpu_id=gpu_id, progress=progress).nlp
         seconds = time.perf_counter() - start
         size = folder_size(folder / DIR_MODEL_BEST)
     evaluation = evaluate_dataset(load_trained(nlp), test)

@@ -10,7 +10,7 @@ from ..data.dataset import Dataset
 from ..data.split import concatenate, doc_labels, split_dataset, subset
 from ..evaluation.evaluate import evaluate_dataset
 from ..evaluation.summary import show_score
-from ..messages import Report, listed
+from ..messages import Report, listed, option
 from ..pipelines.corpus import find_corpus, read_corpus
 from ..pipelines.history import STUDENT_KEY
 from ..pipelines.loading import Trained
@@ -22,7 +22,7 @@ MIN_ROWS_TO_SPLIT = 10
 
 
 @dataclass(frozen=True)
-class EarlierRows:
+class BaseRows:
     """The train and dev rows of an earlier model. Both are empty if they are gone."""
 
     model: Trained
@@ -30,7 +30,7 @@ class EarlierRows:
     dev: Dataset
 
     @classmethod
-    def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "EarlierRows":
+    def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "BaseRows":
         """With `gold_only`, a student gives the user's rows and not its teacher's."""
         is_student = STUDENT_KEY in model.history
         halves = []
@@ -96,7 +96,7 @@ class EarlierRows:
             dev = subset(dev, wanted)
         report(
             f"Using {len(train.docs) + len(dev.docs):,} of the earlier model's rows "
-            "again. To leave them out, give --only-new."
+            f"again. To leave them out, give {option('only_new', True)}."
         )
         corrected = sum(
             _key(doc) in texts and not _same_labels(doc, texts[_key(doc)], train)

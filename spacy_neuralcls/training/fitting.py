@@ -1,42 +1,59 @@
-"""Runs spaCy's own training on two datasets, and leaves a folder that repeats it."""
+"""Trains a pipeline on two datasets, and saves a folder that can repeat it."""
 
-import io
-import shutil
-import sys
-from dataclasses import replace
-from functools import partial
+import tempfile
+import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
-from spacy.training.loop import DIR_MODEL_BEST, train
+from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
 from ..data.dataset import Dataset
+from ..data.files.drafts import draft_folder
 from ..data.files.outputs import replace_outputs
 from ..defaults import MODEL_FILE
 from ..messages import Report, silent
 from ..pipelines.compiling import MissingPartError, compile_pipeline
-from ..pipelines.corpus import CORPUS, LABELS_FILE, write_corpus
+from ..pipelines.corpus import CORPUS, LABELS_FILE, corpus_files, write_corpus
 from ..pipelines.history import META_KEY, describe, dev_score
 from ..pipelines.loading import load_trained
 from ..pipelines.saving import save_pipeline
 from ..runtime.loading import digest
 from ..runtime.model_file import write_model
+from .loop import borrow_random_generators, train_to_best
 from .vectors import literal
 
-# All that `fit` writes in its folder.
+# All that is saved in an output folder.
 OUTPUTS = (CORPUS, MODEL_FILE, DIR_MODEL_BEST)
 
 # The train and the dev set.
 Splits = tuple[Dataset, Dataset]
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """A trained pipeline, and the contents of its corpus's files by name."""
+
+    nlp: Language
+    corpus: dict[str, bytes]
+
+    def save(self, folder: Path, report: Report = silent) -> None:
+        """Replace `OUTPUTS` in `folder`, all of them or none."""
+        folder = folder.resolve()
+        with replace_outputs(folder, OUTPUTS) as draft:
+            write_corpus(draft / CORPUS, self.corpus)
+            self.nlp.config = _with_paths(self.nlp.config, folder, self.corpus)
+            save_pipeline(self.nlp, draft / DIR_MODEL_BEST)
+            _export(self.nlp, draft, report)
+
+
 def fit(
     config: Config,
     data: Splits,
-    folder: Path,
+    folder: Path | None = None,
     *,
     labels: list[str] | None = None,
     labelled: Dataset | None = None,
@@ -44,58 +61,47 @@ def fit(
     gpu_id: int = -1,
     progress: bool = True,
     report: Report = silent,
-) -> Language:
-    """Train, and replace `OUTPUTS` in `folder` only once all has gone well.
+) -> Fitted:
+    """Train, and save in `folder` if there is one.
 
     `labels` overrides those that the training data has. `labelled` is the user's own
     rows, where the training data is a teacher's. `history` is added to the record.
     """
-    folder = folder.resolve()
-    with replace_outputs(folder, OUTPUTS) as draft:
-        parts = {"train": data[0], "dev": data[1]}
-        if labelled is not None:
-            parts["labelled"] = labelled
-        checksums = write_corpus(draft / CORPUS, parts, labels)
-        nlp = init_nlp(_with_paths(config, draft, labels), use_gpu=gpu_id)
-        nlp.meta[META_KEY] = describe(labelled or data[0]) | {
-            "dev_rows": len(data[1].docs),
-            "corpus": checksums,
-            **(history or {}),
-        }
-        _train(nlp, draft / "checkpoints", gpu_id, progress)
-        nlp.config = _with_paths(nlp.config, folder, labels)
-        save_pipeline(nlp, draft / DIR_MODEL_BEST)
-        _export(nlp, draft, report)
-    return nlp
+    parts = {"train": data[0], "dev": data[1]}
+    if labelled is not None:
+        parts["labelled"] = labelled
+    corpus = corpus_files(parts, labels)
+    record = describe(labelled or data[0]) | {
+        "dev_rows": len(data[1].docs),
+        "corpus": {name: zlib.crc32(corpus[f"{name}.spacy"]) for name in parts},
+        **(history or {}),
+    }
+    # Working in `folder` shows, before training, whether it can be written to.
+    parent = (folder or Path(tempfile.gettempdir())).resolve()
+    with draft_folder(parent) as draft, borrow_random_generators():
+        write_corpus(draft / CORPUS, corpus)
+        nlp = init_nlp(_with_paths(config, draft, corpus), use_gpu=gpu_id)
+        nlp.meta[META_KEY] = record
+        train_to_best(nlp, progress=progress)
+    nlp.meta[META_KEY]["dev_score"] = dev_score(nlp.meta[META_KEY])
+    nlp.config["paths"].update(train=None, dev=None)
+    fitted = Fitted(nlp, corpus)
+    if folder is not None:
+        fitted.save(folder, report)
+    return fitted
 
 
-def _with_paths(config: Config, folder: Path, labels: list[str] | None) -> Config:
+def _with_paths(config: Config, folder: Path, corpus: dict[str, bytes]) -> Config:
     config = config.copy()
     for name in ("train", "dev"):
         config["paths"][name] = literal(folder / CORPUS / f"{name}.spacy")
-    if labels is not None:
+    if LABELS_FILE in corpus:
         # From a file, labels stay text. In the config, they could be variables.
         path = literal(folder / CORPUS / LABELS_FILE)
         reader = {"@readers": "spacy.read_labels.v1", "path": path, "require": True}
         pipe = config["nlp"]["pipeline"][-1]
         config["initialize"]["components"] = {pipe: {"labels": reader}}
     return config
-
-
-def _train(nlp: Language, checkpoints: Path, gpu_id: int, progress: bool) -> None:
-    """Leaves `nlp` with the best weights, and the whole run's history."""
-    checkpoints.mkdir()
-    # The vocab holds the vectors, which would cost seconds at each checkpoint.
-    vars(nlp)["to_disk"] = partial(nlp.to_disk, exclude=["vocab"])
-    try:
-        stderr = sys.stderr if progress else io.StringIO()
-        train(nlp, checkpoints, use_gpu=gpu_id, stdout=io.StringIO(), stderr=stderr)
-    finally:
-        del vars(nlp)["to_disk"]
-    history = nlp.meta[META_KEY]
-    nlp.from_disk(checkpoints / DIR_MODEL_BEST, exclude=["vocab"])
-    nlp.meta[META_KEY] = history | {"dev_score": dev_score(history)}
-    shutil.rmtree(checkpoints)
 
 
 def _export(nlp: Language, folder: Path, report: Report) -> None:

@@ -27,7 +27,17 @@ def init_config(
 ) -> Config:
     """The full config that `train` would use, for `spacy train`.
 
-    Batches and steps suit the `.spacy` file `corpus`, or else 10,000 sentences.
+    Args:
+        task: "textcat", "multilabel", "regression", "tagger" or "parser".
+        arch: The network.
+        vectors: A spaCy package or folder with word vectors.
+        all_vectors: Keep every vector, and not just those that matter.
+        precision: Abstain so that this share of the answers is right, such as 0.95.
+        balance: Weight rare labels as much as common ones.
+        lang: The language whose tokenizer to use.
+        corpus: The `.spacy` file that batches and steps should suit. By default they
+            suit 10,000 sentences.
+        report: Called with each warning.
     """
     blank_pipeline(lang)
     recipe = Recipe(

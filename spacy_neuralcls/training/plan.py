@@ -1,4 +1,4 @@
-"""From the flags of `train` to a recipe and its data, with every check on the way."""
+"""From the options of `train` to a recipe and its data, with every check on the way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +12,15 @@ from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files, whole_name
 from ..data.files.outputs import check_apart, check_local, check_output
-from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..data.options import ReadOptions
 from ..data.split import review_overlap, split_dataset
-from ..messages import InputError, Report
+from ..messages import InputError, Report, option
 from ..pipelines.loading import use_gpu
-from .archs import DEFAULT_ARCH, Arch
-from .base_model import Earlier
-from .continuing import EarlierRows
-from .fitting import OUTPUTS, Splits
+from .archs import DEFAULT_ARCH
+from .base_model import BaseModel
+from .continuing import BaseRows
+from .fitting import OUTPUTS, Fitted, Splits, fit
+from .options import TrainingOptions
 from .recipe import Recipe, make_config
 from .schedule import Size
 from .tree_sources import find_trees, review_phrases
@@ -32,102 +33,120 @@ class Plan:
 
     recipe: Recipe
     splits: Splits
-    labels: list[str] | None
-    earlier: Earlier | None
-    earlier_rows: EarlierRows | None
-
-    @property
-    def has_vectors(self) -> bool:
-        return bool(
-            self.recipe.vectors or (self.earlier and self.earlier.holds_vectors)
-        )
+    gpu_id: int
+    labels: list[str] | None = None
+    base: BaseModel | None = None
+    base_rows: BaseRows | None = None
 
     def config(self) -> Config:
         data = self.splits[0]
         config = make_config(self.recipe, data.task, Size.of(data.docs))
-        if self.earlier is not None:
-            self.earlier.apply(config)
+        if self.base is not None:
+            self.base.apply(config)
         return config
+
+    def fit(self, folder: Path | None, *, progress: bool, report: Report) -> Fitted:
+        """Train, and save in `folder` if there is one."""
+        config = self.config()
+        has_vectors = self.recipe.vectors or (self.base and self.base.holds_vectors)
+        report(
+            f"Training {self.recipe.arch} on {len(self.splits[0].docs):,} texts, "
+            f"{'with' if has_vectors else 'without'} pretrained vectors, for "
+            f"{config['training']['max_steps']:,} steps."
+        )
+        return fit(
+            config,
+            self.splits,
+            folder,
+            labels=self.labels,
+            gpu_id=self.gpu_id,
+            progress=progress,
+            report=report,
+        )
 
 
 def make_plan(
     source: Inputs | Dataset,
-    output: Path,
-    *,
-    dev: Inputs | None = None,
-    options: ReadOptions = NO_OPTIONS,
-    task: Task | None = None,
-    arch: Arch | None = None,
-    vectors: str | Path | None = None,
-    all_vectors: bool = False,
-    precision: float | None = None,
-    balance: bool = False,
-    trees: str | Path | None = None,
-    phrases: bool = False,
-    start_from: str | Path | None = None,
-    only_new: bool = False,
-    gold_only: bool = False,
-    lang: str | None = None,
-    seed: int = 0,
-    gpu_id: int = -1,
-    force: bool = False,
+    asked: TrainingOptions,
     report: Report,
+    *,
+    gold_only: bool = False,
 ) -> Plan:
-    """`source` is labelled files, or their rows if they are read already."""
-    data = source if isinstance(source, Dataset) else None
-    path = source.path if isinstance(source, Dataset) else source
-    inputs = [*input_files(path), *(() if dev is None else input_files(dev))]
-    if only_new and start_from is None:
-        raise ValueError("--only-new is for continuing a model with --from.")
-    use_gpu(gpu_id)
-    earlier = None if start_from is None else Earlier.load(start_from)
-    check_folder(output, force, [*inputs, earlier.path if earlier else None])
-    if earlier and trees:
-        raise ValueError("--from keeps the earlier model's trees. Leave --trees out.")
-    tree_source = None if trees is None else find_trees(trees, lang or "en")
-    if tree_source and tree_source.vectors:
-        report("Using the parser's vectors, since a pipeline has only one set.")
-        vectors = tree_source.vectors
-    recipe = Recipe(
-        arch=arch or ("treelstm" if trees else DEFAULT_ARCH),
-        vectors=find_vectors(vectors, lang or "en", report),
-        all_vectors=all_vectors,
-        trees=tree_source,
-        phrases=phrases,
-        lang=lang or "en",
-        seed=seed,
-        precision=precision,
-        balance=balance,
-    )
-    if recipe.arch == "perceptron" and options.weight_column:
-        raise ValueError("--weight-column does not apply to the perceptron.")
-    labels, rows = None, None
-    if earlier is None:
-        nlp = blank_pipeline(recipe.lang)
-        data = data or read_dataset(path, nlp, options, task=task, report=report)
-        splits = hold_out(data, dev, nlp, options, seed=seed, report=report)
+    """With `gold_only`, a distilled base model gives none of its teacher's rows."""
+    if asked.only_new and asked.start_from is None:
+        raise ValueError(f"{option('only_new')} needs {option('start_from')}.")
+    if asked.trees and asked.start_from is not None:
+        raise ValueError(
+            f"{option('start_from')} keeps the earlier model's trees. Leave "
+            f"{option('trees')} out."
+        )
+    use_gpu(asked.gpu_id)
+    recipe = _choose_recipe(asked, report)
+    if asked.start_from is None:
+        nlp, options = blank_pipeline(recipe.lang), asked.options
+        if not isinstance(source, Dataset):
+            source = read_dataset(source, nlp, options, task=asked.task, report=report)
+        splits = hold_out(
+            source, asked.dev, nlp, options, seed=recipe.seed, report=report
+        )
+        plan = Plan(recipe, splits, asked.gpu_id)
     else:
-        recipe = earlier.recipe(recipe, arch=arch, lang=lang, task=task)
-        data = data or earlier.read(path, options, report)
-        labels = sorted({*data.labels, *earlier.trained.labels})
-        rows = EarlierRows.read(earlier.trained, data, gold_only=gold_only)
-        if dev is None:
-            splits = rows.split(data, seed, report, reuse=not only_new)
-        else:
-            nlp, known = earlier.trained.nlp, replace(data, labels=labels)
-            splits = (
-                data,
-                hold_out(known, dev, nlp, options, seed=seed, report=report)[1],
-            )
-        if only_new:
-            report(f"Warning: {rows.cost(splits[0])}")
-        else:
-            splits = rows.add_to(splits, report, own_dev=dev is not None)
-    for half in splits if recipe.has_gold_trees else ():
-        require_trees(half, "--trees gold")
-    if phrases:
-        review_phrases(splits[0], report)
-    return Plan(recipe, splits, labels, earlier, rows)
+        base = BaseModel.load(asked.start_from)
+        plan = _continue(base, source, asked, recipe, report, gold_only=gold_only)
+    if recipe.has_gold_trees:
+        for split in plan.splits:
+            require_trees(split, option("trees", "gold"))
+    if asked.phrases:
+        review_phrases(plan.splits[0], report)
+    return plan
+
+
+def _choose_recipe(asked: TrainingOptions, report: Report) -> Recipe:
+    if asked.arch == "perceptron" and asked.options.weight_column:
+        raise ValueError(f"{option('weight_column')} does not apply to the perceptron.")
+    lang, vectors = asked.lang or "en", asked.vectors
+    trees = None if asked.trees is None else find_trees(asked.trees, lang)
+    if trees and trees.vectors:
+        report("Using the parser's vectors, since a pipeline has only one set.")
+        vectors = trees.vectors
+    return Recipe(
+        arch=asked.arch or ("treelstm" if trees else DEFAULT_ARCH),
+        vectors=find_vectors(vectors, lang, report),
+        all_vectors=asked.all_vectors,
+        trees=trees,
+        phrases=asked.phrases,
+        lang=lang,
+        seed=asked.seed,
+        precision=asked.precision,
+        balance=asked.balance,
+    )
+
+
+def _continue(
+    base: BaseModel,
+    source: Inputs | Dataset,
+    asked: TrainingOptions,
+    recipe: Recipe,
+    report: Report,
+    *,
+    gold_only: bool,
+) -> Plan:
+    recipe = base.recipe(recipe, arch=asked.arch, lang=asked.lang, task=asked.task)
+    options = asked.options
+    data = source if isinstance(source, Dataset) else base.read(source, options, report)
+    labels = sorted({*data.labels, *base.trained.labels})
+    rows = BaseRows.read(base.trained, data, gold_only=gold_only)
+    if asked.dev is None:
+        splits = rows.split(data, asked.seed, report, reuse=not asked.only_new)
+    else:
+        known = replace(data, labels=labels)
+        _, dev = hold_out(known, asked.dev, base.trained.nlp, options, report=report)
+        splits = data, dev
+    if asked.only_new:
+        report(f"Warning: {rows.cost(splits[0])}")
+    else:
+        splits = rows.add_to(splits, report, own_dev=asked.dev is not None)
+    return Plan(recipe, splits, asked.gpu_id, labels, base, rows)
 
 
 def hold_out(
@@ -169,5 +188,5 @@ def check_folder(folder: Path, force: bool, inputs: Sequence[Path | None]) -> No
         check_output(output, force=force)
     corpus = folder / OUTPUTS[0]
     if corpus.exists() and not (folder / DIR_MODEL_BEST).exists():
-        cause = "this is not from an earlier training run. Choose another --output."
+        cause = "this is not from an earlier training run. Choose another output."
         raise InputError(corpus, None, cause)

@@ -14,6 +14,7 @@ from ..components.tokenizer import NAME_V2 as NORMAL_TOKENIZER
 from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
+from ..messages import option
 from .archs import (
     DEFAULT_ARCH,
     LABEL_TASKS,
@@ -77,17 +78,23 @@ class Recipe:
         check_choice("neuralcls", Arch, arch=self.arch)
         if self.precision is not None and not 0 < self.precision <= 1:
             raise ValueError(
-                "--precision must be above 0 and at most 1, such as 0.95, but is "
-                f"{self.precision:g}."
+                f"{option('precision')} must be above 0 and at most 1, such as 0.95, "
+                f"but is {self.precision:g}."
             )
         if self.trees and not TUNING[self.arch].reads_trees:
-            raise ValueError(f"--trees is for a tree encoder, and {self.arch} is none.")
+            raise ValueError(
+                f"{option('trees')} is for a tree encoder, and {self.arch} is none."
+            )
         if self.arch == "perceptron":
-            for flag in ("vectors", "precision", "balance", "phrases"):
-                if getattr(self, flag):
-                    raise ValueError(f"--{flag} does not apply to the perceptron.")
+            for name in ("vectors", "precision", "balance", "phrases"):
+                if getattr(self, name):
+                    raise ValueError(
+                        f"{option(name)} does not apply to the perceptron."
+                    )
         if not 0 <= self.seed < 2**32:
-            raise ValueError(f"--seed must be from 0 to 2**32 - 1, but is {self.seed}.")
+            raise ValueError(
+                f"The seed must be from 0 to 2**32 - 1, but is {self.seed}."
+            )
 
     @property
     def has_gold_trees(self) -> bool:
@@ -206,9 +213,10 @@ def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
 
 def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     if task not in LABEL_TASKS and (recipe.precision or recipe.balance):
-        raise ValueError(f"--precision and --balance do not apply to the task {task}.")
+        names = f"{option('precision')} and {option('balance')}"
+        raise ValueError(f"{names} do not apply to the task {task}.")
     if task in ("tagger", "parser") and recipe.phrases:
-        raise ValueError(f"--phrases does not apply to the task {task}.")
+        raise ValueError(f"{option('phrases')} does not apply to the task {task}.")
     embed: Block = {"max_vectors": None} if recipe.all_vectors else {}
     if task == "parser":
         tok2vec = network("Tok2Vec", tuning, learn_rate_scale=1.0, **embed)

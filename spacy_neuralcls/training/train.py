@@ -13,21 +13,21 @@ from ..messages import Report
 from ..pipelines.loading import load_trained
 from .advice import advise
 from .archs import Arch
-from .fitting import fit
-from .plan import make_plan
+from .options import TrainingOptions
+from .plan import check_folder, make_plan
 
 
 class Training(NamedTuple):
-    """The saved pipeline's folder, the pipeline itself, and its scores on dev."""
+    """The pipeline's folder if it was saved, the pipeline, and its scores on dev."""
 
-    path: Path
+    path: Path | None
     nlp: Language
     evaluation: Evaluation | ParserEvaluation
 
 
 def train(
     source: Inputs,
-    output: str | Path,
+    output: str | Path | None = None,
     *,
     dev: Inputs | None = None,
     options: ReadOptions = NO_OPTIONS,
@@ -48,58 +48,56 @@ def train(
     progress: bool = True,
     report: Report = print,
 ) -> Training:
-    """Train on labelled files, and save the pipeline as `output/model-best`.
+    """Train a classifier, a tagger or a constituency parser.
 
-    A classifier that the engine can run is also saved as `output/model.ncls`.
-    `report` is told of each decision about the data, and of the dev scores. Bad
-    input raises `ValueError`, and leaves `output` as it was.
+    Args:
+        source: Labelled files or folders, or rows in memory: a data frame, a Hugging
+            Face dataset, or a list of dicts or of (text, label) pairs.
+        output: A folder for the pipeline `model-best`, its `corpus` and, if the engine
+            can run it, `model.ncls`. Without one, nothing is saved.
+        dev: The rows that choose the best step and calibrate the model, in any form
+            that `source` takes. By default, a share of `source` is held out.
+        options: How to read the rows, where that should not be worked out from them.
+        task: "textcat", "multilabel", "regression", "tagger" or "parser". By default
+            the labels decide, but never on "regression" or "parser".
+        arch: The network, such as "mlp" or "cnn". The default is "bilstm".
+        vectors: A spaCy package or folder with word vectors.
+        all_vectors: Keep every vector, and not just those that matter.
+        precision: Abstain so that this share of the answers is right, such as 0.95.
+        balance: Weight rare labels as much as common ones.
+        trees: For a tree encoder: "balanced", "left", "right", "gold", or the package
+            or folder of a parser.
+        phrases: Learn from the label on each node of a tree.
+        start_from: The folder of an earlier model to continue.
+        only_new: With `start_from`, do not train on that model's rows again.
+        lang: The language whose tokenizer to use. The default is "en".
+        seed: The seed of the split and of training.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        force: Replace an earlier model in `output`.
+        progress: Show the steps on standard error.
+        report: Called with each line about the data and the dev scores.
+
+    Returns:
+        The `path` of the saved pipeline, the pipeline `nlp`, and its dev `evaluation`.
+
+    Raises:
+        ValueError: The input is bad. `output` is left as it was.
     """
-    plan = make_plan(
-        source,
-        Path(output),
-        dev=dev,
-        options=options,
-        task=task,
-        arch=arch,
-        vectors=vectors,
-        all_vectors=all_vectors,
-        precision=precision,
-        balance=balance,
-        trees=trees,
-        phrases=phrases,
-        start_from=start_from,
-        only_new=only_new,
-        lang=lang,
-        seed=seed,
-        gpu_id=gpu_id,
-        force=force,
-        report=report,
+    asked = TrainingOptions.among(locals())
+    folder = None if output is None else Path(output)
+    if folder is not None:
+        check_folder(folder, force, asked.input_paths(source))
+    plan = make_plan(source, asked, report)
+    nlp = plan.fit(folder, progress=progress, report=report).nlp
+    trained, recipe = load_trained(nlp), plan.recipe
+    evaluation, lines = assess(
+        trained, plan.splits[1], gold_trees=recipe.has_gold_trees
     )
-    recipe, splits, config = plan.recipe, plan.splits, plan.config()
-    report(
-        f"Training {recipe.arch} on {len(splits[0].docs):,} texts, "
-        f"{'with' if plan.has_vectors else 'without'} pretrained vectors, for "
-        f"{config['training']['max_steps']:,} steps."
-    )
-    output, labels = Path(output), plan.labels
-    nlp = fit(
-        config,
-        splits,
-        output,
-        labels=labels,
-        gpu_id=gpu_id,
-        progress=progress,
-        report=report,
-    )
-    gold_trees = recipe.has_gold_trees
-    trained = load_trained(nlp)
-    evaluation, summary = assess(trained, splits[1], gold_trees=gold_trees)
-    report("\n".join(["", "On the dev set:", *summary]))
-    if plan.earlier_rows is not None:
-        for line in plan.earlier_rows.compare(trained, splits):
+    report("\n".join(["", "On the dev set:", *lines]))
+    if plan.base_rows is not None:
+        for line in plan.base_rows.compare(trained, plan.splits):
             report(line)
-    for line in (
-        advise(evaluation, recipe) if isinstance(evaluation, Evaluation) else ()
-    ):
-        report(line)
-    return Training(output / DIR_MODEL_BEST, nlp, evaluation)
+    if isinstance(evaluation, Evaluation):
+        for line in advise(evaluation, recipe):
+            report(line)
+    return Training(folder / DIR_MODEL_BEST if folder else None, nlp, evaluation)

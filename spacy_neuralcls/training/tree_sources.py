@@ -12,7 +12,7 @@ from spacy.util import is_package
 from ..components.parser.pipe import ConstituencyParser
 from ..data.cells import NUMBER
 from ..data.dataset import Dataset
-from ..messages import InputError, Report, listed
+from ..messages import InputError, Report, listed, option
 from ..pipelines.loading import load_pipeline
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY
@@ -58,10 +58,12 @@ def find_trees(name: str | Path, lang: str) -> TreeSource:
     path = Path(name)
     if not path.exists() and not is_package(str(name)):
         choices = ", ".join([*SHAPES, GOLD])
-        raise InputError(path, None, f"--trees takes {choices} or a parser's pipeline.")
+        cause = f"{option('trees')} takes {choices} or a parser's pipeline."
+        raise InputError(path, None, cause)
     nlp = load_pipeline(name)
     if nlp.lang != lang:
-        raise InputError(path, None, f"it parses {nlp.lang}, but --lang is {lang}.")
+        cause = f"it parses {nlp.lang}, but {option('lang')} is {lang}."
+        raise InputError(path, None, cause)
     assert nlp.path is not None
     location = str(nlp.path.resolve())
     if not (components := _parser_blocks(nlp, location)):
@@ -102,7 +104,7 @@ def review_phrases(data: Dataset, report: Report) -> None:
     numeric = data.task == "regression"
     used = [x for x in counts if (NUMBER.fullmatch(x) if numeric else x in data.labels)]
     if not used:
-        cause = "--phrases needs trees whose nodes have the same labels as the texts."
+        cause = f"{option('phrases')} needs trees whose nodes have the texts' labels."
         raise InputError(data.path, None, cause)
     report(f"Found {sum(counts[label] for label in used):,} labelled phrase(s).")
     if others := sorted(set(counts).difference(used)):

@@ -7,7 +7,7 @@ from spacy.util import get_package_path, is_package, load_meta
 
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import SCALES_FILE
-from ..messages import InputError, Report
+from ..messages import InputError, Report, option
 
 
 def find_vectors(name: str | Path | None, lang: str, report: Report) -> str | None:
@@ -20,8 +20,8 @@ def find_vectors(name: str | Path | None, lang: str, report: Report) -> str | No
     meta_file = (get_package_path(str(name)) if packaged else path) / "meta.json"
     if not meta_file.is_file():
         cause = (
-            "--vectors takes a spaCy pipeline. Make one from this file with: "
-            f"python -m spacy init vectors {lang} FILE FOLDER"
+            f"{option('vectors')} takes a spaCy pipeline. Make one from this file "
+            f"with: python -m spacy init vectors {lang} FILE FOLDER"
             if path.is_file()
             else "there is no such pipeline, as a folder or installed. For one of "
             f"spaCy's, run: python -m spacy download {path.name}"
@@ -32,7 +32,9 @@ def find_vectors(name: str | Path | None, lang: str, report: Report) -> str | No
         cause = "this pipeline has no vectors. spaCy's _md and _lg pipelines do."
         raise InputError(path, None, cause)
     if meta["lang"] not in (lang, "xx"):
-        report(f"Warning: the vectors are for {meta['lang']}, but --lang is {lang}.")
+        report(
+            f"Warning: the vectors are for {meta['lang']}, and the model for {lang}."
+        )
     return str(name) if packaged else str(path.resolve())
 
 

@@ -8,7 +8,8 @@ from spacy_neuralcls.cli import app, common
 
 
 @pytest.mark.parametrize(
-    ("platform", "quoted"), [("linux", "'a & b'"), ("win32", '"a & b"')]
+    ("platform", "quoted"),
+    [("linux", "'a & b/model-best'"), ("win32", '"a & b/model-best"')],
 )
 def test_commands_are_quoted_for_the_platform(platform, quoted, monkeypatch, capsys):
     monkeypatch.setattr(common, "sys", SimpleNamespace(platform=platform))

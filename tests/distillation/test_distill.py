@@ -81,19 +81,18 @@ def test_the_command_makes_a_student_that_needs_no_transformers(tiny_encoder):
 def test_no_held_out_text_reaches_teacher_or_student(quick, monkeypatch):
     dev = [("MY  Parcel", "delivery"), ("invoice", "billing")]
     test = [("the password", "account"), ("parcel", "delivery")]
-    Path("more.txt").write_text("my parcel\nThe password\nan unused invoice\n")
     taught, fine_tune = [], teachers.fine_tune
 
-    def spy(encoder, lessons, unlabelled, **settings):
-        taught.extend([*lessons.texts, *unlabelled])
-        return fine_tune(encoder, lessons, unlabelled, **settings)
+    def spy(encoder, labelled, unlabelled, **settings):
+        taught.extend([*labelled.texts, *unlabelled])
+        return fine_tune(encoder, labelled, unlabelled, **settings)
 
     monkeypatch.setattr(teachers, "fine_tune", spy)
     result, said = quick(
         write_csv("rows.csv", extra=[("my parcel", "delivery")]),
-        dev=write_rows("dev.csv", [("text", "label"), *dev]),
+        dev=dev,
         test=write_rows("test.csv", [("text", "label"), *test]),
-        unlabelled="more.txt",
+        unlabelled=["my parcel", "The password", "an unused invoice"],
     )
     held = {"myparcel", "invoice", "thepassword", "parcel"}
     for texts in (taught, corpus()):
@@ -116,7 +115,7 @@ def test_a_run_resumes_and_redoes_only_what_changed(quick, monkeypatch):
     assert said.count("Kept the stage") == 4
     assert "Training the student" in said
     assert "Kept the student" in quick()[1]
-    with pytest.raises(ValueError, match="--force"):
+    with pytest.raises(ValueError, match="force=True"):
         quick(arch="cnn")
     said = quick(arch="cnn", force=True)[1]
     assert "'teacher'" in said
@@ -155,12 +154,16 @@ def test_several_labels(quick):
     assert result.standings[0].dev.value > 0.8
 
 
-def test_numbers(quick):
+def test_numbers_in_memory_need_no_folder(tiny_encoder):
     rows = [
         (f"{cue} {x}", 100 * i) for i, cue in enumerate(CUES) for x in "abcdefghijkl"
     ]
-    source = write_rows("rows.csv", [("text", "price"), *rows])
-    result, _ = quick(source, task="regression", arch="treelstm")
+    source = [{"text": text, "price": price} for text, price in rows]
+    result = distill(
+        source, teacher=tiny_encoder, augment=300, task="regression", arch="treelstm"
+    )
+    assert result.path is None
+    assert not [*Path().iterdir()]
     assert result.nlp("password a").cats["price"] > 130
     assert result.nlp("parcel a").cats["price"] < 70
 
@@ -201,7 +204,7 @@ def test_soft_labels_train_a_student(quick, with_gold, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("", "Give a labelled file"),
+        ("", "Give labelled rows"),
         ("rows.csv --arch perceptron", "cannot learn from soft labels"),
         ("rows.csv --task tagger", "--task is one of"),
         ("rows.csv --trees gold", "no gold trees"),

@@ -59,7 +59,7 @@ def test_labels_and_task_come_from_the_file_and_gaps_are_told(read):
         ("text,a,b\nx,high,low", {}, "line 2.*must be a number"),
         ("text,a,b\nx,1,0", {"labels": ["a", "c"]}, "0 are named 'c'"),
         ("text,a,A\nx,1,0", {}, "2 are named"),
-        ("text,a,b,why\nx,1,0,because", {}, "'why'.*--label-column"),
+        ("text,a,b,why\nx,1,0,because", {}, "'why'.*`label_columns`"),
         ("No,text,a,b\n7,x,3,1\n8,y,0,5", {"task": "textcat"}, "'No' does not look"),
         ("text,a,b,sure\nx,1,0,0.9\ny,0,1,0.5", {}, "'sure' does not look"),
         ("text,a,b\nx,0,0", {"task": "textcat"}, "no row has both"),

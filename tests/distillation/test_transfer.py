@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from spacy_neuralcls.data.dataset import Dataset
 from spacy_neuralcls.data.options import NO_OPTIONS
 from spacy_neuralcls.distillation import augment, transfer
-from spacy_neuralcls.distillation.texts import Sieve, gather
+from spacy_neuralcls.distillation.texts import Deduplicator, gather
 
 NLP = spacy.blank("en")
 WORDS = st.sampled_from(["a", "B", "cc", "7", "?", "é"])
@@ -20,7 +20,7 @@ TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=5).map(" ".join), min_size
 @given(TEXTS, TEXTS, st.integers(0, 40))
 def test_augmented_texts_are_new_and_of_the_users_words(texts, held_out, count):
     def make():
-        is_new = Sieve(texts + held_out).is_new
+        is_new = Deduplicator(texts + held_out).is_new
         return augment.augment([*NLP.pipe(texts)], count, seed=1, is_new=is_new)
 
     made = make()
@@ -32,7 +32,7 @@ def test_augmented_texts_are_new_and_of_the_users_words(texts, held_out, count):
 
 def test_there_are_masks_replacements_and_ngrams():
     docs = [*NLP.pipe(["a b c d e", "v w x y z"])]
-    made = augment.augment(docs, 500, seed=0, is_new=Sieve([]).is_new)
+    made = augment.augment(docs, 500, seed=0, is_new=Deduplicator([]).is_new)
     assert len(made) == 500
     assert {"a b _ d e", "b c d", "a b y z"} <= set(made)
     assert any(f"a b {word} d e" in made for word in "vwxyz")
@@ -43,10 +43,10 @@ def targets(logits, *, balance=False, has_gold=False, soften=False):
     for doc, label in zip(docs, "xxxy", strict=True):
         doc.cats = {label: 1.0}
     data = Dataset(Path(), "textcat", docs, ["x", "y"], [1, 2, 3, 4], NO_OPTIONS)
-    material = gather(data, data.labels, ["e", "A"], [], phrases=False)
-    given = transfer.Transfer(material.texts, np.array([logits] * 5))
+    pool = gather(data, data.labels, ["e", "A"], [], phrases=False)
+    given = transfer.Transfer(pool.texts, np.array([logits] * 5))
     soft = transfer.soft_dataset(
-        given, material, data, NLP, balance=balance, has_gold=has_gold, soften=soften
+        given, pool, data, NLP, balance=balance, has_gold=has_gold, soften=soften
     )
     return [doc.cats.get("x", 0) for doc in soft.docs]
 

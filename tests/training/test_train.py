@@ -184,8 +184,8 @@ def test_bad_arguments_are_named_and_nothing_is_written(args, message, tmp_path)
     [
         (["a", "b"], {}, "Warning: 6 dev text(s) are too few"),
         (["a", "b"], {"precision": 0.9}, "the precision of its answers"),
-        (["a"] * 19 + ["b"], {}, "--balance"),
-        (["1", "2", "3", "4"], {}, "--task regression"),
+        (["a"] * 19 + ["b"], {}, "balance=True"),
+        (["1", "2", "3", "4"], {}, "task='regression'"),
     ],
 )
 def test_training_ends_with_advice_that_fits(labels, options, advice):
@@ -195,7 +195,7 @@ def test_training_ends_with_advice_that_fits(labels, options, advice):
     train("a.jsonl", "out", arch="mlp", report=said.append, **options)
     ending = "".join(said).split("On the dev set")[1]
     assert advice in ending
-    assert ("--balance" in ending) == (advice == "--balance")
+    assert ("balance" in ending) == (advice == "balance=True")
 
 
 @pytest.mark.parametrize(

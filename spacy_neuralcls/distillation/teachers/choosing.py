@@ -15,7 +15,7 @@ from ...messages import InputError, Report, listed
 from ...pipelines.loading import Trained, folder_size, load_trained
 from ...runtime.decisions import CatsTask
 from ..stages import Stages
-from ..texts import Material
+from ..texts import TextPool
 from .checkpoints import HEAD_FILE
 from .fine_tuning import fine_tune
 from .teacher import TransformerTeacher
@@ -71,7 +71,7 @@ class Teacher:
 
 def find_teacher(
     name: str | Path,
-    material: Material,
+    pool: TextPool,
     stages: Stages,
     key: str,
     *,
@@ -80,7 +80,7 @@ def find_teacher(
     report: Report,
 ) -> Teacher:
     """A trained model as it is, or a bare encoder after fine-tuning."""
-    path, task = Path(name), material.lessons.task
+    path, task = Path(name), pool.labelled.task
     model: TransformerTeacher | PipelineTeacher
     if _is_pipeline(name):
         model = PipelineTeacher(load_trained(name))
@@ -91,25 +91,25 @@ def find_teacher(
     else:
 
         def build(folder: Path) -> None:
-            encoder, lessons = Transformer.load(name), material.lessons
-            report(f"Fine-tuning {name} on {len(lessons.texts):,} labelled texts.")
+            encoder, labelled = Transformer.load(name), pool.labelled
+            report(f"Fine-tuning {name} on {len(labelled.texts):,} labelled texts.")
             if encoder.prefix:
                 report(f"Each text is read after the prefix {encoder.prefix!r}.")
             head = fine_tune(
                 encoder,
-                lessons,
-                material.unlabelled,
+                labelled,
+                pool.unlabelled,
                 seed=seed,
                 progress=progress,
                 report=report,
             )
-            TransformerTeacher(encoder, material.labels, task, head).to_disk(folder)
+            TransformerTeacher(encoder, pool.labels, task, head).to_disk(folder)
 
         model = TransformerTeacher.from_disk(stages.run("teacher", key, build))
     if model.task not in (None, task):
         cause = f"this teacher does {model.task}, but the file is for {task}."
         raise InputError(path, None, cause)
-    return Teacher(model, _columns(path, model.labels, material.labels, task))
+    return Teacher(model, _columns(path, model.labels, pool.labels, task))
 
 
 def _is_pipeline(name: str | Path) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from .head import Lessons, fit_head
+from .head import TrainingBatch, fit_head
 
 FEW_ROWS = 50
 MAX_TEXTS = 20_000
@@ -18,27 +18,29 @@ PULLS = (0.0, 0.5, 0.8, 0.9)
 FOLDS = 5
 
 
-def has_few_rows(lessons: Lessons) -> bool:
-    rows = (lessons.truth * (lessons.weights > 0)).sum(axis=0)
-    return lessons.task == "textcat" and bool(np.median(rows) <= FEW_ROWS)
+def has_few_rows(labelled: TrainingBatch) -> bool:
+    rows = (labelled.truth * (labelled.weights > 0)).sum(axis=0)
+    return labelled.task == "textcat" and bool(np.median(rows) <= FEW_ROWS)
 
 
-def guess_labels(vectors: np.ndarray, lessons: Lessons, seed: int) -> np.ndarray | None:
-    """Probabilities for the rows of `vectors` that follow those of `lessons`.
+def guess_labels(
+    vectors: np.ndarray, labelled: TrainingBatch, seed: int
+) -> np.ndarray | None:
+    """Probabilities for the rows of `vectors` that follow those of `labelled`.
 
     `None` means that neighbours did not help on labelled rows that were hidden, as
     where an encoder groups texts by topic and the labels are about tone.
     """
     graph = neighbour_graph(vectors)
-    rows = np.arange(len(lessons.texts))
-    gold = lessons.truth.argmax(axis=1)
+    rows = np.arange(len(labelled.texts))
+    gold = labelled.truth.argmax(axis=1)
     # In the order of their labels, so that each fold has its share of each.
     order = np.lexsort((np.random.default_rng(seed).random(len(rows)), gold))
 
     def spread(known: np.ndarray, pulls: tuple[float, ...]) -> list[np.ndarray]:
-        head = fit_head(vectors[known], lessons.take(known))
+        head = fit_head(vectors[known], labelled.take(known))
         scores = softmax(head.predict(vectors), axis=1)
-        scores[known] = lessons.truth[known]
+        scores[known] = labelled.truth[known]
         return [propagate(graph, scores, known, pull) for pull in pulls]
 
     hits = np.zeros(len(PULLS))

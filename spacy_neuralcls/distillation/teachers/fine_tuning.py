@@ -8,7 +8,7 @@ import torch
 
 from ...messages import Report
 from .few_rows import MAX_TEXTS, guess_labels, has_few_rows
-from .head import Head, Lessons, fit_head
+from .head import Head, TrainingBatch, fit_head
 from .transformer import BATCH_PIECES, Transformer, like_lengths, progress_bar
 
 BATCH_TEXTS = 32
@@ -26,7 +26,7 @@ WARM_UP = 0.1
 
 def fine_tune(
     encoder: Transformer,
-    lessons: Lessons,
+    labelled: TrainingBatch,
     unlabelled: Sequence[str],
     *,
     seed: int,
@@ -40,25 +40,25 @@ def fine_tune(
     """
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    if has_few_rows(lessons) and unlabelled:
+    if has_few_rows(labelled) and unlabelled:
         others = [unlabelled[i] for i in rng.permutation(len(unlabelled))[:MAX_TEXTS]]
-        texts = lessons.texts + others
+        texts = labelled.texts + others
         vectors = encoder.predict(texts, title="Finding neighbours" if progress else "")
-        if (guesses := guess_labels(vectors, lessons, seed)) is not None:
+        if (guesses := guess_labels(vectors, labelled, seed)) is not None:
             report(f"Spread the few labels to {len(others):,} similar texts.")
-            truth = np.concatenate([lessons.truth, guesses])
-            weights = np.concatenate([lessons.weights, np.ones_like(guesses)])
-            lessons = Lessons(lessons.task, texts, truth, weights)
+            truth = np.concatenate([labelled.truth, guesses])
+            weights = np.concatenate([labelled.weights, np.ones_like(guesses)])
+            labelled = TrainingBatch(labelled.task, texts, truth, weights)
     mean, deviation = 0.0, 1.0
-    if lessons.task == "regression":
-        mean, deviation = lessons.truth.mean(axis=0), lessons.truth.std(axis=0) + 1e-9
-    lessons = lessons._replace(truth=(lessons.truth - mean) / deviation)
-    sample = lessons.take(rng.permutation(len(lessons.texts))[:HEAD_TEXTS])
+    if labelled.task == "regression":
+        mean, deviation = labelled.truth.mean(axis=0), labelled.truth.std(axis=0) + 1e-9
+    labelled = labelled._replace(truth=(labelled.truth - mean) / deviation)
+    sample = labelled.take(rng.permutation(len(labelled.texts))[:HEAD_TEXTS])
     vectors = encoder.predict(
         sample.texts, title="Fitting the head" if progress else ""
     )
     head = fit_head(vectors, sample).to(encoder.model.device)
-    _train(encoder, head, lessons, rng, progress, report)
+    _train(encoder, head, labelled, rng, progress, report)
     head.rescale(deviation, mean)
     return head
 
@@ -66,12 +66,12 @@ def fine_tune(
 def _train(
     encoder: Transformer,
     head: Head,
-    lessons: Lessons,
+    labelled: TrainingBatch,
     rng: np.random.Generator,
     progress: bool,
     report: Report,
 ) -> None:
-    pieces = encoder.split(lessons.texts)
+    pieces = encoder.split(labelled.texts)
     lengths = np.array([*map(len, pieces)])
     passes = int(np.clip(MAX_READ_PIECES // lengths.sum(), 1, PASSES))
     plan = [_batches(lengths, rng) for _ in range(passes)]
@@ -91,13 +91,13 @@ def _train(
         title, total = f"Pass {number} of {passes}", 0.0
         for rows in progress_bar(batches, title if progress else ""):
             logits = head(encoder([pieces[i] for i in rows], fast=True))
-            total += lessons.take(rows).backward(logits)
+            total += labelled.take(rows).backward(logits)
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
         if not math.isfinite(total):
-            raise ValueError("Fine-tuning diverged. Try another --teacher.")
+            raise ValueError("Fine-tuning diverged. Try another teacher.")
         report(f"{title}: loss {total / len(batches):.3f}")
 
 

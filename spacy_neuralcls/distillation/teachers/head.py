@@ -16,7 +16,7 @@ PENALTY = 3.0
 SOLVER_STEPS = 60
 
 
-class Lessons(NamedTuple):
+class TrainingBatch(NamedTuple):
     """`truth` and `weights` have the shape (texts, labels)."""
 
     task: CatsTask
@@ -24,9 +24,9 @@ class Lessons(NamedTuple):
     truth: np.ndarray
     weights: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Lessons":
+    def take(self, rows: np.ndarray) -> "TrainingBatch":
         texts = [self.texts[i] for i in rows]
-        return Lessons(self.task, texts, self.truth[rows], self.weights[rows])
+        return TrainingBatch(self.task, texts, self.truth[rows], self.weights[rows])
 
     def backward(self, logits: Tensor) -> float:
         """Backpropagate the mean loss of a text, and return it."""
@@ -53,9 +53,9 @@ class Head(nn.Linear):
         return self(self.weight.new_tensor(vectors)).cpu().numpy()
 
 
-def fit_head(vectors: np.ndarray, lessons: Lessons) -> Head:
+def fit_head(vectors: np.ndarray, labelled: TrainingBatch) -> Head:
     """The best head for vectors that stay as they are."""
-    head = Head(vectors.shape[1], lessons.truth.shape[1], device="cpu")
+    head = Head(vectors.shape[1], labelled.truth.shape[1], device="cpu")
     for parameter in head.parameters():
         nn.init.zeros_(parameter)
     inputs = head.weight.new_tensor(vectors)
@@ -67,7 +67,7 @@ def fit_head(vectors: np.ndarray, lessons: Lessons) -> Head:
         solver.zero_grad()
         penalty = PENALTY / 2 * head.weight.square().sum() / len(inputs)
         penalty.backward()
-        return lessons.backward(head(inputs)) + penalty.item()
+        return labelled.backward(head(inputs)) + penalty.item()
 
     solver.step(objective)
     return head

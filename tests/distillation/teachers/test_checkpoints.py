@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 
 from spacy_neuralcls.distillation.make_vectors import make_vectors
 from spacy_neuralcls.distillation.teachers.fine_tuning import fine_tune
-from spacy_neuralcls.distillation.teachers.head import Head, Lessons
+from spacy_neuralcls.distillation.teachers.head import Head, TrainingBatch
 from spacy_neuralcls.distillation.teachers.teacher import TransformerTeacher
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 from tests.support.tiny_transformers import SIZES, save_encoder, save_family
@@ -77,8 +77,8 @@ def test_a_classifier_of_any_family_answers_in_a_batch_as_alone(tmp_path, family
 def test_an_encoder_of_any_family_is_fine_tuned_and_saved(tmp_path, family):
     encoder = Transformer.load(save_family(tmp_path / "model", family))
     truth = np.eye(2)[[0, 1, 0, 1, 0]]
-    lessons = Lessons("textcat", TEXTS, truth, np.ones_like(truth))
-    head = fine_tune(encoder, lessons, [], seed=0, progress=False, report=print)
+    labelled = TrainingBatch("textcat", TEXTS, truth, np.ones_like(truth))
+    head = fine_tune(encoder, labelled, [], seed=0, progress=False, report=print)
     teacher = TransformerTeacher(encoder, LABELS, "textcat", head)
     teacher.to_disk(tmp_path / "teacher")
     alone = [teacher.logits([text], fast=False)[0] for text in TEXTS]

@@ -5,13 +5,13 @@ from sklearn.preprocessing import normalize
 
 from spacy_neuralcls.distillation.teachers import few_rows, head
 from spacy_neuralcls.distillation.teachers.fine_tuning import fine_tune
-from spacy_neuralcls.distillation.teachers.head import Lessons, fit_head
+from spacy_neuralcls.distillation.teachers.head import TrainingBatch, fit_head
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 
 
-def lessons(truth, task="textcat", texts=None):
+def labelled(truth, task="textcat", texts=None):
     truth = np.asarray(truth, float)
-    return Lessons(task, texts or [""] * len(truth), truth, np.ones_like(truth))
+    return TrainingBatch(task, texts or [""] * len(truth), truth, np.ones_like(truth))
 
 
 def test_the_head_is_a_logistic_regression():
@@ -20,7 +20,7 @@ def test_the_head_is_a_logistic_regression():
     vectors = (rng.normal(size=(90, 6)) + np.eye(3, 6)[labels]).astype("f")
     inputs = head.LENGTH * normalize(vectors)
     expected = LogisticRegression(C=1 / head.PENALTY, tol=1e-8).fit(inputs, labels)
-    logits = fit_head(vectors, lessons(np.eye(3)[labels])).predict(vectors)
+    logits = fit_head(vectors, labelled(np.eye(3)[labels])).predict(vectors)
     found = logits - logits.mean(axis=1, keepdims=True)
     np.testing.assert_allclose(found, expected.decision_function(inputs), atol=0.02)
 
@@ -44,7 +44,7 @@ def test_labels_spread_along_clusters_that_no_line_divides():
     cluster = np.arange(240) % 8
     angles = cluster * np.pi / 4 + rng.normal(0, 0.03, 240)
     vectors = np.c_[np.cos(angles), np.sin(angles)].astype("f")
-    known = lessons(np.eye(2)[cluster[:64] % 2])
+    known = labelled(np.eye(2)[cluster[:64] % 2])
     assert few_rows.has_few_rows(known)
     guesses = few_rows.guess_labels(vectors, known, 0)
     assert (guesses.argmax(axis=1) == cluster[64:] % 2).mean() > 0.95
@@ -56,7 +56,7 @@ def test_labels_do_not_spread_where_neighbours_differ():
     # Neighbours share a topic. The label shows only in one faint direction.
     topics = rng.normal(size=(30, 3))[np.arange(300) // 2 % 30]
     vectors = np.c_[topics, 0.3 * labels - 0.15].astype("f")
-    assert few_rows.guess_labels(vectors, lessons(np.eye(2)[labels[:60]]), 0) is None
+    assert few_rows.guess_labels(vectors, labelled(np.eye(2)[labels[:60]]), 0) is None
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_labels_do_not_spread_where_neighbours_differ():
 )
 def test_a_teacher_learns_on_the_labels_own_scale(tiny_encoder, task, truth, tolerance):
     texts, encoder = ["parcel", "invoice", "password"], Transformer.load(tiny_encoder)
-    data = lessons(np.tile(truth, (20, 1)), task, texts * 20)
+    data = labelled(np.tile(truth, (20, 1)), task, texts * 20)
     before = encoder.predict(texts, fast=False)
     layer = fine_tune(encoder, data, [], seed=0, progress=False, report=lambda _: None)
     after = encoder.predict(texts, fast=False)

@@ -1,0 +1,347 @@
+"""scikit-learn estimators that train as `neuralcls train` does."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted
+from spacy.language import Language
+
+from .components.tokenizer import blank_pipeline
+from .data.arrays import (
+    LabelCodec,
+    column_titles,
+    distinct_names,
+    number_columns,
+    text_cells,
+)
+from .data.cells import join_text
+from .data.dataset import read_dataset
+from .data.labels.spellings import fold
+from .data.options import ReadOptions, Task
+from .data.places import IN_MEMORY
+from .messages import listed, silent
+from .pipelines.loading import load_trained
+from .prediction.predictor import Predictor
+from .runtime.forms import find_blanks
+from .training.archs import DEFAULT_ARCH, Arch
+from .training.options import TrainingOptions
+from .training.plan import check_folder, make_plan
+
+WEIGHT_COLUMN = "sample_weight"
+
+
+class _TextEstimator(BaseEstimator):
+    arch: Arch
+    vectors: str | Path | None
+    lang: str
+    random_state: int | np.random.RandomState | None
+    gpu_id: int
+    verbose: bool
+
+    @property
+    def nlp_(self) -> Language:
+        """The trained spaCy pipeline."""
+        check_is_fitted(self)
+        return self._fitted.nlp
+
+    def save(self, folder: str | Path, *, force: bool = False) -> None:
+        """Write what `train` writes: `model-best`, `model.ncls` and `corpus`.
+
+        Args:
+            folder: The output folder.
+            force: Replace an earlier model in it.
+        """
+        check_is_fitted(self)
+        check_folder(Path(folder), force, [])
+        self._fitted.save(Path(folder))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fitted")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.non_deterministic = self.gpu_id >= 0
+        return tags
+
+    def _fit(
+        self,
+        X: Any,
+        targets: list[dict[str, Any]],
+        sample_weight: Any,
+        task: Task,
+        names: list[str],
+    ) -> None:
+        """`targets` has each row's label columns. `names` is the model's labels."""
+        cells, titles = text_cells(X), column_titles(X)
+        check_consistent_length(cells, targets, sample_weight)
+        rows, options = _table(cells, titles, targets, sample_weight)
+        if blanks := find_blanks(_join(cells)):
+            message = f"Left out the row(s) of X with no text: {listed(blanks)}."
+            warnings.warn(message, stacklevel=3)
+        report = print if self.verbose else silent
+        asked = TrainingOptions.among(
+            self.get_params() | {"options": options, "seed": self._seed()}
+        )
+        nlp = blank_pipeline(self.lang)
+        data = read_dataset(
+            rows, nlp, options, task=task, spellings=names, report=report
+        )
+        plan = make_plan(data, asked, report)
+        self._fitted = plan.fit(None, progress=self.verbose, report=report)
+        self._predictor, self._names = Predictor(self._fitted.nlp), names
+        self.n_features_in_ = cells.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if titles:
+            self.feature_names_in_ = np.array(titles, object)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _texts(self, X: Any) -> list[str]:
+        check_is_fitted(self)
+        cells, titles = text_cells(X), column_titles(X)
+        expected = list(getattr(self, "feature_names_in_", ()))
+        if titles and expected and titles != expected:
+            raise ValueError(
+                f"X has the columns {listed(titles)}, but fit had {listed(expected)}."
+            )
+        if len(cells) and cells.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {cells.shape[1]} text column(s), but fit had "
+                f"{self.n_features_in_}."
+            )
+        return _join(cells)
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
+        """In the order of `y`. A class that had only blank texts scores 0."""
+        scores = np.zeros((len(texts), len(self._names)))
+        columns = [self._names.index(label) for label in self._predictor.labels]
+        scores[:, columns] = self._predictor.scores(texts)
+        return scores
+
+
+class TextClassifier(ClassifierMixin, _TextEstimator):
+    """A text classifier, for one label a text or for several.
+
+    `X` is a list, array or Series of texts, or a table of text columns, which are
+    joined. A share of the rows is held out, to choose the best step and to calibrate.
+
+    Args:
+        arch: The network, such as "bilstm", "cnn" or "mlp".
+        vectors: A spaCy package or folder with word vectors.
+        balance: Weight rare labels as much as common ones.
+        lang: The language whose tokenizer to use.
+        random_state: The seed of the split and of training, as `seed` is for `train`.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        verbose: Print what was found in the data, and the steps.
+
+    Attributes:
+        classes_: The sorted labels or, if `y` was a matrix of 0s and 1s, its columns'
+            names or numbers.
+        nlp_: The trained spaCy pipeline.
+        n_features_in_: The number of text columns.
+        feature_names_in_: Their names, if `X` was a data frame.
+    """
+
+    def __init__(
+        self,
+        *,
+        arch: Arch = DEFAULT_ARCH,
+        vectors: str | Path | None = None,
+        balance: bool = False,
+        lang: str = "en",
+        random_state: int | np.random.RandomState | None = 0,
+        gpu_id: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.arch = arch
+        self.vectors = vectors
+        self.balance = balance
+        self.lang = lang
+        self.random_state = random_state
+        self.gpu_id = gpu_id
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
+        """Train a new model.
+
+        Args:
+            X: The texts, of the shape (rows,) or (rows, columns).
+            y: A label for each row. For several labels, a list or set of them for
+                each row, or a matrix of 0s and 1s of the shape (rows, classes).
+            sample_weight: How much each row counts, from 0.
+        """
+        codec = LabelCodec.of(y)
+        truth, names = codec.encode(y), codec.names
+        is_single = codec.form == "single"
+        if is_single and len(names) < 2:
+            raise ValueError(f"y needs two or more classes, but has {listed(names)}.")
+        labels: list[Any]
+        if is_single:
+            labels = [names[column] for column in truth.argmax(axis=1)]
+        else:
+            labels = [dict(zip(names, row, strict=True)) for row in truth.tolist()]
+        targets = [{"label": label} for label in labels]
+        task: Task = "textcat" if is_single else "multilabel"
+        self._fit(X, targets, sample_weight, task, names)
+        self.classes_, self._codec = codec.classes, codec
+        self._priors = np.average(truth, axis=0, weights=sample_weight)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities. A blank text gets each class's share of `y`.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            An array of (rows, classes), in the order of `classes_`. With one label a
+            text, each row adds up to 1.
+        """
+        texts = self._texts(X)
+        scores = self._scores(texts)
+        scores[find_blanks(texts)] = self._priors
+        if self._codec.form == "single":
+            # The engine's float32 would miss 1 by more than scikit-learn allows.
+            scores /= scores.sum(axis=1, keepdims=True)
+        return scores
+
+    def predict(self, X: Any) -> Any:
+        """Each text's likeliest label, or all the labels that reach their thresholds.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            Labels of the type and in the form that `y` had.
+        """
+        scores = self.predict_proba(X)
+        if self._codec.form == "single":
+            return self._codec.decode(scores)
+        thresholds = load_trained(self.nlp_).thresholds
+        needed = [thresholds.get(name, np.inf) for name in self._names]
+        return self._codec.decode(scores >= needed)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. With several labels, a row is right only if all of them are.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+            y: The true labels, in the form that `fit` had.
+            sample_weight: How much each row counts.
+        """
+        predicted = self.predict(X)
+        if not isinstance(self._codec.form, type):
+            return accuracy_score(y, predicted, sample_weight=sample_weight)
+        right = [set(a) == set(b) for a, b in zip(y, predicted, strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class TextRegressor(RegressorMixin, _TextEstimator):
+    """Predicts one or more numbers for a text. `score` gives R².
+
+    `X` is as for `TextClassifier`, and so are the attributes other than `classes_`.
+
+    Args:
+        arch: The network, such as "bilstm", "cnn" or "mlp".
+        vectors: A spaCy package or folder with word vectors.
+        lang: The language whose tokenizer to use.
+        random_state: The seed of the split and of training, as `seed` is for `train`.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        verbose: Print what was found in the data, and the steps.
+    """
+
+    def __init__(
+        self,
+        *,
+        arch: Arch = DEFAULT_ARCH,
+        vectors: str | Path | None = None,
+        lang: str = "en",
+        random_state: int | np.random.RandomState | None = 0,
+        gpu_id: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.arch = arch
+        self.vectors = vectors
+        self.lang = lang
+        self.random_state = random_state
+        self.gpu_id = gpu_id
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextRegressor":
+        """Train a new model.
+
+        Args:
+            X: The texts, of the shape (rows,) or (rows, columns).
+            y: Numbers, of the shape (rows,) or (rows, targets).
+            sample_weight: How much each row counts, from 0.
+        """
+        values, names = number_columns(y)
+        rows = values.reshape(len(values), len(names)).tolist()
+        targets = [dict(zip(names, row, strict=True)) for row in rows]
+        self._fit(X, targets, sample_weight, "regression", names)
+        self._row_shape = values.shape[1:]
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict each text's numbers.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            An array of (rows,) or (rows, targets), as `y` was.
+        """
+        scores = self._scores(self._texts(X))
+        return scores.reshape(len(scores), *self._row_shape)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _table(
+    cells: np.ndarray,
+    titles: list[str] | None,
+    targets: list[dict[str, Any]],
+    sample_weight: Any,
+) -> tuple[list[dict[str, Any]], ReadOptions]:
+    """Rows for the data layer. A saved model looks for these columns in a file."""
+    taken = {*map(fold, targets[0]), WEIGHT_COLUMN}
+    columns = distinct_names(titles or (), cells.shape[1], "text")
+    while taken.intersection(map(fold, columns)):
+        columns = [f"{name}_text" for name in columns]
+    rows = [
+        dict(zip(columns, texts, strict=True)) | target
+        for texts, target in zip(cells.tolist(), targets, strict=True)
+    ]
+    if sample_weight is not None:
+        weights = check_array(sample_weight, ensure_2d=False, input_name=WEIGHT_COLUMN)
+        if weights.ndim > 1:
+            raise ValueError("sample_weight must have one number for each row.")
+        for row, weight in zip(rows, weights.astype(float).tolist(), strict=True):
+            row[WEIGHT_COLUMN] = weight
+    return rows, ReadOptions(
+        text_columns=tuple(columns),
+        label_columns=tuple(targets[0]),
+        weight_column=None if sample_weight is None else WEIGHT_COLUMN,
+    )
+
+
+def _join(cells: np.ndarray) -> list[str]:
+    return [join_text(IN_MEMORY, i, row) for i, row in enumerate(cells.tolist())]

@@ -1,0 +1,46 @@
+"""What a user can ask of training, by command, function or estimator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from ..data.files.inputs import Inputs, input_files
+from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..pipelines.loading import find_pipeline
+from .archs import Arch
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    """Each field is an argument of `train`, which documents it."""
+
+    dev: Inputs | None = None
+    options: ReadOptions = NO_OPTIONS
+    task: Task | None = None
+    arch: Arch | None = None
+    vectors: str | Path | None = None
+    all_vectors: bool = False
+    precision: float | None = None
+    balance: bool = False
+    trees: str | Path | None = None
+    phrases: bool = False
+    start_from: str | Path | None = None
+    only_new: bool = False
+    lang: str | None = None
+    seed: int = 0
+    gpu_id: int = -1
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "TrainingOptions":
+        """From a function's arguments, of which some are not options."""
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: arguments[name] for name in names & arguments.keys()})
+
+    def input_paths(self, *sources: Inputs | None) -> list[Path]:
+        """All that training on `sources` reads, which no output may replace."""
+        given = [each for each in (*sources, self.dev) if each is not None]
+        paths = [path for each in given for path in input_files(each)]
+        if self.start_from is not None:
+            paths.append(find_pipeline(self.start_from).folder)
+        return paths

@@ -1,0 +1,25 @@
+"""The recipe as users get it: no test here shortens it or narrows its networks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from spacy_neuralcls import evaluate, train
+from spacy_neuralcls.messages import silent
+
+DEMO = Path(__file__).parents[2] / "assets" / "demo"
+
+
+def test_a_data_frame_trains_an_accurate_model_and_writes_nothing(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    path, nlp, _ = train(pd.read_csv(DEMO / "train.csv"), progress=False, report=silent)
+    result = evaluate(nlp, pd.read_csv(DEMO / "test.csv"), report=silent)
+    assert result.scores["cats_accuracy"] > 0.7
+    # The n-grams alone come close to that, so see that the network learned too.
+    _, first, *_, last = nlp.meta["neuralcls"]["curve"]
+    assert last["loss"] < first["loss"] / 2
+    assert result.scores["cats_ece"] < 0.15
+    assert path is None
+    assert not [*tmp_path.iterdir()]
