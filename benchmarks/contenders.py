@@ -1,107 +1,163 @@
-"""What the speed benchmark compares: how each is trained on sst2, and loaded."""
+"""What the speed benchmarks compare: how each model is trained, scored and loaded.
+
+Each reads the same run as every other table that shows it. Whatever imports spaCy, and
+with it torch, is imported where it is used, so that it adds to no other's memory.
+"""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import spacy_neuralcls
+
 from . import peers
-from .runs import RESULTS, VECTORS, Scores, cached, corpus, run, train_config
+from .config_runs import ConfigRun
+from .runs import Scores, cached, model_path
 from .timing import Labeller, piping
 
 DATA = "sst2"
-BLANK = "Blank pipeline"
-ENCODERS = {
-    "mlp": "MLP",
-    "cnn": "CNN",
-    "features": "CNN with Features",
-    "bilstm": "BiLSTM",
-    "rnn": "GRU",
-    "charcnn": "BiLSTM with CharCNN",
-    "transformer": "Transformer",
-    "treelstm": "TreeLSTM",
-    "recursive": "Recursive",
-}
+DEFAULT_ARCH = "bilstm"
+OTHER_ARCHS = (
+    "cnn",
+    "mlp",
+    "perceptron",
+    "features",
+    "rnn",
+    "charcnn",
+    "transformer",
+    "treelstm",
+    "recursive",
+)
 
 
-class Contender(NamedTuple):
-    """A slow one is timed on only one text in `thinning`."""
+class Ours(NamedTuple):
+    """A model of `neuralcls train`, by its fastest route or else through `nlp.pipe`."""
 
-    name: str
-    fit: Callable[[Path], Scores]
-    load: Callable[[Path], Labeller]
-    ours: bool = True
-    thinning: int = 1
+    arch: str
+    data: str = DATA
+    makes_docs: bool = False
 
     @property
-    def folder(self) -> Path:
-        return Path("training", f"{DATA}_{self.name}")
+    def title(self) -> str:
+        flag = "" if self.arch == DEFAULT_ARCH else f" --arch {self.arch}"
+        route = ", through `nlp.pipe`" if self.makes_docs else ""
+        return f"`neuralcls train{flag}`{route}"
+
+    @property
+    def path(self) -> Path:
+        """The model's file if it has one and uses it, and otherwise its pipeline."""
+        file = self._folder / "model.ncls"
+        uses_file = file.exists() and not self.makes_docs
+        return file if uses_file else self._folder / "model-best"
 
     def train(self) -> Scores:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return cached(self.folder.name, lambda: self.fit(self.folder))
+        from . import defaults, sets
+
+        sets.prepare(self.data, None)
+        flags = () if self.arch == DEFAULT_ARCH else ("--arch", self.arch)
+        return defaults.measure(self.data, self._model, flags)
+
+    def accuracy(self) -> float:
+        return self.train()["cats_accuracy"]
+
+    def load(self, threads: int, gpu_id: int) -> Labeller:
+        if self.makes_docs or gpu_id >= 0:
+            return _load_pipeline(self._folder / "model-best")
+        return spacy_neuralcls.load(self.path, threads=threads).predict
+
+    @property
+    def _model(self) -> str:
+        """Its name in `benchmarks.defaults`."""
+        return "vectors" if self.arch == DEFAULT_ARCH else self.arch
+
+    @property
+    def _folder(self) -> Path:
+        return model_path(self.data, self._model)
 
 
-def _config(path: str, *options: str) -> Callable[[Path], Scores]:
-    return lambda to: train_config(path, corpus(DATA, "train").parent, to, *options)
+class Stock(NamedTuple):
+    """One of spaCy's own models."""
+
+    title: str
+    run: ConfigRun
+
+    @property
+    def path(self) -> Path:
+        return self.run.folder / "model-best"
+
+    def train(self) -> Scores:
+        return self.run.train()
+
+    def accuracy(self) -> float:
+        return self.run.test_accuracy()
+
+    def load(self, threads: int, gpu_id: int) -> Labeller:
+        return _load_pipeline(self.path)
 
 
-def _default(folder: Path) -> Scores:
-    command = ["train", str(corpus(DATA, "train")), "--dev", str(corpus(DATA, "dev"))]
-    command += ["--vectors", VECTORS, "--output", str(folder), "--force"]
-    cost = run("spacy_neuralcls", command, RESULTS / f"{folder.name}.log")
-    # It saves only at the end.
-    return cost | {"seconds_to_best": cost["seconds"]}
+class Peer(NamedTuple):
+    """Another library's model."""
+
+    title: str
+    name: str
+    fit: Callable[[peers.Rows, peers.Rows, Path], Scores]
+    read: Callable[[Path], Labeller]
+    data: str = DATA
+
+    @property
+    def path(self) -> Path:
+        return Path("training", f"{self.data}_{self.name}")
+
+    def train(self) -> Scores:
+        def fit() -> Scores:
+            self.path.mkdir(parents=True, exist_ok=True)
+            return self.fit(self._rows("train"), self._rows("dev"), self.path)
+
+        return cached(self.path.name, fit)
+
+    def accuracy(self) -> float:
+        def score() -> Scores:
+            self.train()
+            return {"test": peers.accuracy(self.read(self.path), self._rows("test"))}
+
+        return cached(f"{self.path.name}_test", score)["test"]
+
+    def load(self, threads: int, gpu_id: int) -> Labeller:
+        return self.read(self.path)
+
+    def _rows(self, split: str) -> peers.Rows:
+        from . import sets
+
+        sets.prepare(self.data, None)
+        return sets.read(self.data, split)
 
 
-def _peer(fit: Callable[..., Scores], folder: Path) -> Scores:
-    from .sets import prepare, read
-
-    prepare(DATA, None)
-    return fit(read(DATA, "train"), read(DATA, "dev"), folder)
-
-
-def _pipeline(folder: Path | None) -> Labeller:
+def _load_pipeline(folder: Path) -> Labeller:
     import spacy
 
-    return piping(spacy.load(folder / "model-best") if folder else spacy.blank("en"))
+    return piping(spacy.load(folder))
 
 
-def _predictor(folder: Path) -> Labeller:
-    from spacy_neuralcls.prediction.predictor import Predictor
+Contender = Ours | Stock | Peer
 
-    predict = Predictor(folder).predict
-    return lambda texts: [answer.labels[0] for answer in predict(texts)]
-
-
-def _encoder(name: str, load: Callable[[Path], Labeller] = _pipeline) -> Contender:
-    fit = _config(f"configs/textcat_{name}.cfg", "--paths.vectors", VECTORS)
-    return Contender(f"textcat_{name}", fit, load)
-
-
-def _stock(name: str) -> Contender:
-    return Contender(name, _config(f"benchmarks/{name}.cfg"), _pipeline, ours=False)
-
-
-def _other(name: str, fit: Callable, load: Callable, thinning: int = 1) -> Contender:
-    return Contender(name, partial(_peer, fit), load, ours=False, thinning=thinning)
-
-
-CONTENDERS = {
-    BLANK: Contender("blank", lambda _: {}, lambda _: _pipeline(None), ours=False),
-    "Perceptron": Contender(
-        "textcat_perceptron", _config("configs/textcat_perceptron.cfg"), _pipeline
-    ),
-    **{title: _encoder(name) for name, title in ENCODERS.items()},
-    "`neuralcls train`": Contender("default", _default, _pipeline),
-    "MLP, no Docs": _encoder("mlp", _predictor),
-    "CNN, no Docs": _encoder("cnn", _predictor),
-    "fastText": _other("fasttext", peers.train_fasttext, peers.load_fasttext),
-    "TF-IDF SVM": _other("svm", peers.train_svm, peers.load_svm),
-    "spaCy's bag of words": _stock("stock_bow"),
-    "spaCy's ensemble": _stock("stock_textcat"),
-    "MiniLM": _other("minilm", peers.train_minilm, peers.load_transformer, 5),
-    "DistilBERT": _other(
-        "distilbert", peers.fetch_distilbert, peers.load_transformer, 10
-    ),
-}
+DEFAULT = Ours(DEFAULT_ARCH)
+FASTTEXT = Peer("fastText", "fasttext", peers.train_fasttext, peers.load_fasttext)
+MINILM = Peer("MiniLM", "minilm", peers.train_minilm, peers.load_transformer)
+DISTILBERT = Peer(
+    "DistilBERT", "distilbert", peers.fetch_distilbert, peers.load_transformer
+)
+_ALL: list[Contender] = [
+    DEFAULT,
+    Ours(DEFAULT_ARCH, makes_docs=True),
+    *map(Ours, OTHER_ARCHS),
+    FASTTEXT,
+    Peer("TF-IDF and a linear SVM", "svm", peers.train_svm, peers.load_svm),
+    Stock("spaCy's bag of words", ConfigRun("stock_bow", DATA)),
+    Stock("spaCy's default", ConfigRun("stock_textcat", DATA)),
+    MINILM,
+    DISTILBERT,
+]
+CONTENDERS = {contender.title: contender for contender in _ALL}
+# It is timed beside them, as the cost of spaCy's tokenizer and Docs alone.
+BLANK = "Blank pipeline"
+TIMED = (BLANK, *CONTENDERS)

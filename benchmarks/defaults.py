@@ -17,7 +17,7 @@ from spacy_neuralcls.defaults import DEFAULT_TEACHER
 
 from . import sets
 from .report import PAGE, write_table
-from .runs import RESULTS, VECTORS, run
+from .runs import RESULTS, VECTORS, model_path, run
 from .svm import svm_accuracy
 
 WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
@@ -32,10 +32,6 @@ MODELS = {
 PRECISION = 0.96
 
 
-def model_path(name: str, model: str) -> Path:
-    return Path("training", f"{name}_default_{model}")
-
-
 def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
     """The test scores and the cost of training, from an earlier run if there is one."""
     result = RESULTS / f"{name}_default_{model}.json"
@@ -48,7 +44,7 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
         train = ["train", sets.file(name, "train"), "-o", folder, "--force", *flags]
         if model == "minilm":
             train += ["--vectors", _make_vectors(name, log)]
-        elif model != "plain":
+        elif model not in ("plain", "perceptron"):
             train += ["--vectors", VECTORS]
         if name not in SMALL:
             train += ["--dev", sets.file(name, "dev")]

@@ -15,7 +15,8 @@ import fasttext
 import spacy_neuralcls
 from spacy_neuralcls.runtime.engine import KERNELS_VARIABLE, available_kernels
 
-from . import defaults, engine_costs, peers, sets
+from . import engine_costs, peers, sets
+from .contenders import DEFAULT_ARCH, FASTTEXT, Ours, Peer
 from .report import write_table
 from .runs import Scores, cached
 from .timing import Labeller, cpu_seconds
@@ -24,29 +25,16 @@ PAGE = Path("docs/speed.md")
 NAMES = ("sst2", "banking77", "emotion7")
 LONG, LONG_SET, LONG_WORDS = "500 words", "emotion7", 500
 ROUNDS = 15
-SLOW_ROUNDS = {"Default, portable kernels": 3, "Default, numpy kernels": 1}
+SLOW_ROUNDS = {"portable": 3, "numpy": 1}
 WARM_UP_TEXTS = 10_000
-FASTTEXT, UNCLEANED = "fastText", "fastText, on text cleaned beforehand"
-# Each model's name in `benchmarks.defaults`, and its flags.
-MODELS = {
-    "Default": ("vectors", ()),
-    "CNN": ("cnn", ("--arch", "cnn")),
-    "MLP": ("mlp", ("--arch", "mlp")),
-}
+UNCLEANED = "fastText, on text cleaned beforehand"
+ARCHS = (DEFAULT_ARCH, "cnn", "mlp")
 
 
-def model_file(name: str, title: str) -> Path:
-    model, flags = MODELS[title]
-    defaults.measure(name, model, flags)
-    return defaults.model_path(name, model) / "model.ncls"
-
-
-def fasttext_folder(name: str) -> Path:
-    folder = Path("training", f"{name}_fasttext")
-    folder.mkdir(parents=True, exist_ok=True)
-    train, dev = (sets.read(name, split) for split in ("train", "dev"))
-    cached(folder.name, lambda: peers.train_fasttext(train, dev, folder))
-    return folder
+def model_file(name: str, arch: str = DEFAULT_ARCH) -> Path:
+    model = Ours(arch, name)
+    model.train()
+    return model.path
 
 
 def texts_of(name: str, *splits: str) -> list[str]:
@@ -76,14 +64,18 @@ def measure(name: str, texts: list[str]) -> Scores:
     """
     warm_up = texts_of(name, "train")[:WARM_UP_TEXTS]
     best, *others = available_kernels()
-    loaders = {}
-    for title in MODELS:
-        loaders[title] = _loader(model_file(name, title), best, warm_up)
-        loaders[f"{title}, just loaded"] = _loader(model_file(name, title), best, [])
+    loaders, rounds = {}, {}
+    for arch in ARCHS:
+        title, path = Ours(arch).title, model_file(name, arch)
+        loaders[title] = _loader(path, best, warm_up)
+        loaders[f"{title}, just loaded"] = _loader(path, best, [])
     for kernels in others:
-        loader = _loader(model_file(name, "Default"), kernels, warm_up)
-        loaders[f"Default, {kernels} kernels"] = loader
-    peer = fasttext.load_model(str(fasttext_folder(name) / "model.bin"))
+        title = f"{Ours(DEFAULT_ARCH).title}, {kernels} kernels"
+        loaders[title] = _loader(model_file(name), kernels, warm_up)
+        rounds[title] = SLOW_ROUNDS.get(kernels, ROUNDS)
+    rival = FASTTEXT._replace(data=name)
+    rival.train()
+    peer = fasttext.load_model(str(rival.path / "model.bin"))
     cleaned = [*map(peers.clean, texts)]
     loaders[UNCLEANED] = lambda: lambda _: peer.predict(cleaned)
 
@@ -94,7 +86,7 @@ def measure(name: str, texts: list[str]) -> Scores:
     peer_times = []
     for turn in range(ROUNDS):
         for title, load in loaders.items():
-            if turn >= SLOW_ROUNDS.get(title, ROUNDS):
+            if turn >= rounds.get(title, ROUNDS):
                 continue
             label = load()
             before, seconds = peer_seconds(), cpu_seconds(label, texts)
@@ -104,26 +96,19 @@ def measure(name: str, texts: list[str]) -> Scores:
     return {"rate": rate, "ratios": {x: median(each) for x, each in ratios.items()}}
 
 
-def accuracy(name: str, title: str) -> float:
-    if title != FASTTEXT:
-        return defaults.measure(name, *MODELS[title])["cats_accuracy"]
-    return peers.accuracy(
-        peers.load_fasttext(fasttext_folder(name)), sets.read(name, "test")
-    )
-
-
 def write_rates(found: dict[str, Scores]) -> None:
     runs = found.values()
-    rows = [[f"{FASTTEXT}, texts a second", *(f"{run['rate']:,.0f}" for run in runs)]]
+    rows = [["fastText, texts a second", *(f"{run['rate']:,.0f}" for run in runs)]]
     for title in found[LONG]["ratios"]:
         rows.append([title, *(f"{run['ratios'][title]:.2f}" for run in runs)])
     write_table("engine", ["", *found], rows, PAGE)
 
-    def cell(name: str, title: str) -> str:
-        rate = found[name]["rate"] * found[name]["ratios"].get(title, 1)
-        return f"{round(rate, -3):,.0f}/s, {accuracy(name, title):.1%}"
+    def cell(name: str, model: Ours | Peer) -> str:
+        rate = found[name]["rate"] * found[name]["ratios"].get(model.title, 1)
+        return f"{round(rate, -3):,.0f}/s, {model._replace(data=name).accuracy():.1%}"
 
-    rows = [[x, *(cell(name, x) for name in NAMES)] for x in (FASTTEXT, *MODELS)]
+    models: list[Ours | Peer] = [FASTTEXT, *map(Ours, ARCHS)]
+    rows = [[x.title, *(cell(name, x) for name in NAMES)] for x in models]
     write_table("engine", ["", *NAMES], rows, Path("README.md"))
 
 
@@ -141,13 +126,13 @@ def main() -> None:
         cached(
             f"engine_costs_{name}",
             lambda x=name: engine_costs.measure(  # type: ignore[misc]
-                model_file(x, "Default"), texts_of(x, "train"), texts_of(x, "test")
+                model_file(x), texts_of(x, "train"), texts_of(x, "test")
             ),
         )
         for name in NAMES
     ]
     rows = [[title, *(column[title] for column in columns)] for title in columns[0]]
-    write_table("engine-costs", ["Default model", *NAMES], rows, PAGE)
+    write_table("engine-costs", [Ours(DEFAULT_ARCH).title, *NAMES], rows, PAGE)
     peak = cached("engine_peak", engine_costs.shares_of_peak)
     rows = [[title, f"{share:.0%}"] for title, share in peak.items()]
     write_table("engine-peak", ["AVX2", "Share of the peak"], rows, PAGE)

@@ -17,9 +17,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from . import sets
-from .defaults import measure, model_path
+from .defaults import measure
 from .report import write_table
-from .runs import RESULTS, run
+from .runs import RESULTS, model_path, run
 
 EXPLAINED_TEXTS = 300
 DELETED_WORDS = 3

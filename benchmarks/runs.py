@@ -42,6 +42,11 @@ def cached(name: str, measure: Callable[[], Scores]) -> Scores:
     return json.loads(path.read_text("utf-8"))
 
 
+def model_path(name: str, model: str) -> Path:
+    """Where `benchmarks.defaults` keeps what `neuralcls train` made."""
+    return Path("training", f"{name}_default_{model}")
+
+
 def corpus(name: str, split: str) -> Path:
     path = Path("corpus", name, f"{split}.spacy")
     if not path.exists():

@@ -15,47 +15,46 @@ import srsly
 from spacy_neuralcls.batch.predict_folder import predict_folder
 from spacy_neuralcls.shipping.shrink import shrink
 
-from .contenders import CONTENDERS
+from .config_runs import ConfigRun
+from .contenders import DATA, DEFAULT
 from .report import write_table
-from .runs import VECTORS, Scores, cached, corpus, train_config
+from .runs import Scores, cached
 from .sets import read_docs
 from .timing import ROUNDS, cpu_seconds, piping
 
 PAGE = Path("docs/speed.md")
-SCALED = ("MLP", "CNN", "BiLSTM", "Transformer", "TreeLSTM")
-SHRUNK = ("CNN", "`neuralcls train`")
+SCALED = ("mlp", "cnn", "bilstm", "transformer", "treelstm")
 # Texts and their words: a base, ten times the texts, and ten times the length.
 SHAPES = ((10, 500), (100, 500), (10, 5000))
 PARTS, PART_ROWS = 24, 10_000
 INTENTS = {
-    "MLP": ("configs/textcat_mlp.cfg", "--paths.vectors", VECTORS),
-    "spaCy's ensemble": ("benchmarks/stock_textcat.cfg",),
+    "`textcat_mlp.cfg`": ConfigRun("textcat_mlp", "banking77"),
+    "spaCy's default": ConfigRun("stock_textcat", "banking77"),
 }
 
 
-def model(title: str) -> Path:
-    CONTENDERS[title].train()
-    return CONTENDERS[title].folder / "model-best"
+def shipped(arch: str) -> ConfigRun:
+    return ConfigRun(f"textcat_{arch}", DATA)
 
 
 def growth() -> Scores:
     words = " ".join(doc.text for doc in read_docs("sst2", "dev")).split()
     rng, found = random.Random(0), {}
-    for title in SCALED:
-        label, totals = piping(spacy.load(model(title))), [0.0] * len(SHAPES)
+    for run in map(shipped, SCALED):
+        label, totals = piping(spacy.load(run.model())), [0.0] * len(SHAPES)
         label([" ".join(words)])
         for _ in range(ROUNDS):
             for i, (count, length) in enumerate(SHAPES):
                 texts = [" ".join(rng.choices(words, k=length)) for _ in range(count)]
                 totals[i] += cpu_seconds(label, texts)
-        found[title] = [total / totals[0] for total in totals[1:]]
+        found[run.title] = [total / totals[0] for total in totals[1:]]
     return found
 
 
 def workers() -> Scores:
     """Seconds for the whole call, with the start of the cluster."""
     texts = [doc.text for doc in read_docs("sst2", "train")]
-    rng, found = random.Random(0), {}
+    model, rng, found = shipped("bilstm").model(), random.Random(0), {}
     with tempfile.TemporaryDirectory() as folder:
         (source := Path(folder, "in")).mkdir()
         for i in range(PARTS):
@@ -63,22 +62,14 @@ def workers() -> Scores:
             srsly.write_jsonl(source / f"{i}.jsonl", rows)
         for count in (1, 2):
             start, output = time.perf_counter(), Path(folder, str(count))
-            predict_folder(model("BiLSTM"), source, output, workers=count)
+            predict_folder(model, source, output, workers=count)
             found[str(count)] = time.perf_counter() - start
     return found
 
 
-def shrunk(title: str) -> Scores:
-    output = Path("training", f"{CONTENDERS[title].folder.name}_small")
-    return cached(
-        output.name, lambda: shrink(model(title), output, force=True)._asdict()
-    )
-
-
-def intents(title: str) -> Scores:
-    (config, *options), data = INTENTS[title], corpus("banking77", "train").parent
-    folder = Path("training", f"banking77_{Path(config).stem}")
-    return cached(folder.name, lambda: train_config(config, data, folder, *options))
+def shrunk(model: Path) -> Scores:
+    output = Path("training", f"{model.parent.name}_small")
+    return cached(output.name, lambda: shrink(model, output, force=True)._asdict())
 
 
 def write_growth() -> None:
@@ -96,18 +87,23 @@ def write_workers() -> None:
 
 
 def write_shrunk() -> None:
+    DEFAULT.train()
+    cnn = shipped("cnn")
+    models = {
+        cnn.title: cnn.model(),
+        DEFAULT.title: DEFAULT.path.with_name("model-best"),
+    }
     rows = [
-        [title, *(f"{n / 1e6:.1f} MB, {x:.1%}" for n, x in shrunk(title).values())]
-        for title in SHRUNK
+        [title, *(f"{n / 1e6:.1f} MB, {x:.1%}" for n, x in shrunk(model).values())]
+        for title, model in models.items()
     ]
     write_table("shrink", ["", "Before", "After"], rows, PAGE)
 
 
 def write_intents() -> None:
-    runs = {title: intents(title) for title in INTENTS}
     rows = [
-        [title, f"{100 * r['dev']['cats_micro_f']:.1f}", f"{r['seconds_to_best']:,.0f}"]
-        for title, r in runs.items()
+        [title, f"{100 * x.dev_accuracy():.1f}", f"{x.train()['seconds_to_best']:,.0f}"]
+        for title, x in INTENTS.items()
     ]
     write_table("intents", ["banking77", "Best dev", "CPU seconds to it"], rows, PAGE)
 

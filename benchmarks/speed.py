@@ -1,4 +1,4 @@
-"""Every encoder beside its peers: speed, memory, size and accuracy, in one run.
+"""The models of `neuralcls train` beside their peers: speed, memory, size and accuracy.
 
 Run it from the project's folder, on Linux, with nothing else running:
 OMP_NUM_THREADS=1 python -m benchmarks.speed
@@ -16,7 +16,7 @@ from typing import Annotated, Any
 import typer
 
 from . import speed_worker as worker
-from .contenders import BLANK, CONTENDERS, DATA
+from .contenders import CONTENDERS, DISTILBERT, MINILM, TIMED
 from .runs import Scores, cached
 from .timing import ROUNDS
 
@@ -24,17 +24,24 @@ SENTENCES = 3000
 SINGLES = 100
 LONG_TEXTS = 50
 LONG_WORDS = 500
+# The slowest are timed on only one text in so many.
+THINNING = {MINILM.title: 5, DISTILBERT.title: 10}
 
 
-class Field:
+class Workers:
     """The contenders' processes. Only one works at a time."""
 
     def __init__(self, workers: dict[str, Executor]) -> None:
         self._workers = workers
 
-    def each(self, function: Callable, *arguments: Any) -> dict[str, Any]:
+    def load(self, threads: int, gpu_id: int, warm_up: Sequence[str]) -> None:
+        for title, pool in self._workers.items():
+            pool.submit(worker.load, title, threads, gpu_id).result()
+        self.thinned(worker.seconds, warm_up)
+
+    def peak_bytes(self) -> dict[str, int]:
         workers = self._workers.items()
-        return {x: pool.submit(function, *arguments).result() for x, pool in workers}
+        return {x: pool.submit(worker.peak_bytes).result() for x, pool in workers}
 
     def thinned(self, function: Callable, texts: Sequence[str]) -> dict[str, Any]:
         return {
@@ -52,7 +59,7 @@ class Field:
 
 
 def _thin(texts: Sequence[str], title: str) -> Sequence[str]:
-    return texts[:: CONTENDERS[title].thinning]
+    return texts[:: THINNING.get(title, 1)]
 
 
 def fresh_texts() -> dict[str, list[str]]:
@@ -77,35 +84,24 @@ def fresh_texts() -> dict[str, list[str]]:
 
 def measure(gpu_id: int) -> Scores:
     """By measure, and then by contender."""
-    from .sets import prepare, read
-
-    prepare(DATA, None)
-    texts, found = fresh_texts(), {}
+    texts = fresh_texts()
+    found: Scores = {}
     # The tokenizers of transformers have a pool of threads of their own.
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
-        field = Field(
-            {
-                title: stack.enter_context(
-                    ProcessPoolExecutor(1, spawn, worker.load, (title, gpu_id))
-                )
-                for title in CONTENDERS
-            }
-        )
-        field.each(worker.use_threads, 1)
-        field.thinned(worker.seconds, texts["warm_up"])
-        found["one"] = field.rates(texts["one"])
-        found["again"] = field.rates(texts["one"])
-        found["long_one"] = field.rates(texts["long_one"])
-        singles = field.thinned(worker.latencies, texts["single"])
+        pools = (stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in TIMED)
+        workers = Workers(dict(zip(TIMED, pools, strict=True)))
+        workers.load(1, gpu_id, texts["warm_up"])
+        found["one"] = workers.rates(texts["one"])
+        found["again"] = workers.rates(texts["one"])
+        found["long_one"] = workers.rates(texts["long_one"])
+        singles = workers.thinned(worker.latencies, texts["single"])
         found["latency"] = {title: median(times) for title, times in singles.items()}
-        found["memory"] = field.each(worker.peak_bytes)
-        field.each(worker.use_threads, 2)
-        found["two"] = field.rates(texts["two"])
-        found["long_two"] = field.rates(texts["long_two"])
-        found["accuracy"] = field.each(worker.accuracy, read(DATA, "test"))
-    del found["accuracy"][BLANK]
+        found["memory"] = workers.peak_bytes()
+        workers.load(2, gpu_id, texts["warm_up"])
+        found["two"] = workers.rates(texts["two"])
+        found["long_two"] = workers.rates(texts["long_two"])
     return found
 
 
@@ -116,7 +112,7 @@ def main(
     from .speed_report import write_gpu_table, write_report
 
     for contender in CONTENDERS.values():
-        contender.train()
+        contender.accuracy()
     write_report(cached("speed", lambda: measure(-1)))
     if gpu_id >= 0:
         write_gpu_table(cached("speed_gpu", lambda: measure(gpu_id)))

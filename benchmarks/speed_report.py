@@ -1,15 +1,17 @@
-"""The tables and the plot of the speed benchmark."""
+"""The tables and the chart of the speed benchmark."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from adjustText import adjust_text
-
-from .contenders import BLANK, CONTENDERS, DATA
+from .contenders import BLANK, CONTENDERS, DATA, DEFAULT, TIMED, Contender, Ours
 from .figures import BLUE, ORANGE, figure
 from .report import write_table
 from .runs import Scores
 
 PAGE = Path("docs/speed.md")
+# The other networks are dots without a label, so that the chart stays readable.
+LABELLED_ARCHS = ("cnn", "mlp")
 
 
 def write_report(found: Scores) -> None:
@@ -22,52 +24,69 @@ def write_report(found: Scores) -> None:
             *(f"{found[key][title]:,.1f}" for key in ("long_one", "long_two")),
             f"{1000 * found['latency'][title]:.2f}",
         ]
-        for title in CONTENDERS
+        for title in TIMED
     ]
     header = ["", "Sentences", "Share of blank", "Seen before", "Two threads"]
     header += ["500 words", "Two threads", "Latency, ms"]
     write_table("rates", header, rows, PAGE)
-    header = ["", "Accuracy", "CPU seconds to best", "Peak memory, MB", "Size, MB"]
-    write_table("costs", header, (_costs(found, x) for x in found["accuracy"]), PAGE)
-    _plot(found)
+    header = ["", "Accuracy", "CPU seconds to train", "Peak memory, MB", "Size, MB"]
+    rows = [_costs(each, found["memory"][title]) for title, each in CONTENDERS.items()]
+    write_table("costs", header, rows, PAGE)
+    _plot(found["one"])
 
 
 def write_gpu_table(found: Scores) -> None:
     rows = (
         [title, *(f"{found[key][title]:,.0f}" for key in ("one", "long_one"))]
-        for title in CONTENDERS
+        for title in TIMED
     )
     write_table("gpu", ["On a GPU", "Sentences", "500 words"], rows, PAGE)
 
 
-def _costs(found: Scores, title: str) -> list[str]:
-    contender = CONTENDERS[title]
-    best = contender.folder / "model-best"
-    files = filter(Path.is_file, (best if best.exists() else best.parent).rglob("*"))
-    seconds = contender.train().get("seconds_to_best")
+def _costs(contender: Contender, memory: int) -> list[str]:
+    trained, path = contender.train(), contender.path
+    # The other libraries record only the time to their best settings or epoch.
+    seconds = trained.get("seconds", trained.get("seconds_to_best"))
+    files = filter(Path.is_file, [path, *path.rglob("*")])
     return [
-        title,
-        f"{100 * found['accuracy'][title]:.1f}",
+        contender.title,
+        f"{100 * contender.accuracy():.1f}",
         "not measured" if seconds is None else f"{seconds:,.0f}",
-        f"{found['memory'][title] / 1e6:,.0f}",
+        f"{memory / 1e6:,.0f}",
         f"{sum(file.stat().st_size for file in files) / 1e6:,.0f}",
     ]
 
 
-def _plot(found: Scores) -> None:
-    with figure("choosing", 8, 5.5) as drawing:
-        axes, labels = drawing.subplots(), []
-        for ours, name in ((True, "spacy_neuralcls"), (False, "Peers")):
-            titles = [x for x in found["accuracy"] if CONTENDERS[x].ours == ours]
-            rates = [found["one"][title] for title in titles]
-            scores = [100 * found["accuracy"][title] for title in titles]
-            colour, marker = (BLUE, "o") if ours else (ORANGE, "s")
-            axes.scatter(rates, scores, c=colour, marker=marker, label=name)
-            for title, x, y in zip(titles, rates, scores, strict=True):
-                labels.append(axes.text(x, y, title.strip("`"), color=colour))
-        axes.set(xscale="log", xlabel="Sentences a second, on one thread")
+def _plot(rates: dict[str, float]) -> None:
+    def point(contender: Contender) -> tuple[float, float]:
+        return rates[contender.title], 100 * contender.accuracy()
+
+    others = [x for x in CONTENDERS.values() if not isinstance(x, Ours)]
+    ours = [x for x in CONTENDERS.values() if isinstance(x, Ours) and not x.makes_docs]
+    ours.remove(DEFAULT)
+    with figure("choosing", 7.5, 4.2) as drawing:
+        axes = drawing.subplots()
+
+        def draw(contenders: Sequence[Contender], **style: Any) -> None:
+            x, y = zip(*map(point, contenders), strict=True)
+            axes.scatter(x, y, **style)
+
+        def label(each: Contender, text: str, dx: int, dy: int, **style: Any) -> None:
+            axes.annotate(
+                text, point(each), (dx, dy), textcoords="offset points", **style
+            )
+
+        draw([DEFAULT], c=BLUE, marker="*", s=260)
+        draw(ours, c=BLUE, s=22, label="neuralcls train, with another --arch")
+        draw(others, c=ORANGE, marker="s", s=28, label="Other libraries")
+        bold = {"color": BLUE, "size": 11, "weight": "bold"}
+        label(DEFAULT, "neuralcls train", -12, -4, ha="right", **bold)
+        for arch in LABELLED_ARCHS:
+            label(Ours(arch), arch, 6, -3, color=BLUE)
+        for each in others:
+            label(each, each.title, 0, 6, ha="center", color=ORANGE)
+        axes.set(xscale="log", xlabel="Sentences a second, on one CPU thread")
         axes.set(ylabel=f"Test accuracy on {DATA}, %")
         axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.legend(loc="lower left")
-        lines = {"arrowstyle": "-", "color": "#aaa", "linewidth": 0.5}
-        adjust_text(labels, ax=axes, expand=(1.15, 1.5), iter_lim=500, arrowprops=lines)
+        axes.margins(x=0.1, y=0.08)
+        axes.legend(loc="upper right")

@@ -7,26 +7,27 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from . import peers
-from .contenders import CONTENDERS
-from .timing import Labeller
+from .contenders import BLANK, CONTENDERS
+from .timing import Labeller, piping
 
 _label: Labeller
 
 
-def load(title: str, gpu_id: int) -> None:
+def load(title: str, threads: int, gpu_id: int) -> None:
     global _label
     if gpu_id >= 0:
         from thinc.api import require_gpu
 
         require_gpu(gpu_id)
-    _label = CONTENDERS[title].load(CONTENDERS[title].folder)
+    if title == BLANK:
+        import spacy
 
-
-def use_threads(count: int) -> None:
-    threadpool_limits(count)
+        _label = piping(spacy.blank("en"))
+    else:
+        _label = CONTENDERS[title].load(threads, gpu_id)
+    threadpool_limits(threads)
     if torch := sys.modules.get("torch"):
-        torch.set_num_threads(count)
+        torch.set_num_threads(threads)
 
 
 def seconds(texts: Sequence[str]) -> float:
@@ -37,10 +38,6 @@ def seconds(texts: Sequence[str]) -> float:
 
 def latencies(texts: Sequence[str]) -> list[float]:
     return [seconds([text]) for text in texts]
-
-
-def accuracy(rows: peers.Rows) -> float:
-    return peers.accuracy(_label, rows)
 
 
 def peak_bytes() -> int:

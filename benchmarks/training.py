@@ -1,83 +1,45 @@
-"""Train and evaluate every encoder on every data set, and write the tables.
+"""Train and evaluate the main shipped configs on every data set, and write the tables.
 
 Run it from the project's folder: python -m benchmarks.training
 """
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Annotated
 
-import srsly
 import typer
 from typer import Option
 
+from .config_runs import ConfigRun
 from .report import write_table
-from .runs import RESULTS, VECTORS, run
+from .runs import corpus
 
-STOCK = "stock"
 MODELS = {
-    STOCK: "spaCy's default",
-    "mlp": "MLP",
-    "cnn": "CNN",
-    "bilstm": "BiLSTM",
-    "treelstm": "TreeLSTM",
+    "stock": "spaCy's default",
+    **{name: f"`*_{name}.cfg`" for name in ("mlp", "cnn", "bilstm", "treelstm")},
 }
-# Each set's workflow in project.yml, and the variables that choose it.
-SETS = {
-    "sst5": ("sentiment", "--vars.sst", "sst5"),
-    "sst2": ("sentiment", "--vars.sst", "sst2"),
-    "trec": ("questions",),
-    "banking77": ("intents",),
-    "ewt": ("tagging",),
-}
-
-Command = list[str]
+SETS = ("sst5", "sst2", "trec", "banking77", "ewt")
 
 
-def project(name: str, step: str, *variables: str) -> Command:
-    workflow, *choice = SETS[name]
-    return ["project", "run", f"{workflow}-{step}", ".", *choice, *variables]
+def find_run(name: str, model: str) -> ConfigRun:
+    task = "tagger" if name == "ewt" else "textcat"
+    return ConfigRun(f"stock_{task}" if model == "stock" else f"{task}_{model}", name)
 
 
-def commands(name: str, model: str) -> tuple[Command, Command]:
-    """What trains the model, and what then writes metrics/NAME_MODEL.json."""
-    if model != STOCK:
-        options = "--vars.encoder", model, "--vars.vectors", VECTORS, "--force"
-        return project(name, "train", *options), project(name, "evaluate", *options)
-    task = "tagger" if SETS[name][0] == "tagging" else "textcat"
-    corpus, output = f"corpus/{name}", f"training/{name}_{model}"
-    train = f"train benchmarks/stock_{task}.cfg --output {output}"
-    train += f" --paths.train {corpus}/train.spacy --paths.dev {corpus}/dev.spacy"
-    evaluate = f"evaluate {output}/model-best {corpus}/test.spacy"
-    evaluate += f" --output metrics/{name}_{model}.json"
-    return train.split(), evaluate.split() + ["--gold-preproc"] * (task == "tagger")
-
-
-def measure(name: str, model: str) -> None:
-    result = RESULTS / f"{name}_{model}.json"
-    if result.exists():
-        return
-    log = result.with_suffix(".log")
-    train, evaluate = commands(name, model)
-    cost = run("spacy", train, log)
-    run("spacy", evaluate, log)
-    scores = srsly.read_json(f"metrics/{name}_{model}.json")
-    # With exclusive labels, micro-averaged F is accuracy.
-    accuracy = scores["tag_acc" if "tag_acc" in scores else "cats_micro_f"]
-    srsly.write_json(result, {"accuracy": accuracy, **cost})
-    print(f"{name}, {model}: {accuracy:.1%} in {cost['seconds']:.0f} s")
-
-
-def tabulate(table: str, show: Callable[[dict[str, float]], str]) -> None:
-    def cell(path: Path) -> str:
-        return show(srsly.read_json(path)) if path.exists() else "not run"
+def tabulate(table: str, show: Callable[[ConfigRun], str]) -> None:
+    def cell(each: ConfigRun) -> str:
+        return show(each) if each.is_done else "not run"
 
     rows = [
-        [title, *(cell(RESULTS / f"{name}_{model}.json") for name in SETS)]
+        [title, *(cell(find_run(name, model)) for name in SETS)]
         for model, title in MODELS.items()
     ]
-    write_table(table, ["", *SETS], rows)
+    write_table(table, ["`spacy train`", *SETS], rows)
+
+
+def cost(each: ConfigRun) -> str:
+    trained = each.train()
+    return f"{trained['seconds']:.0f} s, {trained['bytes'] / 1e9:.1f} GB"
 
 
 def main(
@@ -89,13 +51,14 @@ def main(
     for chosen, known in ((model, MODELS), (data, SETS)):
         if not set(chosen or ()) <= set(known):
             raise typer.BadParameter(f"choose from {', '.join(known)}")
+    # Convert first, so that no two runs do so at once.
     for name in data or SETS:
-        run("spacy", project(name, "convert"), RESULTS / "convert.log")
-    runs = [(name, each) for each in model or MODELS for name in data or SETS]
+        corpus(name, "test")
+    runs = [find_run(name, each) for each in model or MODELS for name in data or SETS]
     with ThreadPoolExecutor(jobs) as pool:
-        list(pool.map(lambda each: measure(*each), runs))
-    tabulate("accuracy", lambda r: f"{100 * r['accuracy']:.1f}")
-    tabulate("cost", lambda r: f"{r['seconds']:.0f} s, {r['bytes'] / 1e9:.1f} GB")
+        list(pool.map(ConfigRun.test_accuracy, runs))
+    tabulate("accuracy", lambda each: f"{100 * each.test_accuracy():.1f}")
+    tabulate("cost", cost)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""Time the batched TreeLSTM against the recursive reference in the tests.
+"""Time the batched TreeLSTM against plain recursion, a node at a time.
 
 Run it from the project's folder: python -m benchmarks.treelstm
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ from spacy.vocab import Vocab
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
 from spacy_neuralcls.architectures.encoders.treelstm import build_treelstm
 from spacy_neuralcls.nn.treelstm import TreeLSTM
-from tests.nn import reference
 
 from .report import write_table
 
@@ -30,24 +29,47 @@ BATCH_SIZES = {"Training": 32, "Prediction": 256}
 SETTINGS = {"per_token": False, **torch_shim(build_treelstm()).cfg}
 
 
+def balanced_depths(length: int, depth: int = 0) -> list[int]:
+    """The depth of each node of a balanced tree, from left to right."""
+    if length == 1:
+        return [depth]
+    left = (length + 1) // 2
+    before, after = (balanced_depths(n, depth + 1) for n in (left, length - left))
+    return [*before, depth, *after]
+
+
+def recurse(module: TreeLSTM, words: torch.Tensor) -> torch.Tensor:
+    """One text's vector, by max pooling over the nodes of its balanced tree."""
+    outputs = []
+
+    def state(xs: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+        if len(xs) == 1:
+            c, output = module.leaf(xs[0]).chunk(2)
+        else:
+            cut = (len(xs) + 1) // 2
+            (h_left, c_left), (h_right, c_right) = state(xs[:cut]), state(xs[cut:])
+            scores = module.get_submodule("up.linear")(torch.cat([h_left, h_right]))
+            candidate, left, right, output, gate = scores.chunk(5)
+            c = left.sigmoid() * c_left + right.sigmoid() * c_right
+            c = c + gate.sigmoid() * candidate.tanh()
+        outputs.append(output.sigmoid() * c.tanh())
+        return outputs[-1], c
+
+    state(words.unbind())
+    return torch.stack(outputs).max(0).values
+
+
 class Batch:
     def __init__(self, lengths: list[int]) -> None:
         self.lengths = lengths
         self.x = torch.randn(sum(lengths), INPUT_WIDTH, requires_grad=True)
-        self.trees = [
-            reference.make_tree(0, n, lambda start, end: (start + end + 1) // 2)
-            for n in lengths
-        ]
-        self.depths = np.concatenate([reference.depths(tree) for tree in self.trees])
+        self.depths = np.concatenate([balanced_depths(n) for n in lengths])
 
     def by_levels(self, module: TreeLSTM) -> torch.Tensor:
         return module(self.x, np.array(self.lengths), self.depths)
 
     def by_recursion(self, module: TreeLSTM) -> torch.Tensor:
-        texts = zip(self.x.split(self.lengths), self.trees, strict=True)
-        return torch.stack(
-            [reference.treelstm(module, x.unbind(), t, **SETTINGS)[0] for x, t in texts]
-        )
+        return torch.stack([recurse(module, x) for x in self.x.split(self.lengths)])
 
 
 def rate(run: Callable[..., Any], module: TreeLSTM, batches: list[Batch]) -> float:
