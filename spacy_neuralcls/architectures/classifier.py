@@ -163,11 +163,11 @@ class Classifier(Network):
     def predict_logits(self, docs: list[Doc]) -> tuple[Any, np.ndarray | None]:
         """The network's logits, on its device, and the n-grams' scores, if any."""
         logits, ngram_scores = self.run_engine(docs)
-        if logits is None:
-            vectors = predict_rows(self.embed, self.encode, self.read(docs))
-            shim = torch_shim(self.output)
-            logits, _ = shim.run(self.output, vectors, is_train=False)
-        return logits, ngram_scores
+        if logits is not None:
+            return logits, ngram_scores
+        vectors = predict_rows(self.embed, self.encode, self.read(docs))
+        outputs, _ = torch_shim(self.output).run(self.output, vectors, is_train=False)
+        return outputs, ngram_scores
 
     def predict_subtrees(self, docs: list[Doc], nodes: list[list[Bounds]]) -> Floats2d:
         parts = in_parts(self.model, np.array([len(doc) for doc in docs]))

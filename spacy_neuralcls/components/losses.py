@@ -1,4 +1,4 @@
-"""Each task's link from logits to scores, and its loss. Arrays are (texts, labels)."""
+"""Each task's loss, and its inverse activation. Arrays are (texts, labels)."""
 
 from typing import Any
 

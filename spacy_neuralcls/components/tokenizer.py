@@ -93,7 +93,7 @@ def blank_pipeline(lang: str) -> Language:
         return spacy.blank(lang, config={"nlp": tokenizer_setting(lang)})
     except ImportError as error:
         raise ValueError(
-            f"Cannot use --lang {lang}, which takes a code such as de: {error}"
+            f"Cannot use the language {lang!r}. Give a code such as de: {error}"
         ) from None
 
 

@@ -1,7 +1,6 @@
 import functools
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import repeat
 
 from spacy.attrs import SENT_START
 from spacy.language import Language
@@ -13,11 +12,11 @@ from spacy.tokens import Doc, Span
 from ..trees.binarize import MEMO_WORDS
 from ..trees.dependencies import project
 from ..trees.labels import UNLABELLED
-from ..trees.shapes import SHAPES
+from ..trees.shapes import SHAPES, Bounds
 from ..trees.spans import DEFAULT_KEY, word_positions, write_constituents
 
 SOURCES = ("dependencies", *SHAPES)
-_X = get_string_id(UNLABELLED)
+_UNLABELLED_ID = get_string_id(UNLABELLED)
 
 
 class TreeBuilder:
@@ -41,17 +40,17 @@ class TreeBuilder:
     def __call__(self, doc: Doc) -> Doc:
         if self.overwrite or self.spans_key not in doc.spans:
             positions = word_positions(doc)
-            if self._is_one_shape(doc, positions):
-                spans = map(
-                    Span, repeat(doc), *_shape(self.source, len(doc)), repeat(_X)
-                )
-                doc.spans[self.spans_key] = [*spans]
+            if self._is_one_plain_sentence(doc, positions):
+                doc.spans[self.spans_key] = [
+                    Span(doc, start, end, _UNLABELLED_ID)
+                    for start, end in _shape(self.source, len(doc))
+                ]
             else:
                 nodes = self._constituents(doc, positions)
                 write_constituents(doc, nodes, self.spans_key)
         return doc
 
-    def _is_one_shape(self, doc: Doc, positions: list[int]) -> bool:
+    def _is_one_plain_sentence(self, doc: Doc, positions: list[int]) -> bool:
         return (
             self.source in SHAPES
             and 0 < len(positions) == len(doc) <= MEMO_WORDS
@@ -96,10 +95,10 @@ class TreeBuilder:
 
 
 @functools.lru_cache(maxsize=512)
-def _shape(source: str, size: int) -> tuple[tuple[int, ...], ...]:
-    """The starts of the nodes, parents first, and their ends."""
+def _shape(source: str, size: int) -> tuple[Bounds, ...]:
+    """The nodes, parents first."""
     nodes = sorted({(0, size), *SHAPES[source](size)}, key=lambda b: (b[0], -b[1]))
-    return tuple(zip(*nodes, strict=True))
+    return tuple(nodes)
 
 
 def _check_parser_has_input(nlp: Language) -> None:

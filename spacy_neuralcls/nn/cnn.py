@@ -3,7 +3,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .encoder import Encoder, share
+from .encoder import Encoder, split_width
 from .pooling import Pool, Pooling
 from .ragged import Indices
 from .window import Window
@@ -16,7 +16,7 @@ class FilterBank(nn.Module):
         super().__init__()
         self.filters: Any = nn.ModuleList(
             Window(input_width=input_width, output_width=count, size=size)
-            for size, count in zip(sizes, share(width, len(sizes)), strict=True)
+            for size, count in zip(sizes, split_width(width, len(sizes)), strict=True)
         )
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:

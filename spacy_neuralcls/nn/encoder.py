@@ -4,7 +4,7 @@ from .dropout import Dropout
 
 
 class Encoder(nn.Module):
-    """A network over token vectors, built for one of two views.
+    """A network over token vectors, that gives token states or text vectors.
 
     `forward(x, lengths)` takes (tokens, input_width) and the length of each
     text. It returns (tokens, output_width) when `per_token`, and otherwise
@@ -18,6 +18,6 @@ class Encoder(nn.Module):
         self.dropout = Dropout()
 
 
-def share(width: int, parts: int) -> list[int]:
+def split_width(width: int, parts: int) -> list[int]:
     """Split `width` into near-equal parts that add up to it."""
     return [(width + part) // parts for part in reversed(range(parts))]

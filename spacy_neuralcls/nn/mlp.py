@@ -51,7 +51,7 @@ class MLP(Encoder):
         self.layers: Any = nn.ModuleList(nn.Linear(n, width) for n in input_widths)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
-        # Dropout falls on the tokens: on their mean it erases too much.
+        # Dropout applies to the tokens. On their mean it would erase too much.
         x = self.dropout(x)
         if self.per_token:
             x = self.window(x, lengths)

@@ -15,7 +15,7 @@ class Output(nn.Module):
 
     @torch.no_grad()
     def inherit(self, old: "Output") -> None:
-        """Take over the labels of a smaller layer. The rest start out unlikely."""
+        """Copy a smaller layer's weights. The new labels start out unlikely."""
         self.linear.weight.zero_()
         self.linear.bias.fill_(old.linear.bias.min())
         self.linear.weight[: old.output_width] = old.linear.weight

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .encoder import Encoder, share
+from .encoder import Encoder, split_width
 from .mlp import ACTIVATIONS
 from .pooling import Pool
 from .ragged import Indices, starts, take
@@ -38,7 +38,7 @@ class RNN(Encoder):
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
         self.cell, self.pooling = cell, pooling
-        self.widths = share(width, 2 if bidirectional else 1)
+        self.widths = split_width(width, 2 if bidirectional else 1)
         input_widths = [width if i else input_width for i in range(depth)]
         stacks = [
             nn.ModuleList(_layer(cell, activation, n, hidden) for n in input_widths)
@@ -49,23 +49,26 @@ class RNN(Encoder):
         if not per_token and pooling != "last":
             self.pool = Pool(width=width, mode=pooling)
         elif not per_token and cell != "simple":
-            # All must reach the last state, so the gate that keeps it starts open.
+            # Early tokens must reach the last state, so the forget gate starts open.
             for name, bias in self.named_parameters():
                 if "bias_hh" in name:
                     bias.data.chunk(4 if cell == "lstm" else 3)[1].fill_(OPEN_GATE)
 
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         stacks = (1, self.forwards), (-1, self.backwards)
-        ways = [(_Reading(lengths, step=way), stack) for way, stack in stacks if stack]
+        directions = [
+            (_PaddedBatch(lengths, step=step), stack) for step, stack in stacks if stack
+        ]
         for i in range(len(self.forwards)):
             x = self.dropout(x)
-            x = torch.cat([reading.run(stack[i], x) for reading, stack in ways], 1)
+            x = torch.cat([batch.run(stack[i], x) for batch, stack in directions], 1)
         if self.per_token:
             return self.dropout(x)
         if self.pooling != "last":
             return self.dropout(self.pool(x, lengths))
         ends = np.cumsum(lengths) - 1, starts(lengths)
-        return self.dropout(torch.cat([*map(take, x.split(self.widths, 1), ends)], 1))
+        last_states = list(map(take, x.split(self.widths, 1), ends))
+        return self.dropout(torch.cat(last_states, 1))
 
 
 class BiLSTM(RNN):
@@ -105,8 +108,8 @@ def _layer(
     return (nn.GRU if cell == "gru" else nn.LSTM)(input_width, width)
 
 
-class _Reading:
-    """Lays texts out in rectangles for a one-way layer, in the order of reading.
+class _PaddedBatch:
+    """Pads texts into blocks for a one-way layer, in the order that it reads them.
 
     Padding comes after the last token read, so it cannot reach a real state.
     Packed sequences do the same but miss torch's fused CPU kernel.

@@ -19,7 +19,7 @@ class TreeEncoder(Encoder):
     A subclass gives the leaves' states, and a cell that joins two states:
     (nodes, 2, state) -> (nodes, state). A state begins with its output `h`.
 
-    For the token view a top-down pass gives each node a state for all that
+    For token states, a top-down pass gives each node a state for all that
     precedes it and one for all that follows. A token's state is a hidden layer
     over those two and its own leaf.
     """
@@ -45,7 +45,7 @@ class TreeEncoder(Encoder):
             self.pool = Pool(width=width, mode=pooling)
 
     def leaf_states(self, products: Tensor) -> Tensor:
-        """From the outputs of `leaf`."""
+        """The leaves' states, given the outputs of `leaf`."""
         return products
 
     def forward(
@@ -55,7 +55,7 @@ class TreeEncoder(Encoder):
         depths: Indices,
         subtrees: Indices | None = None,
     ) -> Tensor:
-        """`depths` gives the trees, in the form that `Levels` describes.
+        """Encode the trees in `depths`, whose form `Levels` describes.
 
         `subtrees` asks for the vectors of these in place of the texts'. Each is a
         row of three positions in `depths`: its first node, its root and its last.

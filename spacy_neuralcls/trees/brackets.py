@@ -24,7 +24,11 @@ class BracketError(ValueError):
 
 
 def parse_trees(text: str) -> list[Tree]:
-    """Read every tree in `text`. Traces, and nodes left with no words, are dropped."""
+    """Read every tree in `text`. Traces, and nodes left with no words, are dropped.
+
+    Args:
+        text: Trees in Penn Treebank brackets, laid out in any way.
+    """
     return [tree for _, tree in parse_numbered_trees(text)]
 
 
@@ -67,7 +71,11 @@ def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
 
 
 def format_tree(tree: Tree) -> str:
-    """The tree on one line, in a form that `parse_trees` reads back."""
+    """The tree on one line, in a form that `parse_trees` reads back.
+
+    Args:
+        tree: The tree to write in brackets.
+    """
     labels: list[list[str]] = [[] for _ in tree.words]
     closings = [0] * len(tree.words)
     for start, end, label in tree.constituents:

@@ -11,11 +11,8 @@ from .tree import Tree
 
 def classified_trees(doc: Doc, key: str) -> list[tuple[Tree, list[str]]]:
     """Each tree with its tags, and the class in `span._.cats` of each node, if any."""
-    trees, positions, tags = (
-        locate_trees(doc, key),
-        word_positions(doc),
-        read_tags(doc, key),
-    )
+    trees = locate_trees(doc, key)
+    positions, tags = word_positions(doc), read_tags(doc, key)
     found = []
     for first, tree in trees:
         words = positions[first : first + len(tree.words)]
@@ -31,7 +28,12 @@ def classified_trees(doc: Doc, key: str) -> list[tuple[Tree, list[str]]]:
 
 
 def draw(doc: Doc, key: str = DEFAULT_KEY) -> Svg:
-    """The Doc's trees as SVG. A node with `span._.cats` is coloured by its class."""
+    """The Doc's trees as SVG. A node with `span._.cats` is coloured by its class.
+
+    Args:
+        doc: A Doc with trees.
+        key: The name of the span group that holds the trees.
+    """
     return draw_docs([doc], key)
 
 

@@ -21,7 +21,11 @@ _outlines: WeakKeyDictionary[Doc, Outline] = WeakKeyDictionary()
 
 
 def add_extensions(key: str = DEFAULT_KEY) -> None:
-    """Make `span._.parse_string` and its kin read the trees in `doc.spans[key]`."""
+    """Make benepar's attributes, such as `span._.parse_string`, read the trees.
+
+    Args:
+        key: The name of the span group that holds the trees.
+    """
     # benepar refuses to be imported once these names are taken, so it goes first.
     # One that is missing or broken is no concern here.
     with contextlib.suppress(Exception):
@@ -31,12 +35,12 @@ def add_extensions(key: str = DEFAULT_KEY) -> None:
         (Token, ("labels", "parse_string", "parent")),
     ):
         # Another parser's attributes are shared. A user's own are left alone.
-        _, rival = _unwrap(_getter(kind, "parse_string"))
+        _, other_parser = _unwrap(_getter(kind, "parse_string"))
         for name in names:
             other = _getter(kind, name)
             keys, _ = _unwrap(other)
-            free = keys or (rival and other) or not kind.has_extension(name)
-            if free and key not in keys:
+            is_shared = bool(keys) or bool(other_parser and other)
+            if (is_shared or not kind.has_extension(name)) and key not in keys:
                 getter = partial(_get, name, key, other)
                 kind.set_extension(name, getter=getter, force=True)
 

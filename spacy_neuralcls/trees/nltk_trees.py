@@ -8,7 +8,11 @@ from .tree import Constituent, Tree
 
 
 def to_nltk(tree: Tree) -> Any:
-    """The same tree as an `nltk.Tree`."""
+    """The same tree as an `nltk.Tree`.
+
+    Args:
+        tree: The tree to convert.
+    """
     if not isinstance(tree, Tree):
         raise ValueError(f"Expected one Tree, but found a {type(tree).__name__}.")
     try:
@@ -31,7 +35,11 @@ def to_nltk(tree: Tree) -> Any:
 
 
 def from_nltk(tree: Any) -> Tree:
-    """Like `parse_trees`, this drops traces and undoes escapes such as -LRB-."""
+    """The same tree as a `Tree`, without traces or escapes such as -LRB-.
+
+    Args:
+        tree: The `nltk.Tree` to convert.
+    """
     words: list[str] = []
     nodes: list[Constituent] = []
     pending = [tree]

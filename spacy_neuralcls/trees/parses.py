@@ -22,17 +22,25 @@ from .tree import Tree
 
 
 def get_parse(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
-    """The Doc's trees as a treebank has them, with each word under its tag."""
+    """The Doc's trees as a treebank has them, with each word under its tag.
+
+    Args:
+        doc: A Doc with trees.
+        key: The name of the span group that holds the trees.
+    """
     trees = locate_trees(doc, key)
     tags = read_tags(doc, key)
     return [join_tags(t, tags[first : first + len(t.words)]) for first, t in trees]
 
 
 def set_parse(doc: Doc, parse: Any, key: str = DEFAULT_KEY) -> None:
-    """Store another parser's trees: brackets, an NLTK tree, a `Tree`, or a list.
+    """Store another parser's trees and tags on a Doc.
 
-    Their words may be cut otherwise than the Doc's tokens, so long as no phrase
-    begins or ends inside a token.
+    Args:
+        doc: The Doc. Its tokens may differ from the trees' words, so long as no
+            phrase begins or ends inside a token.
+        parse: Brackets, an `nltk.Tree`, a `Tree`, or a list of any of these.
+        key: The name of the span group that holds the trees.
     """
     words: list[str] = []
     tags: list[str] = []

@@ -82,7 +82,12 @@ def read_tags(doc: Doc, key: str) -> list[str]:
 
 
 def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
-    """The Doc's trees, one for each root, without whitespace tokens."""
+    """The Doc's trees, one for each root, without whitespace tokens.
+
+    Args:
+        doc: A Doc with trees.
+        key: The name of the span group that holds the trees.
+    """
     return [tree for _, tree in locate_trees(doc, key)]
 
 
@@ -113,7 +118,13 @@ def locate_trees(doc: Doc, key: str) -> list[tuple[int, Tree]]:
 
 
 def set_trees(doc: Doc, trees: Iterable[Tree], key: str = DEFAULT_KEY) -> None:
-    """Store trees whose words, taken in order, are the Doc's tokens."""
+    """Store trees whose words, taken in order, are the Doc's tokens.
+
+    Args:
+        doc: The Doc to annotate.
+        trees: One tree for each sentence. They leave out whitespace tokens.
+        key: The name of the span group that holds the trees.
+    """
     positions = word_positions(doc)
     words: list[str] = []
     constituents = []

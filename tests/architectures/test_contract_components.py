@@ -38,7 +38,8 @@ def listener(encoder):
 def test_learns_saves_and_loads(encoder, factory, tmp_path):
     nlp = pipeline(encoder, factory)
     multi_label = factory == "textcat_multilabel"
-    trained(nlp, 50, data=examples(nlp, 48, multi_label=multi_label), drop=0.1)
+    steps = 25 if factory in ("textcat", "tagger") else 50
+    trained(nlp, steps, data=examples(nlp, 48, multi_label=multi_label), drop=0.1)
     nlp.to_disk(tmp_path)
     results = [
         each.evaluate(examples(each, seed=1, multi_label=multi_label))[METRICS[factory]]
@@ -140,7 +141,7 @@ def test_a_new_label_keeps_old_weights_and_is_learnable(classifier, tmp_path):
     expected = scores(classifier, texts)
     np.testing.assert_allclose(old / old.sum(1, keepdims=True), expected, atol=1e-5)
 
-    update(nlp, examples(nlp, cues=pipelines.CUES | {"refund": "returns"}), 40)
+    update(nlp, examples(nlp, cues=pipelines.CUES | {"refund": "returns"}), 25)
     nlp.to_disk(tmp_path / "new")
     relearned = scores(spacy.load(tmp_path / "new"), [*texts, "my refund"])
     assert relearned.argmax(1).tolist() == [0, 1, 2, 3]

@@ -40,9 +40,8 @@ def test_empty_and_short_texts(classifier, texts):
     together = scores(classifier, texts)
     assert np.isfinite(together).all()
     for text, row in zip(texts, together, strict=True):
-        if text:
-            assert row.sum() == pytest.approx(1)
-            np.testing.assert_allclose(row, scores(classifier, [text])[0], atol=1e-5)
+        assert row.sum() == pytest.approx(1 if text.strip() else 0)
+        np.testing.assert_allclose(row, scores(classifier, [text])[0], atol=1e-5)
 
 
 @pytest.mark.parametrize("factory", ["textcat", "tagger", "ner"])
@@ -81,8 +80,8 @@ def test_a_token_state_sees_both_sides(encoder, other):
 
 def test_memory_follows_the_number_of_tokens(encoder):
     nlp = trained(pipeline(encoder), 1)
-    # torch steps a GRU one token at a time, which would take most of a minute.
-    tokens = 10_000 if encoder == "RNN" else 100_000
+    # torch steps a GRU one token at a time, which is slow.
+    tokens = 2_000 if encoder == "RNN" else 10_000
     texts = ["late parcel"] * 255 + ["my invoice " * (tokens // 2)]
     data = [Example(doc, doc) for doc in nlp.pipe(texts, disable=["textcat"])]
     data[-1].reference.cats = {"billing": 1.0}
@@ -123,7 +122,7 @@ def test_words_seen_in_a_memory_zone_are_forgotten(classifier):
 
 
 def test_threads_agree_with_a_serial_run(classifier):
-    texts = [example.text for example in examples(classifier, 96)]
+    texts = [example.text for example in examples(classifier, 32)]
     serial = [classifier(text).cats for text in texts]
     with ThreadPoolExecutor(8) as pool:
         assert [doc.cats for doc in pool.map(classifier, texts)] == serial

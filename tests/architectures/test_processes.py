@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from tests.support.pipelines import (
     ENCODERS,
+    blank,
     examples,
     pipeline,
     scores,
@@ -26,16 +26,18 @@ PREDICT = """
 import json, multiprocessing, sys
 import spacy, torch
 
-method, texts, *folders = sys.argv[1:]
-multiprocessing.set_start_method(method)
+texts, folder, *methods = sys.argv[1:]
 torch.set_num_threads(2)
-nlp = spacy.blank("en")
-nlp.add_pipe("tree_builder")
-for i, folder in enumerate(folders):
-    nlp.add_pipe("textcat", f"textcat{i}", source=spacy.load(folder))
-for n_process in (1, 2):
+nlp = spacy.load(folder)
+
+def show(n_process):
     docs = nlp.pipe(json.loads(texts), n_process=n_process, batch_size=2)
-    print(json.dumps([list(doc.cats.values()) for doc in docs]))
+    print(json.dumps([list(doc.cats.values()) for doc in docs]), flush=True)
+
+show(1)
+for method in methods:
+    multiprocessing.set_start_method(method, force=True)
+    show(2)
 """
 
 TRAIN = """
@@ -46,6 +48,7 @@ from spacy.util import load_config
 
 corpus, *configs = sys.argv[1:]
 overrides = {"paths.train": corpus, "paths.dev": corpus, "training.max_steps": 3}
+overrides["nlp.lang"] = "xx"
 for config in configs:
     with contextlib.redirect_stdout(io.StringIO()):
         nlp, _ = train(init_nlp(load_config(config, overrides)), stdout=sys.stdout)
@@ -66,23 +69,22 @@ def python(script, *args, **env):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_workers_agree_with_a_parent_that_used_two_threads(method, tmp_path):
-    if method not in multiprocessing.get_all_start_methods():
-        pytest.skip(f"this platform cannot {method}")
+def test_workers_agree_with_a_parent_that_used_two_threads(tmp_path):
     # One pipeline holds every encoder, each with its own labels, to start up once.
-    expected = []
+    together, expected = blank("TreeLSTM"), []
     for encoder in ENCODERS:
         nlp = pipeline(encoder)
         cues = {"parcel": f"{encoder}0", "invoice": f"{encoder}1"}
-        trained(nlp, 5, data=examples(nlp, cues=cues)).to_disk(tmp_path / encoder)
+        trained(nlp, 5, data=examples(nlp, cues=cues))
+        together.add_pipe("textcat", encoder, source=nlp)
         expected.append(scores(nlp, TEXTS))
-    folders = [tmp_path / encoder for encoder in ENCODERS]
-    serial, parallel = python(
-        PREDICT, method, json.dumps(TEXTS), *folders, OMP_NUM_THREADS="2"
+    together.to_disk(tmp_path)
+    methods = [m for m in multiprocessing.get_all_start_methods() if m != "forkserver"]
+    serial, *by_method = python(
+        PREDICT, json.dumps(TEXTS), tmp_path, *methods, OMP_NUM_THREADS="2"
     )
     np.testing.assert_allclose(serial, np.hstack(expected), atol=1e-5)
-    np.testing.assert_allclose(parallel, serial, atol=1e-5)
+    np.testing.assert_allclose(by_method, [serial] * len(methods), atol=1e-5)
 
 
 def test_the_hash_seed_changes_no_label_or_score(tmp_path):

@@ -22,7 +22,7 @@ def test_an_untrained_pipeline_saves_and_says_so(encoder, tmp_path):
     nlp = spacy.load(tmp_path)
     with pytest.raises(ValueError, match="initialize"):
         nlp("late parcel")
-    assert scores(trained(nlp), TEXTS).argmax(1).tolist() == [0, 1]
+    assert scores(trained(nlp, 20), TEXTS).argmax(1).tolist() == [0, 1]
 
 
 class RunsCode:
@@ -41,6 +41,7 @@ def with_shims(data, change):
 
 def test_a_damaged_or_foreign_file_is_refused(encoder, classifier, tmp_path):
     classifier.to_disk(tmp_path)
+    loading = spacy.load(tmp_path).get_pipe("textcat")
     path = tmp_path / "textcat" / "model"
     whole = path.read_bytes()
     other = trained(pipeline("CNN" if encoder == "MLP" else "MLP"), 1)
@@ -58,5 +59,7 @@ def test_a_damaged_or_foreign_file_is_refused(encoder, classifier, tmp_path):
     ):
         path.write_bytes(data)
         with pytest.raises(ValueError, match="Cannot load the weights"):
-            spacy.load(tmp_path)
+            loading.from_disk(path.parent, exclude=["vocab"])
+    with pytest.raises(ValueError, match="Cannot load the weights"):
+        spacy.load(tmp_path)
     assert not (tmp_path / "ran").exists()

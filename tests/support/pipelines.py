@@ -25,6 +25,7 @@ ENCODERS = {
 TEXT_ONLY = ("Features",)
 TREE_ENCODERS = ("TreeLSTM", "Recursive")
 
+LANG = "en"
 CUES = {"parcel": "delivery", "invoice": "billing", "password": "account"}
 FILLERS = ["my", "the", "late", "again", "please", "help", "today", "new"]
 
@@ -63,7 +64,7 @@ def head(factory, tok2vec):
 
 def blank(encoder):
     fix_random_seed(0)
-    nlp = spacy.blank("en")
+    nlp = spacy.blank(LANG)
     if encoder in TREE_ENCODERS:
         nlp.add_pipe("tree_builder")
     return nlp
@@ -107,7 +108,7 @@ def labelled(nlp, texts, label="billing"):
 
 
 def write_corpus(path, **kwargs):
-    DocBin(docs=gold_docs(spacy.blank("en").vocab, **kwargs)).to_disk(path)
+    DocBin(docs=gold_docs(spacy.blank("xx").vocab, **kwargs)).to_disk(path)
     return path
 
 

@@ -35,7 +35,7 @@ class TorchShim(Shim):
     def __init__(self, module_class: type[torch.nn.Module], **settings: Any) -> None:
         super().__init__(None, settings)
         self.module_class = module_class
-        # Counts the changes of weights, for whatever is worked out from them.
+        # Counts the changes of weights, so that the engine is compiled again.
         self.revision = 0
         self.mixed_precision = False
         self.saves_quantized = False
@@ -78,7 +78,7 @@ class TorchShim(Shim):
         with self._training(model.attrs.get("dropout_rate", 0.0)), self._cast(model):
             outputs = self.module(inputs, *indices)
         outputs = outputs.to(inputs.dtype)
-        # A GPU would have to stop and answer. There, evaluation finds it.
+        # On a GPU this check would force a sync, so it waits for evaluation.
         if device.type == "cpu":
             _check_finite(model, outputs.detach())
 
@@ -93,7 +93,7 @@ class TorchShim(Shim):
         """Call one of the module's methods on tensors, for a prediction."""
         with torch.no_grad(), self._cast(model):
             outputs = method(*inputs).float()
-        # Or a broken model could be saved as the best.
+        # Otherwise a diverged model could be saved as the best.
         _check_finite(model, outputs)
         return cast(Floats2d, torch2xp(outputs.contiguous(), ops=model.ops))
 

@@ -32,9 +32,8 @@ def update_dense(
         updated, _ = optimizer(key, array, d_array, lr_scale=scale)
     finally:
         optimizer.grad_clip = limit
-    if (
-        result := xp2torch(updated, device=weights.device)
-    ).data_ptr() != weights.data_ptr():
+    result = xp2torch(updated, device=weights.device)
+    if result.data_ptr() != weights.data_ptr():
         weights.copy_(result)
 
 

@@ -71,7 +71,7 @@ def build_embed_v2(
     word_dropout: float = 0.25,
     learn_rate_scale: float | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
-    """The same for each word's normal form, with a copy of the vectors that matter."""
+    """Like v1, but for normalised words, and with its own copy of the vectors."""
     if max_vectors is not None:
         check_sizes(NAME_V2, 1, max_vectors=max_vectors)
     model = _build(
@@ -212,7 +212,7 @@ def _forward(
 
 
 def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:
-    """In place. White space and invisible tokens stay as they are."""
+    """Normalise `words` and `keys` in place, except for blank tokens."""
     for i, word in enumerate(words):
         if (plain := normalize(word) or word) != word:
             words[i], forms = plain, {ORTH: plain, LOWER: plain.lower()}

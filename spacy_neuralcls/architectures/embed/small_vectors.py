@@ -15,8 +15,8 @@ from .own_vectors import rank_rows
 
 NAME = "spacy_neuralcls.QuantizedVectors.v1"
 SCALES_FILE = "vectors.scales.npy"
-# For each row that is kept, this many more borrow the nearest kept one.
-BORROWERS = 3
+# For each row that is kept, this many more are mapped to the nearest kept one.
+REMAPPED_PER_ROW = 3
 NEIGHBOUR_BATCH = 1024
 
 
@@ -60,10 +60,10 @@ def prune(vectors: Vectors, rows: int, needed: np.ndarray) -> QuantizedVectors:
         # Each of floret's rows serves many words.
         return small
     order = rank_rows(vectors, needed)
-    kept, borrowers = order[:rows], order[rows : (1 + BORROWERS) * rows]
+    kept, remapped = order[:rows], order[rows : (1 + REMAPPED_PER_ROW) * rows]
     new_row = np.full(len(vectors), -1)
     new_row[kept] = np.arange(len(kept))
-    new_row[borrowers] = _nearest(small.data[borrowers], small.data[kept])
+    new_row[remapped] = _nearest(small.data[remapped], small.data[kept])
     small.data, moved = small.data[kept], new_row.tolist()
     small.key2row = {k: moved[i] for k, i in vectors.key2row.items() if moved[i] >= 0}
     return small

@@ -21,7 +21,7 @@ def build_bilstm(
 def build_bilstm_v2(
     *, width: int = 128, depth: int = 1, pooling: Pooling = "max"
 ) -> EncoderLayer:
-    """The same, so narrow that a direction's weights stay in the fastest cache."""
+    """Like v1, but narrow enough for a direction's weights to stay in CPU cache."""
     return _build(NAME_V2, width, depth, pooling)
 
 

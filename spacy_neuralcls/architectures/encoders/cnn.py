@@ -29,7 +29,7 @@ def build_cnn_v2(
     filter_widths: list[int] = [1, 3, 5],  # noqa: B006 (copied below)
     pooling: Pooling = "max",
 ) -> EncoderLayer:
-    """The same, with half the filters."""
+    """Like v1, with half the filters."""
     return _build(NAME_V2, width, depth, filter_widths, pooling)
 
 

@@ -31,7 +31,7 @@ def build_mlp_v2(
     window_size: int = 2,
     pooling: Pooling = "mean",
 ) -> EncoderLayer:
-    """The same, at half the width."""
+    """Like v1, at half the width."""
     return _build(NAME_V2, width, depth, activation, window_size, pooling)
 
 

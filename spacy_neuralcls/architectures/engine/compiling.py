@@ -65,7 +65,7 @@ def compile_network(
     *,
     int8: bool,
 ) -> parts.Network:
-    """There must be no `missing_part`. `vectors` are the vocab's, if it reads those."""
+    """Needs no `missing_part`, and the vocab's vectors if it reads any."""
     module, settings = torch_shim(encode).module, torch_shim(encode).cfg
     projection = torch_shim(embed).module.projection
     layers: list[Layer] = []
@@ -198,7 +198,7 @@ def _per_token(
 
 
 def _dense(linear: nn.Linear, activation: parts.Activation) -> parts.Dense:
-    """It runs once a text, so floats cost little."""
+    """In float32, which costs little because it runs once for each text."""
     matrix = _matrix(_array(linear.weight), _array(linear.bias), int8=False)
     return parts.Dense(matrix, activation)
 

@@ -4,7 +4,6 @@ A Doc's own tokens would not do. spaCy splits one text differently in another fo
 and a pipeline that sources the classifier may have other rules or merge tokens.
 """
 
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -55,7 +54,7 @@ def text_of(doc: Doc) -> str:
 # As an attribute of the thinc model, it is saved and copied with the weights.
 @serialize_attr.register(TextReader)
 def _to_bytes(_: TextReader, value: TextReader, *where: Any) -> bytes:
-    rules = None if value.rules is None else asdict(value.rules)
+    rules = None if value.rules is None else vars(value.rules)
     return srsly.msgpack_dumps({"rules": rules, "is_set": value.is_set})
 
 

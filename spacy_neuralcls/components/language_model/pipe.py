@@ -73,15 +73,20 @@ class NeuralLM(TrainablePipe):
             doc._.perplexity = _perplexity(bits.mean()) if len(bits) > 1 else None
 
     def suggest(self, text: Doc | Span, count: int = 5) -> list[tuple[str, float]]:
-        """The likeliest words to follow `text`, with their probabilities."""
+        """The likeliest words to come next, with their probabilities.
+
+        Args:
+            text: The words so far.
+            count: How many words to give, likeliest first.
+        """
         check_sizes(NAME, 1, count=count)
         if not isinstance(text, Doc | Span):
             raise ValueError("suggest takes a Doc or a Span: pass nlp(text).")
         context = self._windows(text)[-1, :-1].copy()
-        chances = language_model.next_word_probabilities(self.model, context)
-        chances = chances[FIRST_WORD:]
-        best = np.argsort(-chances, kind="stable")[:count]
-        return [(self.words[i], float(chances[i])) for i in best]
+        probabilities = language_model.next_word_probabilities(self.model, context)
+        probabilities = probabilities[FIRST_WORD:]
+        best = np.argsort(-probabilities, kind="stable")[:count]
+        return [(self.words[i], float(probabilities[i])) for i in best]
 
     def initialize(
         self,

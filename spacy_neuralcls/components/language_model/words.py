@@ -1,4 +1,4 @@
-"""The language model's vocabulary, and Docs as windows of its numbers."""
+"""The language model's vocabulary, and Docs as windows of word ids."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Words:
         self._ids = {get_string_id(word.lower()): i for i, word in numbered}
 
     def ids(self, text: Doc | Span) -> list[int]:
-        """The number of each token that is not whitespace."""
+        """The id of each token that is not whitespace."""
         if self.normalizes:
             keys = (get_string_id(word.lower()) for word in _normal_words(text))
             return [self._ids.get(key, UNKNOWN) for key in keys]
@@ -42,7 +42,7 @@ class Words:
 def count_words(
     docs: Iterable[Doc], *, min_count: int, max_words: int
 ) -> tuple[Words, Indices]:
-    """The words to know, each in its commonest spelling, and every number's count."""
+    """The words to know, each in its commonest spelling, and the count of every id."""
     seen: Counter[str] = Counter()
     texts = 0
     for doc in docs:

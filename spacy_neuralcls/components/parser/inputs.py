@@ -1,4 +1,4 @@
-"""How the parser cuts Docs up: into sentences, those into pieces, and into parts."""
+"""The parser's inputs: sentences, cut to a maximum length and then batched."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,8 @@ from ...nn.ragged import starts
 from ...trees.chart import span_counts
 from ...trees.escapes import plain_quotes
 
-# A part's spans are scored together. More would fall out of the CPU's cache.
-PART_SPANS = 16_000
+# A batch's spans are scored together. More would fall out of the CPU's cache.
+BATCH_SPANS = 16_000
 
 
 class Piece(NamedTuple):
@@ -47,14 +47,16 @@ def cut(
         )
     while len(tokens) - first > max_length:
         ends = range(first + max_length, first + max_length // 2, -1)
-        end = max(ends, key=lambda end: _pause(doc[tokens[end - 1]].text))
+        end = max(ends, key=lambda end: _break_strength(doc[tokens[end - 1]].text))
         yield first, tokens[first:end]
         first = end
     yield first, tokens[first:]
 
 
-def _pause(word: str) -> int:
-    return 2 if word in (".", "!", "?", ";", "。") else word in (",", ":", "—", "、")
+def _break_strength(word: str) -> int:
+    if word in (".", "!", "?", ";", "。"):
+        return 2
+    return 1 if word in (",", ":", "—", "、") else 0
 
 
 def model_inputs(
@@ -87,9 +89,11 @@ def _is_plain(doc: Doc) -> bool:
     return lowers == norms and words == [*map(plain_quotes, words)]
 
 
-def parts(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Runs of pieces with about `PART_SPANS` spans, and their rows and lengths."""
+def batches(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Runs of pieces with about `BATCH_SPANS` spans, and their rows and lengths."""
     lengths = np.array([len(piece) for piece in rows], dtype=np.int64)
-    firsts = np.unique(starts(span_counts(lengths)) // PART_SPANS, return_index=True)[1]
+    firsts = np.unique(starts(span_counts(lengths)) // BATCH_SPANS, return_index=True)[
+        1
+    ]
     for first, end in pairwise([*firsts, len(rows)]):
         yield slice(first, end), np.concatenate(rows[first:end]), lengths[first:end]

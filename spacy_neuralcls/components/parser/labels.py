@@ -20,7 +20,7 @@ Chain = tuple[str, ...]
 MAX_CHAINS = 1000
 UNKNOWN = -1
 # A bracket raises the expected F-score if its probability is above half that score.
-WORTHWHILE = 0.42
+MIN_BRACKET_PROBABILITY = 0.42
 
 
 class GoldSentence(NamedTuple):
@@ -37,15 +37,16 @@ def gold_sentences(example: Example, key: str) -> Iterator[GoldSentence]:
     if not gold.spans.get(key):
         return
     positions, gold_words = word_positions(doc), [gold[i] for i in word_positions(gold)]
-    ours = edges(doc[i].text for i in positions)
-    theirs = edges(word.text for word in gold_words)
-    place = match_edges(theirs, ours)
+    predicted_edges = edges(doc[i].text for i in positions)
+    gold_edges = edges(word.text for word in gold_words)
+    place = match_edges(gold_edges, predicted_edges)
     tags = [""] * len(positions)
     for word, start, end in zip(gold_words, place, place[1:], strict=False):
         if start != -1 and end == start + 1:
             tags[start] = word.tag_
     for offset, tree in locate_trees(gold, key):
-        first, last = ours.searchsorted(theirs[[offset, offset + len(tree.words)]])
+        tree_edges = gold_edges[[offset, offset + len(tree.words)]]
+        first, last = predicted_edges.searchsorted(tree_edges)
         chains: dict[tuple[int, int], Chain] = defaultdict(tuple)
         for start, end, label in tree.constituents:
             start, end = place[offset + start], place[offset + end]
@@ -107,11 +108,13 @@ class Labels:
 
         The spans `roots` stay unlabelled only if that is more likely than not.
         """
-        # Most spans are too unlikely to gain, even if every chain were their best.
-        lead = logits[:, 1:].max(axis=1) - logits[:, 0]
-        rows = np.flatnonzero(lead > logit(WORTHWHILE) - np.log(len(self.chains)))
+        # Skip the spans that could not gain even if each chain scored as their best.
+        margin = logits[:, 1:].max(axis=1) - logits[:, 0]
+        min_margin = logit(MIN_BRACKET_PROBABILITY) - np.log(len(self.chains))
+        rows = np.flatnonzero(margin > min_margin)
         probabilities = softmax(logits[rows], axis=1)
-        gains = (probabilities @ self._brackets - WORTHWHILE) @ self._brackets.T
+        bracket_gains = probabilities @ self._brackets - MIN_BRACKET_PROBABILITY
+        gains = bracket_gains @ self._brackets.T
         gains[np.isin(rows, roots) & (probabilities[:, 0] < 0.5), 0] = -np.inf
         best, gain = np.zeros(len(logits), np.int64), np.zeros(len(logits), gains.dtype)
         best[rows], gain[rows] = gains.argmax(axis=1), gains.max(axis=1)

@@ -21,7 +21,7 @@ from ...trees.labels import ROOT
 from ...trees.spans import DEFAULT_KEY, sentence_words, write_constituents
 from ..losses import cross_entropy
 from .bracket_scores import NAME as SCORER
-from .inputs import Piece, cut, model_inputs, parts
+from .inputs import Piece, batches, cut, model_inputs
 from .labels import Labels, find_labels, gold_sentences
 
 NAME = "constituency_parser"
@@ -161,18 +161,18 @@ class ConstituencyParser(TrainablePipe):
         ]
         pieces = self._pieces(docs, [(i, sentence.tokens) for i, sentence in gold])
         texts, rows = model_inputs(self.model, docs, pieces)
-        # A listener must take its turn even with nothing to learn, or its source waits.
+        # A listener must run even with no gold trees: its tok2vec waits for it.
         if not any(map(len, texts)):
             return losses
         set_dropout_rate(self.model, drop)
         ops, layers = self.model.ops, ParserLayers(*self.model.layers)
         states, backprop_states = self.model.begin_update(texts)
         d_states, total = ops.alloc2f(*states.shape), 0.0
-        for part, index, lengths in parts(rows):
+        for batch, index, lengths in batches(rows):
             index = ops.xp.asarray(index)
             targets = [
                 self._labels.targets(gold[p.sentence][1], p.first, len(p.tokens))
-                for p in pieces[part]
+                for p in pieces[batch]
             ]
             span_ids, tag_ids = zip(*targets, strict=True)
             for head, x, ids in (
@@ -224,7 +224,7 @@ class ConstituencyParser(TrainablePipe):
     ) -> list[Parse]:
         ops, layers = self.model.ops, ParserLayers(*self.model.layers)
         chains, gains, tag_ids = [], [], []
-        for _, index, lengths in parts(rows):
+        for _, index, lengths in batches(rows):
             x = states[ops.xp.asarray(index)]
             roots = np.cumsum(span_counts(lengths)) - lengths
             logits = ops.to_numpy(layers.spans.predict((x, lengths)))

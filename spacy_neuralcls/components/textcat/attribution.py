@@ -1,8 +1,9 @@
-"""Which words decided a score: delete each in turn, and see how far it falls.
+"""Which words decided a score: delete each in turn, and see how far it drops.
 
 This needs no gradient, so it is the same for every encoder and for n-grams.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -20,14 +21,14 @@ def attribute(
     score: Callable[[list[Doc]], np.ndarray],
     tree_keys: Sequence[str] = (DEFAULT_KEY,),
 ) -> list[float]:
-    """For each token, its passage's `score` less the score without that token."""
+    """For each token, its passage's `score` minus the score without that token."""
     if not len(doc):
         return []
-    passages = np.array_split(np.arange(len(doc)), -(-len(doc) // PASSAGE_TOKENS))
-    falls: list[float] = []
+    passages = np.array_split(np.arange(len(doc)), math.ceil(len(doc) / PASSAGE_TOKENS))
+    drops: list[float] = []
     for passage in excerpts(doc, passages, tree_keys):
         tokens = np.arange(len(passage))
         shorter = excerpts(passage, (np.delete(tokens, i) for i in tokens), tree_keys)
         scores = score([passage, *shorter])
-        falls += (scores[0] - scores[1:]).tolist()
-    return falls
+        drops += (scores[0] - scores[1:]).tolist()
+    return drops

@@ -16,7 +16,7 @@ PRIORS = {
 }
 # Without vectors, a network that has seen few texts seldom adds to the n-grams,
 # and a dev set under this size cannot show that. The network's prior is then:
-SMALL_DEV, UNPROVEN_NETWORK = 200, (0.1, 0.15)
+SMALL_DEV, SMALL_DEV_NETWORK_PRIOR = 200, (0.1, 0.15)
 # A dev set of fewer texts than this counts for less than its size.
 FEW_TEXTS = 30
 # A label with fewer dev texts takes the threshold that suits all labels together.
@@ -46,7 +46,7 @@ def fit_blend(
     if not member_logits[1].any():
         mean, deviation = np.array(UNCALIBRATED), np.ones(3)
     elif not has_vectors and len(truth) < SMALL_DEV:
-        mean[0], deviation[0] = UNPROVEN_NETWORK
+        mean[0], deviation[0] = SMALL_DEV_NETWORK_PRIOR
         if task == "regression":
             # Shares that fall short of 1 would pull every number to the mean.
             mean[1] = 1 - mean[0]

@@ -1,4 +1,4 @@
-"""The phrases of a Doc's trees: as more to learn from, and as more to label."""
+"""The phrases of a Doc's trees, as training examples and as spans to label."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from .readout import Readout
 from .targets import Target
 
 # Of the phrases that must be encoded alone, each step draws this many from a text.
-SAMPLED = 6
+SAMPLED_PHRASES = 6
 
 
 class PhraseBatch(NamedTuple):
@@ -67,7 +67,8 @@ def phrase_batch(
             if label not in row_of_label:
                 cats = phrase_cats(label, prefix, readout)
                 row_of_label[label] = len(distinct) if cats else None
-                distinct += [Target(doc, cats, 1.0)] if cats else []
+                if cats:
+                    distinct.append(Target(doc, cats, 1.0))
             if (row := row_of_label[label]) is not None:
                 labelled[bounds] = row
         if target.cats:
@@ -75,9 +76,12 @@ def phrase_batch(
         in_tree = set(find_phrases(doc, key) if tree_keys else ())
         own = [bounds for bounds in labelled if bounds in in_tree]
         others = [bounds for bounds in labelled if bounds not in in_tree]
-        others = random.sample(others, min(len(others), SAMPLED))
-        docs += [doc, *phrase_docs(doc, others, tree_keys)] if others else [doc]
-        nodes += [[(0, len(doc)), *own], *([(0, e - s)] for s, e in others)]
+        others = random.sample(others, min(len(others), SAMPLED_PHRASES))
+        docs.append(doc)
+        nodes.append([(0, len(doc)), *own])
+        if others:
+            docs += phrase_docs(doc, others, tree_keys)
+            nodes += [[(0, end - start)] for start, end in others]
         rows += [i, *(labelled[bounds] for bounds in own + others)]
         scales += [target.weight] * (1 + len(own + others))
     truth, weights = readout.truth(distinct)
@@ -94,7 +98,7 @@ def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:
 
 
 def phrase_cats(label: str, prefix: str, readout: Readout) -> dict[str, float] | None:
-    """`None` for a label that this component does not have."""
+    """A phrase's label as cats, or `None` if this component does not have it."""
     name = label.removeprefix(prefix)
     if readout.task != "regression":
         return {name: 1.0} if name in readout.labels else None

@@ -46,13 +46,14 @@ def _warn_of_pairs(nlp: Language, active: dict[str, Any], pipe: Any) -> None:
     for name, second in active.items():
         keys = written_keys(nlp, name, second)
         # Of two of our components, the later one warns.
-        warner = second if isinstance(second, type(pipe)) else None
+        second_is_ours = isinstance(second, type(pipe))
         for first, others in earlier.items():
-            if pipe is (warner or active[first]) and (shared := keys & others):
+            owner = name if second_is_ours else first
+            if pipe is active[owner] and (shared := keys & others):
                 warnings.warn(
                     f"'{name}' overwrites the scores of '{first}' in doc.cats, since "
                     f"they share {len(shared)} label(s), such as {min(shared)!r}. Give "
-                    f"'{name if warner else first}' a prefix.",
+                    f"'{owner}' a prefix.",
                     stacklevel=1,
                 )
         earlier[name] = keys

@@ -55,7 +55,7 @@ def record_assignments(
 def read_assignments(
     records: Mapping[str, list[str]], configured: Mapping[str, float]
 ) -> dict[str, float]:
-    """Where the config has changed since, as by an override, it has the last word."""
+    """The assigned thresholds, except those that the config has since overridden."""
     return {
         label: float(value)
         for label, (value, replaced) in records.items()

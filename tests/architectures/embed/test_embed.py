@@ -99,25 +99,38 @@ def test_docs_without_the_trained_vectors_are_refused():
         model.predict([spacy.blank("en")("parcel")])
 
 
-@pytest.mark.parametrize("header", ["6 3\n", ""], ids=["word2vec", "GloVe"])
-def test_a_users_vectors_carry_to_unseen_words_and_travel(encoder, header, tmp_path):
+@pytest.fixture(scope="module")
+def vector_folders(tmp_path_factory):
+    """What `spacy init vectors` makes of word2vec's format, and of GloVe's."""
+    root, app = tmp_path_factory.mktemp("vectors"), Typer()
+    app.command()(init_vectors_cli)
+    source, folders = root / "vectors.txt", [root / "word2vec", root / "glove"]
+    for folder, header in zip(folders, ["6 3\n", ""], strict=True):
+        source.write_text(header + "".join(f"{w} {v}\n" for w, v in VECTORS.items()))
+        assert CliRunner().invoke(app, ["xx", str(source), str(folder)]).exit_code == 0
+    source.unlink()
+    return folders
+
+
+def test_both_formats_of_vectors_give_the_same_table(vector_folders):
+    expected = np.array([vector.split() for vector in VECTORS.values()], "f")
+    for folder in vector_folders:
+        vocab = spacy.load(folder).vocab
+        np.testing.assert_array_equal([vocab[w].vector for w in VECTORS], expected)
+
+
+def test_a_users_vectors_carry_to_unseen_words_and_travel(
+    encoder, vector_folders, tmp_path
+):
     if encoder == "CharCNN":
         pytest.skip("it can learn these labels from spelling, with no vectors")
-    source, folder = tmp_path / "vectors.txt", tmp_path / "vectors"
-    source.write_text(header + "".join(f"{w} {v}\n" for w, v in VECTORS.items()))
-    app = Typer()
-    app.command()(init_vectors_cli)
-    assert CliRunner().invoke(app, ["en", str(source), str(folder)]).exit_code == 0
-    embed = arch("Embed", learned_width=4, learn_rate_scale=0.0)
+    folder = shutil.copytree(vector_folders[0], tmp_path / "vectors")
+    embed = arch("Embed", learned_width=4, rows=500, learn_rate_scale=0.0)
     nlp = pipeline(encoder, embed=embed)
     load_vectors_into_model(nlp, folder)
-    trained(nlp, 60).to_disk(tmp_path / "model")
+    trained(nlp, 40).to_disk(tmp_path / "model")
 
     shutil.rmtree(folder)
-    source.unlink()
     moved = spacy.load((tmp_path / "model").rename(tmp_path / "elsewhere"))
-    assert scores(moved, ["my box", "my bill", "my login"]).argmax(1).tolist() == [
-        0,
-        1,
-        2,
-    ]
+    found = scores(moved, ["my box", "my bill", "my login"])
+    assert found.argmax(1).tolist() == [0, 1, 2]

@@ -1,6 +1,5 @@
 """Prediction by the engine, against the network's pass in torch."""
 
-import copy
 import pickle
 
 import numpy as np
@@ -53,14 +52,15 @@ def model_of(nlp):
     return nlp.pipeline[-1][1].model
 
 
-def outputs(nlp):
-    return np.vstack(model_of(nlp).predict([*map(nlp.make_doc, [*TEXTS, ODD_TEXT])]))
+def outputs(nlp, model=None):
+    docs = [nlp.make_doc(text) for text in [*TEXTS, ODD_TEXT]]
+    return np.vstack((model or model_of(nlp)).predict(docs))
 
 
 def by_torch(nlp):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(engines, "missing_part", lambda *_: "everything")
-        return outputs(copy.deepcopy(nlp))
+        return outputs(nlp, model_of(nlp).copy())
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
@@ -132,7 +132,7 @@ def test_a_language_without_rules_uses_the_docs_tokens():
 
 
 def test_mixed_precision_learns_and_keeps_full_weights(encoder):
-    nlp = pipelines.trained(pipelines.pipeline(encoder, mixed_precision=True))
+    nlp = pipelines.trained(pipelines.pipeline(encoder, mixed_precision=True), 20)
     assert nlp.evaluate(pipelines.examples(nlp, seed=1))["cats_micro_f"] > 0.85
     module = torch_shim(nlp.get_pipe("textcat").model.get_ref("encode")).module
     assert {weights.dtype for weights in module.parameters()} <= {torch.float32}

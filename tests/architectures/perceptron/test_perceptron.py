@@ -33,7 +33,7 @@ from tests.support.pipelines import (
     write_corpus,
 )
 
-CONFIG = Path(__file__).parents[2] / "configs" / "textcat_perceptron.cfg"
+CONFIG = Path(__file__).parents[3] / "configs" / "textcat_perceptron.cfg"
 FACTORIES = ["textcat", "textcat_multilabel"]
 WORDS_ONLY = {"ngram_size": 1, "char_sizes": []}
 TEXTS = ["late parcel", "my invoice", "new password"]
@@ -112,6 +112,8 @@ def test_each_step_is_that_of_the_naive_rule(factory, averaged, batch):
         np.testing.assert_allclose(sums(nlp, probes), np.mean(expected, 0), atol=1e-12)
     expected = np.mean(expected, 0)
     said = np.eye(3)[expected.argmax(1)] if naive.exclusive else expected >= 0
+    # The first probe is blank, and a blank text has no label.
+    said[0] = 0
     np.testing.assert_array_equal(scores(nlp, probes), said)
 
 
@@ -153,7 +155,8 @@ def test_texts_score_as_they_do_alone(model, monkeypatch):
     alone = np.vstack([sums(model, [text]) for text in texts])
     monkeypatch.setattr(rule, "PART_WEIGHTS", 7)
     np.testing.assert_array_equal(sums(model, texts), alone)
-    np.testing.assert_array_equal(scores(model, texts), np.eye(3)[alone.argmax(1)])
+    expected = np.eye(3)[alone.argmax(1)] * [[bool(text.strip())] for text in texts]
+    np.testing.assert_array_equal(scores(model, texts), expected)
     assert scores(model, ["", ""]).tolist() == [[0, 0, 0]] * 2
 
 

@@ -7,7 +7,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_neuralcls.components.parser import inputs as parser_inputs
-from spacy_neuralcls.components.parser.labels import WORTHWHILE, Labels
+from spacy_neuralcls.components.parser.labels import MIN_BRACKET_PROBABILITY, Labels
 from spacy_neuralcls.nn.span_scorer import WIDTH_STEPS, SpanScorer
 from spacy_neuralcls.trees import format_tree, get_parse, get_trees, set_parse
 from tests.support import pipelines, treebank
@@ -48,7 +48,7 @@ def test_a_sentence_parses_the_same_in_any_company(nlp, monkeypatch):
     texts = ["stop at ticket the left missed .", "the (bus) .", "left " * 40 + "."]
     alone = [tree for text in texts for tree in printed(nlp(text))]
     assert printed(nlp(" ".join(texts))) == alone
-    monkeypatch.setattr(parser_inputs, "PART_SPANS", 7)
+    monkeypatch.setattr(parser_inputs, "BATCH_SPANS", 7)
     assert [tree for doc in nlp.pipe(texts) for tree in printed(doc)] == alone
 
 
@@ -214,5 +214,5 @@ def test_a_chain_gains_what_its_brackets_are_expected_to():
     likely = [[0.3, 0.25, 0.25, 0.15, 0.05], [0.4, 0.3, 0.01, 0.28, 0.01]]
     chains, gains = labels.choose(np.log(likely), np.array([], dtype=int))
     assert chains.tolist() == [2, 0]
-    assert gains == pytest.approx([0.5 + 0.45 - 2 * WORTHWHILE, 0])
+    assert gains == pytest.approx([0.5 + 0.45 - 2 * MIN_BRACKET_PROBABILITY, 0])
     assert labels.choose(np.log(likely), np.array([1]))[0].tolist() == [2, 1]

@@ -1,5 +1,6 @@
 """What `neural_textcat` promises for every encoder, and its settings."""
 
+import functools
 import io
 import pickle
 
@@ -38,10 +39,12 @@ def rows(nlp, *args, **kwargs):
     return annotated(nlp, [(doc.text, doc.cats) for doc in docs])
 
 
-def calibrated(encoder="MLP", *, multi_label=False, **settings):
-    nlp, pipe = neural(encoder, **settings)
-    trained(nlp, 30, data=rows(nlp, 48, multi_label=multi_label))
-    pipe.calibrate(rows(nlp, 48, seed=1, multi_label=multi_label))
+@functools.cache
+def calibrated(encoder):
+    """Shared between tests: do not change it."""
+    nlp, pipe = neural(encoder)
+    trained(nlp, 30, data=rows(nlp, 48))
+    pipe.calibrate(rows(nlp, 48, seed=1))
     return nlp, pipe
 
 
@@ -94,7 +97,7 @@ def test_an_attribution_is_the_fall_in_log_odds():
 
 def test_a_sentence_scores_as_it_does_alone(encoder):
     nlp, pipe = neural(encoder, spans="sents")
-    trained(nlp, 10, data=rows(nlp))
+    trained(nlp, 3, data=rows(nlp))
     pipe.calibrate(rows(nlp, seed=1))
     nlp.add_pipe("sentencizer", first=True)
     sentences = ["My parcel is late again.", "Help!", "The new invoice, please."]
@@ -140,7 +143,7 @@ def test_regression_predicts_on_the_labels_scale(encoder):
         cats = ({"price": price[max(d.cats, key=d.cats.get)]} for d in docs)
         return annotated(nlp, list(zip((d.text for d in docs), cats, strict=True)))
 
-    trained(nlp, 40, data=priced(0))
+    trained(nlp, 25, data=priced(0))
     nlp.get_pipe("neural_textcat").calibrate(priced(1))
     result = nlp.evaluate(priced(2))
     assert result["cats_score"] == result["cats_pearson"] > 0.95
@@ -174,7 +177,7 @@ def test_weights_set_the_share_of_a_label(settings, rare_weight, expected):
     pipe.model.get_ref("output_layer").attrs["label_smoothing"] = 0.0
     data = annotated(nlp, [("same", {"rare": 1.0})] + [("same", {"usual": 1.0})] * 4)
     data[0].reference.user_data["weight"] = rare_weight
-    trained(nlp, 150, data=data)
+    trained(nlp, 100, data=data)
     assert nlp("same").cats["rare"] == pytest.approx(expected, abs=0.05)
 
 
@@ -247,7 +250,7 @@ def test_a_label_added_after_loading_is_learned(encoder, tmp_path):
     assert nlp.evaluate(data)["cats_f_per_type"]["repairs"]["r"] == 0
     pipe.add_label("repairs")
     assert pipe.decide(nlp("my invoice")).labels == ("billing",)
-    update(nlp, data, 30)
+    update(nlp, data, 20)
     assert pipe.decide(nlp("my broken")).labels == ("repairs",)
 
 
@@ -285,7 +288,7 @@ def test_listens_to_a_shared_tok2vec():
 
 
 def test_words_seen_in_a_memory_zone_are_forgotten():
-    nlp, _ = calibrated()
+    nlp, _ = calibrated("MLP")
     before = len(nlp.vocab.strings)
     with nlp.memory_zone():
         assert len(scores(nlp, [f"parcel zone{i}" for i in range(50)])) == 50
@@ -317,7 +320,7 @@ def test_a_bad_setting_is_refused_with_its_cause(settings, cats, message):
 
 
 def test_a_later_or_damaged_save_is_refused(tmp_path):
-    calibrated()[0].to_disk(tmp_path)
+    calibrated("MLP")[0].to_disk(tmp_path)
     cfg, model = tmp_path / "neural_textcat/cfg", tmp_path / "neural_textcat/model"
     srsly.write_json(cfg, srsly.read_json(cfg) | {"version": 2})
     with pytest.raises(ValueError, match="saved in format 2"):

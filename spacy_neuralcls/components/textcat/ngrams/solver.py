@@ -1,5 +1,6 @@
 """One label's linear model: an SVM or, for numbers, ridge regression."""
 
+import math
 import warnings
 
 import numpy as np
@@ -11,9 +12,9 @@ from sklearn.svm import LinearSVC
 
 from ....runtime.decisions import CatsTask
 
-# The price of an error beside the size of the weights. Noisy labels want it low.
+# Values of the SVM's C, the inverse regularisation. Noisy labels need a low one.
 COSTS = (0.6, 0.2, 0.06)
-# Few texts want a higher cost, and cannot tell one from another.
+# A small set needs a higher cost, and is too small to cross-validate.
 FEW_TEXTS, FEW_TEXTS_COST = 2000, 1.0
 FOLDS = 5
 # Costs are tried on this many labels, and until this many texts were held out.
@@ -53,9 +54,9 @@ def choose_cost(
     if len(truth) < FEW_TEXTS:
         return FEW_TEXTS_COST
     fold = np.random.default_rng(0).permutation(len(truth)) % FOLDS
-    folds = min(FOLDS, -(-TRIAL_TEXTS * FOLDS // len(truth)))
+    folds = min(FOLDS, math.ceil(TRIAL_TEXTS * FOLDS / len(truth)))
     commonest = np.argsort(-np.nansum(truth, axis=0), kind="stable")[:TRIAL_LABELS]
-    merits = np.zeros(len(COSTS))
+    totals = np.zeros(len(COSTS))
     for held in (fold == i for i in range(folds)):
         kept, trial = features[np.flatnonzero(~held)], features[np.flatnonzero(held)]
         for label in commonest:
@@ -65,11 +66,11 @@ def choose_cost(
                     kept, gold[~held], weights[~held, label], task, cost
                 )
                 scores = trial @ found + bias
-                merits[i] += _merit(gold[held][known], scores[known], task)
-    return COSTS[int(merits.argmax())]
+                totals[i] += _validation_score(gold[held][known], scores[known], task)
+    return COSTS[int(totals.argmax())]
 
 
-def _merit(truth: np.ndarray, scores: np.ndarray, task: CatsTask) -> float:
+def _validation_score(truth: np.ndarray, scores: np.ndarray, task: CatsTask) -> float:
     if task == "regression":
         return -float(((scores - truth) ** 2).sum())
     true = truth >= 0.5
