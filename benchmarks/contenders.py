@@ -39,9 +39,8 @@ class Ours(NamedTuple):
 
     @property
     def title(self) -> str:
-        flag = "" if self.arch == DEFAULT_ARCH else f" --arch {self.arch}"
-        route = ", through `nlp.pipe`" if self.makes_docs else ""
-        return f"`neuralcls train{flag}`{route}"
+        name = "Default" if self.arch == DEFAULT_ARCH else f"`{self.arch}`"
+        return f"{name}, through `nlp.pipe`" if self.makes_docs else name
 
     @property
     def path(self) -> Path:
@@ -60,10 +59,10 @@ class Ours(NamedTuple):
     def accuracy(self) -> float:
         return self.train()["cats_accuracy"]
 
-    def load(self, threads: int, gpu_id: int) -> Labeller:
+    def load(self, gpu_id: int) -> Labeller:
         if self.makes_docs or gpu_id >= 0:
             return _load_pipeline(self._folder / "model-best")
-        return spacy_neuralcls.load(self.path, threads=threads).predict
+        return spacy_neuralcls.load(self.path).predict
 
     @property
     def _model(self) -> str:
@@ -91,7 +90,7 @@ class Stock(NamedTuple):
     def accuracy(self) -> float:
         return self.run.test_accuracy()
 
-    def load(self, threads: int, gpu_id: int) -> Labeller:
+    def load(self, gpu_id: int) -> Labeller:
         return _load_pipeline(self.path)
 
 
@@ -122,7 +121,7 @@ class Peer(NamedTuple):
 
         return cached(f"{self.path.name}_test", score)["test"]
 
-    def load(self, threads: int, gpu_id: int) -> Labeller:
+    def load(self, gpu_id: int) -> Labeller:
         return self.read(self.path)
 
     def _rows(self, split: str) -> peers.Rows:
@@ -158,6 +157,3 @@ _ALL: list[Contender] = [
     DISTILBERT,
 ]
 CONTENDERS = {contender.title: contender for contender in _ALL}
-# It is timed beside them, as the cost of spaCy's tokenizer and Docs alone.
-BLANK = "Blank pipeline"
-TIMED = (BLANK, *CONTENDERS)

@@ -65,8 +65,7 @@ def main() -> None:
         runs = [measure(name, arch) for name in NAMES]
         accuracy.append([title, *(f"{100 * run[who]['test']:.1f}" for run in runs)])
         speed.append([title, *(_cost(run[who], run["teacher"]) for run in runs)])
-    for page in (PAGE, Path("README.md")):
-        write_table("distilled", ["", *NAMES], accuracy, page)
+    write_table("distilled", ["", *NAMES], accuracy, PAGE)
     write_table("distilled-cost", ["", *NAMES], speed, PAGE)
 
 

@@ -1,4 +1,4 @@
-"""More texts, longer texts, more workers, a smaller model and time to train.
+"""More texts, longer texts, more workers and a smaller model.
 
 Run it from the project's folder, with nothing else running:
 OMP_NUM_THREADS=1 python -m benchmarks.scaling
@@ -9,39 +9,31 @@ import tempfile
 import time
 from pathlib import Path
 
-import spacy
 import srsly
 
 from spacy_neuralcls.batch.predict_folder import predict_folder
 from spacy_neuralcls.shipping.shrink import shrink
 
 from .config_runs import ConfigRun
-from .contenders import DATA, DEFAULT
+from .contenders import DATA, DEFAULT, Ours
 from .report import write_table
 from .runs import Scores, cached
 from .sets import read_docs
-from .timing import ROUNDS, cpu_seconds, piping
+from .timing import ROUNDS, cpu_seconds
 
 PAGE = Path("docs/speed.md")
-SCALED = ("mlp", "cnn", "bilstm", "transformer", "treelstm")
+SCALED = ("rnn", "transformer", "treelstm")
 # Texts and their words: a base, ten times the texts, and ten times the length.
 SHAPES = ((10, 500), (100, 500), (10, 5000))
 PARTS, PART_ROWS = 24, 10_000
-INTENTS = {
-    "`textcat_mlp.cfg`": ConfigRun("textcat_mlp", "banking77"),
-    "spaCy's default": ConfigRun("stock_textcat", "banking77"),
-}
-
-
-def shipped(arch: str) -> ConfigRun:
-    return ConfigRun(f"textcat_{arch}", DATA)
 
 
 def growth() -> Scores:
     words = " ".join(doc.text for doc in read_docs("sst2", "dev")).split()
     rng, found = random.Random(0), {}
-    for run in map(shipped, SCALED):
-        label, totals = piping(spacy.load(run.model())), [0.0] * len(SHAPES)
+    for run in map(Ours, SCALED):
+        run.train()
+        label, totals = run.load(gpu_id=-1), [0.0] * len(SHAPES)
         label([" ".join(words)])
         for _ in range(ROUNDS):
             for i, (count, length) in enumerate(SHAPES):
@@ -54,7 +46,8 @@ def growth() -> Scores:
 def workers() -> Scores:
     """Seconds for the whole call, with the start of the cluster."""
     texts = [doc.text for doc in read_docs("sst2", "train")]
-    model, rng, found = shipped("bilstm").model(), random.Random(0), {}
+    model, rng, found = Ours("rnn"), random.Random(0), {}
+    model.train()
     with tempfile.TemporaryDirectory() as folder:
         (source := Path(folder, "in")).mkdir()
         for i in range(PARTS):
@@ -62,7 +55,7 @@ def workers() -> Scores:
             srsly.write_jsonl(source / f"{i}.jsonl", rows)
         for count in (1, 2):
             start, output = time.perf_counter(), Path(folder, str(count))
-            predict_folder(model, source, output, workers=count)
+            predict_folder(model.path, source, output, workers=count)
             found[str(count)] = time.perf_counter() - start
     return found
 
@@ -88,7 +81,7 @@ def write_workers() -> None:
 
 def write_shrunk() -> None:
     DEFAULT.train()
-    cnn = shipped("cnn")
+    cnn = ConfigRun("textcat_cnn", DATA)
     models = {
         cnn.title: cnn.model(),
         DEFAULT.title: DEFAULT.path.with_name("model-best"),
@@ -100,14 +93,6 @@ def write_shrunk() -> None:
     write_table("shrink", ["", "Before", "After"], rows, PAGE)
 
 
-def write_intents() -> None:
-    rows = [
-        [title, f"{100 * x.dev_accuracy():.1f}", f"{x.train()['seconds_to_best']:,.0f}"]
-        for title, x in INTENTS.items()
-    ]
-    write_table("intents", ["banking77", "Best dev", "CPU seconds to it"], rows, PAGE)
-
-
 if __name__ == "__main__":
-    for write in (write_growth, write_workers, write_shrunk, write_intents):
+    for write in (write_growth, write_workers, write_shrunk):
         write()

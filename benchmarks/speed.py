@@ -16,11 +16,12 @@ from typing import Annotated, Any
 import typer
 
 from . import speed_worker as worker
-from .contenders import CONTENDERS, DISTILBERT, MINILM, TIMED
+from .contenders import CONTENDERS, DISTILBERT, MINILM
 from .runs import Scores, cached
 from .timing import ROUNDS
 
 SENTENCES = 3000
+WARM_UP_TEXTS = 3000
 SINGLES = 100
 LONG_TEXTS = 50
 LONG_WORDS = 500
@@ -34,9 +35,9 @@ class Workers:
     def __init__(self, workers: dict[str, Executor]) -> None:
         self._workers = workers
 
-    def load(self, threads: int, gpu_id: int, warm_up: Sequence[str]) -> None:
+    def load(self, gpu_id: int, warm_up: Sequence[str]) -> None:
         for title, pool in self._workers.items():
-            pool.submit(worker.load, title, threads, gpu_id).result()
+            pool.submit(worker.load, title, gpu_id).result()
         self.thinned(worker.seconds, warm_up)
 
     def peak_bytes(self) -> dict[str, int]:
@@ -69,17 +70,17 @@ def fresh_texts() -> dict[str, list[str]]:
     splits = ("train", "dev", "test")
     texts = sorted({doc.text for split in splits for doc in read_docs("sst5", split)})
     random.Random(0).shuffle(texts)
-    dealt = {}
-    for name, count in {"one": SENTENCES, "two": SENTENCES, "single": SINGLES}.items():
-        dealt[name] = [texts.pop() for _ in range(count)]
-    for name, count in {"long_one": LONG_TEXTS, "long_two": LONG_TEXTS}.items():
-        dealt[name] = []
-        for _ in range(count):
-            words: list[str] = []
-            while len(words) < LONG_WORDS:
-                words += texts.pop().split()
-            dealt[name].append(" ".join(words[:LONG_WORDS]))
-    return dealt | {"warm_up": texts}
+    dealt = {
+        name: [texts.pop() for _ in range(count)]
+        for name, count in (("sentences", SENTENCES), ("single", SINGLES))
+    }
+    dealt["long"] = []
+    for _ in range(LONG_TEXTS):
+        words: list[str] = []
+        while len(words) < LONG_WORDS:
+            words += texts.pop().split()
+        dealt["long"].append(" ".join(words[:LONG_WORDS]))
+    return dealt | {"warm_up": texts[:WARM_UP_TEXTS]}
 
 
 def measure(gpu_id: int) -> Scores:
@@ -90,18 +91,14 @@ def measure(gpu_id: int) -> Scores:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
-        pools = (stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in TIMED)
-        workers = Workers(dict(zip(TIMED, pools, strict=True)))
-        workers.load(1, gpu_id, texts["warm_up"])
-        found["one"] = workers.rates(texts["one"])
-        found["again"] = workers.rates(texts["one"])
-        found["long_one"] = workers.rates(texts["long_one"])
+        pools = (stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in CONTENDERS)
+        workers = Workers(dict(zip(CONTENDERS, pools, strict=True)))
+        workers.load(gpu_id, texts["warm_up"])
+        found["sentences"] = workers.rates(texts["sentences"])
+        found["long"] = workers.rates(texts["long"])
         singles = workers.thinned(worker.latencies, texts["single"])
         found["latency"] = {title: median(times) for title, times in singles.items()}
         found["memory"] = workers.peak_bytes()
-        workers.load(2, gpu_id, texts["warm_up"])
-        found["two"] = workers.rates(texts["two"])
-        found["long_two"] = workers.rates(texts["long_two"])
     return found
 
 

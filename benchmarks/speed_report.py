@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .contenders import BLANK, CONTENDERS, DATA, DEFAULT, TIMED, Contender, Ours
+from spacy_neuralcls.wording import number
+
+from .contenders import CONTENDERS, DATA, DEFAULT, Contender, Ours
 from .figures import BLUE, ORANGE, figure
 from .report import write_table
 from .runs import Scores
@@ -15,44 +17,32 @@ LABELLED_ARCHS = ("cnn", "mlp")
 
 
 def write_report(found: Scores) -> None:
-    rows = [
-        [
-            title,
-            f"{found['one'][title]:,.0f}",
-            f"{found['one'][title] / found['one'][BLANK]:.2g}",
-            *(f"{found[key][title]:,.0f}" for key in ("again", "two")),
-            *(f"{found[key][title]:,.1f}" for key in ("long_one", "long_two")),
-            f"{1000 * found['latency'][title]:.2f}",
-        ]
-        for title in TIMED
-    ]
-    header = ["", "Sentences", "Share of blank", "Seen before", "Two threads"]
-    header += ["500 words", "Two threads", "Latency, ms"]
-    write_table("rates", header, rows, PAGE)
-    header = ["", "Accuracy", "CPU seconds to train", "Peak memory, MB", "Size, MB"]
-    rows = [_costs(each, found["memory"][title]) for title, each in CONTENDERS.items()]
-    write_table("costs", header, rows, PAGE)
-    _plot(found["one"])
+    header = ["", "Accuracy", "Sentences", "500 words", "Latency, ms"]
+    header += ["Training, CPU s", "Memory, MB", "Size, MB"]
+    write_table("rates", header, (_row(x, found) for x in CONTENDERS.values()), PAGE)
+    _plot(found["sentences"])
 
 
 def write_gpu_table(found: Scores) -> None:
     rows = (
-        [title, *(f"{found[key][title]:,.0f}" for key in ("one", "long_one"))]
-        for title in TIMED
+        [title, *(f"{found[key][title]:,.0f}" for key in ("sentences", "long"))]
+        for title in CONTENDERS
     )
     write_table("gpu", ["On a GPU", "Sentences", "500 words"], rows, PAGE)
 
 
-def _costs(contender: Contender, memory: int) -> list[str]:
-    trained, path = contender.train(), contender.path
+def _row(contender: Contender, found: Scores) -> list[str]:
+    title, trained, path = contender.title, contender.train(), contender.path
     # The other libraries record only the time to their best settings or epoch.
     seconds = trained.get("seconds", trained.get("seconds_to_best"))
     files = filter(Path.is_file, [path, *path.rglob("*")])
     return [
-        contender.title,
+        title,
         f"{100 * contender.accuracy():.1f}",
+        *(number(found[key][title]) for key in ("sentences", "long")),
+        f"{1000 * found['latency'][title]:.2f}",
         "not measured" if seconds is None else f"{seconds:,.0f}",
-        f"{memory / 1e6:,.0f}",
+        f"{found['memory'][title] / 1e6:,.0f}",
         f"{sum(file.stat().st_size for file in files) / 1e6:,.0f}",
     ]
 

@@ -7,27 +7,22 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from .contenders import BLANK, CONTENDERS
-from .timing import Labeller, piping
+from .contenders import CONTENDERS
+from .timing import Labeller
 
 _label: Labeller
 
 
-def load(title: str, threads: int, gpu_id: int) -> None:
+def load(title: str, gpu_id: int) -> None:
     global _label
     if gpu_id >= 0:
         from thinc.api import require_gpu
 
         require_gpu(gpu_id)
-    if title == BLANK:
-        import spacy
-
-        _label = piping(spacy.blank("en"))
-    else:
-        _label = CONTENDERS[title].load(threads, gpu_id)
-    threadpool_limits(threads)
+    _label = CONTENDERS[title].load(gpu_id)
+    threadpool_limits(1)
     if torch := sys.modules.get("torch"):
-        torch.set_num_threads(threads)
+        torch.set_num_threads(1)
 
 
 def seconds(texts: Sequence[str]) -> float:
