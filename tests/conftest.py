@@ -1,5 +1,7 @@
 import functools
+import gc
 
+import catalogue
 import pytest
 import torch
 
@@ -8,6 +10,15 @@ from tests.support import pipelines
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
 torch.set_num_threads(1)
+# Each pipeline and each msgpack call searches all entry points, which stay the same.
+_entry_points = catalogue.Registry._get_entry_points
+catalogue.Registry._get_entry_points = functools.cache(_entry_points)
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection walks the million objects of the libraries.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(params=pipelines.ENCODERS)
@@ -28,7 +39,10 @@ def classifier(encoder):
 
 @pytest.fixture
 def short_runs(monkeypatch, tmp_path):
-    """Small networks and few steps, in an empty folder."""
+    """Small networks and few steps, in an empty folder.
+
+    test_default_recipe.py guards the real sizes.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
     monkeypatch.setattr(schedule, "EVALUATIONS", 2)

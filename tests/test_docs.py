@@ -4,15 +4,19 @@ import csv
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import spacy
 from spacy.cli import app as spacy_app
+from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 from spacy_neuralcls.defaults import DEFAULT_TEACHER
+from spacy_neuralcls.distillation import augment, standings
+from spacy_neuralcls.training import schedule
 from tests.support import treebank
 from tests.support.commands import neuralcls
 from tests.support.pipelines import CUES, FILLERS, gold_docs
@@ -44,7 +48,7 @@ def examples(page):
 def write_tables():
     names = ["tickets", "more", "labelled", "reviews", "dev", "test", "new", "scores"]
     for seed, name in enumerate(names):
-        docs = gold_docs(spacy.blank("en").vocab, 45, seed=seed)
+        docs = gold_docs(Vocab(), 45, seed=seed)
         rows = [
             {"text": doc.text, "subject": "Help", "body": doc.text}
             | (
@@ -85,7 +89,21 @@ def write_inputs():
         shutil.copytree(ROOT / folder, Path("given", folder))
 
 
-def provide(code, tiny_encoder):
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """Keeps the folders that every page starts from, once they are made."""
+    return tmp_path_factory.mktemp("shared")
+
+
+def make_once(shared, name, make):
+    if (shared / name).exists():
+        shutil.copytree(shared / name, name)
+    else:
+        make()
+        shutil.copytree(name, shared / name)
+
+
+def provide(code, shared, tiny_encoder):
     """What an example reads, unless an earlier one has written it."""
     inputs = re.sub(r"(--output|>) \S+", "", code)
     for path in Path("given").iterdir():
@@ -98,7 +116,8 @@ def provide(code, tiny_encoder):
     }
     for name, pattern in models.items():
         if re.search(pattern, inputs) and not Path(name).exists():
-            neuralcls("train", "given/tickets.csv", "-o", name)
+            train = partial(neuralcls, "train", "given/tickets.csv", "-o", name)
+            make_once(shared, name, train)
     if "--trees parser" in inputs:
         treebank.parser().to_disk("parser")
     if not Path(DEFAULT_TEACHER).exists():
@@ -108,12 +127,19 @@ def provide(code, tiny_encoder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
 )
-def test_examples_run(page, short_runs, tiny_encoder):
-    write_inputs()
+def test_examples_run(page, short_runs, shared, tiny_encoder, monkeypatch):
+    # The examples must run, and need not learn.
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 1)
+    monkeypatch.setattr(schedule, "EVALUATIONS", 1)
+    monkeypatch.setattr(schedule, "PARSER_PASSES", 1)
+    monkeypatch.setattr(schedule, "PARSER_MIN_STEPS", 2)
+    monkeypatch.setattr(augment, "MAX_COPIES", 1)
+    monkeypatch.setattr(standings, "ROUNDS", 1)
+    make_once(shared, "given", write_inputs)
     Path("training").mkdir()
     names = {}
     for kind, code in examples(page):
-        provide(code, tiny_encoder)
+        provide(code, shared, tiny_encoder)
         if kind == "python":
             exec(code, names)
         elif code.startswith("neuralcls "):

@@ -81,7 +81,7 @@ def compare(
             "compare is for classifiers and taggers. Use train and evaluate."
         )
     use_gpu(gpu_id)
-    recipe = Recipe(vectors=find_vectors(vectors, lang, report), lang=lang, seed=seed)
+    recipe = Recipe(vectors=find_vectors(vectors, lang), lang=lang, seed=seed)
     nlp = blank_pipeline(lang)
     data = read_dataset(source, nlp, options, task=task, report=report)
     split = partial(hold_out, nlp=nlp, options=options, seed=seed, report=report)

@@ -37,12 +37,12 @@ def init_config(
         lang: The language whose tokenizer to use.
         corpus: The `.spacy` file that batches and steps should suit. By default they
             suit 10,000 sentences.
-        report: Called with each warning.
+        report: Not called. It is accepted as by the other functions.
     """
     blank_pipeline(lang)
     recipe = Recipe(
         arch=arch,
-        vectors=find_vectors(vectors, lang, report),
+        vectors=find_vectors(vectors, lang),
         all_vectors=all_vectors,
         lang=lang,
         precision=precision,

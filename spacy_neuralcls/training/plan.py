@@ -111,7 +111,7 @@ def _choose_recipe(asked: TrainingOptions, report: Report) -> Recipe:
         vectors = trees.vectors
     return Recipe(
         arch=asked.arch or ("treelstm" if trees else DEFAULT_ARCH),
-        vectors=find_vectors(vectors, lang, report),
+        vectors=find_vectors(vectors, lang),
         all_vectors=asked.all_vectors,
         trees=trees,
         phrases=asked.phrases,

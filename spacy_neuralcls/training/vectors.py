@@ -7,10 +7,10 @@ from spacy.util import get_package_path, is_package, load_meta
 
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import SCALES_FILE
-from ..messages import InputError, Report, option
+from ..messages import InputError, option
 
 
-def find_vectors(name: str | Path | None, lang: str, report: Report) -> str | None:
+def find_vectors(name: str | Path | None, lang: str) -> str | None:
     """The package's name or the folder's absolute path, for a config."""
     # A config, and so project.yml, spells no vectors as null.
     if name is None or name == "null":
@@ -31,10 +31,12 @@ def find_vectors(name: str | Path | None, lang: str, report: Report) -> str | No
     if not meta.get("vectors", {}).get("width"):
         cause = "this pipeline has no vectors. spaCy's _md and _lg pipelines do."
         raise InputError(path, None, cause)
-    if meta["lang"] not in (lang, "xx"):
-        report(
-            f"Warning: the vectors are for {meta['lang']}, and the model for {lang}."
+    if meta["lang"] != lang:
+        cause = (
+            f"spaCy takes vectors only in the model's own language, which is {lang}. "
+            f"Give {option('lang', meta['lang'])}, or other vectors."
         )
+        raise InputError(path, None, cause)
     return str(name) if packaged else str(path.resolve())
 
 

@@ -4,18 +4,20 @@ import ast
 import csv
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-import spacy
 from spacy.tokens import DocBin
+from spacy.vocab import Vocab
 
 import spacy_neuralcls
 from spacy_neuralcls.distillation import distill as run
-from spacy_neuralcls.distillation import student
+from spacy_neuralcls.distillation import standings, student
 from spacy_neuralcls.distillation.teachers import choosing as teachers
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
+from spacy_neuralcls.training import schedule
 from spacy_neuralcls.training.train import train
 from spacy_neuralcls.workflows.distill import distill
 from tests.support.commands import best, neuralcls, write_csv
@@ -28,6 +30,7 @@ LABELS = sorted(CUES.values())
 @pytest.fixture(autouse=True)
 def _short(short_runs, monkeypatch):
     monkeypatch.setattr(student, "PASSES", 2)
+    monkeypatch.setattr(standings, "ROUNDS", 1)
 
 
 @pytest.fixture
@@ -46,9 +49,7 @@ def quick(tiny_encoder):
 
 
 def corpus(side="train"):
-    docs = (
-        DocBin().from_disk(f"out/corpus/{side}.spacy").get_docs(spacy.blank("en").vocab)
-    )
+    docs = DocBin().from_disk(f"out/corpus/{side}.spacy").get_docs(Vocab())
     return {doc.text: doc.cats for doc in docs}
 
 
@@ -103,6 +104,9 @@ def test_no_held_out_text_reaches_teacher_or_student(quick, monkeypatch):
 
 
 def test_a_run_resumes_and_redoes_only_what_changed(quick, monkeypatch):
+    monkeypatch.setattr(schedule, "STEPS_FACTOR", 1)
+    quick = partial(quick, augment=10)
+
     def interrupt(*args):
         raise KeyboardInterrupt
 

@@ -2,7 +2,7 @@
 
 import csv
 
-import spacy
+from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli import app
@@ -10,7 +10,7 @@ from tests.support.pipelines import gold_docs
 
 
 def write_csv(name, count=90, *, extra=(), **kwargs):
-    docs = gold_docs(spacy.blank("en").vocab, count, **kwargs)
+    docs = gold_docs(Vocab(), count, **kwargs)
     rows = [(d.text, "|".join(x for x in d.cats if d.cats[x])) for d in docs]
     with open(name, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *rows, *extra])

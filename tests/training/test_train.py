@@ -66,7 +66,9 @@ def test_a_model_needs_neither_its_data_nor_its_vectors_folder(tmp_path):
     for cue, row in zip(CUES, np.eye(3, dtype="f"), strict=True):
         source.vocab.set_vector(cue, row)
     source.to_disk("vectors")
-    result = train(write_csv("a.csv"), "out", vectors="vectors", all_vectors=True)
+    with pytest.raises(ValueError, match="Give lang='en'"):
+        train(write_csv("a.csv"), vectors="vectors", lang="de")
+    result = train("a.csv", "out", vectors="vectors", all_vectors=True)
     shutil.move(result.path, "moved")
     for folder in ("out", "vectors"):
         shutil.rmtree(folder)
@@ -161,7 +163,7 @@ def test_an_interrupted_run_leaves_the_earlier_model(tmp_path, monkeypatch):
         (["--precision", "95"], "such as 0.95"),
         (["--vectors", "en_missing_lg"], "spacy download en_missing_lg"),
         (["--vectors", "a.csv"], "spacy init vectors"),
-        (["--lang", "nolang"], "--lang nolang"),
+        (["--lang", "nolang"], "language 'nolang'"),
         (["--from", "nowhere"], "neither a trained pipeline"),
         (["--label-column", "lable"], "no column 'lable'"),
         (["--output", "a.csv"], "must be a folder"),
