@@ -5,7 +5,8 @@ import catalogue
 import pytest
 import torch
 
-from spacy_neuralcls.training import archs, schedule
+# The recipe binds `archs.layer` on import, which must come before any test patches it.
+from spacy_neuralcls.training import archs, recipe, schedule  # noqa: F401
 from tests.support import pipelines
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
