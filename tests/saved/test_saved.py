@@ -13,7 +13,7 @@ from tests.runtime.random_models import using
 from tests.saved.record import outputs
 
 
-@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3", "v4"])
 def test_gives_the_outputs_that_it_was_saved_with(name):
     folder = Path(__file__).parent / name
     expected = srsly.read_json(folder / "outputs.json")
