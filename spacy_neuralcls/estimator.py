@@ -97,9 +97,10 @@ class _TextEstimator(BaseEstimator):
         self._fitted = plan.fit(None, progress=self.verbose, report=report)
         self._predictor, self._names = Predictor(self._fitted.nlp), names
         self.n_features_in_ = cells.shape[1]
-        vars(self).pop("feature_names_in_", None)
         if titles:
             self.feature_names_in_ = np.array(titles, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):

@@ -1,6 +1,7 @@
 """Errors and messages for users."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,20 +31,24 @@ class RowNumber(int):
 class InputError(ValueError):
     """A problem that the user can fix, with the file and line where it is."""
 
-    def __init__(self, path: Path, line: int | None, cause: str) -> None:
-        super().__init__(path, line, cause)
+    def __init__(self, path: Path, cause: str, line: int | None = None) -> None:
+        # In a data set of several files, each line knows its own.
+        super().__init__(getattr(line, "path", path), cause, line)
 
     def __str__(self) -> str:
-        path, line, cause = self.args
+        path, cause, line = self.args
         if isinstance(line, RowNumber):
             return printable(f"row {line} (counted from 0): {cause}")
-        return printable(
-            f"{path}, line {line}: {cause}" if line else f"{path}: {cause}"
-        )
+        place = f"{path}, line {line}" if line else path
+        return printable(f"{place}: {cause}")
 
 
 def silent(message: str) -> None:
     """A `Report` that shows nothing."""
+
+
+def to_stderr(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def option(name: str, value: object = None) -> str:

@@ -27,7 +27,7 @@ def number(value: float | None) -> str:
 
 
 def score(name: str, value: float | None) -> str:
-    """A headline score: a correlation is no share."""
+    """A correlation as a number, and any other score as a percentage."""
     return number(value) if "Pearson" in name else percent(value)
 
 

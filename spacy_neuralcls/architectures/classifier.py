@@ -41,16 +41,7 @@ def build_classifier(
     attention_name: str | None = None,
 ) -> Model[list[Doc], Floats2d]:
     """A probability for each label, for any of the three textcat components."""
-    return _build(
-        NAME,
-        build_embed,
-        encode or build_bilstm(),
-        embed,
-        exclusive_classes,
-        label_smoothing,
-        mixed_precision,
-        attention_name,
-    )
+    return _build(NAME, build_embed, build_bilstm, **locals())
 
 
 @registry.architectures(NAME_V2)
@@ -64,16 +55,7 @@ def build_classifier_v2(
     attention_name: str | None = None,
 ) -> Model[list[Doc], Floats2d]:
     """Like v1. With `Embed.v2`, it normalises each text and predicts in int8."""
-    model = _build(
-        NAME_V2,
-        build_embed_v2,
-        encode or build_bilstm_v2(),
-        embed,
-        exclusive_classes,
-        label_smoothing,
-        mixed_precision,
-        attention_name,
-    )
+    model = _build(NAME_V2, build_embed_v2, build_bilstm_v2, **locals())
     classifier = Classifier(model)
     if word_embed(classifier.embed).attrs.get("normalizes"):
         if needs_docs(classifier.encode):
@@ -86,7 +68,9 @@ def build_classifier_v2(
 def _build(
     name: str,
     default_embed: Callable[[], Model],
-    encode: Model,
+    default_encode: Callable[[], Model],
+    *,
+    encode: Model | None,
     embed: Model | None,
     exclusive_classes: bool | None,
     label_smoothing: float,
@@ -101,7 +85,7 @@ def _build(
         _forward,
         init=_init,
         embed=embed,
-        encode=encode,
+        encode=encode or default_encode(),
         make_output=partial(build_output, label_smoothing=label_smoothing),
         mixed_precision=mixed_precision,
         default_embed=default_embed,
@@ -113,7 +97,7 @@ def _build(
         None if exclusive_classes is None else not exclusive_classes
     )
     model.attrs["resize_output"] = _resize
-    for writer in attention_writers(encode):
+    for writer in attention_writers(classifier.encode):
         writer.name = attention_name
     return model
 

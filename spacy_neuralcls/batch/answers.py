@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data.formats.output import Added
-from ..data.options import ReadOptions
 from ..messages import Report, listed, option
 from ..pipelines.model_files import find_model_file
 from ..runtime.decisions import check_threshold, choose_thresholds
@@ -75,10 +74,6 @@ class Answerer:
         self._options = options
         self._top_k = min(options.top_k or 0, len(self.trained.labels))
 
-    @property
-    def read_options(self) -> ReadOptions:
-        return ReadOptions.of_history(self.trained.history)
-
     def columns(self, names: list[str], report: Report) -> list[Added]:
         """The added columns, renamed if the table's own `names` have one of them."""
         added = self._columns()
@@ -92,7 +87,7 @@ class Answerer:
             report(
                 f"The input has {listed(clashes)} already, so {listed(new)} are added."
             )
-        return [column._replace(name=form.format(column.name)) for column in added]
+        return [x._replace(name=name) for x, name in zip(added, new, strict=True)]
 
     def __call__(self, texts: list[str]) -> list[list[Any]]:
         """For each text, a value for each column."""

@@ -17,7 +17,7 @@ BLOCK_BYTES = 1 << 20
 
 
 class Settings(NamedTuple):
-    """All that decides an output, beside its input."""
+    """If one of these changes, a part must be labelled again."""
 
     digest: str
     component: str | None
@@ -55,7 +55,7 @@ class PartRecord:
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             force = option("force", True)
             cause = f"this record is damaged. Use {force} to label its part again."
-            raise InputError(path, None, cause) from None
+            raise InputError(path, cause) from None
 
     def to_disk(self, path: Path) -> None:
         digest, component, options, format, answers = self.settings

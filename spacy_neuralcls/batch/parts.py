@@ -1,4 +1,4 @@
-"""One file of a folder that is being labelled: whether it is due, and the work."""
+"""One file of a folder: whether it needs labelling, and labelling it."""
 
 import functools
 import threading
@@ -27,7 +27,7 @@ class Code(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """What every part is labelled with. `digest` stands for the model's files."""
+    """The settings that all parts share. `digest` is a hash of the model's files."""
 
     model: str
     digest: str
@@ -91,22 +91,22 @@ class Part:
     def failure(self, error: Exception) -> Outcome:
         """The outcome for `error`, with a message that names the part."""
         if isinstance(error, InputError):
-            path, line, cause = error.args
+            path, cause, line = error.args
             # A writer knows only the draft's path.
             path = path if path in (self.source, self.record) else self.target
-            return Outcome(0, [], str(InputError(path, line, cause)))
-        cause = error.strerror if isinstance(error, OSError) else None
-        message = f"{self.source}: cannot label it as {self.target}"
-        return Outcome(0, [], printable(f"{message}: {cause or repr(error)}"))
+            return Outcome(0, [], str(InputError(path, cause, line)))
+        cause = getattr(error, "strerror", None) or repr(error)
+        message = f"{self.source}: cannot label it as {self.target}: {cause}"
+        return Outcome(0, [], printable(message))
 
     def _compare_with_record(self, job: Job) -> Status:
         record = PartRecord.from_disk(self.record) if self.record.exists() else None
         if record is None or record.settings != self._settings(job):
-            cause = (
+            raise ForeignOutputError(
+                self.target,
                 "already exists, and not from this model with these options. Use "
-                f"{option('force', True)} to replace it."
+                f"{option('force', True)} to replace it.",
             )
-            raise ForeignOutputError(self.target, None, cause)
         found, is_current = checksum(self.target), record.source == self._stamp()
         if found == record.output:
             return Status.DONE if is_current else Status.DUE
@@ -117,11 +117,11 @@ class Part:
         edited = "was edited after it was written"
         if record.output is None:
             edited = "is from an earlier release, which kept no record of edits"
-        cause = (
+        raise InputError(
+            self.target,
             f"its input has changed, but it {edited}. Move it away, or use "
-            f"{option('force', True)} to replace it."
+            f"{option('force', True)} to replace it.",
         )
-        raise InputError(self.target, None, cause)
 
     def _write(
         self, answerer: Answerer, job: Job, force: bool, messages: list[str]

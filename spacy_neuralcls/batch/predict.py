@@ -4,23 +4,21 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tqdm import tqdm
-
+from ..data.batching import batch_by_size
 from ..data.cells import Record, Table
 from ..data.columns import Columns
 from ..data.files.inputs import Texts, is_path, source_name
 from ..data.files.outputs import check_output
-from ..data.formats.detection import BINARY, TABLES, check_options
+from ..data.formats.detection import TABLES, check_options
 from ..data.formats.output import Added, Chunk, Output, OutputFormat
-from ..data.formats.reading import STDIN, Source, open_source, record_text
+from ..data.formats.reading import STDIN, open_source, record_text
 from ..data.formats.writing import STDOUT, choose_format, write_output
 from ..data.limits import MAX_COLUMNS
-from ..data.options import ReadOptions, column_names
-from ..messages import InputError, Report, listed, option, printable
+from ..data.options import ReadOptions
+from ..messages import InputError, Report, listed, option, printable, to_stderr
 from ..pipelines.model_files import model_inputs
 from .answers import Answerer, AnswerOptions
 
@@ -31,10 +29,6 @@ CHUNK_ROWS = 1_000
 CHUNK_CHARS = 200_000
 # With every label's probability, a row can have thousands of added cells.
 CHUNK_CELLS = 500_000
-
-
-def to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def predict(
@@ -102,9 +96,7 @@ def predict(
             "or, for answers in memory, use spacy_neuralcls.load(path).predict(texts)."
         )
     answer = Answerer(model, asked, component=component, gpu_id=gpu_id, threads=threads)
-    options = ReadOptions(
-        format=format, encoding=encoding, text_columns=column_names(text_columns)
-    )
+    options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
     rows = label_file(
         answer, source, target, chosen, options, progress=progress, report=report
     )
@@ -124,7 +116,8 @@ def label_file(
     report: Report,
 ) -> int:
     """`predict`, once the model is loaded and the output is checked."""
-    columns = Columns(options, answer.read_options, labelled=False)
+    remembered = ReadOptions.of_history(answer.trained.history)
+    columns = Columns(options, remembered, labelled=False)
     tally: Counter[str] = Counter()
     with open_source(source, columns) as opened:
         check_options(opened.path, opened.format, options)
@@ -135,17 +128,18 @@ def label_file(
         added = answer.columns(table.names, report)
         if output_format == "xlsx" and len(table.names) + len(added) > MAX_COLUMNS:
             cause = f"Excel holds only {MAX_COLUMNS:,} columns. Write CSV."
-            raise InputError(target, None, cause)
-        table.records = _refuse_late_clashes(table, table.records, added)
+            raise InputError(target, cause)
+        records = _refuse_late_clashes(table, added)
         # Someone who is typing wants each answer at once.
         typing = opened.file.isatty()
-        on_screen = typing or (target is STDOUT and sys.stdout.isatty())
+        if progress and not (typing or (target is STDOUT and sys.stdout.isatty())):
+            records = opened.track(records, "Predicting")
         rows = 1 if typing else min(CHUNK_ROWS, CHUNK_CELLS // len(added))
-        batches = _batches(table, positions, rows)
-        answers = (_answer(answer, batch, len(added), tally) for batch in batches)
+        pairs = ((record, record_text(table, record, positions)) for record in records)
+        batches = batch_by_size(pairs, lambda pair: _size(pair[0]), CHUNK_CHARS, rows)
+        chunks = (_answer(answer, batch, len(added), tally) for batch in batches)
         default = opened.format if opened.format in ("tsv", "jsonl") else "csv"
-        with _progress(opened, answers, shown=progress and not on_screen) as chunks:
-            write_output(Output(target, table, added, chunks), output_format or default)
+        write_output(Output(target, table, added, chunks), output_format or default)
     if tally["empty"]:
         report(f"{tally['empty']:,} row(s) have no text, and so no prediction.")
     if tally["abstained"]:
@@ -153,12 +147,10 @@ def label_file(
     return tally["rows"]
 
 
-def _refuse_late_clashes(
-    table: Table, records: Iterator[Record], added: list[Added]
-) -> Iterator[Record]:
+def _refuse_late_clashes(table: Table, added: list[Added]) -> Iterator[Record]:
     """In a stream of JSONL, a key can first appear after the columns were named."""
     names = {column.name for column in added}
-    for record in records:
+    for record in table.records:
         has_new_key = len(record.cells) > len(table.names)
         if has_new_key and isinstance(record.origin, str):
             keys = json.loads(record.origin, parse_int=str)
@@ -167,22 +159,12 @@ def _refuse_late_clashes(
                     f"this object has {listed(clashes)}, which the prediction would "
                     "overwrite. Read from a file, so that other names are chosen."
                 )
-                raise InputError(table.path, record.line, cause)
+                raise InputError(table.path, cause, record.line)
         yield record
 
 
-def _batches(
-    table: Table, positions: list[int], rows: int
-) -> Iterator[list[tuple[Record, str]]]:
-    batch, size = [], 0
-    for record in table.records:
-        batch.append((record, record_text(table, record, positions)))
-        size += sum(len(cell) for cell in record.cells if isinstance(cell, str | bytes))
-        if len(batch) >= rows or size >= CHUNK_CHARS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _size(record: Record) -> int:
+    return sum(len(cell) for cell in record.cells if isinstance(cell, str | bytes))
 
 
 def _answer(
@@ -194,26 +176,3 @@ def _answer(
     tally["abstained"] += sum(values[0] is None for values in answers)
     given = iter(answers)
     return [(record, next(given) if text else [None] * width) for record, text in batch]
-
-
-@contextmanager
-def _progress(
-    source: Source, chunks: Iterator[Chunk], *, shown: bool
-) -> Iterator[Iterator[Chunk]]:
-    """A bar over a text file's bytes, or else a count of the rows so far."""
-    sized = source.format not in BINARY and source.is_file
-
-    def counted() -> Iterator[Chunk]:
-        for chunk in chunks:
-            bar.update(source.file.tell() - bar.n if sized else len(chunk))
-            yield chunk
-
-    with tqdm(
-        desc="Predicting",
-        total=source.path.stat().st_size if sized else None,
-        unit="B" if sized else " rows",
-        unit_scale=True,
-        leave=False,
-        disable=None if shown else True,
-    ) as bar:
-        yield counted()

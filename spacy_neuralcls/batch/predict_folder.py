@@ -14,13 +14,12 @@ from ..data.files.outputs import check_local, check_output
 from ..data.formats.detection import TABLES, format_by_name
 from ..data.formats.output import OutputFormat
 from ..data.formats.writing import choose_format
-from ..data.options import ReadOptions, column_names
-from ..messages import InputError, Report, listed, option, printable
+from ..data.options import ReadOptions
+from ..messages import InputError, Report, listed, option, printable, to_stderr
 from ..runtime.loading import BEST_FOLDER, digest, load_file
 from .answers import AnswerOptions
 from .cluster import run_on_dask
 from .parts import Code, ForeignOutputError, Job, Outcome, Part, Status
-from .predict import to_stderr
 
 # Readers of Parquet datasets skip a name that starts with a dot.
 RECORDS = ".neuralcls"
@@ -91,9 +90,7 @@ def predict_folder(
         raise ValueError(f"{option('workers')} must be at least 1, but is {workers}.")
     check_local(Path(output))
     source, output = Path(source).resolve(), Path(output).resolve()
-    options = ReadOptions(
-        format=format, encoding=encoding, text_columns=column_names(text_columns)
-    )
+    options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
     name, location = _locate(model)
     module = None if code is None else Code(Path(code).resolve(), digest(Path(code)))
     job = Job(
@@ -156,7 +153,7 @@ def _label(
     with closing(run_on_dask(calls, scheduler=scheduler, workers=workers)) as results:
         for position, outcome in results:
             part = parts[position]
-            yield part, outcome or part.failure(InputError(part.source, None, cause))
+            yield part, outcome or part.failure(InputError(part.source, cause))
 
 
 def _remove_dead_drafts(output: Path) -> None:
@@ -201,12 +198,12 @@ def _find_parts(
     report: Report,
 ) -> list[Part]:
     if not source.is_dir():
-        raise InputError(source, None, "there is no such folder.")
+        raise InputError(source, "there is no such folder.")
     if output.is_relative_to(source) or source.is_relative_to(output):
         cause = "the input and output folders must not lie inside one another."
-        raise InputError(output, None, cause)
+        raise InputError(output, cause)
     if output.is_file():
-        raise InputError(output, None, "a folder's output must be a folder too.")
+        raise InputError(output, "a folder's output must be a folder too.")
     parts, others = [], []
     for path in sorted(filter(Path.is_file, source.rglob("*"))):
         name = path.relative_to(source)
@@ -227,12 +224,14 @@ def _find_parts(
     if others:
         report(f"Left out files that are not tables: {listed(others)}.")
     if not parts:
-        cause = "it holds no CSV, TSV, JSONL, xlsx or Parquet file."
-        advice = f"For other endings, give {option('format')}."
-        raise InputError(source, None, f"{cause} {advice}")
+        raise InputError(
+            source,
+            "it holds no CSV, TSV, JSONL, xlsx or Parquet file. For other endings, "
+            f"give {option('format')}.",
+        )
     [(target, count)] = Counter(part.target for part in parts).most_common(1)
     if count > 1:
-        raise InputError(target, None, f"{count} parts would have this name.")
+        raise InputError(target, f"{count} parts would have this name.")
     return parts
 
 

@@ -5,6 +5,7 @@ spaCy and torch take seconds to import, so a command imports its workflow when i
 
 import io
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -32,19 +33,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("train", no_args_is_help=True)(train_command)
-app.command("distill", no_args_is_help=True)(distill_command)
-app.command("evaluate", no_args_is_help=True)(evaluate_command)
-app.command("predict", no_args_is_help=True)(predict_command)
-app.command("explain", no_args_is_help=True)(explain_command)
-app.command("suggest", no_args_is_help=True)(suggest_command)
-app.command("compare", no_args_is_help=True)(compare_command)
-app.command("parse", no_args_is_help=True)(parse_command)
-app.command("export", no_args_is_help=True)(export_command)
-app.command("shrink", no_args_is_help=True)(shrink_command)
-app.command("vectors", no_args_is_help=True)(vectors_command)
-app.command("convert", no_args_is_help=True)(convert_command)
-app.command("init-config")(init_config_command)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "train": train_command,
+    "distill": distill_command,
+    "evaluate": evaluate_command,
+    "predict": predict_command,
+    "explain": explain_command,
+    "suggest": suggest_command,
+    "compare": compare_command,
+    "parse": parse_command,
+    "export": export_command,
+    "shrink": shrink_command,
+    "vectors": vectors_command,
+    "convert": convert_command,
+    "init-config": init_config_command,
+}
+for name, command in COMMANDS.items():
+    app.command(name, no_args_is_help=name != "init-config")(plain_errors()(command))
 
 
 def _show_version(is_asked: bool) -> None:

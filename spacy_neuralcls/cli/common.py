@@ -3,10 +3,10 @@
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -14,7 +14,6 @@ from typer import Argument, Option
 from ..data.files.drafts import exit_on_termination
 from ..data.options import ReadOptions, Task
 from ..defaults import MODEL_FILE
-from ..training.archs import DEFAULT_ARCH, Arch
 
 LabelledFiles = Annotated[
     list[Path], Argument(exists=True, help="Labelled files or folders, read as one.")
@@ -85,60 +84,20 @@ Balance = Annotated[
 ModelFolder = Annotated[
     Path, Option("--output", "-o", help="The folder for the model.")
 ]
-Network = Annotated[
-    Arch | None, Option(help=f"The network.  [default: {DEFAULT_ARCH}]")
-]
 WeightColumn = Annotated[
     str | None, Option(help="A column that says how much each row counts.")
-]
-Trees = Annotated[
-    str | None,
-    Option(help="A tree encoder's trees: balanced, left, right, gold or a parser."),
-]
-Phrases = Annotated[
-    bool, Option("--phrases", help="Learn from the label on each node of a tree.")
-]
-StartFrom = Annotated[
-    str | None, Option("--from", help="An earlier model to continue.")
-]
-OnlyNew = Annotated[
-    bool,
-    Option(
-        "--only-new",
-        help="With --from: do not train on the earlier model's rows again.",
-    ),
-]
-ModelLang = Annotated[
-    str | None, Option(help="The language whose tokenizer to use.  [default: en]")
 ]
 Seed = Annotated[int, Option(help="The seed of the split and of training.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
 
 
-def read_options(
-    format: str | None,
-    encoding: str,
-    text_columns: list[str] | None,
-    label_columns: list[str] | None = None,
-    label_separator: str | None = None,
-    weight_column: str | None = None,
-    *,
-    xpos: bool = False,
-    rename_labels: list[str] | None = None,
-    drop_labels: list[str] | None = None,
-) -> ReadOptions:
-    return ReadOptions(
-        format=format,
-        encoding=encoding,
-        text_columns=tuple(text_columns or ()),
-        label_columns=tuple(label_columns or ()),
-        label_separator=label_separator,
-        weight_column=weight_column,
-        xpos=xpos,
-        rename_labels=label_pairs(rename_labels),
-        drop_labels=tuple(drop_labels or ()),
-    )
+def to_arguments(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's flags, with those about reading gathered in `options`."""
+    renames = label_pairs(flags.get("rename_labels"))
+    options = ReadOptions.from_dict({**flags, "rename_labels": renames})
+    others = {name: flags[name] for name in flags if name not in vars(options)}
+    return others | {"options": options}
 
 
 def label_pairs(renames: list[str] | None) -> tuple[tuple[str, str], ...]:
@@ -179,7 +138,7 @@ def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> No
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """The workflows raise `ValueError` or `OSError` for what a user can mend."""
+    """Print a `ValueError` or an `OSError`, which the user can fix, and exit."""
     try:
         with exit_on_termination():
             yield
@@ -189,7 +148,3 @@ def plain_errors() -> Iterator[None]:
     except (ValueError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
-
-
-def to_stderr(message: str) -> None:
-    typer.echo(message, err=True)

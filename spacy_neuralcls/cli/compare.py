@@ -1,5 +1,5 @@
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -34,32 +34,10 @@ def compare_command(
     gpu_id: common.GpuId = -1,
 ) -> None:
     """Train every encoder and stock spaCy on labelled files, and tabulate them."""
-    from ..training.compare import Contender, compare
+    arguments = common.to_arguments(dict(locals(), archs=archs or ()))
+    from ..training.compare import compare
 
-    columns = text_columns, label_columns, label_separator
-    options = common.read_options(
-        format,
-        encoding,
-        *columns,
-        xpos=xpos,
-        rename_labels=rename_labels,
-        drop_labels=drop_labels,
-    )
-    with common.plain_errors():
-        results = compare(
-            source,
-            dev=dev,
-            test=test,
-            options=options,
-            task=task,
-            archs=cast(list[Contender], archs or []),
-            vectors=vectors,
-            lang=lang,
-            seed=seed,
-            gpu_id=gpu_id,
-            report=typer.echo,
-        )
-    if results:
+    if results := compare(**arguments, report=typer.echo):
         typer.echo("\n" + _table(results))
 
 

@@ -49,16 +49,15 @@ def distill_command(
     """Train a small classifier on a transformer's answers. Run it again to resume."""
     from ..distillation.distill import distill
 
-    with common.plain_errors():
-        distill(
-            source or None,
-            output,
-            teacher=teacher,
-            unlabelled=unlabelled,
-            soft_labels=soft_labels,
-            augment=augment,
-            test=test,
-            report=typer.echo,
-            **training,
-        )
+    distill(
+        source or None,
+        output,
+        teacher=teacher,
+        unlabelled=unlabelled,
+        soft_labels=soft_labels,
+        augment=augment,
+        test=test,
+        report=typer.echo,
+        **training,
+    )
     common.say_what_next(output, training["dev"])

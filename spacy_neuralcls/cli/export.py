@@ -18,5 +18,4 @@ def export_command(
     """Save a pipeline's classifier as one file, which needs only numpy."""
     from ..shipping.export import export
 
-    with common.plain_errors():
-        export(model, output, component=component, force=force, report=typer.echo)
+    export(model, output, component=component, force=force, report=typer.echo)

@@ -8,6 +8,7 @@ from ..data.files.outputs import atomic_output, check_output
 from ..data.options import Task
 from ..training.archs import DEFAULT_ARCH, Arch
 from . import common
+from .common import shell_quote
 
 
 def init_config_command(
@@ -30,36 +31,26 @@ def init_config_command(
     """Write a full config, to go on with spacy train."""
     from ..training.init_config import init_config
 
-    with common.plain_errors():
-        config = init_config(
-            task=task,
-            arch=arch,
-            vectors=vectors,
-            all_vectors=all_vectors,
-            precision=precision,
-            balance=balance,
-            lang=lang,
-            corpus=train,
-            report=common.to_stderr,
-        )
-        if output == Path("-"):
-            typer.echo(config.to_str(interpolate=False))
-            return
-        check_output(output, force=force, inputs=filter(None, [train]))
-        with atomic_output(output) as draft:
-            config.to_disk(draft, interpolate=False)
+    config = init_config(
+        task=task,
+        arch=arch,
+        vectors=vectors,
+        all_vectors=all_vectors,
+        precision=precision,
+        balance=balance,
+        lang=lang,
+        corpus=train,
+    )
+    if output == Path("-"):
+        typer.echo(config.to_str(interpolate=False))
+        return
+    check_output(output, force=force, inputs=filter(None, [train]))
+    with atomic_output(output) as draft:
+        config.to_disk(draft, interpolate=False)
     train = train or Path("corpus/train.spacy")
-    command: list[str | Path] = [
-        "python",
-        "-m",
-        "spacy",
-        "train",
-        output,
-        "--output",
-        "training",
-    ]
-    command += ["--paths.train", train, "--paths.dev", train.with_name("dev.spacy")]
+    dev = train.with_name("dev.spacy")
     typer.echo(
         f"Wrote {output}. Once neuralcls convert has made both .spacy files, run:\n"
-        f"  {' '.join(map(common.shell_quote, command))}"
+        f"  python -m spacy train {shell_quote(output)} --output training "
+        f"--paths.train {shell_quote(train)} --paths.dev {shell_quote(dev)}"
     )

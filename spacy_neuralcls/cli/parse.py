@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 from ..data.formats.reading import STDIN, read_texts
-from ..messages import printable
+from ..data.options import ReadOptions
+from ..messages import printable, to_stderr
 from . import common
 
 
@@ -31,22 +32,21 @@ def parse_command(
     """Print each sentence's tree in brackets, or draw it."""
     from ..prediction.parse import draw_parses, parse
 
-    with common.plain_errors():
-        texts: Iterable[str]
-        if text is None:
-            options = common.read_options(format, encoding, text_columns)
-            texts = read_texts(file or STDIN, options, common.to_stderr)
-        elif file:
-            raise ValueError("Give either a text or --file, but not both.")
-        else:
-            texts = [text]
-            if os.path.isfile(text):
-                common.to_stderr("Parsing that as text. To read the file, use --file.")
-        if svg:
-            draw_parses(model, texts, svg, force=force, inputs=filter(None, [file]))
-            typer.echo(printable(f"Wrote {svg}."))
-            return
-        for i, trees in enumerate(parse(model, texts)):
-            # An empty line separates one text's sentences from the next one's.
-            for line in ["", *trees] if i else trees:
-                typer.echo(printable(line))
+    texts: Iterable[str]
+    if text is None:
+        options = ReadOptions.from_dict(locals())
+        texts = read_texts(file or STDIN, options, to_stderr)
+    elif file:
+        raise ValueError("Give either a text or --file, but not both.")
+    else:
+        texts = [text]
+        if os.path.isfile(text):
+            to_stderr("Parsing that as text. To read the file, use --file.")
+    if svg:
+        draw_parses(model, texts, svg, force=force, inputs=filter(None, [file]))
+        typer.echo(printable(f"Wrote {svg}."))
+        return
+    for i, trees in enumerate(parse(model, texts)):
+        # An empty line separates one text's sentences from the next one's.
+        for line in ["", *trees] if i else trees:
+            typer.echo(printable(line))

@@ -1,26 +1,15 @@
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from ..data.formats.output import OutputFormat
-from .common import (
-    Component,
-    Encoding,
-    FileFormat,
-    Force,
-    GpuId,
-    ModelOrFile,
-    TextColumns,
-    plain_errors,
-)
+from . import common
 
 
 def predict_command(
     context: Context,
-    model: ModelOrFile,
+    model: common.ModelOrFile,
     source: Annotated[
         Path | None,
         Argument(
@@ -40,12 +29,12 @@ def predict_command(
             "folder. By default, standard output.",
         ),
     ] = None,
-    format: FileFormat = None,
+    format: common.FileFormat = None,
     output_format: Annotated[
         OutputFormat | None, Option(help="By default, taken from the output's name.")
     ] = None,
-    encoding: Encoding = "utf-8",
-    text_columns: TextColumns = None,
+    encoding: common.Encoding = "utf-8",
+    text_columns: common.TextColumns = None,
     top_k: Annotated[
         int | None,
         Option(metavar="N", help="Add the N likeliest labels and their probabilities."),
@@ -61,7 +50,7 @@ def predict_command(
             "the model's own thresholds.",
         ),
     ] = None,
-    component: Component = None,
+    component: common.Component = None,
     workers: Annotated[
         int | None, Option(help="For a folder: start this many local Dask workers.")
     ] = None,
@@ -71,38 +60,23 @@ def predict_command(
     threads: Annotated[
         int, Option(min=1, help="How many threads the engine uses for a file.")
     ] = 1,
-    gpu_id: GpuId = -1,
-    force: Force = False,
+    gpu_id: common.GpuId = -1,
+    force: common.Force = False,
 ) -> None:
     """Add a label and a confidence to every row of a file, or of a folder's."""
+    arguments = dict(locals())
+    del arguments["context"]
     from ..batch.predict import predict
     from ..batch.predict_folder import predict_folder
 
-    with plain_errors():
-        run: Callable[..., int] = predict
-        if source and str(source) != "-" and source.is_dir():
-            if output is None or str(output) == "-":
-                raise ValueError(f"{source} is a folder, so --output must name one.")
-            # This process has imported --code already, but a worker has not.
-            code = None if workers is None and scheduler is None else context.obj
-            run = partial(
-                predict_folder, workers=workers, scheduler=scheduler, code=code
-            )
-        elif workers is not None or scheduler is not None:
-            raise ValueError("--workers and --scheduler are for a folder of parts.")
-        run(
-            model,
-            source,
-            output,
-            format=format,
-            output_format=output_format,
-            encoding=encoding,
-            text_columns=text_columns or (),
-            top_k=top_k,
-            probabilities=probabilities,
-            threshold=threshold,
-            component=component,
-            threads=threads,
-            gpu_id=gpu_id,
-            force=force,
-        )
+    uses_dask = workers is not None or scheduler is not None
+    if source and str(source) != "-" and source.is_dir():
+        if output is None or str(output) == "-":
+            raise ValueError(f"{source} is a folder, so --output must name one.")
+        # This process has imported --code already, but a worker has not.
+        predict_folder(**arguments, code=context.obj if uses_dask else None)
+    elif uses_dask:
+        raise ValueError("--workers and --scheduler are for a folder of parts.")
+    else:
+        del arguments["workers"], arguments["scheduler"]
+        predict(**arguments)

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..data.options import ReadOptions
 from ..defaults import DEFAULT_VECTORS
 from . import common
 
@@ -27,16 +26,7 @@ def shrink_command(
     force: common.Force = False,
 ) -> None:
     """Save a much smaller copy of a pipeline, and compare their dev scores."""
+    arguments = common.to_arguments(locals())
     from ..shipping.shrink import shrink
 
-    with common.plain_errors():
-        shrink(
-            model,
-            output,
-            dev=dev,
-            max_vectors=max_vectors,
-            options=ReadOptions(format=format, encoding=encoding),
-            component=component,
-            force=force,
-            report=typer.echo,
-        )
+    shrink(**arguments, report=typer.echo)

@@ -4,11 +4,11 @@ import typer
 from typer import Argument, Option
 
 from ..wording import percent, shorten
-from .common import ModelName, plain_errors
+from . import common
 
 
 def suggest_command(
-    model: ModelName,
+    model: common.ModelName,
     text: Annotated[str, Argument(help="The words so far, in quotes.")],
     count: Annotated[
         int, Option("--count", "-n", min=1, help="How many words to list.")
@@ -17,6 +17,5 @@ def suggest_command(
     """List the words that a language model expects next."""
     from ..prediction.suggest import suggest
 
-    with plain_errors():
-        for word, probability in suggest(model, text, count=count):
-            typer.echo(f"{percent(probability):>6}  {shorten(word, 70)}")
+    for word, probability in suggest(model, text, count=count):
+        typer.echo(f"{percent(probability):>6}  {shorten(word, 70)}")

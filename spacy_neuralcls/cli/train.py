@@ -18,6 +18,5 @@ def train_command(
     from ..training.train import train
 
     training["options"] = replace(training["options"], xpos=xpos)
-    with common.plain_errors():
-        train(source, output, report=typer.echo, **training)
+    train(source, output, report=typer.echo, **training)
     common.say_what_next(output, training["dev"], parser=training["task"] == "parser")

@@ -3,15 +3,20 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
+from typer import Option
+
+from ..training.archs import DEFAULT_ARCH, Arch
 from . import common
 
 
 def _training_arguments(
     *,
     dev: common.DevFile = None,
-    arch: common.Network = None,
+    arch: Annotated[
+        Arch | None, Option(help=f"The network.  [default: {DEFAULT_ARCH}]")
+    ] = None,
     task: common.TaskName = None,
     vectors: common.Vectors = None,
     all_vectors: common.AllVectors = False,
@@ -23,11 +28,26 @@ def _training_arguments(
     weight_column: common.WeightColumn = None,
     precision: common.Precision = None,
     balance: common.Balance = False,
-    trees: common.Trees = None,
-    phrases: common.Phrases = False,
-    start_from: common.StartFrom = None,
-    only_new: common.OnlyNew = False,
-    lang: common.ModelLang = None,
+    trees: Annotated[
+        str | None,
+        Option(help="A tree encoder's trees: balanced, left, right, gold or a parser."),
+    ] = None,
+    phrases: Annotated[
+        bool, Option("--phrases", help="Learn from the label on each node of a tree.")
+    ] = False,
+    start_from: Annotated[
+        str | None, Option("--from", help="An earlier model to continue.")
+    ] = None,
+    only_new: Annotated[
+        bool,
+        Option(
+            "--only-new",
+            help="With --from: do not train on the earlier model's rows again.",
+        ),
+    ] = False,
+    lang: Annotated[
+        str | None, Option(help="The language whose tokenizer to use.  [default: en]")
+    ] = None,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
     seed: common.Seed = 0,
@@ -35,10 +55,7 @@ def _training_arguments(
     force: common.Force = False,
 ) -> dict[str, Any]:
     """The keyword arguments of the function `train`."""
-    arguments = dict(locals())
-    reading = inspect.signature(common.read_options).parameters
-    given = {name: arguments.pop(name) for name in reading if name in arguments}
-    return arguments | {"options": common.read_options(**given)}
+    return common.to_arguments(locals())
 
 
 def with_training_options(command: Callable[..., None]) -> Callable[..., None]:

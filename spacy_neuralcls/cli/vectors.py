@@ -29,18 +29,7 @@ def vectors_command(
     force: common.Force = False,
 ) -> None:
     """Make small static word vectors from a transformer."""
+    arguments = common.to_arguments(locals())
     from ..distillation.make_vectors import make_vectors
 
-    with common.plain_errors():
-        make_vectors(
-            encoder,
-            output,
-            texts=texts,
-            options=common.read_options(format, encoding, text_columns),
-            width=width,
-            max_words=max_words,
-            lang=lang,
-            gpu_id=gpu_id,
-            force=force,
-            report=typer.echo,
-        )
+    make_vectors(**arguments, report=typer.echo)

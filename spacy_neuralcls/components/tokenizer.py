@@ -19,6 +19,7 @@ from spacy.vocab import Vocab
 
 from ..architectures.engine.text_reader import remember_text
 from ..architectures.engine.token_rules import read_rules, symbols, uses_rules
+from ..messages import option
 from ..runtime.engine import Engine
 from ..runtime.rules import METHODS
 
@@ -93,7 +94,7 @@ def blank_pipeline(lang: str) -> Language:
         return spacy.blank(lang, config={"nlp": tokenizer_setting(lang)})
     except ImportError as error:
         raise ValueError(
-            f"Cannot use the language {lang!r}. Give a code such as de: {error}"
+            f"Cannot use {option('lang', lang)}, which takes a code such as de: {error}"
         ) from None
 
 

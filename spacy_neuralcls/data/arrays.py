@@ -162,7 +162,7 @@ def number_columns(y: Any) -> tuple[np.ndarray, list[str]]:
         raise ValueError("y should be a 1d array or a table, but is None.")
     values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
     count = 1 if values.ndim == 1 else values.shape[1]
-    titles = column_titles(y) or [getattr(y, "name", None)]
+    titles: list[Any] = column_titles(y) or [getattr(y, "name", None)]
     return values, distinct_names(titles, count, "value")
 
 

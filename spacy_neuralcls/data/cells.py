@@ -1,4 +1,4 @@
-"""A table as every reader streams it, and what its cells say."""
+"""The table that every reader gives, and its cells as text."""
 
 import datetime
 import json
@@ -33,7 +33,7 @@ class Record(NamedTuple):
 
 @dataclass
 class Table:
-    """`line` is the header's. `advice` says how to mend a row of the wrong length."""
+    """`line` is the header's. `advice` says how to fix a row of the wrong length."""
 
     path: Path
     line: int | None
@@ -50,7 +50,7 @@ class Table:
     def miscount(self, record: Record) -> InputError:
         expected = f"expected {len(self.names)} cells, as in the header"
         cause = f"{expected}, found {len(record.cells)}. {self.advice}"
-        return InputError(self.path, record.line, cause)
+        return InputError(self.path, cause, record.line)
 
 
 def is_blank(cell: Any) -> bool:
@@ -65,12 +65,12 @@ def cell_text(path: Path, line: int, cell: Any) -> str:
         return "" if isinstance(cell, SheetError) else str(cell).replace("\0", "")
     if isinstance(cell, list | dict):
         found = json.dumps(cell, default=str)[:40]
-        raise InputError(path, line, f"expected a string, found {found}.")
+        raise InputError(path, f"expected a string, found {found}.", line)
     if isinstance(cell, bytes):
         try:
             return cell.decode()
         except UnicodeDecodeError:
-            raise InputError(path, line, "expected a string, found bytes.") from None
+            raise InputError(path, "expected a string, found bytes.", line) from None
     if isinstance(cell, float):
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     if isinstance(cell, bool):
@@ -85,6 +85,8 @@ def join_text(path: Path, line: int, cells: Sequence[Any]) -> str:
     parts = (cell_text(path, line, cell).strip() for cell in cells)
     text = "\n".join(filter(None, parts)).replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > MAX_TEXT_CHARS:
-        cause = f"has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}"
-        raise InputError(path, line, f"the text {cause}.")
+        cause = (
+            f"the text has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}."
+        )
+        raise InputError(path, cause, line)
     return text

@@ -64,7 +64,7 @@ class Columns:
     several_files: bool = False
 
     def score(self, names: Sequence[str]) -> int:
-        """How like a header this row is. 1 may be chance; 2 or more is not."""
+        """A score for the row as a header. 1 may be chance, but 2 or more is not."""
         if self.labelled and _filled(names) < 2:
             return 0
         folded = set(map(_fold, names))
@@ -81,7 +81,7 @@ class Columns:
         try:
             return self._find(table)
         except ColumnError as error:
-            raise InputError(table.path, table.line, str(error)) from None
+            raise InputError(table.path, str(error), table.line) from None
 
     def _find(self, table: Table) -> Roles:
         names, asked = table.names, self.asked.weight_column
@@ -144,15 +144,18 @@ def check_chosen(
     found = {_fold(name) for each in tables.values() for name in _all_columns(each)}
     for name in _all_columns(asked):
         if tables and _fold(name) not in found:
-            raise InputError(whole, None, f"none of the files has a column {name!r}.")
+            raise InputError(whole, f"none of the files has a column {name!r}.")
     if not asked.label_columns:
         return
     labels = {path: set(map(_fold, o.label_columns)) for path, o in tables.items()}
     widest = max(labels.values(), key=len, default=set())
     for path, own in labels.items():
         if own & widest and own != widest:
-            cause = f"it lacks the label column(s) {listed(sorted(widest - own))}"
-            raise InputError(path, None, f"{cause}, which another file has.")
+            raise InputError(
+                path,
+                f"it lacks the label column(s) {listed(sorted(widest - own))}, which "
+                "another file has.",
+            )
 
 
 def _all_columns(options: ReadOptions) -> list[str]:

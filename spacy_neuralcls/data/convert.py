@@ -64,20 +64,9 @@ def convert(
     if output.is_dir() or not output.suffix:
         output = output / f"{_stem(source)}.spacy"
     if output.suffix != ".spacy":
-        raise InputError(output, None, "the output must be a .spacy file or a folder.")
+        raise InputError(output, "the output must be a .spacy file or a folder.")
     check_output(output, force=force, inputs=input_files(source))
-    options = ReadOptions(
-        format=format,
-        encoding=encoding,
-        text_columns=text_columns,
-        label_columns=label_columns,
-        label_separator=label_separator,
-        weight_column=weight_column,
-        xpos=xpos,
-        tree_labels=tree_labels,
-        rename_labels=rename_labels,
-        drop_labels=drop_labels,
-    )
+    options = ReadOptions.from_dict(locals())
     # The file may be a small dev or test set, so it need not be fit for training.
     docs = read_dataset(
         source, blank_pipeline(lang), options, task=task, known_labels=(), report=report

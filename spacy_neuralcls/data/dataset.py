@@ -17,7 +17,6 @@ from .labels.categories import Gold, Reading, classes, numbers
 from .labels.spellings import LabelEdits
 from .options import NO_OPTIONS, ReadOptions, Task, not_among
 from .parts import Part, read_memory_part, read_parts
-from .places import error_at, errors_in_own_files
 from .rows import Row
 
 
@@ -51,7 +50,7 @@ def require_trees(data: Dataset, needed_by: str) -> None:
             cause = (
                 f"{needed_by} needs a tree for each text, as a file of brackets has."
             )
-            raise error_at(data.path, line, cause)
+            raise InputError(data.path, cause, line)
 
 
 def read_dataset(
@@ -85,19 +84,19 @@ def read_dataset(
     files = input_files(source, report)
     path = whole_name(source, files)
     if task not in (None, *get_args(Task)):
-        raise InputError(path, None, not_among("task", get_args(Task), task))
+        raise InputError(path, not_among("task", get_args(Task), task))
     if options.label_separator and task in ("textcat", "regression"):
-        cause = (
+        raise InputError(
+            path,
             f"{option('label_separator')} is for multi-label data, but the task is "
-            f"{task}."
+            f"{task}.",
         )
-        raise InputError(path, None, cause)
     remembered = remembered or NO_OPTIONS
     known = list(dict.fromkeys([*(known_labels or ()), *spellings]))
     edits = LabelEdits(path, options, remembered)
     if edits.edits and task in ("regression", "parser"):
         both = f"{option('rename_labels')} and {option('drop_labels')}"
-        raise InputError(path, None, f"{both} do not apply to the task {task}.")
+        raise InputError(path, f"{both} do not apply to the task {task}.")
     multi_hot = options.multi_hot or remembered.multi_hot
     reading = Reading(path, nlp, known_labels, known, report, edits, multi_hot)
     columns = Columns(options, remembered, numeric=task == "regression")
@@ -115,21 +114,20 @@ def _make_dataset(
     for part in parts:
         if part.annotated != parts[0].annotated:
             kinds = {False: "labels for texts", True: "tags for words"}
-            cause = (
+            raise InputError(
+                part.path,
                 f"it has {kinds[part.annotated]}, but {parts[0].path} has "
-                f"{kinds[parts[0].annotated]}. One data set cannot hold both."
+                f"{kinds[parts[0].annotated]}. One data set cannot hold both.",
             )
-            raise InputError(part.path, None, cause)
     rows = [row for part in parts for row in part.rows]
-    with errors_in_own_files():
-        if parts[0].annotated:
-            numbered = [(row.line, row.doc) for row in rows if row.doc is not None]
-            make_gold = gold_trees if task == "parser" else gold_tags
-            gold = make_gold(reading, numbered)
-        elif task == "regression":
-            gold = numbers(reading, _same_number_name(parts, rows))
-        else:
-            gold = _classes(reading, rows, columns, task)
+    if parts[0].annotated:
+        numbered = [(row.line, row.doc) for row in rows if row.doc is not None]
+        make_gold = gold_trees if task == "parser" else gold_tags
+        gold = make_gold(reading, numbered)
+    elif task == "regression":
+        gold = numbers(reading, _same_number_name(parts, rows))
+    else:
+        gold = _classes(reading, rows, columns, task)
     used = next((part.options for part in parts if part.options.text_columns), None)
     options = replace(
         used or columns.asked,

@@ -1,4 +1,4 @@
-"""What a user can say about labelled data."""
+"""The options for reading labelled data."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -49,7 +49,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         object.__setattr__(self, "rename_labels", rename_pairs(self.rename_labels))
         for name in ("text_columns", "label_columns", "drop_labels"):
-            object.__setattr__(self, name, column_names(getattr(self, name)))
+            object.__setattr__(self, name, _as_tuple(getattr(self, name)))
         if self.weight_column is not None:
             object.__setattr__(self, "weight_column", str(self.weight_column))
 
@@ -60,12 +60,12 @@ class ReadOptions:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any] | None) -> "ReadOptions":
-        """The options that a model keeps as JSON. Unknown keys are left out."""
+        """From saved options or a function's arguments. Other keys are ignored."""
         names = {field.name for field in fields(cls)}
         return cls(**{key: x for key, x in (saved or {}).items() if key in names})
 
 
-def column_names(names: str | int | Sequence[str] | None) -> tuple[str, ...]:
+def _as_tuple(names: str | int | Sequence[str] | None) -> tuple[str, ...]:
     """Wrap a single name in a tuple. A data frame's names may be numbers."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         return () if names is None else (str(names),)

@@ -44,7 +44,7 @@ def read_parts(
         report = _prefixed(reading.report, path) if several else reading.report
         try:
             if several and not path.stat().st_size and path.is_file():
-                raise NoRowsError(path, None, "the file is empty.")
+                raise NoRowsError(path, "the file is empty.")
             with open_source(path, columns) as source:
                 # A dev file shares its options with a file of perhaps another format.
                 if not reading.known:
@@ -63,7 +63,7 @@ def read_parts(
             part = part._replace(rows=rows)
         parts.append(part)
     if not parts:
-        raise InputError(reading.path, None, "none of the files has a row.")
+        raise InputError(reading.path, "none of the files has a row.")
     if several:
         used = {part.path: part.options for part in parts}
         check_chosen(reading.path, columns.asked, used)
@@ -84,7 +84,7 @@ def _prefixed(report: Report, path: Path) -> Report:
 
 
 def _refusal(source: Source) -> list[InputError]:
-    """The options need to suit only one of the files."""
+    """The error from `check_options`, if any. Only one file needs to pass."""
     try:
         check_options(source.path, source.format, source.columns.asked)
     except InputError as error:
@@ -101,15 +101,18 @@ def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -
         return _docs(source, reading, task)
     if task == "tagger":
         kind = "a table" if source.format == "rows" else source.format
-        cause = f"a tagger needs a tag for each word, which {kind} lacks."
-        advice = "Use CoNLL-U, trees or a .spacy file."
-        raise InputError(source.path, None, f"{cause} {advice}")
-    if task == "parser" and source.format == "rows":
-        raise InputError(source.path, None, "a parser needs Docs with trees.")
-    if task == "parser":
-        cause = "a parser needs bracketed trees. If this file holds them,"
         raise InputError(
-            source.path, None, f"{cause} give {option('format', 'trees')}."
+            source.path,
+            f"a tagger needs a tag for each word, which {kind} lacks. Use CoNLL-U, "
+            "trees or a .spacy file.",
+        )
+    if task == "parser" and source.format == "rows":
+        raise InputError(source.path, "a parser needs Docs with trees.")
+    if task == "parser":
+        raise InputError(
+            source.path,
+            "a parser needs bracketed trees. If this file holds them, give "
+            f"{option('format', 'trees')}.",
         )
     table = source.table(reading.report)
     if source.format == "fasttext":
@@ -120,11 +123,11 @@ def _read(source: Source, reading: Reading, task: Task | None, totals: Totals) -
 def _fasttext(source: Source, table: Table, task: Task | None, totals: Totals) -> Part:
     rows, _ = read_rows(table, Columns(NO_OPTIONS, NO_OPTIONS), silent, totals)
     if all(row.label is None for row in rows):
-        cause = (
+        raise InputError(
+            source.path,
             "no line has a __label__. If this is not fastText, give "
-            f"{option('format')}."
+            f"{option('format')}.",
         )
-        raise InputError(source.path, None, cause)
     if task == "regression":
         rows = [r._replace(label={"label": " ".join(r.label or ())}) for r in rows]
     return Part(source.path, rows, NO_OPTIONS)
@@ -133,7 +136,7 @@ def _fasttext(source: Source, table: Table, task: Task | None, totals: Totals) -
 def _conllu(source: Source, reading: Reading, task: Task | None) -> Part:
     if task not in (None, "tagger"):
         cause = f"CoNLL-U has tags for words, and no labels for the task {task}."
-        raise InputError(source.path, None, cause)
+        raise InputError(source.path, cause)
     xpos = source.columns.asked.xpos or source.columns.remembered.xpos
     numbered = read_conllu(source.path, source.lines, reading.nlp.vocab, xpos=xpos)
     return _annotated(source.path, numbered)._replace(options=ReadOptions(xpos=xpos))
@@ -145,7 +148,7 @@ def _trees(source: Source, reading: Reading, task: Task | None) -> Part:
         needed: TreeLabels = "syntax" if task in ("tagger", "parser") else "classes"
         if labels not in (None, needed):
             cause = f"the task {task} needs {option('tree_labels', needed)}."
-            raise InputError(source.path, None, cause)
+            raise InputError(source.path, cause)
         labels = needed
     labels, trees = read_treebank(
         source.path,
@@ -170,7 +173,7 @@ def _docs(source: Source, reading: Reading, task: Task | None) -> Part:
         numbered = list(enumerate(read_docs(path, source.file, vocab), 1))
     docs = [doc for _, doc in numbered]
     if not docs:
-        raise NoRowsError(path, None, "there are no Docs in it.")
+        raise NoRowsError(path, "there are no Docs in it.")
     if task == "parser":
         return _annotated(path, numbered)
     if task != "tagger" and any(doc.cats for doc in docs):
@@ -178,9 +181,7 @@ def _docs(source: Source, reading: Reading, task: Task | None) -> Part:
     if task in (None, "tagger") and any(t.tag for doc in docs for t in doc):
         return _annotated(path, numbered)
     places = {None: "doc.cats or token.tag_", "tagger": "token.tag_"}
-    raise InputError(
-        path, None, f"no Doc has labels in {places.get(task, 'doc.cats')}."
-    )
+    raise InputError(path, f"no Doc has labels in {places.get(task, 'doc.cats')}.")
 
 
 def _annotated(path: Path, numbered: Iterable[tuple[int, Doc]]) -> Part:

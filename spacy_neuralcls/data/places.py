@@ -1,11 +1,10 @@
 """Where a row is, in a data set that may have several files."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from ..messages import InputError, RowNumber, printable
+from ..messages import RowNumber, printable
 
 # What stands for rows in memory wherever a file's name would.
 IN_MEMORY = Path("the rows")
@@ -56,17 +55,3 @@ def describe_lines(lines: Sequence[int], count: int | None = None) -> str:
 
 def unit_of(line: int) -> str:
     return "row" if isinstance(line, RowNumber) else "line"
-
-
-def error_at(path: Path, line: int | None, cause: str) -> InputError:
-    """An error in the line's own file, or else in `path`."""
-    return InputError(file_of(line) or path, line, cause)
-
-
-@contextmanager
-def errors_in_own_files() -> Iterator[None]:
-    """Code that sees a data set as one file then still names the right one."""
-    try:
-        yield
-    except InputError as error:
-        raise error_at(*error.args) from None

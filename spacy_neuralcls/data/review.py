@@ -1,4 +1,4 @@
-"""What a user should know about labelled texts before training on them."""
+"""Checks and warnings about labelled texts, before training."""
 
 import re
 import unicodedata
@@ -44,18 +44,21 @@ def refuse_untrainable(
     """Refuse labels that no model can learn. Dev and test data are not checked."""
     counts = Counter(label for text in texts for label in text.labels)
     if not counts:
-        raise InputError(path, None, "no label applies to any text.")
+        raise InputError(path, "no label applies to any text.")
     if needs_two and len(counts) == 1:
-        raise InputError(path, None, _one_label(counts))
+        raise InputError(path, _one_label(counts))
     if nearly_unique(counts, len(texts)):
-        raise InputError(path, None, _unique(counts, len(texts)))
+        raise InputError(path, _unique(counts, len(texts)))
     check_label_count(path, names)
 
 
 def check_label_count(path: Path, names: list[str]) -> None:
     if len(names) > MAX_LABELS:
-        cause = f"there are {len(names):,} labels; the limit is {MAX_LABELS:,}."
-        raise InputError(path, None, f"{cause} {_advice(names)}")
+        raise InputError(
+            path,
+            f"there are {len(names):,} labels; the limit is {MAX_LABELS:,}. "
+            f"{_advice(names)}",
+        )
 
 
 def _one_label(counts: Counter[str]) -> str:
@@ -93,7 +96,7 @@ def review_labels(
     needs_two: bool,
     report: Report,
 ) -> None:
-    """Rare labels matter only where the file may be trained on."""
+    """Report the labels and their faults. `held_out` skips the checks of counts."""
     kind = "one for each text" if exclusive else "any number for each text"
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
     if not held_out:

@@ -53,7 +53,7 @@ class Totals:
         if self.rows > MAX_ROWS or self.characters > MAX_TOTAL_CHARS:
             limits = f"{MAX_ROWS:,} rows or {MAX_TOTAL_CHARS:,} characters"
             cause = f"the data has over {limits}. Use a sample."
-            raise InputError(path, row.line, cause)
+            raise InputError(path, cause, row.line)
 
 
 def read_rows(
@@ -63,7 +63,7 @@ def read_rows(
     path, names = table.path, table.names
     roles = columns.find(table)
     if not roles.label and (columns.numeric or not roles.spare):
-        raise InputError(path, table.line, missing(table, "label"))
+        raise InputError(path, missing(table, "label"), table.line)
     candidates = roles.label or roles.spare
     answer, accept = prodigy_columns(names)
     answer = [i for i in answer if i not in roles.text]
@@ -86,7 +86,7 @@ def read_rows(
         rows = [row._replace(label=row.label[0]) for row in rows]
         if roles.text_is_guess and any(row.label == label_names[0] for row in rows):
             # What looked like a usual name is one of the labels.
-            raise InputError(path, table.line, missing(table, "text"))
+            raise InputError(path, missing(table, "text"), table.line)
     text_names = [names[i].strip() for i in roles.text]
     report(
         f"Read the text from {listed(text_names)} and the label from "
@@ -130,7 +130,7 @@ def _load(
         totals.add(path, row)
     if not rows:
         where = "" if table.line is None else " below the header"
-        raise NoRowsError(path, None, f"there are no rows{where}.")
+        raise NoRowsError(path, f"there are no rows{where}.")
     return rows
 
 
@@ -148,7 +148,7 @@ def _check_answers(path: Path, rows: list[Row], *, is_label: bool) -> list[Row]:
     if strays:
         found = listed([str(strays[0].answer)])
         cause = f"expected an answer among {listed(ANSWERS)}, found {found}."
-        raise InputError(path, strays[0].line, cause)
+        raise InputError(path, cause, strays[0].line)
     if is_label:
         return [r if r.answer == "ignore" else r._replace(answer=None) for r in rows]
     return rows
@@ -173,15 +173,14 @@ def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[i
             doubtful.append((i, strays[0]))
     if found and doubtful:
         i, row = doubtful[0]
-        raise InputError(
-            table.path,
-            row.line,
+        cause = (
             f"the column {listed([table.names[spare[i]]])} is mostly 0 or 1, but here "
             f"holds {listed([str(row.label[i])])}. Mend it, or name each label's "
-            f"column with {option('label_columns')}.",
+            f"column with {option('label_columns')}."
         )
+        raise InputError(table.path, cause, row.line)
     if len(found) < 2:
-        raise InputError(table.path, table.line, missing(table, "label"))
+        raise InputError(table.path, missing(table, "label"), table.line)
     return found
 
 
@@ -201,19 +200,17 @@ def read_number(path: Path, line: int, cell: Any, what: str) -> float | None:
     if not text:
         return None
     if not NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        raise InputError(
-            path,
-            line,
+        cause = (
             f"{what} must be a number, but is {listed([text])}. Write it like 1234.5, "
-            "with a decimal point and no units, or leave the cell empty.",
+            "with a decimal point and no units, or leave the cell empty."
         )
+        raise InputError(path, cause, line)
     return float(text)
 
 
 def read_weight(path: Path, line: int, cell: Any) -> float:
     weight = read_number(path, line, cell, "the weight")
     if weight is not None and weight < 0:
-        raise InputError(
-            path, line, f"the weight must be 0 or more, but is {weight:g}."
-        )
+        cause = f"the weight must be 0 or more, but is {weight:g}."
+        raise InputError(path, cause, line)
     return 1.0 if weight is None else weight

@@ -57,9 +57,8 @@ def split_dataset(
     if not dev and not any(map(hold_out, sorted(groups, key=len))):
         raise InputError(
             dataset.path,
-            None,
             f"{size:,} row(s) with {len(groups):,} distinct text(s) are too few to "
-            f"hold any out and still train on every label. Add rows, or give "
+            "hold any out and still train on every label. Add rows, or give "
             f"{option(name)}.",
         )
     report(f"Held out {len(dev):,} of {size:,} rows as the {name} set.")

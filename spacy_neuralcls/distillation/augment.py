@@ -34,7 +34,7 @@ def default_count(docs: Sequence[Doc]) -> int:
 def augment(
     docs: Sequence[Doc], count: int, *, seed: int, is_new: Callable[[str], bool]
 ) -> list[str]:
-    """Up to `count` texts, each of which `is_new` has let through."""
+    """Up to `count` texts, for each of which `is_new` was true."""
     texts = [[(token.text, token.whitespace_) for token in doc] for doc in docs]
     attempts = islice(_variants(texts, random.Random(seed)), ATTEMPTS * count)
     return [*islice(filter(is_new, attempts), count)]

@@ -83,15 +83,8 @@ def distill(
     Raises:
         ValueError: The input is bad.
     """
-    request = Request(
-        source,
-        teacher,
-        unlabelled,
-        soft_labels,
-        augment,
-        test,
-        TrainingOptions(**flags),
-    )
+    training = TrainingOptions(**flags)
+    request = Request(source, teacher, unlabelled, soft_labels, augment, test, training)
     if output is not None:
         return _distill(request, Path(output), force, progress, report)
     with draft_folder(Path(tempfile.gettempdir())) as draft:

@@ -101,7 +101,7 @@ def read_sources(request: Request, report: Report) -> Sources:
     data, dev = plan.splits
     if data.task not in TEXT_TASKS:
         cause = f"distill is for labels on texts, and this file is for a {data.task}."
-        raise InputError(data.path, None, cause)
+        raise InputError(data.path, cause)
     nlp, labels = blank_pipeline(plan.recipe.lang), plan.labels or data.labels
     known, held_out = replace(data, labels=labels), [dev]
     if request.test is not None:

@@ -1,4 +1,4 @@
-"""Static spaCy vectors from a Hugging Face encoder, for `--vectors`."""
+"""Static spaCy vectors from a Hugging Face encoder, to train with."""
 
 from pathlib import Path
 

@@ -64,16 +64,19 @@ def read_soft_labels(
     """Without `labels`, each column beside the text is one."""
     path = source_name(given)
     if options.rename_labels or options.drop_labels:
-        cause = (
+        raise InputError(
+            path,
             f"{option('rename_labels')} and {option('drop_labels')} need labelled "
-            f"rows. Of soft labels, choose columns with {option('label_columns')}."
+            f"rows. Of soft labels, choose columns with {option('label_columns')}.",
         )
-        raise InputError(path, None, cause)
     columns = Columns(options, remembered, labelled=False)
     with open_source(given, columns) as source:
         if source.format not in TABLES:
-            cause = "soft labels need a header that names a text column and each label,"
-            raise InputError(path, None, f"{cause} as in: text,spam,ham")
+            raise InputError(
+                path,
+                "soft labels need a header that names a text column and each label, as "
+                "in: text,spam,ham",
+            )
         table = source.table(report)
         roles = columns.find(table)
         found = roles.label if options.label_columns else roles.label + roles.spare
@@ -97,7 +100,7 @@ def read_soft_labels(
     reading.skip(numbers[no_text].tolist(), "text")
     reading.skip(numbers[lacks & ~no_text].tolist(), "score")
     if not len(kept := np.flatnonzero(~(lacks | no_text))):
-        raise InputError(path, None, "no row has both a text and a score.")
+        raise InputError(path, "no row has both a text and a score.")
     scores = np.nan_to_num(values[kept])
     if task == "textcat":
         scores /= scores.sum(axis=1, keepdims=True)
@@ -121,10 +124,10 @@ def _score_columns(
                 f"each label needs one column of scores, but {len(same)} are named "
                 f"{listed([label])} among {listed(names, 20)}."
             )
-            raise InputError(table.path, table.line, cause)
+            raise InputError(table.path, cause, table.line)
         found[label] = same[0]
     if not found:
-        raise InputError(table.path, table.line, "there is no column of scores.")
+        raise InputError(table.path, "there is no column of scores.", table.line)
     return found
 
 
@@ -141,19 +144,19 @@ def _read(
             continue
         if len(rows) == limit:
             cause = f"the file has over {limit:,} rows. Use a sample."
-            raise InputError(path, record.line, cause)
+            raise InputError(path, cause, record.line)
         cells = zip(table.pick(record, [*by_label.values()]), titles, strict=True)
         try:
             rows.append(np.array([_score(path, record.line, *x) for x in cells], float))
         except InputError as error:
             if rows or not is_guess:
                 raise
-            cause = f"{error.args[2]} Is that column not a label? {_choose_columns()}"
-            raise InputError(path, record.line, cause) from None
+            cause = f"{error.args[1]} Is that column not a label? {_choose_columns()}"
+            raise InputError(path, cause, record.line) from None
         texts.append(record_text(table, record, text))
         lines.append(record.line)
     if not rows:
-        raise InputError(path, None, "there are no rows below the header.")
+        raise InputError(path, "there are no rows below the header.")
     return texts, lines, np.array(rows)
 
 
@@ -173,8 +176,11 @@ def _check_strays(path: Path, names: list[str], values: np.ndarray) -> None:
     for name, column in zip(names, values.T, strict=True):
         always_wins = len(column) > 1 and (column == values.max(axis=1)).all()
         if always_wins or _adds_up(totals - column):
-            cause = f"the column {listed([name])} does not look like a label."
-            raise InputError(path, None, f"{cause} {_choose_columns()}")
+            raise InputError(
+                path,
+                f"the column {listed([name])} does not look like a label. "
+                f"{_choose_columns()}",
+            )
 
 
 def _choose_columns() -> str:
@@ -191,13 +197,12 @@ def _infer_task(path: Path, lines: list[int], values: np.ndarray) -> Task:
     is_off &= ~np.isnan(values).all(axis=1)
     if values.shape[1] > 1 and not is_off.any():
         return "textcat"
-    raise InputError(
-        path,
-        lines[int(is_off.argmax())],
+    cause = (
         "a row's scores do not add up to 1, so the task is not clear. Give "
         f"{option('task', 'textcat')} if a text has one label, multilabel if any "
-        "number, or regression.",
+        "number, or regression."
     )
+    raise InputError(path, cause, lines[int(is_off.argmax())])
 
 
 def _check_range(
@@ -210,4 +215,4 @@ def _check_range(
             f"a score must be {allowed}, but is {values[wrong][0]:g}. Turn logits or "
             "log-probabilities into probabilities first."
         )
-        raise InputError(path, lines[int(wrong.any(axis=1).argmax())], cause)
+        raise InputError(path, cause, lines[int(wrong.any(axis=1).argmax())])

@@ -24,7 +24,7 @@ def make_key(*inputs: Any) -> str:
 
 
 def stamp(name: str | Path | None) -> Any:
-    """For a key: a folder with the state of its files, or else only the name."""
+    """For a key: the size and time of a folder's files, or else just the name."""
     if name is None or not Path(name).is_dir():
         return str(name)
     files = sorted(path for path in Path(name).resolve().rglob("*") if path.is_file())
@@ -43,7 +43,7 @@ class Stages:
         for path in folder.glob("[!.]*"):
             if path.is_dir() and not (path / KEY_FILE).is_file():
                 cause = "this is not from an earlier run. Choose another output."
-                raise InputError(path, None, cause)
+                raise InputError(path, cause)
         return cls(folder, report)
 
     def run(self, name: str, key: str, build: Callable[[Path], None]) -> Path:

@@ -83,8 +83,8 @@ def _answer(teacher: Teacher, results: Results) -> Results:
     scores = np.pad(scores, ((0, 0), (0, len(results.unseen))))
     if not isinstance(results, LabelResults):
         return replace(results, predicted=scores)
-    line = scores.max(axis=1, keepdims=True) if results.task == "textcat" else 0.5
-    return replace(results, predicted=scores, chosen=scores >= line)
+    cutoff = scores.max(axis=1, keepdims=True) if results.task == "textcat" else 0.5
+    return replace(results, predicted=scores, chosen=scores >= cutoff)
 
 
 def _pipe(nlp: Language, texts: list[str]) -> list[dict[str, float]]:

@@ -1,6 +1,6 @@
 """The texts that teacher and student may learn from: none that is held out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -28,7 +28,7 @@ def text_key(text: str) -> str:
 
 
 class Deduplicator:
-    """Lets each text through once, unless it is held out."""
+    """A text is new if it was not seen before and is not held out."""
 
     def __init__(self, held_out: Iterable[str]) -> None:
         self._seen = {"", *map(text_key, held_out)}
@@ -62,7 +62,7 @@ def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Data
     keys = set(map(text_key, held_out))
     is_held = np.array([text_key(doc.text) in keys for doc in data.docs])
     if is_held.all():
-        raise InputError(data.path, None, "every text is in the dev or test set too.")
+        raise InputError(data.path, "every text is in the dev or test set too.")
     if lines := [data.lines[i] for i in np.flatnonzero(is_held)]:
         report(
             f"Left out {len(lines):,} training row(s) whose text is also held out: "
@@ -74,17 +74,16 @@ def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Data
 def read_unlabelled(
     source: Texts, options: ReadOptions, data: Dataset, report: Report
 ) -> list[str]:
-    """Its format is its own. It shares the labelled file's encoding and columns."""
+    """Read with the labelled file's encoding and columns, but in any format."""
     path = source_name(source)
     report(f"Reading {path}.")
     limit, own = text_limit(len(data.labels)), ReadOptions(encoding=options.encoding)
-    texts = [
-        *islice(filter(None, read_texts(source, own, report, data.options)), limit + 1)
-    ]
+    filled = filter(None, read_texts(source, own, report, data.options))
+    texts = list(islice(filled, limit + 1))
     if not texts:
-        raise InputError(path, None, "there is no text in it.")
+        raise InputError(path, "there is no text in it.")
     if len(texts) > limit:
-        raise InputError(path, None, f"it has over {limit:,} texts. Use a sample.")
+        raise InputError(path, f"it has over {limit:,} texts. Use a sample.")
     return texts
 
 
@@ -103,17 +102,16 @@ def gather(
     targets = [Target(d, d.cats, d.user_data.get(WEIGHT_KEY, 1.0)) for d in data.docs]
     readout = Readout(data.task)  # type: ignore[arg-type]
     readout.labels.extend(labels)
-    for text, target in _phrases(targets, readout) if phrases else ():
-        if seen.is_new(text):
-            (texts if target.cats else unlabelled).append(text)
-            targets += [target] if target.cats else []
+    for row in targets.copy() if phrases else ():
+        for span in row.doc.spans.get(DEFAULT_KEY, ()):
+            if not seen.is_new(span.text):
+                continue
+            if cats := phrase_cats(span.label_, "", readout):
+                texts.append(span.text)
+                targets.append(row._replace(cats=cats))
+            else:
+                unlabelled.append(span.text)
     truth = truth_matrix(targets, labels, readout.task)
     weights = np.array([[target.weight] for target in targets]) * np.ones_like(truth)
     labelled = TrainingBatch(readout.task, texts, truth, weights)
     return TextPool(labels, labelled, unlabelled, whole, held_out)
-
-
-def _phrases(rows: list[Target], readout: Readout) -> Iterator[tuple[str, Target]]:
-    for row in [*rows]:
-        for span in row.doc.spans.get(DEFAULT_KEY, ()):
-            yield span.text, row._replace(cats=phrase_cats(span.label_, "", readout))

@@ -30,7 +30,7 @@ MIN_PROBABILITY = 0.001
 
 
 class Transfer(NamedTuple):
-    """It begins with the pool's texts. `logits` is (texts, labels)."""
+    """The pool's texts and then the augmented ones. `logits` is (texts, labels)."""
 
     texts: list[str]
     logits: np.ndarray

@@ -13,7 +13,6 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
-from ..data.places import error_at
 from ..messages import InputError
 from ..pipelines.loading import Trained
 from ..runtime.model import Model, decide
@@ -26,7 +25,7 @@ def collect_results(
 ) -> Results:
     if dataset.task != trained.task:
         cause = f"it was read for {dataset.task}, but the model does {trained.task}."
-        raise InputError(dataset.path, None, cause)
+        raise InputError(dataset.path, cause)
     run = _Run(trained, dataset, gold_trees)
     if trained.task == "tagger":
         return _collect_tags(run)
@@ -91,7 +90,7 @@ class _Run:
         scores = np.array([np.array([*each.values()]) for each in cats])
         if len(rows := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
             cause = "the model's scores are not finite. Its training may have diverged."
-            raise error_at(self.dataset.path, self.dataset.lines[rows[0]], cause)
+            raise InputError(self.dataset.path, cause, self.dataset.lines[rows[0]])
         return scores
 
     def fields(self) -> dict[str, Any]:

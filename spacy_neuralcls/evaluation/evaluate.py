@@ -19,7 +19,6 @@ from .metrics import Evaluation, score_results
 from .models import AnyModel, resolve_model
 from .parser import ParserEvaluation, evaluate_parser
 from .report import render_report
-from .report.parser_page import render_parser_report
 from .summary import find_warnings, summarise
 
 
@@ -59,15 +58,13 @@ def evaluate(
     Raises:
         ValueError: The input is bad. Nothing is then written.
     """
-    wanted = [(json_path, _render_json), (report_path, _render_report)]
+    wanted = [(json_path, _render_json), (report_path, render_report)]
     outputs = [(Path(path), render) for path, render in wanted if path is not None]
     for path, _ in outputs:
-        check_output(
-            path, force=force, inputs=[*input_files(source), *model_inputs(model)]
-        )
+        inputs = [*input_files(source), *model_inputs(model)]
+        check_output(path, force=force, inputs=inputs)
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
-        cause = "the scores and the report must be different files."
-        raise InputError(path, None, cause)
+        raise InputError(path, "the scores and the report must be different files.")
     trained = resolve_model(model, component=component, gpu_id=gpu_id)
     if line := describe_training(trained.history):
         report(line)
@@ -128,12 +125,6 @@ def evaluate_dataset(
         gold_trees: Whether a tree encoder gets the dataset's own tokens and trees.
     """
     return score_results(collect_results(trained, dataset, gold_trees=gold_trees))
-
-
-def _render_report(evaluation: Evaluation | ParserEvaluation) -> str:
-    if isinstance(evaluation, ParserEvaluation):
-        return render_parser_report(evaluation)
-    return render_report(evaluation)
 
 
 def _render_json(evaluation: Evaluation | ParserEvaluation) -> str:

@@ -107,11 +107,11 @@ def _evaluate_labels(results: LabelResults) -> Evaluation:
         truth, results.predicted, results.chosen, labels, exclusive=exclusive
     )
     guess = _commonest(results)
-    rivals = [score_constant(np.array([label == guess for label in labels]))]
+    baselines = [score_constant(np.array([label == guess for label in labels]))]
     if not exclusive:
-        rivals.append(score_constant(np.zeros(len(labels), dtype=bool)))
+        baselines.append(score_constant(np.zeros(len(labels), dtype=bool)))
     scores["baseline"] = {
-        name: max(rival[name] for rival in rivals) for name in LABEL_BASELINES
+        name: max(baseline[name] for baseline in baselines) for name in LABEL_BASELINES
     }
     macro_f = _measure("macro-F", "cats_macro_f", scores)
     if exclusive:
@@ -126,8 +126,8 @@ def _evaluate_tags(results: TagResults) -> Evaluation:
     guess = _commonest(results)
     constant = np.full_like(results.truth, results.labels.index(guess))
     scores = _score_tags(results.truth, results.predicted, results.labels)
-    rival = _score_tags(results.truth, constant, results.labels)
-    scores["baseline"] = {name: rival[name] for name in ("tag_acc", "tag_macro_f")}
+    baseline = _score_tags(results.truth, constant, results.labels)
+    scores["baseline"] = {name: baseline[name] for name in ("tag_acc", "tag_macro_f")}
     interval = wilson_interval(scores["tag_acc"], len(results.truth))
     measures = (
         _measure("tag accuracy", "tag_acc", scores, interval),

@@ -6,7 +6,8 @@ from typing import Protocol, runtime_checkable
 
 from spacy.language import Language
 
-from ..pipelines.loading import Trained, load_model
+from ..pipelines.loading import Trained, load_trained
+from ..pipelines.model_files import find_model_file
 from ..runtime.model import Model, check_loaded_options
 
 
@@ -14,8 +15,7 @@ from ..runtime.model import Model, check_loaded_options
 class LoadedPipeline(Protocol):
     """A `Predictor`, which this layer cannot import."""
 
-    @property
-    def trained(self) -> Trained: ...
+    trained: Trained
 
 
 AnyModel = str | Path | Language | Model | LoadedPipeline
@@ -28,7 +28,9 @@ def resolve_model(
     if isinstance(model, Model | LoadedPipeline):
         check_loaded_options(component, gpu_id)
         return model if isinstance(model, Model) else model.trained
-    return load_model(check_model_source(model), component=component, gpu_id=gpu_id)
+    source = check_model_source(model)
+    found = find_model_file(source, component, gpu_id)
+    return found or load_trained(source, component=component, gpu_id=gpu_id)
 
 
 def check_model_source(model: object) -> str | Path | Language:

@@ -17,9 +17,9 @@ from ..data.dataset import Dataset
 from ..pipelines.history import overlap_warning
 from ..pipelines.loading import Trained
 from ..trees.spans import DEFAULT_KEY
-from ..wording import percent, quoted
+from ..wording import percent
+from .summary import describe_weakest
 
-WEAKEST_SHOWN = 3
 MISTAKES_KEPT = 12
 # Longer texts have more mistakes, but their trees are too wide to take in.
 MAX_WORDS_SHOWN = 20
@@ -56,16 +56,9 @@ class ParserEvaluation:
 
     def summary(self) -> list[str]:
         """The lines that `neuralcls evaluate` prints."""
-        lines = self.describe_scores()
-        f_scores = {
-            label: prf["f"]
-            for label, prf in self.scores["bracket_per_type"].items()
-            if prf["f"] < 1
-        }
-        if weakest := sorted(f_scores, key=f_scores.__getitem__)[:WEAKEST_SHOWN]:
-            shown = (f"{quoted(label)} {percent(f_scores[label])}" for label in weakest)
-            lines.append(f"Weakest labels, by F: {', '.join(shown)}.")
-        return lines + [f"Warning: {warning}" for warning in self.warnings]
+        weakest = describe_weakest(self.scores["bracket_per_type"], "labels")
+        warnings = [f"Warning: {warning}" for warning in self.warnings]
+        return self.describe_scores() + weakest + warnings
 
     def describe_scores(self) -> list[str]:
         p, r, f = (percent(self.scores[f"bracket_{name}"]) for name in "prf")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..components.scores import Scores
 from ..pipelines.history import overlap_warning
 from ..wording import number, percent, quoted
 from .metrics import Evaluation, Headline
@@ -13,10 +14,10 @@ USELESS = "The model predicts nothing useful"
 
 def summarise(evaluation: Evaluation) -> list[str]:
     """The lines that `neuralcls evaluate` prints."""
-    lines = describe_scores(evaluation)
-    if weakest := _weakest(evaluation):
-        noun = "tags" if evaluation.results.task == "tagger" else "labels"
-        lines.append(f"Weakest {noun}, by F: {', '.join(weakest)}.")
+    lines, task = describe_scores(evaluation), evaluation.results.task
+    if task != "regression":
+        noun = "tags" if task == "tagger" else "labels"
+        lines += describe_weakest(evaluation.per_label, noun)
     return lines + [f"Warning: {warning}" for warning in find_warnings(evaluation)]
 
 
@@ -78,16 +79,13 @@ def _measure_line(evaluation: Evaluation, measure: Headline) -> str:
     return f"{name}: {value}{interval}; {describe_baseline(evaluation)}: {baseline}."
 
 
-def _weakest(evaluation: Evaluation) -> list[str]:
-    if evaluation.results.task == "regression":
-        return []
-    f_scores = {
-        label: prf["f"]
-        for label, prf in evaluation.per_label.items()
-        if prf["f"] is not None and prf["f"] < 1
-    }
-    weakest = sorted(f_scores, key=f_scores.__getitem__)[:WEAKEST_SHOWN]
-    return [f"{quoted(label)} {percent(f_scores[label])}" for label in weakest]
+def describe_weakest(per_label: dict[str, Scores], noun: str) -> list[str]:
+    """A line about the labels with the lowest F, unless all are perfect."""
+    f_scores = {label: prf["f"] for label, prf in per_label.items()}
+    flawed = [label for label, f in f_scores.items() if f is not None and f < 1]
+    weakest = sorted(flawed, key=f_scores.__getitem__)[:WEAKEST_SHOWN]
+    shown = ", ".join(f"{quoted(name)} {percent(f_scores[name])}" for name in weakest)
+    return [f"Weakest {noun}, by F: {shown}."] if weakest else []
 
 
 def _constant_answer(evaluation: Evaluation) -> str | None:
@@ -108,17 +106,17 @@ def _constant_answer(evaluation: Evaluation) -> str | None:
 
 def _no_better(evaluation: Evaluation) -> str | None:
     name, value, low, _, baseline = evaluation.headline
-    rival = describe_baseline(evaluation)
+    guessing = describe_baseline(evaluation)
     if evaluation.results.task == "regression":
         error = evaluation.measures[1]
         if error.value >= error.baseline > 0:
-            return f"By {error.name}, the model is no better than {rival}."
+            return f"By {error.name}, the model is no better than {guessing}."
     if value == 1:
         return None
     if value <= baseline:
-        return f"By {name}, the model is no better than {rival}."
+        return f"By {name}, the model is no better than {guessing}."
     if low is not None and low <= baseline:
-        return f"By {name}, its lead over {rival} is small enough to be chance."
+        return f"By {name}, its lead over {guessing} is small enough to be chance."
     return None
 
 

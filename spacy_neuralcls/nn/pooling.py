@@ -6,11 +6,9 @@ from contextvars import ContextVar
 from typing import Literal
 
 import numpy as np
-import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from .ragged import Indices, pool, starts, take
+from .ragged import Indices, pool, take
 
 Pooling = Literal["max", "mean", "attention"]
 
@@ -61,14 +59,7 @@ class Pool(nn.Module):
         weights = self.weights(rows, lengths, index)
         if index is None:
             record_attention(lambda: weights)
-            index = np.arange(len(rows))
-        return F.embedding_bag(
-            torch.as_tensor(index, device=rows.device),
-            rows,
-            torch.as_tensor(starts(lengths), device=rows.device),
-            mode="sum",
-            per_sample_weights=weights,
-        )
+        return pool(rows, lengths, "sum", index, weights)
 
     def weights(self, rows: Tensor, lengths: Indices, index: Indices | None) -> Tensor:
         """Each item's share of its segment's attention: (items,)."""

@@ -42,11 +42,16 @@ def take(rows: Tensor, index: Indices) -> Tensor:
 
 
 def pool(
-    rows: Tensor, lengths: Indices, mode: Reduction, index: Indices | None = None
+    rows: Tensor,
+    lengths: Indices,
+    mode: Reduction,
+    index: Indices | None = None,
+    weights: Tensor | None = None,
 ) -> Tensor:
     """Reduce each segment of `rows`, or of `rows[index]`, to one row.
 
-    (items, width) -> (segments, width). An empty segment gives zeros.
+    (items, width) -> (segments, width). An empty segment gives zeros. A sum may
+    have `weights`, one for each item.
     """
     if mode == "max" and not rows.requires_grad:
         firsts = np.flatnonzero(np.diff(lengths, prepend=-1))
@@ -59,6 +64,7 @@ def pool(
         rows,
         torch.as_tensor(starts(lengths), device=rows.device),
         mode=mode,
+        per_sample_weights=weights,
     )
 
 

@@ -16,13 +16,11 @@ from ..components.textcat.pipe import NeuralTextcat
 from ..components.textcat.shared_labels import is_overwritten
 from ..components.tokenizer import use_linear_time
 from ..data.files.outputs import check_apart, check_output
-from ..data.options import ReadOptions, Task
+from ..data.options import Task
 from ..messages import InputError, option
 from ..runtime.decisions import NO_TEXT, Decision, choose
-from ..runtime.model import Model
 from .damage import check_files, find_unreadable
 from .history import META_KEY
-from .model_files import find_model_file
 
 
 class Location(NamedTuple):
@@ -53,11 +51,6 @@ class Trained:
     def history(self) -> dict[str, Any]:
         """What `train` recorded. It is empty for a pipeline from `spacy train`."""
         return self.nlp.meta.get(META_KEY, {})
-
-    @property
-    def read_options(self) -> ReadOptions:
-        """How the training file was read."""
-        return ReadOptions.of_history(self.history)
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -102,31 +95,25 @@ def load_trained(
         if len(found) > 1:
             names = " and ".join(found)
             cause = f"it holds {names}. Choose one with {option('component')}."
-            raise InputError(source, None, cause)
+            raise InputError(source, cause)
         if found:
             trained = Trained(nlp, *found.values())
             if nlp is not model and trained.task == "tagger":
                 _disable_other_taggers(trained)
             return trained
     called = f" called {component!r}" if component else ""
-    cause = f"there is no classifier or tagger{called} among {nlp.pipe_names}"
-    raise InputError(source, None, f"{cause}, nor a constituency parser.")
+    raise InputError(
+        source,
+        f"there is no classifier or tagger{called} among {nlp.pipe_names}, nor a "
+        "constituency parser.",
+    )
 
 
 def _disable_other_taggers(trained: Trained) -> None:
-    """A token has one tag, which they might write instead."""
+    """Another tagger could overwrite this one's tags."""
     for name, pipe in trained.nlp.pipeline:
         if type(pipe) is Tagger and pipe is not trained.pipe:
             trained.nlp.disable_pipe(name)
-
-
-def load_model(
-    model: str | Path | Language, *, component: str | None, gpu_id: int = -1
-) -> Trained | Model:
-    """The model's file where one serves, and otherwise its pipeline."""
-    if found := find_model_file(model, component, gpu_id):
-        return found
-    return load_trained(model, component=component, gpu_id=gpu_id)
 
 
 def find_pipeline(name: str | Path) -> Location:
@@ -136,13 +123,14 @@ def find_pipeline(name: str | Path) -> Location:
     if isinstance(name, str) and spacy.util.is_package(name):
         return Location(spacy.util.get_package_path(str(name)), is_package=True)
     if path.is_file() and path.suffix == ".ncls":
-        cause = "this needs the pipeline's folder. A model file serves only predict, "
         raise InputError(
-            path, None, f"{cause}evaluate, explain and spacy_neuralcls.load."
+            path,
+            "this needs the pipeline's folder. A model file serves only predict, "
+            "evaluate, explain and spacy_neuralcls.load.",
         )
     if not (path / "meta.json").is_file():
         cause = "this is neither a trained pipeline's folder nor an installed package."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     return Location(path, is_package=False)
 
 
@@ -155,7 +143,7 @@ def load_pipeline(name: str | Path) -> Language:
     except Exception as error:
         # spaCy, numpy and msgpack each have their own errors for a damaged file.
         place = Path(name) if is_package else find_unreadable(folder)
-        raise InputError(place, None, f"cannot load the pipeline: {error}") from error
+        raise InputError(place, f"cannot load the pipeline: {error}") from error
 
 
 def check_pipeline_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
@@ -165,7 +153,7 @@ def check_pipeline_output(output: Path, force: bool, inputs: list[Path | None]) 
         return
     if output.exists() and not (output / "meta.json").is_file():
         cause = "it exists, and is not a pipeline that could be replaced."
-        raise InputError(output, None, cause)
+        raise InputError(output, cause)
     check_output(output, force=force)
 
 

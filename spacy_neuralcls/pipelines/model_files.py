@@ -16,9 +16,11 @@ def find_model_file(
     if component is None and gpu_id < 0:
         return load_file(model, threads=threads)
     if Path(model).is_file():
-        cause = "a model file holds one classifier, and runs on the CPU. Leave out"
-        names = f"{option('component')} and {option('gpu_id')}"
-        raise InputError(Path(model), None, f"{cause} {names}.")
+        raise InputError(
+            Path(model),
+            "a model file holds one classifier, and runs on the CPU. Leave out "
+            f"{option('component')} and {option('gpu_id')}.",
+        )
     return None
 
 

@@ -60,8 +60,7 @@ def draw_parses(
     output = Path(output)
     check_output(output, force=force, inputs=inputs)
     if output.suffix.lower() != ".svg":
-        cause = "the picture is SVG, so its name must end in .svg."
-        raise InputError(output, None, cause)
+        raise InputError(output, "the picture is SVG, so its name must end in .svg.")
     nlp, key = _load(model)
     docs, words = [], 0
     for text in texts:
@@ -69,9 +68,9 @@ def draw_parses(
         words += len(docs[-1])
         if words > MAX_DRAWN_WORDS:
             cause = f"a picture holds at most {MAX_DRAWN_WORDS:,} words. Give fewer."
-            raise InputError(output, None, cause)
+            raise InputError(output, cause)
     if all(token.is_space for doc in docs for token in doc):
-        raise InputError(output, None, "there are no words to draw.")
+        raise InputError(output, "there are no words to draw.")
     with atomic_output(output) as draft:
         draft.write_text(draw_docs(list(nlp.pipe(docs)), key), "utf-8")
 
@@ -97,7 +96,6 @@ def _load(model: str | Path | Language) -> tuple[Language, str]:
             return nlp, pipe.spans_key
     raise InputError(
         Path("the pipeline" if isinstance(model, Language) else model),
-        None,
         f"there is no constituency_parser or tree_builder among {nlp.pipe_names}. "
         f"Train one on a file of brackets, with {option('task', 'parser')}.",
     )

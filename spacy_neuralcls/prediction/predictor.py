@@ -1,6 +1,6 @@
 """Labels for texts, without the Docs that a pipeline would make."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,9 @@ from spacy.language import Language
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.classifier import Classifier
+from ..data.batching import batch_by_size
 from ..pipelines.compiling import MissingPartError, compile_pipeline
-from ..pipelines.loading import Trained, load_trained
+from ..pipelines.loading import load_trained
 from ..runtime.decisions import Decision, choose_thresholds
 from ..runtime.model import Model, check_texts, check_threads, decide
 
@@ -28,6 +29,9 @@ class Predictor:
         component: Which classifier, if the pipeline has several.
         gpu_id: The GPU to use, or -1 for the CPU.
         threads: How many threads the engine spreads a large batch over.
+
+    Attributes:
+        trained: The pipeline and its classifier.
     """
 
     def __init__(
@@ -39,22 +43,17 @@ class Predictor:
         threads: int = 1,
     ) -> None:
         self._threads = check_threads(threads)
-        self._trained = load_trained(model, component=component, gpu_id=gpu_id)
-        if self._trained.task in ("tagger", "parser"):
+        self.trained = load_trained(model, component=component, gpu_id=gpu_id)
+        if self.trained.task in ("tagger", "parser"):
             raise ValueError(
-                f"Predictor is for classifiers, not a {self._trained.task}."
+                f"Predictor is for classifiers, not a {self.trained.task}."
             )
         self._compiled: tuple[Any, Model | None] = None, None
 
     @property
-    def trained(self) -> Trained:
-        """The pipeline and its classifier."""
-        return self._trained
-
-    @property
     def labels(self) -> tuple[str, ...]:
         """The labels or, in regression, the names of the numbers."""
-        return self._trained.labels
+        return self.trained.labels
 
     @property
     def makes_docs(self) -> bool:
@@ -71,12 +70,12 @@ class Predictor:
             An array of (texts, labels), in the order of `labels`: probabilities or,
             in regression, numbers.
         """
-        trained = self._trained
+        trained = self.trained
         if (model := self._model()) is not None:
             return model.scores(texts)
         rows: list[list[float]] = []
         texts = check_texts(texts, trained.nlp.max_length)
-        for batch in _batches(texts):
+        for batch in batch_by_size(texts, lambda t: len(t) + DOC_CHARS, BATCH_CHARS):
             # The zone forgets these texts' words, so no Doc may outlive it.
             with trained.nlp.memory_zone():
                 rows += [
@@ -98,7 +97,7 @@ class Predictor:
             For each text its `labels`, likeliest first, and its `confidence`. There
             are no labels where none reaches its threshold, or the text is blank.
         """
-        trained = self._trained
+        trained = self.trained
         thresholds = choose_thresholds(trained.thresholds, self.labels, threshold)
         texts = check_texts(texts, trained.nlp.max_length)
         return decide(trained.task, self.scores(texts), self.labels, thresholds, texts)
@@ -109,7 +108,7 @@ class Predictor:
 
     def _model(self) -> Model | None:
         """The engine's model for the pipeline as it is now."""
-        nlp, pipe = self._trained.nlp, self._trained.pipe
+        nlp, pipe = self.trained.nlp, self.trained.pipe
         if len(nlp.pipeline) > 1 or pipe.model.name not in CLASSIFIERS:
             return None
         if (engine := Classifier(pipe.model).engine(nlp.vocab)).network is None:
@@ -118,7 +117,7 @@ class Predictor:
         known, model = self._compiled
         if known != stamp:
             try:
-                contents = compile_pipeline(self._trained)
+                contents = compile_pipeline(self.trained)
                 model = Model(
                     contents, threads=self._threads, max_length=nlp.max_length
                 )
@@ -126,13 +125,3 @@ class Predictor:
                 model = None
             self._compiled = stamp, model
         return model
-
-
-def _batches(texts: list[str]) -> Iterator[list[str]]:
-    """In order. spaCy's `minibatch_by_words` moves a long text ahead of others."""
-    start = size = 0
-    for end, text in enumerate(texts, 1):
-        size += len(text) + DOC_CHARS
-        if size >= BATCH_CHARS or end == len(texts):
-            yield texts[start:end]
-            start, size = end, 0

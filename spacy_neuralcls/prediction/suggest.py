@@ -25,5 +25,5 @@ def suggest(
     if len(found) != 1:
         source = Path("the pipeline" if isinstance(model, Language) else model)
         cause = f"expected one neural_lm, but found {len(found)} in {nlp.pipe_names}."
-        raise InputError(source, None, cause)
+        raise InputError(source, cause)
     return found[0].suggest(nlp.make_doc(text), count)

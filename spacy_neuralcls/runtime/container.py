@@ -24,7 +24,7 @@ Arrays = dict[str, np.ndarray]
 
 
 class FormatError(ValueError):
-    """The file is not one that this version reads, as far as it may be whole."""
+    """The file is not a model file, or is in a later format."""
 
 
 def write_container(file: BinaryIO, arrays: Arrays, metadata: dict[str, str]) -> None:
@@ -44,9 +44,8 @@ def write_container(file: BinaryIO, arrays: Arrays, metadata: dict[str, str]) ->
         end += size
     text = json.dumps(header, separators=(",", ":")).encode()
     text += b" " * (-(LENGTH_BYTES + len(text)) % ALIGNMENT)
-    digest = hashlib.sha256(
-        opening := len(text).to_bytes(LENGTH_BYTES, "little") + text
-    )
+    opening = len(text).to_bytes(LENGTH_BYTES, "little") + text
+    digest = hashlib.sha256(opening)
     file.write(opening)
     for name, array in ordered:
         values = np.ascontiguousarray(array, DTYPES[header[name]["dtype"]]).data

@@ -88,7 +88,7 @@ def _choose_one(
     best = scores.argmax(axis=1)
     confidences = scores[np.arange(len(scores)), best]
     best[(confidences <= 0) | (confidences < needed[best])] = -1
-    answers = [*zip(labels), ()]
+    answers = [*((label,) for label in labels), ()]
     return map(answers.__getitem__, best.tolist()), confidences
 
 

@@ -40,7 +40,7 @@ def load_file(path: str | Path, *, threads: int = 1) -> Model | None:
 
 
 def digest(path: Path) -> str:
-    """Stands for the contents of a model's file, or of a pipeline's folder."""
+    """A hash of a model's file, or of a pipeline's folder."""
     value = hashlib.sha256()
     for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
         parts = file.relative_to(path).parts

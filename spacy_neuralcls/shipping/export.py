@@ -38,17 +38,17 @@ def export(
     """
     output = Path(output)
     if output.is_dir():
-        raise InputError(output, None, "this is a folder. Name a file in it.")
+        raise InputError(output, "this is a folder. Name a file in it.")
     check_output(output, force=force)
     trained = load_trained(model, component=component)
     if trained.nlp.path and output.resolve().is_relative_to(trained.nlp.path.resolve()):
-        raise InputError(output, None, "this is inside the pipeline. Choose another.")
+        raise InputError(output, "this is inside the pipeline. Choose another.")
     try:
         contents = compile_pipeline(trained)
     except MissingPartError as error:
         source = Path("the pipeline" if isinstance(model, Language) else model)
         cause = f"it cannot be exported, because {error}. Use it as a pipeline."
-        raise InputError(source, None, cause) from None
+        raise InputError(source, cause) from None
     # With its source on record, the file can stand in for the pipeline beside it.
     if not isinstance(model, Language) and len(trained.nlp.pipeline) == 1:
         contents = replace(contents, source=digest(find_pipeline(model).folder))

@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..architectures.bridge.shim import TorchShim
-from ..architectures.embed.own_vectors import first_rows, vector_holders
+from ..architectures.embed.own_vectors import all_layers, first_rows, vector_holders
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import prune
 from ..components.language_model.pipe import NeuralLM
@@ -124,21 +124,19 @@ def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
         nlp.config["nlp"]["vectors"] = {"@vectors": QUANTIZED_VECTORS}
     for layer in vector_holders(nlp):
         layer.attrs["own_vectors"] = first_rows(layer.attrs["own_vectors"], max_vectors)
-    for _, pipe in nlp.components:
-        if isinstance(network := getattr(pipe, "model", None), Model):
-            _quantize(network)
+    for layer in all_layers(nlp):
+        _quantize(layer)
     # Vectors are found by hash, so their words' spellings can go.
     strings = nlp.vocab.strings
     save_pipeline(nlp, folder, [text for text in strings if strings[text] not in words])
 
 
-def _quantize(network: Model) -> None:
-    if "ngrams" in network.attrs:
-        network.attrs["ngrams"] = network.attrs["ngrams"].rounded()
-    for node in network.walk():
-        for shim in node.shims:
-            if isinstance(shim, TorchShim):
-                shim.saves_quantized = True
+def _quantize(layer: Model) -> None:
+    if "ngrams" in layer.attrs:
+        layer.attrs["ngrams"] = layer.attrs["ngrams"].rounded()
+    for shim in layer.shims:
+        if isinstance(shim, TorchShim):
+            shim.saves_quantized = True
 
 
 def _training_words(nlp: Language) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What each `--arch` stands for: its layers, and how it is best trained."""
+"""The layers and the hyperparameters of each `arch`."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -105,7 +105,7 @@ def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
 
 
 def nearest_arch(block: Block) -> Arch:
-    """The one whose training suits a `Classifier` or a `Tok2Vec` best."""
+    """The `arch` closest to the config block of a `Classifier` or a `Tok2Vec`."""
     encode = block["encode"]
     if _name(block.get("embed")) == "CharCNN" and _name(encode) == "BiLSTM":
         return "charcnn"

@@ -1,4 +1,4 @@
-"""What `train --from` takes over from an earlier model."""
+"""The network and settings that training takes over from an earlier model."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -42,12 +42,12 @@ class BaseModel:
             needs not in ([], [("tree_builder", "balanced")])
             or trained.task == "parser"
         ):
-            cause = (
+            raise InputError(
+                Path(model),
                 f"{option('start_from')} takes a classifier or tagger with one of this "
                 "package's encoders and, at most, balanced trees. Continue others with "
-                "spacy train, by sourcing."
+                "spacy train, by sourcing.",
             )
-            raise InputError(Path(model), None, cause)
         return cls(nlp.path.resolve(), trained, network)
 
     @property
@@ -66,20 +66,19 @@ class BaseModel:
         for name, value in fixed.items():
             if given[name] not in (None, value):
                 cause = f"its {name} is {value}, which {option(name)} cannot change."
-                raise InputError(self.path, None, cause)
+                raise InputError(self.path, cause)
         if recipe.vectors and not (nlp.vocab.vectors.shape[0] or self.holds_vectors):
             cause = f"it has no vectors, which {option('vectors')} cannot change."
-            raise InputError(self.path, None, cause)
-        settings = getattr(self.trained.pipe, "settings", None)
+            raise InputError(self.path, cause)
+        vectors = str(self.path) if nlp.vocab.vectors.shape[0] else None
+        recipe = replace(recipe, arch=self.arch, lang=str(nlp.lang), vectors=vectors)
+        if (settings := getattr(self.trained.pipe, "settings", None)) is None:
+            return recipe
         return replace(
             recipe,
-            arch=self.arch,
-            lang=str(nlp.lang),
-            vectors=str(self.path) if nlp.vocab.vectors.shape[0] else None,
-            precision=recipe.precision or (settings and settings.precision),
-            phrases=recipe.phrases or bool(settings and settings.phrases),
-            balance=recipe.balance
-            or bool(settings and settings.class_weights == "balanced"),
+            precision=recipe.precision or settings.precision,
+            phrases=recipe.phrases or settings.phrases,
+            balance=recipe.balance or settings.class_weights == "balanced",
         )
 
     def apply(self, config: Config) -> None:
@@ -101,6 +100,6 @@ class BaseModel:
             task=model.task,
             known_labels=model.labels if model.task == "regression" else None,
             spellings=model.labels,
-            remembered=model.read_options,
+            remembered=ReadOptions.of_history(model.history),
             report=report,
         )

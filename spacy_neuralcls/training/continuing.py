@@ -1,4 +1,4 @@
-"""The rows that `train --from` learns from, and how the two models compare on them."""
+"""The rows for continuing a model, and the scores of the old and the new one."""
 
 from collections.abc import Container
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class BaseRows:
     def split(self, data: Dataset, seed: int, report: Report, *, reuse: bool) -> Splits:
         """Split the new file so that dev holds nothing that was learned already.
 
-        A text keeps its earlier side. A corrected one is always trained on. With
+        A text stays in its earlier split, unless its label was corrected. With
         `reuse`, the earlier dev rows will be added, so none need be held out.
         """
         learned = {_key(doc) for doc in self.train.docs}
@@ -82,7 +82,8 @@ class BaseRows:
         With `own_dev`, the user chose the dev set, which gains only labels it lacks.
         """
         if not self.train.docs:
-            report(f"Warning: The earlier model's rows are gone. {self.cost(new[0])}")
+            risk = self.describe_forgetting(new[0])
+            report(f"Warning: The earlier model's rows are gone. {risk}")
             return new
         texts = {_key(doc): doc for half in new for doc in half.docs}
         train, dev = (_without(half, texts) for half in (self.train, self.dev))
@@ -106,8 +107,8 @@ class BaseRows:
             report(f"{corrected:,} earlier row(s) take their label from the new file.")
         return concatenate(new[0], train), concatenate(new[1], dev)
 
-    def cost(self, train: Dataset) -> str:
-        """What training on `train` alone does to the model."""
+    def describe_forgetting(self, train: Dataset) -> str:
+        """A warning of what is lost by training on `train` alone."""
         before = self.model.history.get("rows")
         line = f"The model is fitted to these {len(train.docs):,} rows alone"
         if before:

@@ -58,5 +58,5 @@ def _size(path: Path) -> Size:
     with path.open("rb") as file:
         size = Size.of(list(read_docs(path, file, Vocab())))
     if not size.texts:
-        raise InputError(path, None, "there are no Docs in it.")
+        raise InputError(path, "there are no Docs in it.")
     return size

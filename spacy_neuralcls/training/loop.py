@@ -34,7 +34,7 @@ def train_to_best(nlp: Language, *, progress: bool) -> None:
     """Leave an initialised `nlp` as `spacy train` would save it in model-best."""
     config = nlp.config.interpolate()
     fix_random_seed(config["training"]["seed"])
-    settings = registry.resolve(config["training"], schema=ConfigSchemaTraining)  # type: ignore[arg-type]
+    settings = registry.resolve(config["training"], schema=ConfigSchemaTraining)
     train, dev = resolve_dot_names(
         config, [settings["train_corpus"], settings["dev_corpus"]]
     )

@@ -29,7 +29,7 @@ from .vectors import find_vectors, literal
 
 @dataclass(frozen=True)
 class Plan:
-    """`labels` is set where the model is to have more than its data shows."""
+    """`labels` is set if the model needs labels that the training data lacks."""
 
     recipe: Recipe
     splits: Splits
@@ -143,7 +143,7 @@ def _continue(
         _, dev = hold_out(known, asked.dev, base.trained.nlp, options, report=report)
         splits = data, dev
     if asked.only_new:
-        report(f"Warning: {rows.cost(splits[0])}")
+        report(f"Warning: {rows.describe_forgetting(splits[0])}")
     else:
         splits = rows.add_to(splits, report, own_dev=asked.dev is not None)
     return Plan(recipe, splits, asked.gpu_id, labels, base, rows)
@@ -173,7 +173,7 @@ def hold_out(
         report=report,
     )
     if data.task != "regression" and not set(held.labels) & set(data.labels):
-        raise InputError(held.path, None, f"it shares no label with {data.path}.")
+        raise InputError(held.path, f"it shares no label with {data.path}.")
     review_overlap(data, held, report, name)
     return data, held
 
@@ -182,11 +182,11 @@ def check_folder(folder: Path, force: bool, inputs: Sequence[Path | None]) -> No
     check_local(folder)
     literal(folder.resolve())
     if folder.exists() and not folder.is_dir():
-        raise InputError(folder, None, "the output must be a folder, but is a file.")
+        raise InputError(folder, "the output must be a folder, but is a file.")
     for output in (folder / name for name in reversed(OUTPUTS)):
         check_apart(output, inputs)
         check_output(output, force=force)
     corpus = folder / OUTPUTS[0]
     if corpus.exists() and not (folder / DIR_MODEL_BEST).exists():
         cause = "this is not from an earlier training run. Choose another output."
-        raise InputError(corpus, None, cause)
+        raise InputError(corpus, cause)

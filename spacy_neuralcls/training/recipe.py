@@ -176,7 +176,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
 
 
 def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
-    """What `nlp.add_pipe` and spaCy's default settings give, for as many steps."""
+    """spaCy's default component and settings, with the recipe's number of steps."""
     config = make_config(recipe, task, size)
     factory = _stock_factory(task)
     config["nlp"]["pipeline"] = [factory]
@@ -203,7 +203,7 @@ def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
 
 
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
-    """What comes before the component that is trained."""
+    """The components before the one that is trained."""
     if task == "parser":
         return TreeSource({"sentencizer": {"factory": "sentencizer"}}, gold=True)
     if not TUNING[recipe.arch].reads_trees:

@@ -1,4 +1,4 @@
-"""Where a tree encoder's trees come from: what `--trees` names."""
+"""The components that give a tree encoder its trees."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -59,11 +59,10 @@ def find_trees(name: str | Path, lang: str) -> TreeSource:
     if not path.exists() and not is_package(str(name)):
         choices = ", ".join([*SHAPES, GOLD])
         cause = f"{option('trees')} takes {choices} or a parser's pipeline."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     nlp = load_pipeline(name)
     if nlp.lang != lang:
-        cause = f"it parses {nlp.lang}, but {option('lang')} is {lang}."
-        raise InputError(path, None, cause)
+        raise InputError(path, f"it parses {nlp.lang}, but {option('lang')} is {lang}.")
     assert nlp.path is not None
     location = str(nlp.path.resolve())
     if not (components := _parser_blocks(nlp, location)):
@@ -71,7 +70,7 @@ def find_trees(name: str | Path, lang: str) -> TreeSource:
             f'no constituency_parser in it writes doc.spans["{DEFAULT_KEY}"], and it '
             "has no dependency parser."
         )
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     return TreeSource(components, vectors=location if len(nlp.vocab.vectors) else None)
 
 
@@ -94,7 +93,7 @@ def _parser_blocks(nlp: Language, location: str) -> dict[str, dict[str, Any]]:
 
 
 def review_phrases(data: Dataset, report: Report) -> None:
-    """Refuse `--phrases` where there are none, and say which labels are left out."""
+    """Refuse data without labelled phrases, and say which labels are left out."""
     counts = Counter(
         span.label_
         for doc in data.docs
@@ -105,7 +104,7 @@ def review_phrases(data: Dataset, report: Report) -> None:
     used = [x for x in counts if (NUMBER.fullmatch(x) if numeric else x in data.labels)]
     if not used:
         cause = f"{option('phrases')} needs trees whose nodes have the texts' labels."
-        raise InputError(data.path, None, cause)
+        raise InputError(data.path, cause)
     report(f"Found {sum(counts[label] for label in used):,} labelled phrase(s).")
     if others := sorted(set(counts).difference(used)):
         report(f"Left out phrases with a label that no text has: {listed(others)}.")

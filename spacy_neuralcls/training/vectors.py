@@ -1,4 +1,4 @@
-"""Checking `--vectors` before any work is done."""
+"""Finding and checking the word vectors before any work is done."""
 
 from pathlib import Path
 from typing import Any
@@ -26,17 +26,17 @@ def find_vectors(name: str | Path | None, lang: str) -> str | None:
             else "there is no such pipeline, as a folder or installed. For one of "
             f"spaCy's, run: python -m spacy download {path.name}"
         )
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     meta = load_meta(meta_file)
     if not meta.get("vectors", {}).get("width"):
         cause = "this pipeline has no vectors. spaCy's _md and _lg pipelines do."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     if meta["lang"] != lang:
-        cause = (
+        raise InputError(
+            path,
             f"spaCy takes vectors only in the model's own language, which is {lang}. "
-            f"Give {option('lang', meta['lang'])}, or other vectors."
+            f"Give {option('lang', meta['lang'])}, or other vectors.",
         )
-        raise InputError(path, None, cause)
     return str(name) if packaged else str(path.resolve())
 
 
@@ -53,5 +53,5 @@ def literal(path: str | Path | None) -> str | None:
     """A path as a config's value. The format has no escape for a variable."""
     if path is not None and "${" in str(path):
         cause = "a spaCy config cannot hold a path with ${ in it. Choose another."
-        raise InputError(Path(path), None, cause)
+        raise InputError(Path(path), cause)
     return None if path is None else str(path)

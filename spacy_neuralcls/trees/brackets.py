@@ -43,11 +43,10 @@ def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
         if not unclosed:
             line += text.count("\n", counted, match.start())
             counted = match.start()
+            if token == ")":
+                raise BracketError(line, "')' closes nothing")
             if label is None:
-                cause = f"{token[:40]!r} stands outside any tree"
-                raise BracketError(
-                    line, "')' closes nothing" if token == ")" else cause
-                )
+                raise BracketError(line, f"{token[:40]!r} stands outside any tree")
         if label is not None:
             unclosed.append(len(nodes))
             nodes.append(Constituent(len(words), len(words), label))
@@ -57,10 +56,8 @@ def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
             if not unclosed:
                 if not words:
                     raise BracketError(line, "the tree that begins here has no words")
-                yield (
-                    line,
-                    Tree(tuple(words), tuple(n for n in nodes if n.end > n.start)),
-                )
+                filled = tuple(node for node in nodes if node.end > node.start)
+                yield line, Tree(tuple(words), filled)
                 words, nodes = [], []
         elif nodes[unclosed[-1]].label != TRACE:
             words.append(unescape(token))

@@ -45,17 +45,7 @@ def build_embed(
     learn_rate_scale: float | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Learned word and subword features beside the pipeline's vectors, if any."""
-    return _build(
-        NAME,
-        width=width,
-        learned_width=learned_width,
-        rows=rows,
-        ngram_sizes=ngram_sizes,
-        word_pairs=word_pairs,
-        include_static_vectors=include_static_vectors,
-        word_dropout=word_dropout,
-        learn_rate_scale=learn_rate_scale,
-    )
+    return _build(NAME, **locals())
 
 
 @registry.architectures(NAME_V2)
@@ -72,19 +62,7 @@ def build_embed_v2(
     learn_rate_scale: float | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Like v1, but for normalised words, and with its own copy of the vectors."""
-    if max_vectors is not None:
-        check_sizes(NAME_V2, 1, max_vectors=max_vectors)
-    model = _build(
-        NAME_V2,
-        width=width,
-        learned_width=learned_width,
-        rows=rows,
-        ngram_sizes=ngram_sizes,
-        word_pairs=word_pairs,
-        include_static_vectors=include_static_vectors,
-        word_dropout=word_dropout,
-        learn_rate_scale=learn_rate_scale,
-    )
+    model = _build(NAME_V2, **locals())
     model.attrs.update(normalizes=True, max_vectors=max_vectors, own_vectors=None)
     return model
 
@@ -100,12 +78,15 @@ def _build(
     include_static_vectors: bool,
     word_dropout: float,
     learn_rate_scale: float | None,
+    max_vectors: int | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
     check_sizes(name, 1, learned_width=learned_width, rows=rows)
     for size in ngram_sizes:
         check_sizes(name, 1, ngram_sizes=size)
     if width is not None:
         check_sizes(name, 1, width=width)
+    if max_vectors is not None:
+        check_sizes(name, 1, max_vectors=max_vectors)
     check_flags(
         name, word_pairs=word_pairs, include_static_vectors=include_static_vectors
     )
@@ -181,7 +162,9 @@ def _forward(
 ) -> tuple[list[Floats2d], Callable]:
     shim = torch_shim(model)
     if not any(len(doc) for doc in docs):
-        return [model.ops.alloc2f(0, shim.module.output_width) for _ in docs], _nothing
+        return [
+            model.ops.alloc2f(0, shim.module.output_width) for _ in docs
+        ], lambda _: []
     vocab = docs[0].vocab
     attrs = [ORTH, *vector_attrs(vocab.vectors)]
     keys = np.concatenate([doc.to_array(attrs) for doc in docs])
@@ -247,8 +230,4 @@ def check_vectors(model: Model, vectors: BaseVectors) -> None:
 def _forward_nothing(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    return [model.ops.alloc2f(len(doc), 0) for doc in docs], _nothing
-
-
-def _nothing(d_embeddings: list[Floats2d]) -> list[Doc]:
-    return []
+    return [model.ops.alloc2f(len(doc), 0) for doc in docs], lambda _: []

@@ -102,10 +102,10 @@ def reads_vocab_vectors(layer: Model) -> bool:
 
 def vector_holders(nlp: Language) -> Iterator[Model]:
     """The pipeline's layers that hold vectors of their own."""
-    return (layer for layer in _layers(nlp) if layer.attrs.get("own_vectors"))
+    return (layer for layer in all_layers(nlp) if layer.attrs.get("own_vectors"))
 
 
-def _layers(nlp: Language) -> Iterator[Model]:
+def all_layers(nlp: Language) -> Iterator[Model]:
     for _, pipe in nlp.components:
         if isinstance(model := getattr(pipe, "model", None), Model):
             yield from model.walk()
@@ -118,6 +118,6 @@ def create_drop_vectors() -> Callable[[Language], Language]:
 
 
 def _drop_vectors(nlp: Language) -> Language:
-    if any(vector_holders(nlp)) and not any(map(reads_vocab_vectors, _layers(nlp))):
+    if any(vector_holders(nlp)) and not any(map(reads_vocab_vectors, all_layers(nlp))):
         nlp.vocab.vectors = Vectors(strings=nlp.vocab.strings)
     return nlp

@@ -24,9 +24,8 @@ def read_rules(tokenizer: Any) -> Rules | None:
     if type(tokenizer) is ChineseTokenizer and tokenizer.segmenter == "char":
         return BY_CHARACTER
     # A subclass may do anything, unless it says otherwise.
-    if type(tokenizer) is not Tokenizer and "FOLLOWS_RULES" not in vars(
-        type(tokenizer)
-    ):
+    kind = type(tokenizer)
+    if kind is not Tokenizer and "FOLLOWS_RULES" not in vars(kind):
         return None
     patterns = {}
     for name, method in METHODS.items():

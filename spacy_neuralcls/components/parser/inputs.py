@@ -92,8 +92,8 @@ def _is_plain(doc: Doc) -> bool:
 def batches(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """Runs of pieces with about `BATCH_SPANS` spans, and their rows and lengths."""
     lengths = np.array([len(piece) for piece in rows], dtype=np.int64)
-    firsts = np.unique(starts(span_counts(lengths)) // BATCH_SPANS, return_index=True)[
-        1
-    ]
+    _, firsts = np.unique(
+        starts(span_counts(lengths)) // BATCH_SPANS, return_index=True
+    )
     for first, end in pairwise([*firsts, len(rows)]):
         yield slice(first, end), np.concatenate(rows[first:end]), lengths[first:end]

@@ -25,7 +25,6 @@ from ..losses import loss_and_gradient
 from ..scores import Scores
 from .attribution import attribute
 from .ngrams.model import NgramModel, fit_ngram_model
-from .ngrams.tokens import Tokens
 from .phrases import find_phrases, phrase_batch, phrase_docs
 from .readout import FORMAT_VERSION, Readout
 from .settings import NAME, Settings
@@ -225,7 +224,7 @@ class NeuralTextcat(TrainablePipe):
         self.model.initialize(X=sample, Y=truth[:10])
         if self.settings.ngrams:
             classifier.ngrams = fit_ngram_model(
-                Tokens.of(classifier.words(doc) for doc in docs),
+                map(classifier.words, docs),
                 truth,
                 weights,
                 task,

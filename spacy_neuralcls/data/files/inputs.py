@@ -78,7 +78,7 @@ def _data_files(folder: Path, report: Report) -> list[Path]:
         elif not path.name.startswith("_"):
             others.append(path)
     if not files and not others:
-        raise InputError(folder, None, "there is no data file in this folder.")
+        raise InputError(folder, "there is no data file in this folder.")
     if files and others:
         names = [str(path.relative_to(folder)) for path in others]
         report(f"Left out of {folder}, as of no known format: {listed(names, 20)}.")
@@ -93,8 +93,10 @@ def _walk(folder: Path) -> Iterator[Path]:
         if not path.is_dir():
             yield path
         # A model that was saved among its data has a manifest.
-        elif not (path.name.startswith("_") or (path / MANIFEST).exists()):
-            yield from () if _is_loop(path) else _walk(path)
+        elif path.name.startswith("_") or (path / MANIFEST).exists():
+            continue
+        elif not _is_loop(path):
+            yield from _walk(path)
 
 
 def _is_loop(folder: Path) -> bool:

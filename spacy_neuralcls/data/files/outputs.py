@@ -18,11 +18,11 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 def check_local(path: Path) -> None:
     """Refuse an address such as `s3://bucket/name`. Call it before `resolve`."""
     if len(path.parts) > 1 and _SCHEME.fullmatch(path.parts[0]):
-        cause = (
+        raise InputError(
+            path,
             f"{path.parts[0]}// is not a local path, and outputs are written only to "
-            "local or mounted folders. Write it here, and then upload it."
+            "local or mounted folders. Write it here, and then upload it.",
         )
-        raise InputError(path, None, cause)
 
 
 def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
@@ -31,10 +31,10 @@ def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Non
     if not path.exists():
         return
     if any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(path, None, "the output would replace the input.")
+        raise InputError(path, "the output would replace the input.")
     if not force:
         cause = f"already exists. Use {option('force', True)} to replace it."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
 
 
 def check_apart(folder: Path, inputs: Iterable[Path | None]) -> None:
@@ -42,7 +42,7 @@ def check_apart(folder: Path, inputs: Iterable[Path | None]) -> None:
     for path in filter(None, inputs):
         if path.resolve().is_relative_to(folder.resolve()):
             cause = f"it would be replaced, and {path} with it. Choose another."
-            raise InputError(folder, None, cause)
+            raise InputError(folder, cause)
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def atomic_output(path: Path) -> Iterator[Path]:
             yield path
         return
     if path.is_dir():
-        raise InputError(path, None, "this is a folder. Name a file in it.")
+        raise InputError(path, "this is a folder. Name a file in it.")
     target = path.resolve()
     with _naming(path), draft_folder(target.parent) as folder:
         (folder / "new").mkdir()

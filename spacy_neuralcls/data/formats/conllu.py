@@ -47,13 +47,14 @@ def read_conllu(
     if not tagged:
         column, advice = ("XPOS", "Leave out") if xpos else ("UPOS", "Try")
         cause = f"no word has a tag in {column}. {advice} {option('xpos', True)}."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
 
 
 def read_conllu_texts(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     for entries in _blocks(path, lines):
         pairs = zip(*_words(path, entries), strict=True)
-        yield entries[0].line, "".join(word.form + " " * space for word, space in pairs)
+        words = (f"{word.form} " if space else word.form for word, space in pairs)
+        yield entries[0].line, "".join(words)
 
 
 def _blocks(path: Path, lines: Iterable[str]) -> Iterator[list[_Entry]]:
@@ -72,9 +73,9 @@ def _entry(path: Path, number: int, line: str) -> _Entry:
     fields = [field.strip(" ") for field in line.rstrip("\t \r\n").split("\t")]
     if len(fields) != 10:
         cause = f"expected 10 fields separated by tabs, found {len(fields)}."
-        raise InputError(path, number, cause)
+        raise InputError(path, cause, number)
     if not all(fields):
-        raise InputError(path, number, "a field is empty. Write _ for no value.")
+        raise InputError(path, "a field is empty. Write _ for no value.", number)
     return _Entry(number, *fields)
 
 
@@ -88,18 +89,17 @@ def _words(path: Path, entries: list[_Entry]) -> tuple[list[_Entry], list[bool]]
         elif entry.id == str(len(words) + 1):
             words.append(entry)
         elif not _EMPTY_NODE.fullmatch(entry.id):
-            raise InputError(
-                path,
-                entry.line,
-                f"expected word number {len(words) + 1}, found {entry.id[:40]!r}. "
-                "A blank line must separate sentences.",
+            cause = (
+                f"expected word number {len(words) + 1}, found {entry.id[:40]!r}. A "
+                "blank line must separate sentences."
             )
+            raise InputError(path, cause, entry.line)
     if not words:
-        raise InputError(path, entries[0].line, "this sentence has no words.")
+        raise InputError(path, "this sentence has no words.", entries[0].line)
     spaces = [word.space_after for word in words]
     for start, end, entry in contractions:
         if not 0 <= start < end <= len(words):
-            raise InputError(path, entry.line, f"there are no words {entry.id}.")
+            raise InputError(path, f"there are no words {entry.id}.", entry.line)
         # "do" and "n't" join up again. "de" and "el" do not spell "del".
         apart = "".join(word.form for word in words[start:end]) != entry.form
         spaces[start:end] = [apart] * (end - start - 1) + [entry.space_after]
@@ -132,13 +132,13 @@ def _heads(path: Path, words: list[_Entry]) -> list[int] | None:
     for word in words:
         if word.head != "0" and word.head not in index:
             cause = f"the head {word.head[:40]!r} is not a word of this sentence."
-            raise InputError(path, word.line, cause)
+            raise InputError(path, cause, word.line)
     links = {word.id: [word.head] for word in words}
     try:
         TopologicalSorter(links).prepare()
     except CycleError as error:
         line = words[index[error.args[1][0]]].line
-        raise InputError(path, line, "this word's heads lead back to it.") from None
+        raise InputError(path, "this word's heads lead back to it.", line) from None
     return [index.get(word.head, i) for i, word in enumerate(words)]
 
 
@@ -150,7 +150,7 @@ def _morph(path: Path, word: _Entry) -> str:
     feats = _value(word.feats)
     if feats and any(feature.count("=") != 1 for feature in feats.split("|")):
         cause = f"features must be Name=Value pairs, found {feats[:40]!r}."
-        raise InputError(path, word.line, cause)
+        raise InputError(path, cause, word.line)
     return feats
 
 

@@ -63,9 +63,9 @@ def read_delimited(
         except csv.Error as error:
             raise InputError(
                 path,
-                line,
                 f"a quote opens in this row and does not close at the end of its cell "
                 f'({error}). Inside a quoted cell, write a quote as "".',
+                line,
             ) from None
         if is_tsv and reader.ambiguous:
             first, last = (header.end + number for number in reader.ambiguous)

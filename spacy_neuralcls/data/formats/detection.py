@@ -50,7 +50,7 @@ def format_by_name(path: Path) -> str | None:
     suffix = path.suffix.lower()
     for endings, cause in _UNREADABLE.items():
         if suffix in endings.split():
-            raise InputError(path, None, cause)
+            raise InputError(path, cause)
     return next(
         (name for name, ends in ENDINGS.items() if suffix in ends.split()), None
     )
@@ -71,8 +71,10 @@ def format_by_content(path: Path, first_line: str, columns: Columns) -> str:
         # Treebanks and spreadsheets' tab-separated exports both use this ending.
         return "trees" if start.startswith("(") else "tsv"
     known = ", ".join(get_args(Format))
-    advice = f"Give {option('format')}: one of {known}."
-    raise InputError(path, None, f"its name does not show its format. {advice}")
+    raise InputError(
+        path,
+        f"its name does not show its format. Give {option('format')}: one of {known}.",
+    )
 
 
 def _unlabelled_format(line: str, columns: Columns) -> str:
@@ -95,17 +97,16 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
 def check_format(path: Path, format: str | None, *, labelled: bool) -> None:
     known = get_args(Format) + (() if labelled else ("lines",))
     if format is not None and format not in known:
-        raise InputError(path, None, not_among("format", known, format))
+        raise InputError(path, not_among("format", known, format))
 
 
 def check_options(path: Path, format: str, options: ReadOptions) -> None:
     if options.label_separator == "":
-        raise InputError(path, None, f"{option('label_separator')} cannot be empty.")
+        raise InputError(path, f"{option('label_separator')} cannot be empty.")
     if options.tree_labels not in (None, *get_args(TreeLabels)):
-        cause = f"{option('tree_labels')} must be syntax or classes."
-        raise InputError(path, None, cause)
+        raise InputError(path, f"{option('tree_labels')} must be syntax or classes.")
     for name, formats in _FORMATS_OF_OPTION.items():
         if getattr(options, name) and format not in formats:
-            cause = f"{option(name)} does not apply to {format}. Leave it out"
             other = "" if path is IN_MEMORY else f", or give {option('format')}"
-            raise InputError(path, None, f"{cause}{other}.")
+            cause = f"{option(name)} does not apply to {format}. Leave it out{other}."
+            raise InputError(path, cause)

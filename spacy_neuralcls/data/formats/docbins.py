@@ -21,7 +21,7 @@ def read_docs(path: Path, file: BinaryIO, vocab: Vocab) -> Iterator[Doc]:
         yield from DocBin(store_user_data=True).from_bytes(file.read()).get_docs(vocab)
     except (ValueError, LookupError, TypeError, AssertionError, zlib.error):
         cause = "this is not a readable .spacy file. It may be damaged or cut short."
-        raise InputError(path, None, cause) from None
+        raise InputError(path, cause) from None
 
 
 def copy_docs(docs: Iterable[Doc], vocab: Vocab) -> Iterator[tuple[int, Doc]]:
@@ -45,14 +45,13 @@ def docs_to_rows(
             soft = soft or value not in (0, 1)
             if not isinstance(name, str):
                 cause = f"labels in doc.cats must be strings, but one is {name!r}."
-                raise InputError(path, line, cause)
+                raise InputError(path, cause, line)
             if soft and task != "regression":
-                raise InputError(
-                    path,
-                    line,
-                    f"doc.cats has {value!r} for {listed([name])}, and classes need "
-                    f"0 or 1. To predict numbers, give {option('task', 'regression')}.",
+                cause = (
+                    f"doc.cats has {value!r} for {listed([name])}, and classes need 0 "
+                    f"or 1. To predict numbers, give {option('task', 'regression')}."
                 )
+                raise InputError(path, cause, line)
     names = {name for _, doc in numbered for name in doc.cats}
     # Classes such as 0 to 4 can be read as one number.
     scale = not soft and len(names) > 1 and all(map(NUMBER.fullmatch, names))

@@ -37,9 +37,9 @@ def read_jsonl(path: Path, lines: Iterator[str], again: Iterator[str] | None) ->
     for line, content, _ in sample:
         keys.update(dict.fromkeys(content))
         if len(keys) > MAX_COLUMNS:
-            raise InputError(path, line, f"there are more than {MAX_COLUMNS:,} keys.")
+            raise InputError(path, f"there are more than {MAX_COLUMNS:,} keys.", line)
     if not keys:
-        raise InputError(path, None, "there are no rows.")
+        raise InputError(path, "there are no rows.")
 
     def records() -> Iterator[Record]:
         for line, content, source in objects:
@@ -100,7 +100,7 @@ def _array(path: Path, text: str) -> Iterator[_Object]:
 
 def _checked(path: Path, line: int, content: Any, source: str) -> _Object:
     if not isinstance(content, dict):
-        raise InputError(path, line, "each row must be one {...} object.")
+        raise InputError(path, "each row must be one {...} object.", line)
     if _SURROGATE.search(source):
         # JSON can spell half of a surrogate pair, which spaCy cannot store.
         content = _DECODER.decode(_HALF.sub(_replace_half, source))
@@ -114,7 +114,7 @@ def _replace_half(match: re.Match[str]) -> str:
 def _not_json(path: Path, line: int, error: Exception) -> InputError:
     cause = getattr(error, "msg", "nested too deeply")
     advice = "Each line must be one whole object, or the file one array of objects."
-    return InputError(path, line, f"not JSON ({cause}). {advice}")
+    return InputError(path, f"not JSON ({cause}). {advice}", line)
 
 
 def write_jsonl(file: BinaryIO, output: Output) -> None:

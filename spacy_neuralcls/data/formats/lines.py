@@ -22,24 +22,24 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
     try:
         text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
-        raise InputError(path, None, f"there is no encoding {encoding!r}.") from None
+        raise InputError(path, f"there is no encoding {encoding!r}.") from None
     number = 1
     try:
         while line := text.readline(MAX_LINE_CHARS + 1):
             if number <= 2 and "\0" in line and _is_wide(line):
                 cause = f"it is full of null characters, so {advice}"
-                raise InputError(path, number, cause)
+                raise InputError(path, cause, number)
             if len(line) > MAX_LINE_CHARS:
                 cause = f"the line has more than {MAX_LINE_CHARS:,} characters."
-                raise InputError(path, number, cause)
+                raise InputError(path, cause, number)
             # Files that were joined together have a mark at each seam.
             yield line.removeprefix("\ufeff")
             number += 1
     except UnicodeDecodeError as error:
         number += error.object.count(b"\n", 0, error.start)
-        raise InputError(path, number, advice) from None
+        raise InputError(path, advice, number) from None
     except UnicodeError:
-        raise InputError(path, None, advice) from None
+        raise InputError(path, advice) from None
     finally:
         # The file is the caller's to close, and may be standard input.
         if not file.closed:
@@ -47,7 +47,7 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
 
 
 def _is_wide(line: str) -> bool:
-    """Read as UTF-8, every other character of UTF-16 is a control. Damage is rarer."""
+    """Whether it looks like UTF-16 read as UTF-8: many characters are controls."""
     line = re.sub("\0+", "\0", line)
     return 3 * len(CONTROL.findall(line.rstrip("\r\n"))) > len(line)
 

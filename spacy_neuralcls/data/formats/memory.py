@@ -36,14 +36,12 @@ def find_format(rows: Any) -> tuple[str, Any]:
         return "rows", rows
     if not isinstance(rows, Iterable) or isinstance(rows, bytes) or _is_doc(rows):
         expected = "a path, a list of rows, a dict of columns or a data frame"
-        raise InputError(
-            IN_MEMORY, None, f"expected {expected}, found {_type_name(rows)}."
-        )
+        raise InputError(IN_MEMORY, f"expected {expected}, found {_type_name(rows)}.")
     rest = iter(rows)
     first = list(islice(rest, 1))
     if first and isinstance(first[0], os.PathLike):
         cause = "expected rows, found paths. Where several files are read, give a list."
-        raise InputError(IN_MEMORY, None, cause)
+        raise InputError(IN_MEMORY, cause)
     format = "docs" if first and _is_doc(first[0]) else "rows"
     return format, rows if isinstance(rows, Sequence) else chain(first, rest)
 
@@ -66,7 +64,7 @@ def numbered_docs(docs: Iterable[Any]) -> Iterator[tuple[int, Any]]:
     for row, doc in _numbered(docs):
         if not _is_doc(doc):
             cause = f"expected a Doc, as in row 0, found {_type_name(doc)}."
-            raise InputError(IN_MEMORY, row, cause)
+            raise InputError(IN_MEMORY, cause, row)
         yield row, doc
 
 
@@ -106,24 +104,27 @@ def _from_columns(names: Iterable[Any], values: Sequence[Iterable[Any]]) -> Tabl
 def _checked_columns(columns: Mapping[Any, Any]) -> list[list[Any]]:
     if any(map(_is_dataset, columns.values())):
         splits = list(map(str, columns))
-        cause = f"this dataset has the splits {listed(splits)}. Choose one, such as"
-        raise InputError(IN_MEMORY, None, f"{cause} dataset[{splits[0]!r}].")
+        raise InputError(
+            IN_MEMORY,
+            f"this dataset has the splits {listed(splits)}. Choose one, such as "
+            f"dataset[{splits[0]!r}].",
+        )
     values: list[list[Any]] = []
     for name, cells in columns.items():
         in_order = not isinstance(cells, str | bytes | Mapping | set | frozenset)
         if not (in_order and isinstance(cells, Iterable)) or _is_frame(cells):
-            cause = (
+            raise InputError(
+                IN_MEMORY,
                 f"expected a list of cells for the column {name!r}, found "
-                f"{_type_name(cells)}. If the dict is one row, put it in a list."
+                f"{_type_name(cells)}. If the dict is one row, put it in a list.",
             )
-            raise InputError(IN_MEMORY, None, cause)
         values.append(list(cells))
         if len(values[-1]) != len(values[0]):
-            cause = (
+            raise InputError(
+                IN_MEMORY,
                 f"expected {len(values[0]):,} cells in the column {name!r}, as in the "
-                f"first, found {len(values[-1]):,}."
+                f"first, found {len(values[-1]):,}.",
             )
-            raise InputError(IN_MEMORY, None, cause)
     return values
 
 
@@ -157,9 +158,9 @@ def _from_items(items: Iterable[Any], *, labelled: bool) -> Table:
         keys.update(dict.fromkeys(cells))
         if len(keys) > MAX_COLUMNS:
             cause = f"there are more than {MAX_COLUMNS:,} keys."
-            raise InputError(IN_MEMORY, row, cause)
+            raise InputError(IN_MEMORY, cause, row)
     if labelled and not keys:
-        raise InputError(IN_MEMORY, None, "there are no rows.")
+        raise InputError(IN_MEMORY, "there are no rows.")
     names = list(keys) or ["text"]
 
     def records() -> Iterator[Record]:
@@ -183,7 +184,7 @@ def _named_cells(row: int, item: Any) -> dict[str, Any]:
         return dict(zip(("text", "label"), cells, strict=False))
     found = f"{_type_name(item)} {' '.join(repr(item).split())[:40]}"
     cause = f"expected a text, a (text, label) pair or a dict, found {found}."
-    raise InputError(IN_MEMORY, row, cause)
+    raise InputError(IN_MEMORY, cause, row)
 
 
 def _numbered(items: Iterable[Any]) -> Iterator[tuple[RowNumber, Any]]:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...messages import InputError
+from ..batching import batch_by_size
 from ..cells import Record, Table
 from ..columns import Columns
 from ..limits import MAX_UNPACKED_BYTES
@@ -40,8 +41,11 @@ def read_parquet(path: Path, file: BinaryIO, columns: Columns) -> Table:
         check_row_count(path, parquet.metadata.num_rows)
     largest = max([1, *sizes])
     if largest > MAX_UNPACKED_BYTES:
-        cause = f"unpacks to {largest:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}"
-        raise InputError(path, None, f"a column {cause}. Write smaller row groups.")
+        raise InputError(
+            path,
+            f"a column unpacks to {largest:,} bytes; the limit is "
+            f"{MAX_UNPACKED_BYTES:,}. Write smaller row groups.",
+        )
     # One stored value may fill its chunk, and be repeated in every row of a batch.
     rows = min(BATCH_ROWS, 2 * MAX_UNPACKED_BYTES // largest)
 
@@ -61,7 +65,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except (pa.ArrowException, OSError, UnicodeError) as error:
         cause = f"this is not a readable Parquet file: {str(error).strip()}"
-        raise InputError(path, None, cause) from None
+        raise InputError(path, cause) from None
 
 
 def write_parquet(file: BinaryIO, output: Output) -> None:
@@ -120,7 +124,7 @@ def _widened(so_far: Any, cells: Sequence[Any]) -> Any:
 
 
 def _confirmed(type: Any, cells: Sequence[Any]) -> Any:
-    """Widening can go too far: a float does not hold an integer of 18 digits."""
+    """`type`, or text if a cell does not fit it, as a long integer in a float."""
     try:
         if type != pa.string():
             _array(cells, type)
@@ -142,17 +146,5 @@ def _array(cells: Sequence[Any], type: Any) -> Any:
 
 def _write(file: BinaryIO, schema: Any, tables: Iterable[Any]) -> None:
     with pq.ParquetWriter(file, schema) as writer:
-        for group in _groups(tables):
+        for group in batch_by_size(tables, lambda table: table.nbytes, GROUP_BYTES):
             writer.write_table(pa.concat_tables(group))
-
-
-def _groups(tables: Iterable[Any]) -> Iterator[list[Any]]:
-    group, size = [], 0
-    for table in tables:
-        group.append(table)
-        size += table.nbytes
-        if size >= GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

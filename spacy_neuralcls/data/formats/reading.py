@@ -30,7 +30,7 @@ from .lines import read_fasttext, read_lines, read_plain, text_table
 from .screening import check_text_rows, screen
 
 STDIN = Path("<stdin>")
-_PROGRESS_STEP = 1_000
+_PROGRESS_STEP = 100
 
 T = TypeVar("T")
 
@@ -79,12 +79,18 @@ class Source:
         """On a terminal, show how far a labelled file, or its copy `file`, is read."""
         if not self.columns.labelled or self.rows is not None:
             return items
+        return self.track(items, "Reading", file)
+
+    def track(
+        self, items: Iterator[T], title: str, file: BinaryIO | None = None
+    ) -> Iterator[T]:
+        """A bar over a text file's bytes, or else a count of the rows so far."""
         sized = self.format not in BINARY and self.is_file
         position = (file or self.file).tell
 
         def counted() -> Generator[T, None, None]:
             with tqdm(
-                desc="Reading",
+                desc=title,
                 total=self.path.stat().st_size if sized else None,
                 unit="B" if sized else " rows",
                 unit_scale=True,
@@ -159,10 +165,8 @@ def open_source(source: Texts, columns: Columns) -> Iterator[Source]:
         from .memory import find_format
 
         format, rows = find_format(source)
-        with ExitStack() as stack:
-            yield Source(
-                IN_MEMORY, format, io.BytesIO(), iter(()), columns, stack, rows
-            )
+        with ExitStack() as stack, io.BytesIO() as file:
+            yield Source(IN_MEMORY, format, file, iter(()), columns, stack, rows)
 
 
 @contextmanager
@@ -176,7 +180,7 @@ def _open_file(path: Path, columns: Columns) -> Iterator[Source]:
         )
         if format in BINARY:
             if not file.seekable():
-                raise InputError(path, None, f"{format} cannot be read from a pipe.")
+                raise InputError(path, f"{format} cannot be read from a pipe.")
             yield Source(path, format, file, iter(()), columns, stack)
             return
         lines = read_lines(path, file, options.encoding)
@@ -188,7 +192,7 @@ def _open_file(path: Path, columns: Columns) -> Iterator[Source]:
             blanks += 1
         format = options.format or format_by_content(path, first, columns)
         if not first and format != "lines":
-            raise InputError(path, None, "the file is empty.")
+            raise InputError(path, "the file is empty.")
         lines = chain(repeat("\n", blanks), filter(None, [first]), lines)
         source = Source(path, format, file, lines, columns, stack)
         if format in ("conllu", "trees"):

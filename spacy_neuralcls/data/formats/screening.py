@@ -119,4 +119,4 @@ def _rows(lines: Iterator[str], format: str, columns: Columns) -> Iterator[str]:
 
 def _too_many(path: Path) -> InputError:
     subject = "there are" if path is IN_MEMORY else "the file has"
-    return InputError(path, None, f"{subject} over {MAX_ROWS:,} rows. Use a sample.")
+    return InputError(path, f"{subject} over {MAX_ROWS:,} rows. Use a sample.")

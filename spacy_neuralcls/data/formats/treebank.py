@@ -22,7 +22,7 @@ def read_trees(path: Path, lines: Iterable[str]) -> list[tuple[int, Tree]]:
     try:
         return list(parse_numbered_trees(text))
     except BracketError as error:
-        raise InputError(path, error.line, f"{error.cause}.") from None
+        raise InputError(path, f"{error.cause}.", error.line) from None
 
 
 def read_treebank(
@@ -52,7 +52,7 @@ def read_treebank(
         elif root:
             write_constituents(doc, tree.constituents, DEFAULT_KEY)
         else:
-            raise InputError(path, line, "the root of this tree has no label.")
+            raise InputError(path, "the root of this tree has no label.", line)
         trees.append((line, root, doc))
     return labels, trees
 

@@ -88,7 +88,7 @@ class TsvReader:
 
 
 def quote_all(cells: list[str]) -> str:
-    """A row in the form that is never taken for several, whatever its cells hold."""
+    """A row with every cell quoted, so that it is never read as several rows."""
     return "\t".join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
 

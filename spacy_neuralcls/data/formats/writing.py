@@ -21,20 +21,20 @@ def choose_format(target: Path, asked: str | None) -> str | None:
     """`None` leaves the choice open, which only `STDOUT` does."""
     known = get_args(OutputFormat)
     if asked not in (None, *known):
-        raise InputError(target, None, not_among("output_format", known, asked))
+        raise InputError(target, not_among("output_format", known, asked))
     if target is STDOUT:
         if asked in BINARY:
-            raise InputError(
-                target, None, f"{asked} needs a file. Give {option('output')}."
-            )
+            raise InputError(target, f"{asked} needs a file. Give {option('output')}.")
         return asked
     if target.is_dir():
-        raise InputError(target, None, "this is a folder. Name a file in it.")
+        raise InputError(target, "this is a folder. Name a file in it.")
     format = asked or target.suffix.lower().removeprefix(".")
     if format not in known:
-        cause = f"its name must end in one of .{', .'.join(known)}."
-        advice = f"For another, give {option('output_format')}."
-        raise InputError(target, None, f"{cause} {advice}")
+        raise InputError(
+            target,
+            f"its name must end in one of .{', .'.join(known)}. For another, give "
+            f"{option('output_format')}.",
+        )
     return format
 
 

@@ -58,8 +58,11 @@ def read_xlsx(path: Path, file: BinaryIO, columns: Columns, report: Report) -> T
     with _reading(path):
         size = max(part.file_size for part in zipfile.ZipFile(file).infolist())
         if size > MAX_UNPACKED_BYTES:
-            cause = f"it unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}"
-            raise InputError(path, None, f"{cause}. Save it as CSV.")
+            raise InputError(
+                path,
+                f"it unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}. "
+                "Save it as CSV.",
+            )
         book = openpyxl.load_workbook(
             file, read_only=True, data_only=True, keep_links=False
         )
@@ -68,7 +71,7 @@ def read_xlsx(path: Path, file: BinaryIO, columns: Columns, report: Report) -> T
         if sheet.sheet_state == "visible" and (top := _table(path, sheet, columns)):
             found.append((*top, sheet))
     if not found:
-        raise InputError(path, None, "the workbook is empty.")
+        raise InputError(path, "the workbook is empty.")
     _, table, sheet = max(found, key=lambda candidate: candidate[0])
     if len(book.sheetnames) > 1:
         report(f"Read the sheet {sheet.title!r}, of {listed(book.sheetnames)}.")
@@ -136,7 +139,7 @@ def _merged_ranges(path: Path, sheet: Any) -> _Merged:
         if tag.endswith(" row"):
             rows = int(float(attributes.get("r", rows + 1)))
             if rows > MAX_SHEET_ROWS:
-                raise InputError(path, None, f"it has over {MAX_SHEET_ROWS:,} rows.")
+                raise InputError(path, f"it has over {MAX_SHEET_ROWS:,} rows.")
         elif tag.endswith(" mergeCell"):
             left, top, _, bottom = range_boundaries(attributes["ref"])
             if left and top and bottom > top:
@@ -192,10 +195,9 @@ def _reading(path: Path) -> Iterator[None]:
     except _DAMAGE as error:
         raise InputError(
             path,
-            None,
             f"this is not a readable .xlsx workbook ({error}). It may be damaged, "
-            "protected by a password or in another format. Save it again as .xlsx "
-            "or CSV.",
+            "protected by a password or in another format. Save it again as .xlsx or "
+            "CSV.",
         ) from None
 
 
@@ -219,8 +221,11 @@ def write_xlsx(file: BinaryIO, output: Output) -> None:
             lambda match: f"_x{ord(match[0]):04X}_", as_text(value)
         )
         if len(text) > MAX_CELL_CHARS:
-            cause = f"a cell has more than the {MAX_CELL_CHARS:,} characters that Excel"
-            raise InputError(output.table.path, line, f"{cause} holds. Write CSV.")
+            cause = (
+                f"a cell has more than the {MAX_CELL_CHARS:,} characters that Excel "
+                "holds. Write CSV."
+            )
+            raise InputError(output.table.path, cause, line)
         # openpyxl would take "=SUM(A1)" for a formula, and any "#N/A" for an error.
         return marked(text, "e" if isinstance(value, SheetError) else "s")
 
@@ -231,7 +236,7 @@ def write_xlsx(file: BinaryIO, output: Output) -> None:
             count += len(chunk)
             if count > MAX_SHEET_ROWS:
                 cause = f"Excel holds only {MAX_SHEET_ROWS:,} rows. Write CSV."
-                raise InputError(output.path, None, cause)
+                raise InputError(output.path, cause)
             for (record, _), row in zip(chunk, output.flat_rows(chunk), strict=True):
                 sheet.append([cell(value, record.line) for value in row])
     except BaseException:

@@ -24,13 +24,13 @@ def gold_tags(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
     names = sorted(set(tags))
     if reading.known is None:
         if len(names) < 2:
-            cause = (
-                f"a tagger needs two or more tags, but the words have {listed(names)}."
+            raise InputError(
+                reading.path,
+                f"a tagger needs two or more tags, but the words have {listed(names)}.",
             )
-            raise InputError(reading.path, None, cause)
         check_label_count(reading.path, names)
     elif reading.known and not names:
-        raise InputError(reading.path, None, "no word has a tag.")
+        raise InputError(reading.path, "no word has a tag.")
     reading.report(f"Found {len(names):,} tag(s): {listed(names)}.")
     if reading.known:
         review_unseen([tags], reading.known, report=reading.report)
@@ -45,13 +45,13 @@ def gold_trees(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
             try:
                 trees = get_trees(doc)
             except ValueError as error:
-                raise InputError(reading.path, line, str(error)) from None
+                raise InputError(reading.path, str(error), line) from None
             lines.append(line)
             docs.append(doc)
             labels += [node.label for tree in trees for node in tree.constituents]
     if not (names := sorted(set(labels) - WRAPPERS)):
         cause = "a parser needs trees with labelled phrases, and there are none."
-        raise InputError(reading.path, None, cause)
+        raise InputError(reading.path, cause)
     reading.skip(sorted({line for line, _ in numbered}.difference(lines)), "tree")
     reading.report(f"Found {len(names):,} phrase label(s): {listed(names)}.")
     if reading.known:

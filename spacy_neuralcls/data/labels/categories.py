@@ -103,7 +103,7 @@ def classes(
         typed[file_of(row.line)] += cell
     spelling = choose_spellings([*typed.values()], reading.spellings, report)
     if not pairs or not (spelling or known):
-        raise InputError(path, None, "no row has both a text and a label.")
+        raise InputError(path, "no row has both a text and a label.")
     names = sorted(set(spelling.values()))
     texts = [
         Labelled(row.line, row.text, frozenset(spelling[n] for n in cell if cell[n]))
@@ -116,8 +116,11 @@ def classes(
     dropped = {fold(old) for old, new in edits.items() if new is None}
     every = sorted({*names, *(x for x in known or () if fold(x) not in dropped)})
     if not exclusive and len(texts) * len(every) > MAX_ROWS_TIMES_LABELS:
-        cause = f"{len(texts):,} rows times {len(every):,} labels is over the limit"
-        raise InputError(path, None, f"{cause} of {MAX_ROWS_TIMES_LABELS:,}.")
+        raise InputError(
+            path,
+            f"{len(texts):,} rows times {len(every):,} labels is over the limit of "
+            f"{MAX_ROWS_TIMES_LABELS:,}.",
+        )
     review_labels(
         texts,
         names,
@@ -157,11 +160,11 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
         spelling = choose_spellings([typed], known, reading.report)
     names = sorted(set(spelling.values()))
     if rows and reading.known and set(names) != set(known):
-        cause = (
+        raise InputError(
+            path,
             f"the model predicts {listed(known)}, but the data has {listed(names)}. "
-            f"Choose them with {option('label_columns')}."
+            f"Choose them with {option('label_columns')}.",
         )
-        raise InputError(path, None, cause)
     kept, cats, lacking = [], [], []
     for row in rows:
         values = {
@@ -176,7 +179,7 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
             lacking.append(row.line)
     reading.skip(lacking, "number")
     if not kept:
-        raise InputError(path, None, "no row has both a text and a number.")
+        raise InputError(path, "no row has both a text and a number.")
     for last in {file_of(row.line): row for row in kept}.values():
         if last.text.casefold().rstrip(":") in ("total", "grand total", "sum"):
             where = describe_lines([last.line])
@@ -184,11 +187,11 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     for name in names:
         low, high = min(row[name] for row in cats), max(row[name] for row in cats)
         if low == high and reading.known is None:
-            cause = (
+            raise InputError(
+                path,
                 f"{listed([name])} is {low:g} in every row, so there is nothing to "
-                f"learn. Check {option('label_columns')}."
+                f"learn. Check {option('label_columns')}.",
             )
-            raise InputError(path, None, cause)
         reading.report(f"Found numbers from {low:g} to {high:g} for {listed([name])}.")
     docs = _docs(reading, kept, cats)
     return Gold("regression", docs, names, [row.line for row in kept])
@@ -210,7 +213,7 @@ def _docs(
     reading: Reading, rows: list[Row], cats: Iterable[dict[str, float]]
 ) -> list[Doc]:
     if reading.known is None and all(row.weight == 0 for row in rows):
-        raise InputError(reading.path, None, "every row has the weight 0.")
+        raise InputError(reading.path, "every row has the weight 0.")
     raw = [(row.line, row.text) for row in rows if row.doc is None]
     review_language(raw, reading.nlp.vocab.lang, report=reading.report)
     docs = []

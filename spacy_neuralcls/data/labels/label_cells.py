@@ -1,4 +1,4 @@
-"""What label cells say: one label each, or any number."""
+"""Parsing label cells, and inferring whether the labels are exclusive."""
 
 import ast
 import re
@@ -64,9 +64,11 @@ def read_labels(
             split = separator and fold(cell) not in whole
             cell = _named(cell.split(separator) if split else [cell])
         if (longest := max(map(len, cell), default=0)) > MAX_LABEL_CHARS:
-            cause = f"has {longest:,} characters; the limit is {MAX_LABEL_CHARS:,}"
-            advice = f"Check {option('label_columns')}."
-            raise InputError(path, row.line, f"a label {cause}. {advice}")
+            cause = (
+                f"a label has {longest:,} characters; the limit is "
+                f"{MAX_LABEL_CHARS:,}. Check {option('label_columns')}."
+            )
+            raise InputError(path, cause, row.line)
         named.append(cell)
     edits = edit({name for cell in named for name in cell})
     edited = [_edited(cell, edits) for cell in named] if edits else named
@@ -78,7 +80,7 @@ def read_labels(
                 f"this row has {count} labels, but textcat takes one. Keep one, or "
                 f"train with {option('task', 'multilabel')}."
             )
-            raise InputError(path, row.line, cause)
+            raise InputError(path, cause, row.line)
         # A row that loses its label to a drop shows nothing about the task.
         if count > 1 or (isinstance(cell, dict) and not any(before.values())):
             single = False
@@ -136,7 +138,7 @@ def _applies(path: Path, line: int, name: str, value: Any) -> bool:
         cause = f"the value of label {listed([name])} must be 0 or 1, not {found}."
         if NUMBER.fullmatch(str(value).strip()):
             cause += f" To predict numbers, give {option('task', 'regression')}."
-        raise InputError(path, line, cause)
+        raise InputError(path, cause, line)
     return applies
 
 
@@ -162,7 +164,6 @@ def _separator(
         if shares[separator] > 0 or all(cells[cell] == 1 for cell in holders):
             raise InputError(
                 path,
-                None,
                 f"it is not clear whether a cell like {listed(holders, 3)} is one "
                 f"label or several. Give {option('task', 'textcat')} to keep each cell "
                 f"whole, or {option('task', 'multilabel')} to split it at "

@@ -47,11 +47,13 @@ def read_positions(
     for row, items in zip(rows, lists, strict=True):
         if items and (len(items) != size or not all(map(_is_unit, items))):
             found = listed([str(row.label)])
-            cause = f"expected a list of {size} 0s and 1s, as in other rows, found"
-            raise InputError(path, row.line, f"{cause} {found}.")
+            cause = (
+                f"expected a list of {size} 0s and 1s, as in other rows, found {found}."
+            )
+            raise InputError(path, cause, row.line)
     if expected and str(size) in whole:
         cause = f"the lists have {size} values, but those of training had more."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     report(
         f"Read each list of {size} values as one label for each position, '0' to "
         f"'{size - 1}'. To name them, give {rename_option('0', 'NAME')}."

@@ -92,7 +92,7 @@ class LabelEdits:
                     f"{listed(sorted(names), 20)}."
                 )
                 if strict:
-                    raise InputError(self._path, None, cause)
+                    raise InputError(self._path, cause)
                 report(f"Warning: {cause}")
             if matches and new is None:
                 report(f"Dropped the label {listed(matches)}.")
@@ -122,18 +122,18 @@ def _edits(path: Path, options: ReadOptions) -> dict[str, str | None]:
     for old, new in pairs:
         if "" in (old, new):
             both = f"{rename_option('OLD', 'NEW')} and {option('drop_labels', 'NAME')}"
-            raise InputError(path, None, f"{both} take no empty name.")
+            raise InputError(path, f"{both} take no empty name.")
         if targets.setdefault(fold(old), new) != new:
             cause = f"the label {listed([old])} is renamed or dropped twice."
-            raise InputError(path, None, cause)
+            raise InputError(path, cause)
     for old, new in pairs:
         # A later file may hold either the old names or the new, so they must differ.
         if new is not None and targets.get(fold(new), new) != new:
-            cause = (
+            raise InputError(
+                path,
                 f"{listed([old])} is renamed to {listed([new])}, which is itself "
-                "renamed or dropped. Give each label its final name."
+                "renamed or dropped. Give each label its final name.",
             )
-            raise InputError(path, None, cause)
     return dict(pairs)
 
 

@@ -113,7 +113,7 @@ def quietly(name: str | Path) -> Iterator[Any]:
     # The hub, safetensors and tokenizers each have errors of their own.
     except Exception as error:
         cause = f"cannot use this as a Hugging Face model, by name or folder: {error}"
-        raise InputError(Path(name), None, cause) from error
+        raise InputError(Path(name), cause) from error
     finally:
         hf.logging.set_verbosity(level)
         if bars:

@@ -1,4 +1,4 @@
-"""What `--teacher` names, and how its labels line up with the user's."""
+"""Loading or fine-tuning a teacher, and matching its labels to the user's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from spacy.util import get_package_path, is_package
 from tqdm import tqdm
 
 from ...components.losses import deactivate
-from ...data.labels.label_cells import fold
+from ...data.labels.spellings import fold
 from ...messages import InputError, Report, listed
 from ...pipelines.loading import Trained, folder_size, load_trained
 from ...runtime.decisions import CatsTask
@@ -42,7 +42,9 @@ class PipelineTeacher:
     def logits(
         self, texts: Sequence[str], *, fast: bool, title: str = ""
     ) -> np.ndarray:
-        bar = tqdm(texts, title, unit="text", leave=False, disable=not title or None)
+        bar = tqdm(
+            texts, title, unit="text", leave=False, disable=None if title else True
+        )
         scores = [[*self.trained.cats(d).values()] for d in self.trained.nlp.pipe(bar)]
         return deactivate(cast(CatsTask, self.task), np.array(scores))
 
@@ -108,7 +110,7 @@ def find_teacher(
         model = TransformerTeacher.from_disk(stages.run("teacher", key, build))
     if model.task not in (None, task):
         cause = f"this teacher does {model.task}, but the file is for {task}."
-        raise InputError(path, None, cause)
+        raise InputError(path, cause)
     return Teacher(model, _columns(path, model.labels, pool.labels, task))
 
 
@@ -129,7 +131,6 @@ def _columns(
     if missing := [label for label in labels if fold(label) not in position]:
         raise InputError(
             path,
-            None,
             f"this teacher has the labels {listed(known)}, and lacks "
             f"{listed(missing)}. Rename the file's labels, or name an encoder to "
             "fine-tune.",

@@ -54,7 +54,7 @@ class Head(nn.Linear):
 
 
 def fit_head(vectors: np.ndarray, labelled: TrainingBatch) -> Head:
-    """The best head for vectors that stay as they are."""
+    """Fit a head on frozen vectors."""
     head = Head(vectors.shape[1], labelled.truth.shape[1], device="cpu")
     for parameter in head.parameters():
         nn.init.zeros_(parameter)

@@ -1,4 +1,4 @@
-"""Static word vectors from an encoder: each word alone, then the main components."""
+"""Static word vectors: each word is encoded alone, and then reduced by PCA."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ def add_vectors(
     max_words: int = DEFAULT_WORDS,
     progress: bool,
 ) -> None:
-    """For the words that recur in `texts`, and then for the encoder's own."""
+    """Give `nlp` vectors for the words that recur in `texts`, and the encoder's."""
     uncased = encoder.split(["The"]) == encoder.split(["the"])
     counts = Counter(
         token.lower_ if uncased else token.text
@@ -39,7 +39,7 @@ def add_vectors(
     # Inside a sentence a word follows a space, which some tokenizers tell apart.
     spaced = [f" {word}" for word in words]
     states = encoder.predict(spaced, title="Making vectors" if progress else "")
-    strings, data = nlp.vocab.strings, main_components(states, width)
+    strings, data = nlp.vocab.strings, principal_components(states, width)
     vectors = Vectors(strings=strings, data=data, keys=[*map(strings.add, words)])
     # spaCy does not save a table's `attr`, so other spellings need keys of their own.
     for row, word in enumerate(words if uncased else ()):
@@ -59,7 +59,7 @@ def whole_words(encoder: Transformer) -> list[str]:
     return [word for i, word, pieces in pairs if word and pieces == [i]]
 
 
-def main_components(states: np.ndarray, width: int) -> np.ndarray:
+def principal_components(states: np.ndarray, width: int) -> np.ndarray:
     """At most `width` columns."""
     centred = states - states.mean(axis=0)
     _, axes = np.linalg.eigh(centred.T @ centred)

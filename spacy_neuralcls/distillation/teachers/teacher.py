@@ -1,4 +1,4 @@
-"""A transformer that labels texts: fine-tuned here, or a classifier from elsewhere."""
+"""A transformer as a teacher: fine-tuned by `distill`, or already a classifier."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class TransformerTeacher:
             return cls(transformer, [*saved["labels"]], saved["task"], head)
         except (ValueError, LookupError, TypeError, RuntimeError) as error:
             cause = f"cannot read this teacher's head: {error}"
-            raise InputError(folder / HEAD_FILE, None, cause) from error
+            raise InputError(folder / HEAD_FILE, cause) from error
 
     def to_disk(self, folder: Path) -> None:
         assert self.head is not None

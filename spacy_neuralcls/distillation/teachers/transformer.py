@@ -116,7 +116,7 @@ class Transformer:
 
     @cached_property
     def _ignores_padding(self) -> bool:
-        """XLNet's classifier does not: it reads the last position, even a pad."""
+        """Whether padding has no effect. XLNet's classifier reads a final pad."""
         batch = self.split(TRIAL_TEXTS)
         with torch.no_grad():
             alone, padded = (self._run(x, fast=False)[0] for x in (batch[:1], batch))

@@ -2,7 +2,9 @@
 
 import functools
 
+from ...trees import draw
 from ..metrics import Evaluation
+from ..parser import MAX_WORDS_SHOWN, ParserEvaluation
 from ..results import LabelResults, TagResults
 from ..summary import (
     describe_abstention,
@@ -17,8 +19,17 @@ from .gradients import gradient_section
 from .rendering import render
 
 
-def render_report(evaluation: Evaluation) -> str:
+def render_report(evaluation: Evaluation | ParserEvaluation) -> str:
     """The report, as one HTML page."""
+    if isinstance(evaluation, ParserEvaluation):
+        return render(
+            "parser_report.html",
+            evaluation=evaluation,
+            table=tables.bracket_scores(evaluation),
+            place=errors.place_name(evaluation.source),
+            draw=draw,
+            max_words=MAX_WORDS_SHOWN,
+        )
     results = evaluation.results
     matrix = confused = None
     if isinstance(results, TagResults):

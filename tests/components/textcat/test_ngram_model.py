@@ -12,12 +12,11 @@ from spacy_neuralcls.architectures.engine.token_rules import symbols
 from spacy_neuralcls.components.textcat.ngrams import model as ngram_model
 from spacy_neuralcls.components.textcat.ngrams import solver as ngram_solver
 from spacy_neuralcls.components.textcat.ngrams.model import fit_ngram_model
-from spacy_neuralcls.components.textcat.ngrams.tokens import Tokens
 from spacy_neuralcls.runtime.engine import Engine
 
 
 def tokens(texts):
-    return Tokens.of(map(str.split, texts))
+    return [text.split() for text in texts]
 
 
 def scores(model, texts, *, int8=False):

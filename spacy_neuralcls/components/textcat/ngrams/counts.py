@@ -1,13 +1,13 @@
 """How often each hashed word or character n-gram occurs in each text."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from spacy.strings import hash_string  # type: ignore[attr-defined]
+from spacy.strings import StringStore, hash_string  # type: ignore[attr-defined]
 
 from ....runtime.features import char_features, ngram_keys, pair_hashes
-from .tokens import Tokens
 
 
 class Counts(NamedTuple):
@@ -17,40 +17,40 @@ class Counts(NamedTuple):
     matrix: csr_array
 
 
-def count_spellings(tokens: Tokens) -> tuple[csr_array, Counts]:
-    """The distinct words in each text, and the character n-grams in each such word."""
-    words = count(tokens.lower, tokens.lengths)
-    return words.matrix, count(*char_ngrams([*map(tokens.spell, words.keys.tolist())]))
+def count_ngrams(texts: Iterable[Sequence[str]]) -> tuple[Counts, csr_array, Counts]:
+    """Three tables, all of lower-case words.
+
+    They count the words and word pairs in each text, the words alone in each text,
+    and the character n-grams in each word.
+    """
+    strings, hashes, sizes = StringStore(), [], []
+    for text in texts:
+        hashes += [strings.add(word.lower()) for word in text]
+        sizes.append(len(text))
+    lower, lengths = np.array(hashes, np.uint64), np.array(sizes, np.int64)
+    with_pairs = np.stack([lower, pair_hashes(lower, lengths)], axis=1)
+    words = _count(lower, lengths)
+    return (
+        _count(ngram_keys(with_pairs.ravel()), 2 * lengths),
+        words.matrix,
+        _count_characters(strings[key] for key in words.keys.tolist()),
+    )
 
 
-def count_words(tokens: Tokens) -> Counts:
-    """The lower-case words and their pairs."""
-    keys = np.stack([tokens.lower, pair_hashes(tokens.lower, tokens.lengths)], axis=1)
-    return count(ngram_keys(keys.ravel()), 2 * tokens.lengths)
-
-
-def count(keys: np.ndarray, lengths: np.ndarray) -> Counts:
+def _count(keys: np.ndarray, lengths: np.ndarray) -> Counts:
+    """`keys` holds one row after another, and `lengths` the size of each row."""
     distinct, columns = np.unique(keys, return_inverse=True)
-    matrix = ones(columns, lengths, len(distinct))
+    bounds = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    entries = np.ones(len(keys), np.float32), columns.astype(np.int32), bounds
+    matrix = csr_array(entries, shape=(len(lengths), len(distinct)))
     matrix.sum_duplicates()
     return Counts(distinct, matrix)
 
 
-def ones(columns: np.ndarray, lengths: np.ndarray, width: int) -> csr_array:
-    """A row for each of `lengths`, with a 1 in that many of `columns`."""
-    bounds = np.append(0, np.cumsum(lengths)).astype(np.int32)
-    values = np.ones(len(columns), dtype=np.float32)
-    return csr_array(
-        (values, columns.astype(np.int32, copy=False), bounds),
-        shape=(len(lengths), width),
-    )
-
-
-def char_ngrams(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of all the words' n-grams, and how many each word has."""
+def _count_characters(words: Iterable[str]) -> Counts:
     hashes: list[int] = []
-    ends = []
+    ends = [0]
     for word in words:
         hashes += map(hash_string, char_features(word))
         ends.append(len(hashes))
-    return ngram_keys(hashes), np.diff(np.array([0, *ends]))
+    return _count(ngram_keys(hashes), np.diff(ends))

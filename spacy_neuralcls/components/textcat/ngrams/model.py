@@ -5,6 +5,7 @@ a solver reaches in seconds an optimum that minibatches would only approach.
 """
 
 import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -16,8 +17,7 @@ from thinc.api import deserialize_attr, serialize_attr
 from ....runtime import parts
 from ....runtime.decisions import CatsTask
 from ....runtime.quantize import Quantized
-from .counts import Counts, count_spellings, count_words
-from .tokens import Tokens
+from .counts import Counts, count_ngrams
 
 # The rarest n-grams are left out to keep n-grams times labels within this.
 MAX_WEIGHTS = 20_000_000
@@ -71,7 +71,7 @@ class NgramModel:
 
 
 def fit_ngram_model(
-    tokens: Tokens,
+    tokens: Iterable[Sequence[str]],
     truth: np.ndarray,
     weights: np.ndarray,
     task: CatsTask,
@@ -87,13 +87,14 @@ def fit_ngram_model(
         truth = np.nan_to_num(truth)
         truth = (truth == truth.max(axis=1, keepdims=True)) * np.ceil(truth)
     limit = MAX_WEIGHTS // (2 * truth.shape[1])
-    words, (texts, spellings) = count_words(tokens), count_spellings(tokens)
+    words, texts, spellings = count_ngrams(tokens)
     if not len(words.keys):
         return NgramModel()
     chars = Counts(spellings.keys, texts @ spellings.matrix)
     word_columns, word_idf = _commonest(words, limit)
     char_columns, char_idf = _commonest(chars, limit)
-    by_word = may_count_by_word and bool(tokens.lengths.mean() <= MAX_BY_WORD_TOKENS)
+    mean_length = float(texts.sum(axis=1).mean(dtype=np.float64))
+    by_word = may_count_by_word and mean_length <= MAX_BY_WORD_TOKENS
     if by_word:
         char_rows = _rows_by_word(texts, spellings.matrix[:, char_columns], char_idf)
     else:
