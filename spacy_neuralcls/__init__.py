@@ -1,6 +1,7 @@
 """Small neural text classifiers and taggers for spaCy."""
 
 import importlib
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +59,8 @@ def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":
     """
     from .runtime.loading import load_file
 
+    if not isinstance(path, str | PathLike):
+        raise ValueError(f"load takes a file or a folder, but was given {type(path)}.")
     if (model := load_file(path, threads=threads)) is not None:
         return model
     try:

@@ -110,11 +110,7 @@ class _TextEstimator(BaseEstimator):
     def _texts(self, X: Any) -> list[str]:
         check_is_fitted(self)
         cells, titles = text_cells(X), column_titles(X)
-        expected = list(getattr(self, "feature_names_in_", ()))
-        if titles and expected and titles != expected:
-            raise ValueError(
-                f"X has the columns {listed(titles)}, but fit had {listed(expected)}."
-            )
+        _check_columns("X", titles, list(getattr(self, "feature_names_in_", ())))
         if len(cells) and cells.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {cells.shape[1]} text column(s), but fit had "
@@ -208,13 +204,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
             An array of (rows, classes), in the order of `classes_`. With one label a
             text, each row adds up to 1.
         """
-        texts = self._texts(X)
-        scores = self._scores(texts)
-        scores[find_blanks(texts)] = self._priors
-        if self._codec.form == "single":
-            # The engine's float32 would miss 1 by more than scikit-learn allows.
-            scores /= scores.sum(axis=1, keepdims=True)
-        return scores
+        return self._probabilities(self._texts(X))
 
     def predict(self, X: Any) -> Any:
         """Each text's likeliest label, or all the labels that reach their thresholds.
@@ -225,12 +215,15 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         Returns:
             Labels of the type and in the form that `y` had.
         """
-        scores = self.predict_proba(X)
+        texts = self._texts(X)
+        scores = self._probabilities(texts)
         if self._codec.form == "single":
             return self._codec.decode(scores)
         thresholds = load_trained(self.nlp_).thresholds
         needed = [thresholds.get(name, np.inf) for name in self._names]
-        return self._codec.decode(scores >= needed)
+        chosen = scores >= needed
+        chosen[find_blanks(texts)] = False
+        return self._codec.decode(chosen)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. With several labels, a row is right only if all of them are.
@@ -241,10 +234,20 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
             sample_weight: How much each row counts.
         """
         predicted = self.predict(X)
+        if self._codec.form == "indicators" and self.classes_.dtype == object:
+            _check_columns("y", column_titles(y), self.classes_.tolist())
         if not isinstance(self._codec.form, type):
             return accuracy_score(y, predicted, sample_weight=sample_weight)
         right = [set(a) == set(b) for a, b in zip(y, predicted, strict=True)]
         return float(np.average(right, weights=sample_weight))
+
+    def _probabilities(self, texts: list[str]) -> np.ndarray:
+        scores = self._scores(texts)
+        scores[find_blanks(texts)] = self._priors
+        if self._codec.form == "single":
+            # The engine's float32 would miss 1 by more than scikit-learn allows.
+            scores /= scores.sum(axis=1, keepdims=True)
+        return scores
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -342,6 +345,13 @@ def _table(
         label_columns=tuple(targets[0]),
         weight_column=None if sample_weight is None else WEIGHT_COLUMN,
     )
+
+
+def _check_columns(name: str, titles: list[str] | None, expected: list[str]) -> None:
+    if titles and expected and titles != expected:
+        raise ValueError(
+            f"{name} has the columns {listed(titles)}, but fit had {listed(expected)}."
+        )
 
 
 def _join(cells: np.ndarray) -> list[str]:

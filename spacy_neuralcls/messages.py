@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 # What a function tells of its progress and its decisions, a line at a time.
 Report = Callable[[str], None]
@@ -49,6 +50,13 @@ def silent(message: str) -> None:
 
 def to_stderr(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def check_type(name: str, value: object, kind: Any, expected: str) -> None:
+    """For an argument that is easy to get wrong from Python."""
+    if not isinstance(value, kind):
+        found = type(value).__name__
+        raise ValueError(f"{option(name)} must be {expected}, but is a {found}.")
 
 
 def option(name: str, value: object = None) -> str:

@@ -5,6 +5,7 @@ import random
 import tempfile
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,6 +143,9 @@ def test_several_labels_as_lists_or_as_a_matrix_give_one_model():
         np.testing.assert_array_equal(
             other.predict_proba(NEW), by_lists.predict_proba(NEW)
         )
+    assert by_lists.predict([""]) == [[]]
+    with pytest.raises(ValueError, match="y has the columns"):
+        by_frame.score(texts, frame[names[::-1]])
     assert by_lists.score(texts, lists) == by_frame.score(texts, frame) > 0.9
     np.testing.assert_array_equal(
         by_matrix.predict(NEW).toarray(), by_frame.predict(NEW)
@@ -163,10 +167,11 @@ def test_it_serves_in_a_pipeline_and_a_search():
     pipeline = make_pipeline(lower, TextClassifier(arch="mlp"))
     scores = cross_val_score(pipeline, TEXTS, KINDS, cv=2, scoring="roc_auc_ovr")
     assert min(scores) > 0.9
-    # Other processes do not have this test's short recipe, so the texts are few.
-    grid = {"arch": ["perceptron"]}
+    grid = {"arch": ["perceptron", "mlp"]}
     search = GridSearchCV(TextClassifier(), grid, cv=2, n_jobs=2, error_score="raise")
-    assert search.fit(TEXTS[:24], KINDS[:24]).predict(NEW).tolist() == [0, 1, 2]
+    # Where its workers are forked, they need not import torch again.
+    with joblib.parallel_config("multiprocessing"):
+        assert search.fit(TEXTS, KINDS).predict(NEW).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("estimator", [TextClassifier(), TextRegressor()], ids=repr)

@@ -64,7 +64,7 @@ def test_the_saved_embeddings_are_a_classifiers_vectors(best, tmp_path):
     overrides = {
         "paths.train": corpus,
         "paths.dev": corpus,
-        "paths.vectors": find_vectors(best, "xx", print),
+        "paths.vectors": find_vectors(best, "xx"),
         "nlp.lang": "xx",
         "training.max_steps": 1,
         "components.textcat.model.embed.rows": 100,

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from spacy.tokens import Doc
 
-from ..messages import InputError, Report, option
+from ..messages import InputError, Report
 from .dataset import Dataset
 from .options import Task
 from .places import describe_lines, file_line
@@ -58,8 +58,8 @@ def split_dataset(
         raise InputError(
             dataset.path,
             f"{size:,} row(s) with {len(groups):,} distinct text(s) are too few to "
-            "hold any out and still train on every label. Add rows, or give "
-            f"{option(name)}.",
+            f"hold any out and still train on every label. Add rows, or give a {name} "
+            "set.",
         )
     report(f"Held out {len(dev):,} of {size:,} rows as the {name} set.")
     train = [i for i in range(size) if i not in dev]

@@ -1,6 +1,7 @@
 """Scoring a model on labelled rows, and writing the scores and the report."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from ..architectures.excerpts import tree_keys
@@ -9,7 +10,7 @@ from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files
 from ..data.files.outputs import atomic_output, check_output
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..messages import InputError, Report, option
+from ..messages import InputError, Report, check_type, option
 from ..pipelines.history import describe_training
 from ..pipelines.loading import Trained
 from ..pipelines.model_files import model_inputs
@@ -38,8 +39,8 @@ def evaluate(
     """Score a model on labelled rows, beside a baseline that never reads the text.
 
     Args:
-        model: A model's file, a pipeline or its folder or package, the output of
-            `train`, or what `spacy_neuralcls.load` returns.
+        model: A model's file, a pipeline or its folder or package, the output folder
+            of `train`, or what `spacy_neuralcls.load` returns.
         source: Labelled files or folders, which are read as one, or rows in memory:
             (text, label) pairs, dicts, Docs, a dict of columns, a data frame or a
             Hugging Face dataset.
@@ -58,6 +59,8 @@ def evaluate(
     Raises:
         ValueError: The input is bad. Nothing is then written.
     """
+    check_type("options", options, ReadOptions, "a ReadOptions")
+    check_type("report", report, Callable, "a function (a page goes to report_path)")
     wanted = [(json_path, _render_json), (report_path, render_report)]
     outputs = [(Path(path), render) for path, render in wanted if path is not None]
     for path, _ in outputs:

@@ -41,5 +41,6 @@ def check_model_source(model: object) -> str | Path | Language:
         return Path(model)
     raise ValueError(
         "The model must be a path, a spaCy pipeline or what spacy_neuralcls.load "
-        f"returns, but is {type(model)}."
+        f"returns, but is {type(model)}. The result of train has the pipeline in .nlp, "
+        "and an estimator in .nlp_."
     )

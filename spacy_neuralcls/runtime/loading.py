@@ -26,7 +26,13 @@ def load_file(path: str | Path, *, threads: int = 1) -> Model | None:
     folder = path.parent if is_best else path
     if not (folder / MODEL_FILE).is_file():
         return None
-    contents = read_model(folder / MODEL_FILE)
+    try:
+        contents = read_model(folder / MODEL_FILE)
+    except ValueError as error:
+        if not is_best:
+            raise
+        warnings.warn(f"{error} The pipeline is used instead.", stacklevel=1)
+        return None
     pipeline = folder if (folder / "meta.json").is_file() else folder / BEST_FOLDER
     check_pipeline(pipeline)
     if pipeline.is_dir() and contents.source != digest(pipeline):

@@ -46,6 +46,9 @@ class Model:
             normalizes=contents.normalizes,
         )
 
+    def __repr__(self) -> str:
+        return f"<Model: {self.task}, {len(self.labels):,} label(s)>"
+
     @property
     def history(self) -> dict[str, Any]:
         return self.contents.history

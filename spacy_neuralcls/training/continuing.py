@@ -83,7 +83,7 @@ class BaseRows:
         """
         if not self.train.docs:
             risk = self.describe_forgetting(new[0])
-            report(f"Warning: The earlier model's rows are gone. {risk}")
+            report(f"Warning: The earlier model's rows are gone or changed. {risk}")
             return new
         texts = {_key(doc): doc for half in new for doc in half.docs}
         train, dev = (_without(half, texts) for half in (self.train, self.dev))

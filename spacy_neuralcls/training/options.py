@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from numbers import Integral
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ..data.files.inputs import Inputs, input_files
 from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..messages import check_type
 from ..pipelines.loading import find_pipeline
 from .archs import Arch
 
@@ -30,6 +33,13 @@ class TrainingOptions:
     lang: str | None = None
     seed: int = 0
     gpu_id: int = -1
+
+    def __post_init__(self) -> None:
+        check_type("options", self.options, ReadOptions, "a ReadOptions")
+        check_type("seed", self.seed, Integral, "a whole number")
+        for name in ("vectors", "trees", "start_from"):
+            value = getattr(self, name)
+            check_type(name, value, str | PathLike | None, "a name or a folder")
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "TrainingOptions":

@@ -146,6 +146,9 @@ def _continue(
         report(f"Warning: {rows.describe_forgetting(splits[0])}")
     else:
         splits = rows.add_to(splits, report, own_dev=asked.dev is not None)
+    if not splits[1].docs:
+        # The earlier dev rows were counted on, but are unusable or all corrected.
+        splits = split_dataset(splits[0], seed=asked.seed, report=report)
     return Plan(recipe, splits, asked.gpu_id, labels, base, rows)
 
 
@@ -183,10 +186,10 @@ def check_folder(folder: Path, force: bool, inputs: Sequence[Path | None]) -> No
     literal(folder.resolve())
     if folder.exists() and not folder.is_dir():
         raise InputError(folder, "the output must be a folder, but is a file.")
-    for output in (folder / name for name in reversed(OUTPUTS)):
-        check_apart(output, inputs)
-        check_output(output, force=force)
     corpus = folder / OUTPUTS[0]
     if corpus.exists() and not (folder / DIR_MODEL_BEST).exists():
         cause = "this is not from an earlier training run. Choose another output."
         raise InputError(corpus, cause)
+    for output in (folder / name for name in reversed(OUTPUTS)):
+        check_apart(output, inputs)
+        check_output(output, force=force)

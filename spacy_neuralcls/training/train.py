@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +11,7 @@ from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..evaluation.evaluate import assess
 from ..evaluation.metrics import Evaluation
 from ..evaluation.parser import ParserEvaluation
-from ..messages import Report
+from ..messages import Report, check_type
 from ..pipelines.loading import load_trained
 from .advice import advise
 from .archs import Arch
@@ -84,6 +86,8 @@ def train(
         ValueError: The input is bad. `output` is left as it was.
     """
     asked = TrainingOptions.among(locals())
+    check_type("output", output, str | PathLike | None, "a folder, and not the labels")
+    check_type("report", report, Callable, "a function, such as print")
     folder = None if output is None else Path(output)
     if folder is not None:
         check_folder(folder, force, asked.input_paths(source))

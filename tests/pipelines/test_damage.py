@@ -100,3 +100,12 @@ def test_a_pipeline_may_be_edited_or_saved_again_in_place():
     nlp.get_pipe("neural_textcat").add_label("other")
     nlp.to_disk(path)
     assert "other" in load_pipeline(path).get_pipe("neural_textcat").labels
+
+
+def test_a_damaged_file_does_not_block_the_pipeline_beside_it():
+    train(write_csv("a.csv"), "out")
+    zero_the_middle(Path("out/model.ncls"))
+    with pytest.raises(ValueError, match=r"model\.ncls"):
+        load("out")
+    with pytest.warns(UserWarning, match="The pipeline is used instead"):
+        assert load("out/model-best").predict(["my invoice"])[0].labels == ("billing",)

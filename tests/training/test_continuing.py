@@ -66,6 +66,14 @@ def test_rows_that_are_gone_or_left_out_are_said_to_cost():
     assert "may lose much of its accuracy" in output
 
 
+def test_a_few_rows_get_a_dev_set_where_only_the_earlier_dev_rows_remain():
+    train(write_csv("old.csv"), "old")
+    Path("old/corpus/train.spacy").write_bytes(b"damaged")
+    new = [("a zebra", "other"), ("two zebras", "other"), ("my bill", "billing")]
+    result = train(new, start_from="old")
+    assert result.nlp.meta["neuralcls"]["dev_rows"] == 1
+
+
 def test_force_keeps_the_users_files_inside_the_model():
     train(write_csv("a.csv"), "out")
     mine = [Path("out/corpus/mine.csv"), Path("out/model-best/vocab/notes.txt")]

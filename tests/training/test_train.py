@@ -182,6 +182,22 @@ def test_bad_arguments_are_named_and_nothing_is_written(args, message, tmp_path)
 
 
 @pytest.mark.parametrize(
+    "mistake",
+    [
+        {"output": ["a", "b"]},
+        {"options": {"text_columns": "text"}},
+        {"report": "report.html"},
+        {"seed": None},
+        {"start_from": spacy.blank("xx")},
+    ],
+    ids=lambda mistake: next(iter(mistake)),
+)
+def test_an_argument_of_the_wrong_type_is_named(mistake):
+    with pytest.raises(ValueError, match=f"`{next(iter(mistake))}` must be"):
+        train([("a", "x"), ("b", "y")], **mistake)
+
+
+@pytest.mark.parametrize(
     ("labels", "options", "advice"),
     [
         (["a", "b"], {}, "Warning: 6 dev text(s) are too few"),

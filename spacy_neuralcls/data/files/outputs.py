@@ -41,8 +41,8 @@ def check_apart(folder: Path, inputs: Iterable[Path | None]) -> None:
     """Refuse an output folder that holds one of the inputs."""
     for path in filter(None, inputs):
         if path.resolve().is_relative_to(folder.resolve()):
-            cause = f"it would be replaced, and {path} with it. Choose another."
-            raise InputError(folder, cause)
+            cause = "this input would be replaced by the output. Choose another output."
+            raise InputError(path, cause)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Splitting a TSV's rows, where a quote may be text or may enclose a cell.
 
 Databases and scripts write quotes as they are. Spreadsheets and pandas enclose a cell
-that holds a quote, a tab or a line break. The header's width tells the two apart.
+that holds a quote, a tab or a line break, and Excel one with a comma too. The header's
+width tells the two apart.
 """
 
 import csv
@@ -13,7 +14,7 @@ from ..limits import MAX_TEXT_CHARS
 
 # How far to look for a closing quote: the longest text, with every character doubled.
 MAX_QUOTED_CHARS = 2 * MAX_TEXT_CHARS
-_WITH_DOUBLED_QUOTES = re.compile(r'"([^"]*(?:""[^"]*)+)"')
+_ENCLOSED = re.compile(r'"([^"]*(?:""[^"]*)+|[^",]*,[^"]*)"')
 
 
 class TsvReader:
@@ -97,5 +98,5 @@ def _is_open(cell: str) -> bool:
 
 
 def _unquote(cell: str) -> str:
-    match = _WITH_DOUBLED_QUOTES.fullmatch(cell)
+    match = _ENCLOSED.fullmatch(cell)
     return match[1].replace('""', '"') if match else cell

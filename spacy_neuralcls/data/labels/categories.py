@@ -190,7 +190,7 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
             raise InputError(
                 path,
                 f"{listed([name])} is {low:g} in every row, so there is nothing to "
-                f"learn. Check {option('label_columns')}.",
+                "learn. Is it the right column?",
             )
         reading.report(f"Found numbers from {low:g} to {high:g} for {listed([name])}.")
     docs = _docs(reading, kept, cats)

@@ -85,6 +85,12 @@ def test_a_spreadsheets_tsv_loses_the_quotes_that_it_added(read):
     assert read("a.tsv", table(rows, delimiter="\t")).rows == rows
 
 
+def test_excels_tsv_loses_the_quotes_around_a_comma(read):
+    content = 'text\tlabel\n"Late, again"\t"a, b"\n"Yes", "no"\tc\n'
+    found = read("a.txt", content, task="textcat")
+    assert found.rows == [("Late, again", "a, b"), ('"Yes", "no"', "c")]
+
+
 def test_a_spreadsheets_tsv_may_have_tabs_and_line_breaks_in_cells(load):
     rows = [("two\n\nlines", "a"), ("a\ttab", "b"), ('"x"\ny', "a"), ("z", "b\nc")]
     dataset = load("a.tsv", table(rows, delimiter="\t"), task="textcat")
