@@ -86,7 +86,7 @@ def test_any_split_keeps_every_label_in_training_and_every_text_on_one_side(task
 
 @pytest.mark.parametrize(("labels", "texts"), [("abc", "pqr"), ("aabb", "ppqq")])
 def test_too_few_rows(labels, texts):
-    with pytest.raises(InputError, match=r"too few.*`dev`"):
+    with pytest.raises(InputError, match=r"too few.*a dev set"):
         split(dataset(labels, texts=texts))
 
 

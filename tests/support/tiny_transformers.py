@@ -33,7 +33,7 @@ def save_encoder(folder, *, labels=None, **settings):
     torch.nn.init.normal_(model.get_input_embeddings().weight, std=1.0)
     model.save_pretrained(folder)
     vocab = {piece: i for i, piece in enumerate(pieces)}
-    hf.BertTokenizer(vocab=vocab).save_pretrained(folder)
+    hf.BertTokenizer(vocab=vocab, do_lower_case=True).save_pretrained(folder)
     return folder
 
 

@@ -163,7 +163,7 @@ def test_an_interrupted_run_leaves_the_earlier_model(tmp_path, monkeypatch):
         (["--precision", "95"], "such as 0.95"),
         (["--vectors", "en_missing_lg"], "spacy download en_missing_lg"),
         (["--vectors", "a.csv"], "spacy init vectors"),
-        (["--lang", "nolang"], "language 'nolang'"),
+        (["--lang", "nolang"], "--lang nolang"),
         (["--from", "nowhere"], "neither a trained pipeline"),
         (["--label-column", "lable"], "no column 'lable'"),
         (["--output", "a.csv"], "must be a folder"),

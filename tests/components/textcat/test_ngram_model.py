@@ -120,7 +120,7 @@ def test_texts_without_words_fit_nothing():
 def test_noisy_labels_get_a_lower_cost():
     rng = np.random.default_rng(0)
     # A few common features matter, and many rare ones can only memorise.
-    rare = sparse.random_array((2000, 4000), density=0.003, rng=rng) * 3
+    rare = sparse.random_array((2000, 4000), density=0.003, random_state=rng) * 3
     common = rng.normal(size=(2000, 5))
     features = sparse.hstack([common, rare], format="csr")
     clean = features @ rng.normal(size=4005)
