@@ -129,10 +129,12 @@ def _turns(lengths: Indices, head_width: int, *, like: Tensor) -> Tensor:
     speeds = ROTARY_BASE ** -(np.arange(0, head_width, 2) / head_width)
     # Single precision cannot hold the angles far into a long text.
     table = np.exp(1j * np.arange(lengths.max())[:, None, None] * speeds)
-    turns = torch.as_tensor(table, dtype=like.dtype.to_complex(), device=like.device)
+    dtype = torch.promote_types(like.dtype, torch.float32).to_complex()
+    turns = torch.as_tensor(table, dtype=dtype, device=like.device)
     return take(turns, np.arange(lengths.sum()) - np.repeat(starts(lengths), lengths))
 
 
 def _rotate(x: Tensor, turns: Tensor) -> Tensor:
-    pairs = torch.view_as_complex(x.unflatten(2, (-1, 2)))
+    # Complex numbers of half precision have no gradient.
+    pairs = torch.view_as_complex(x.to(turns.dtype.to_real()).unflatten(2, (-1, 2)))
     return torch.view_as_real(pairs * turns).flatten(2)

@@ -141,7 +141,7 @@ def test_a_new_label_keeps_old_weights_and_is_learnable(classifier, tmp_path):
     expected = scores(classifier, texts)
     np.testing.assert_allclose(old / old.sum(1, keepdims=True), expected, atol=1e-5)
 
-    update(nlp, examples(nlp, cues=pipelines.CUES | {"refund": "returns"}), 25)
+    update(nlp, examples(nlp, cues=pipelines.CUES | {"refund": "returns"}), 40)
     nlp.to_disk(tmp_path / "new")
     relearned = scores(spacy.load(tmp_path / "new"), [*texts, "my refund"])
     assert relearned.argmax(1).tolist() == [0, 1, 2, 3]

@@ -79,9 +79,9 @@ def test_workers_agree_with_a_parent_that_used_two_threads(tmp_path):
         together.add_pipe("textcat", encoder, source=nlp)
         expected.append(scores(nlp, TEXTS))
     together.to_disk(tmp_path)
-    methods = [m for m in multiprocessing.get_all_start_methods() if m != "forkserver"]
+    methods = {"fork", "spawn"} & {*multiprocessing.get_all_start_methods()}
     serial, *by_method = python(
-        PREDICT, json.dumps(TEXTS), tmp_path, *methods, OMP_NUM_THREADS="2"
+        PREDICT, json.dumps(TEXTS), tmp_path, *sorted(methods), OMP_NUM_THREADS="2"
     )
     np.testing.assert_allclose(serial, np.hstack(expected), atol=1e-5)
     np.testing.assert_allclose(by_method, [serial] * len(methods), atol=1e-5)

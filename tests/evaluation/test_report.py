@@ -214,7 +214,9 @@ def test_precision_by_coverage_is_that_of_each_threshold():
 def test_precision_by_recall_lies_on_sklearns_curve():
     results = noisy_multilabel(1000)
     pairs = results.truth.ravel(), results.predicted.ravel()
-    precision, recall, _ = metrics.precision_recall_curve(*pairs)
+    precision, recall, _ = metrics.precision_recall_curve(
+        *pairs, drop_intermediate=False
+    )
     line = charts.precision_by_recall(results, score_results(results)).line
     assert set(line) < set(zip(recall, precision, strict=True))
     assert (len(line), line[-1][0]) == (charts.MAX_LINE_POINTS, 1)

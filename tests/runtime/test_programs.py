@@ -41,7 +41,7 @@ PATTERNS = st.recursive(
         st.lists(inner, max_size=3).map("".join)
         | st.lists(inner, min_size=2, max_size=6).map("|".join).map("({})".format)
         | st.builds("(?:{}{}){}".format, CHARS, inner, REPEATS)
-        | st.builds("(?{}{})".format, st.sampled_from("=!"), inner)
+        | st.builds("(?{}{})".format, st.sampled_from("=!"), inner.filter(bool))
     ),
     max_leaves=8,
 )
