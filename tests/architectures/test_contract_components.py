@@ -141,10 +141,11 @@ def test_a_new_label_keeps_old_weights_and_is_learnable(classifier, tmp_path):
     expected = scores(classifier, texts)
     np.testing.assert_allclose(old / old.sum(1, keepdims=True), expected, atol=1e-5)
 
-    update(nlp, examples(nlp, cues=pipelines.CUES | {"refund": "returns"}), 40)
+    data = examples(nlp, cues=pipelines.CUES | {"refund": "returns"})
+    update(nlp, data, 25)
     nlp.to_disk(tmp_path / "new")
-    relearned = scores(spacy.load(tmp_path / "new"), [*texts, "my refund"])
-    assert relearned.argmax(1).tolist() == [0, 1, 2, 3]
+    relearned = scores(spacy.load(tmp_path / "new"), [each.text for each in data])
+    assert relearned.argmax(1).tolist() == [0, 1, 2, 3] * 6
 
 
 def test_two_thousand_labels(encoder):

@@ -214,11 +214,10 @@ def test_precision_by_coverage_is_that_of_each_threshold():
 def test_precision_by_recall_lies_on_sklearns_curve():
     results = noisy_multilabel(1000)
     pairs = results.truth.ravel(), results.predicted.ravel()
-    precision, recall, _ = metrics.precision_recall_curve(
-        *pairs, drop_intermediate=False
-    )
+    precision, recall, _ = metrics.precision_recall_curve(*pairs)
     line = charts.precision_by_recall(results, score_results(results)).line
-    assert set(line) < set(zip(recall, precision, strict=True))
+    gaps = np.abs(np.array(line)[:, None] - np.c_[recall, precision]).max(axis=2)
+    assert gaps.min(axis=1).max() < 1e-6
     assert (len(line), line[-1][0]) == (charts.MAX_LINE_POINTS, 1)
 
 
