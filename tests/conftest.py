@@ -1,13 +1,27 @@
 import functools
 import gc
+from unittest import mock
 
 import catalogue
 import pytest
 import torch
+from spacy.lang.en import English
+
+from spacy_neuralcls.architectures.engine.token_rules import default_rules
 
 # The recipe binds `archs.layer` on import, which must come before any test patches it.
 from spacy_neuralcls.training import archs, recipe, schedule  # noqa: F401
 from tests.support import pipelines
+
+# These keep all of English's special cases.
+TOKENIZING_TESTS = (
+    "test_answers_agree.py",
+    "test_default_recipe.py",
+    "test_export.py",
+    "test_predictor.py",
+    "test_text_forms.py",
+    "test_tokenizer.py",
+)
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
 torch.set_num_threads(1)
@@ -20,6 +34,20 @@ def pytest_collection_finish():
     # Otherwise each full collection walks the million objects of the libraries.
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _few_special_cases(request):
+    """Loading all of English's for each new tokenizer is slower than most tests."""
+    if request.path.name in TOKENIZING_TESTS or request.path.parent.name == "runtime":
+        yield
+        return
+    cases = English.Defaults.tokenizer_exceptions
+    few = {text: cases[text] for text in (" ", "\n", "\t", "'s", "don't", "e.g.", ":)")}
+    with mock.patch.object(English.Defaults, "tokenizer_exceptions", few):
+        default_rules.cache_clear()
+        yield
+    default_rules.cache_clear()
 
 
 @pytest.fixture(params=pipelines.ENCODERS)
