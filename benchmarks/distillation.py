@@ -13,7 +13,6 @@ from typing import Any
 import srsly
 
 from spacy_neuralcls.distillation.stages import FOLDER
-from spacy_neuralcls.distillation.transfer import Transfer
 from spacy_neuralcls.training.archs import DEFAULT_ARCH
 from spacy_neuralcls.workflows.distill import distill
 
@@ -44,8 +43,7 @@ def measure(name: str, arch: str) -> Scores:
         start = time.perf_counter()
         *_, standings = distill(output=output, arch=arch, force=True, **inputs(name))
         seconds = time.perf_counter() - start
-        texts = Transfer.from_disk(output / FOLDER / "transfer").texts
-        return {"seconds": seconds, "texts": len(texts)} | {
+        return {"seconds": seconds} | {
             name: {
                 "dev": dev.value,
                 "test": test and test.value,
