@@ -25,7 +25,6 @@ from .data.labels.spellings import fold
 from .data.options import ReadOptions, Task
 from .data.places import IN_MEMORY
 from .messages import listed, silent
-from .pipelines.loading import load_trained
 from .prediction.predictor import Predictor
 from .runtime.forms import find_blanks
 from .training.archs import DEFAULT_ARCH, Arch
@@ -219,7 +218,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         scores = self._probabilities(texts)
         if self._codec.form == "single":
             return self._codec.decode(scores)
-        thresholds = load_trained(self.nlp_).thresholds
+        thresholds = self._predictor.trained.thresholds
         needed = [thresholds.get(name, np.inf) for name in self._names]
         chosen = scores >= needed
         chosen[find_blanks(texts)] = False
