@@ -21,7 +21,7 @@ from .runs import RESULTS, VECTORS, model_path, run
 from .svm import svm_accuracy
 
 WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
-SMALL = tuple(name + sets.SAMPLED for name in WHOLE[1:])
+SMALL = tuple(f"{name}-few" for name in sets.FEW_ROWS)
 MODELS = {
     "vectors": "`neuralcls train`, with vectors",
     "minilm": "`neuralcls train`, with MiniLM's vectors",
@@ -41,16 +41,7 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
         scores = {"cats_accuracy": svm_accuracy(name)}
     else:
         log, folder = result.with_suffix(".log"), model_path(name, model)
-        train = ["train", sets.file(name, "train"), "-o", folder, "--force", *flags]
-        if model == "minilm":
-            train += ["--vectors", _make_vectors(name, log)]
-        elif model not in ("plain", "perceptron"):
-            train += ["--vectors", VECTORS]
-        if name not in SMALL:
-            train += ["--dev", sets.file(name, "dev")]
-        if name in WHOLE and not flags:
-            train += ["--precision", PRECISION]
-        cost = run("spacy_neuralcls", [*map(str, train)], log)
+        cost = run("spacy_neuralcls", train_arguments(name, model, folder, flags), log)
         json = folder / "test.json"
         evaluate = [
             "evaluate",
@@ -66,11 +57,17 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
     return scores
 
 
-def _make_vectors(name: str, log: Path) -> Path:
-    folder, texts = model_path(name, "minilm_vectors"), sets.file(name, "train")
-    command = ["vectors", DEFAULT_TEACHER, "--texts", texts, "-o", folder, "--force"]
-    run("spacy_neuralcls", [*map(str, command)], log)
-    return folder
+def train_arguments(
+    name: str, model: str, folder: Path, flags: Sequence[str] = ()
+) -> list[str]:
+    train = ["train", sets.file(name, "train"), "-o", folder, "--force", *flags]
+    if model not in ("plain", "perceptron"):
+        train += ["--vectors", VECTORS]
+    if name in (*WHOLE, *sets.LONG):
+        train += ["--dev", sets.file(name, "dev")]
+    if name in WHOLE and not flags:
+        train += ["--precision", PRECISION]
+    return [*map(str, train)]
 
 
 def _models(name: str) -> list[str]:

@@ -19,17 +19,21 @@ Scores = dict[str, Any]
 
 def run(module: str, arguments: list[str], log: Path) -> dict[str, float]:
     """Returns the CPU time and the peak memory of `python -m module`."""
+    return run_command([sys.executable, "-m", module, *arguments], log)
+
+
+def run_command(command: list[str], log: Path) -> dict[str, float]:
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab") as output:
         # A child's peak starts at its parent's size, so a small process goes between.
         result = subprocess.run(
-            [sys.executable, "-m", __name__, module, *arguments],
+            [sys.executable, "-m", __name__, *command],
             env=os.environ | {"OMP_NUM_THREADS": "1"},
             stdout=subprocess.PIPE,
             stderr=output,
         )
     if result.returncode:
-        raise SystemExit(f"{module} {' '.join(arguments)} failed. See {log}.")
+        raise SystemExit(f"{' '.join(command)} failed. See {log}.")
     return json.loads(result.stdout)
 
 
@@ -78,7 +82,7 @@ def train_config(
 
 
 def _measure(command: list[str]) -> dict[str, float]:
-    subprocess.run([sys.executable, "-m", *command], stdout=sys.stderr, check=True)
+    subprocess.run(command, stdout=sys.stderr, check=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     unit = 1 if sys.platform == "darwin" else 1024
     return {"seconds": usage.ru_utime + usage.ru_stime, "bytes": usage.ru_maxrss * unit}

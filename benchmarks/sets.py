@@ -10,8 +10,13 @@ from spacy.vocab import Vocab
 
 from .runs import corpus
 
-SAMPLE_ROWS = 600
-SAMPLED = f"-{SAMPLE_ROWS}"
+# The training rows of each label in a small set. "trec-few" has the first ones, and
+# "trec-few1" a random sample with the seed 1.
+FEW_ROWS = {"banking77": 10, "trec": 40, "sst2": 100, "emotion7": 50}
+# Reviews that are cut to lengths spread evenly on a logarithmic scale.
+UNEVEN, UNEVEN_ROWS, UNEVEN_WORDS = "uneven", 600, (20, 2000)
+# "labels-2000" has so many made-up labels, with this many rows each.
+LABEL_ROWS = 5
 # The dev and test rows that are held out of each set from NLTK's data.
 LONG = {"movies": (300, 400), "reuters": (400, 500)}
 
@@ -34,11 +39,16 @@ def prepare(name: str, nltk_data: Path | None) -> None:
     """Write the set's splits as JSONL, which is how a user would bring them."""
     if file(name, "test").exists():
         return
-    if name.endswith(SAMPLED):
-        whole = name.removesuffix(SAMPLED)
+    whole, is_few, sample = name.partition("-few")
+    if is_few:
         prepare(whole, nltk_data)
-        splits = {split: read(whole, split) for split in ("train", "dev", "test")}
-        splits["train"] = random.Random(0).sample(splits["train"], SAMPLE_ROWS)
+        splits = _few(whole, sample)
+    elif name == UNEVEN:
+        prepare("movies", nltk_data)
+        splits = _uneven()
+    elif name.startswith("labels-"):
+        prepare("sst5", nltk_data)
+        splits = _many_labels(int(name.removeprefix("labels-")))
     elif name in LONG:
         if nltk_data is None:
             raise SystemExit(f"{name} needs --nltk-data.")
@@ -49,6 +59,50 @@ def prepare(name: str, nltk_data: Path | None) -> None:
     for split, rows in splits.items():
         records = ({"text": text, "label": label} for text, label in rows)
         srsly.write_jsonl(file(name, split), records)
+
+
+def _few(whole: str, sample: str) -> dict[str, Rows]:
+    """The other training rows are "unlabelled". Only their texts may be used."""
+    rows, kept, others = read(whole, "train"), [], []
+    if sample:
+        random.Random(int(sample)).shuffle(rows)
+    counts: Counter = Counter()
+    for text, label in rows:
+        counts[label] += 1
+        (kept if counts[label] <= FEW_ROWS[whole] else others).append((text, label))
+    # In their first order, the texts could be grouped by label.
+    random.Random(0).shuffle(others)
+    held_out = {split: read(whole, split) for split in ("dev", "test")}
+    return {"train": kept, "unlabelled": [(text, "") for text, _ in others]} | held_out
+
+
+def _uneven() -> dict[str, Rows]:
+    rng, (low, high) = random.Random(0), UNEVEN_WORDS
+
+    def cut(text: str) -> str:
+        return " ".join(text.split()[-round(low * (high / low) ** rng.random()) :])
+
+    return {
+        split: [(cut(text), label) for text, label in read("movies", split)[:UNEVEN_ROWS]]
+        for split in ("train", "dev", "test")
+    }
+
+
+def _many_labels(count: int) -> dict[str, Rows]:
+    """Each label has four words. A row has two of them among eight common ones."""
+    rng = random.Random(0)
+    tokens = " ".join(text for text, _ in read("sst5", "train")).lower().split()
+    words = sorted(set(filter(str.isalpha, tokens)))
+    topics = [rng.sample(words, 4) for _ in range(count)]
+
+    def row(label: int) -> tuple[str, str]:
+        text = rng.sample(topics[label], 2) + rng.choices(tokens, k=8)
+        return " ".join(rng.sample(text, len(text))), f"label {label}"
+
+    return {
+        "train": [row(label) for label in range(count) for _ in range(LABEL_ROWS)],
+        "test": [row(rng.randrange(count)) for _ in range(1000)],
+    }
 
 
 def _converted(name: str, split: str) -> Rows:

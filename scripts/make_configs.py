@@ -14,7 +14,7 @@ from typing import Any
 from spacy.util import set_dot_to_object
 
 from spacy_neuralcls.data.options import Task
-from spacy_neuralcls.training.archs import TUNING, Arch
+from spacy_neuralcls.training.archs import TUNING, Arch, find_tuning
 from spacy_neuralcls.training.recipe import Recipe, make_config
 from spacy_neuralcls.training.schedule import Size
 
@@ -78,8 +78,11 @@ def from_recipe(arch: Arch, task: Task, *, phrases: bool = False) -> Block:
     """The recipe with `.v1` layers, spaCy's tokenizer and logger, and every vector."""
     config = make_config(Recipe(arch=arch, phrases=phrases), task, Size()).copy()
     config["components"] = with_v1_layers(config["components"])
-    del config["nlp"]["tokenizer"], config["initialize"]["after_init"]
+    del config["nlp"]["tokenizer"]
     del config["training"]["logger"]
+    config["initialize"] = {"vectors": "${paths.vectors}"}
+    config["training"]["patience"] = 0
+    config["training"]["optimizer"]["learn_rate"] = find_tuning(arch, task).learn_rate
     config["corpora"]["train"].pop("augmenter", None)
     for corpus in config["corpora"].values():
         corpus.pop("gold_preproc", None)

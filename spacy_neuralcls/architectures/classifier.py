@@ -16,6 +16,7 @@ from .caller import is_multi_label
 from .checks import check_flags, check_fractions
 from .embed.char_cnn import word_embed
 from .embed.layer import build_embed, build_embed_v2
+from .embed.own_vectors import OwnVectors
 from .encoders.attention import attention_writers
 from .encoders.bilstm import build_bilstm, build_bilstm_v2
 from .encoders.layer import encode_subtrees, needs_docs
@@ -132,8 +133,8 @@ class Classifier(Network):
         return any("own_vectors" in node.attrs for node in self.embed.walk())
 
     @property
-    def has_own_vectors(self) -> bool:
-        return any(node.attrs.get("own_vectors") for node in self.embed.walk())
+    def own_vectors(self) -> OwnVectors | None:
+        return word_embed(self.embed).attrs.get("own_vectors")
 
     def use_tokenizer(self, tokenizer: object) -> None:
         """Split texts by its rules, not the language's. Call before initialising."""
@@ -168,7 +169,7 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
     if X:
         if classifier.reader and not classifier.reader.is_set:
             model.attrs["reader"] = TextReader(default_rules(X[0].vocab.lang))
-        X = classifier.read(X)
+        X = classifier.read(X, is_train=True)
     initialize_output(
         classifier.output,
         input_width=classifier.initialize_encoding(X, per_token=False),
@@ -191,7 +192,8 @@ def _forward(
         return _forward_subtrees(classifier, docs, is_train)
     output = classifier.output
     if is_train:
-        vectors, backprop_vectors = classifier.begin_encoding(classifier.read(docs))
+        docs = classifier.read(docs, is_train=True)
+        vectors, backprop_vectors = classifier.begin_encoding(docs)
         scores, backprop_scores = output(vectors, is_train)
         return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
     logits, _ = classifier.predict_logits(docs)

@@ -63,8 +63,10 @@ class Network:
             return [normalize(token.text) or token.text for token in doc]
         return [token.text for token in doc]
 
-    def read(self, docs: list[Doc]) -> list[Doc]:
+    def read(self, docs: list[Doc], *, is_train: bool = False) -> list[Doc]:
         """The Docs that the layers are given."""
+        if self.reader and is_train:
+            return [self.reader.read(doc) for doc in docs]
         if self.reader:
             return [Doc(doc.vocab, self.reader.words(doc)) for doc in docs]
         return normal_docs(self.model, docs)

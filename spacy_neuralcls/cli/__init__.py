@@ -3,6 +3,7 @@
 spaCy and torch take seconds to import, so a command imports its workflow when it runs.
 """
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -90,6 +91,8 @@ def main(
 ) -> None:
     """Neural text classifiers, taggers and a constituency parser for spaCy."""
     _make_output_safe()
+    # Imports and Docs make millions of objects, which the default would walk often.
+    gc.set_threshold(50_000)
     context.with_resource(spelling_flags())
     context.obj = code.resolve() if code else None
     if code is not None:

@@ -7,7 +7,7 @@ from spacy.tokens import DocBin
 
 from ..components.tokenizer import blank_pipeline
 from ..messages import InputError, Report, printable
-from .dataset import read_dataset
+from .dataset import list_every_label, read_dataset
 from .files.inputs import Inputs, input_files, input_paths
 from .files.outputs import atomic_output, check_output
 from .formats.detection import Format
@@ -68,9 +68,11 @@ def convert(
     check_output(output, force=force, inputs=input_files(source))
     options = ReadOptions.from_dict(locals())
     # The file may be a small dev or test set, so it need not be fit for training.
-    docs = read_dataset(
+    data = read_dataset(
         source, blank_pipeline(lang), options, task=task, known_labels=(), report=report
-    ).docs
+    )
+    list_every_label(data)
+    docs = data.docs
     doc_bin = DocBin(docs=docs, store_user_data=any(doc.user_data for doc in docs))
     with atomic_output(output) as draft:
         draft.write_bytes(doc_bin.to_bytes())

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..architectures.engine.text_reader import text_of
 from ..messages import InputError, Report, option
 from ..trees.spans import DEFAULT_KEY
 from .columns import Columns
@@ -15,6 +17,7 @@ from .files.inputs import Inputs, input_files, whole_name
 from .labels.annotations import gold_tags, gold_trees
 from .labels.categories import Gold, Reading, classes, numbers
 from .labels.spellings import LabelEdits
+from .limits import MAX_ROWS_TIMES_LABELS
 from .options import NO_OPTIONS, ReadOptions, Task, not_among
 from .parts import Part, read_memory_part, read_parts
 from .rows import Row
@@ -42,6 +45,10 @@ class Dataset:
     lines: list[int]
     options: ReadOptions
 
+    @cached_property
+    def texts(self) -> list[str]:
+        return [*map(text_of, self.docs)]
+
 
 def require_trees(data: Dataset, needed_by: str) -> None:
     """Refuse a Doc without a tree. `needed_by` is the option, for the message."""
@@ -51,6 +58,20 @@ def require_trees(data: Dataset, needed_by: str) -> None:
                 f"{needed_by} needs a tree for each text, as a file of brackets has."
             )
             raise InputError(data.path, cause, line)
+
+
+def list_every_label(data: Dataset) -> None:
+    """For `textcat_multilabel`, which reads a label that is left out as unknown."""
+    if data.task != "multilabel":
+        return
+    if len(data.docs) * len(data.labels) > MAX_ROWS_TIMES_LABELS:
+        raise InputError(
+            data.path,
+            f"{len(data.docs):,} rows times {len(data.labels):,} labels is over the "
+            f"limit of {MAX_ROWS_TIMES_LABELS:,}.",
+        )
+    for doc in data.docs:
+        doc.cats = dict.fromkeys(data.labels, 0.0) | doc.cats
 
 
 def read_dataset(

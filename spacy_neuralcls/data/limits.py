@@ -12,7 +12,7 @@ MAX_ROWS = 10_000_000
 MAX_TOTAL_CHARS = 1_000_000_000
 # A teacher labels each of these, and its student trains on all in memory.
 MAX_TRANSFER_TEXTS = 1_000_000
-# Every multi-label Doc lists every label.
+# For `textcat_multilabel`, every Doc lists every label.
 MAX_ROWS_TIMES_LABELS = 100_000_000
 # For what must be unpacked at once: a part of a workbook, a Parquet column chunk.
 MAX_UNPACKED_BYTES = 1_000_000_000

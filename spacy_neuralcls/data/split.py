@@ -17,9 +17,14 @@ DEV_SHARE = 0.1
 MIN_DEV_ROWS = 40
 MAX_DEV_SHARE = 0.15
 MAX_DEV_ROWS = 5_000
+# An evaluation holds every label's score for each row. So with many labels, dev has no
+# more rows than give this many scores, or than this.
+MAX_DEV_SCORES, MANY_LABELS_DEV_ROWS = 1_000_000, 500
 
 # The positions of the Docs that share one text.
 Group = list[int]
+# The positions of the Docs that each fold holds out.
+Folds = Sequence[list[int]]
 
 
 def split_dataset(
@@ -27,19 +32,17 @@ def split_dataset(
 ) -> tuple[Dataset, Dataset]:
     """Train and dev, stratified. Every label keeps a row in training."""
     size = len(dataset.docs)
-    share = min(max(DEV_SHARE, MIN_DEV_ROWS / size), MAX_DEV_SHARE, MAX_DEV_ROWS / size)
-    by_text: dict[str, Group] = defaultdict(list)
-    for i, doc in enumerate(dataset.docs):
-        by_text[doc.text].append(i)
-    groups = list(by_text.values())
-    random.Random(seed).shuffle(groups)
+    limit = MAX_DEV_SCORES // max(len(dataset.labels), 1)
+    limit = min(max(limit, MANY_LABELS_DEV_ROWS), MAX_DEV_ROWS)
+    share = min(max(DEV_SHARE, MIN_DEV_ROWS / size), MAX_DEV_SHARE, limit / size)
+    groups = _shuffled_groups(dataset, seed)
     labels = [doc_labels(doc, dataset.task) for doc in dataset.docs]
     in_training = Counter(label for row in labels for label in row)
     dev: set[int] = set()
 
     def hold_out(group: Group) -> bool:
         needed = Counter(label for i in group for label in labels[i])
-        if len(dev) + len(group) > min(MAX_DEV_ROWS, size - 1):
+        if len(dev) + len(group) > min(limit, size - 1):
             return False
         if any(in_training[label] <= count for label, count in needed.items()):
             return False
@@ -66,11 +69,29 @@ def split_dataset(
     return subset(dataset, train), subset(dataset, sorted(dev))
 
 
+def make_folds(dataset: Dataset, count: int, *, seed: int) -> Folds:
+    """At most `count` folds, stratified. Rows with one text share a fold."""
+    labels = [doc_labels(doc, dataset.task) for doc in dataset.docs]
+    strata = _strata(dataset, _shuffled_groups(dataset, seed), labels, count)
+    groups = [group for stratum in strata for group in stratum]
+    folds = ([i for x in groups[first::count] for i in x] for first in range(count))
+    return [sorted(fold) for fold in folds if fold]
+
+
+def _shuffled_groups(dataset: Dataset, seed: int) -> list[Group]:
+    by_text: dict[str, Group] = defaultdict(list)
+    for i, text in enumerate(dataset.texts):
+        by_text[text].append(i)
+    groups = list(by_text.values())
+    random.Random(seed).shuffle(groups)
+    return groups
+
+
 def review_overlap(
     train: Dataset, dev: Dataset, report: Report, name: str = "dev"
 ) -> None:
-    seen = {doc.text for doc in train.docs}
-    lines = [n for n, doc in zip(dev.lines, dev.docs, strict=True) if doc.text in seen]
+    seen = set(train.texts)
+    lines = [n for n, text in zip(dev.lines, dev.texts, strict=True) if text in seen]
     if lines:
         report(
             f"Warning: {len(lines):,} of the {len(dev.docs):,} {name} texts are also "

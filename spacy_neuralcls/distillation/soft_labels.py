@@ -42,10 +42,9 @@ class SoftLabels(NamedTuple):
             if self.task == "regression":
                 doc.cats = dict(zip(self.labels, row.tolist(), strict=True))
                 continue
-            exclusive = self.task == "textcat"
-            chosen = [row.argmax()] if exclusive else np.flatnonzero(row >= 0.5)
+            chosen = [row.argmax()] if self.task == "textcat" else np.flatnonzero(row >= 0.5)
             names = [self.labels[i] for i in chosen]
-            doc.cats = make_cats(self.labels, names, exclusive=exclusive)
+            doc.cats = make_cats(self.labels, names)
         return Dataset(
             self.path, self.task, docs, self.labels, self.lines, self.options
         )

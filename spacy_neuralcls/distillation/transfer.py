@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import srsly
+from scipy.sparse import csr_array
 from spacy.language import Language
 
 from ..components.losses import deactivate
@@ -97,7 +98,7 @@ def soft_dataset(
     task, logits, rows = labelled.task, transfer.logits, len(labelled.texts)
     if balance:
         # A weight on a text moves no soft label, so the odds themselves must move.
-        by_label = class_weights("balanced", labelled.truth, labels, task)
+        by_label = class_weights("balanced", csr_array(labelled.truth), labels, task)
         logits = logits + np.log([*by_label.values()])
     temperature = TEMPERATURE if soften and task != "regression" else 1
     scores = activate(task, logits / temperature)

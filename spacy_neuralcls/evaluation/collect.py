@@ -13,6 +13,7 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
+from ..data.labels.categories import MAX_LISTED_LABELS
 from ..messages import InputError
 from ..pipelines.loading import Trained
 from ..runtime.model import Model, decide
@@ -21,12 +22,17 @@ from .results import LabelResults, Results, TagResults
 
 
 def collect_results(
-    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool = False
+    trained: Trained | Model,
+    dataset: Dataset,
+    *,
+    gold_trees: bool = False,
+    held_out_scores: np.ndarray | None = None,
 ) -> Results:
+    """`held_out_scores` are from cross-validation, and replace the model's own."""
     if dataset.task != trained.task:
         cause = f"it was read for {dataset.task}, but the model does {trained.task}."
         raise InputError(dataset.path, cause)
-    run = _Run(trained, dataset, gold_trees)
+    run = _Run(trained, dataset, gold_trees, held_out_scores)
     if trained.task == "tagger":
         return _collect_tags(run)
     if trained.task == "regression":
@@ -38,10 +44,15 @@ class _Run:
     """One pass over the dataset, which times the pipeline and nothing else."""
 
     def __init__(
-        self, trained: Trained | Model, dataset: Dataset, gold_trees: bool
+        self,
+        trained: Trained | Model,
+        dataset: Dataset,
+        gold_trees: bool,
+        held_out_scores: np.ndarray | None,
     ) -> None:
+        self.held_out_scores = held_out_scores
         self.trained, self.dataset, self.gold_trees = trained, dataset, gold_trees
-        self.texts = [doc.text for doc in dataset.docs]
+        self.texts = dataset.texts
         known = set(trained.labels)
         self.unseen = tuple(name for name in dataset.labels if name not in known)
         self.labels = trained.labels + self.unseen
@@ -91,10 +102,14 @@ class _Run:
         if len(rows := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
             cause = "the model's scores are not finite. Its training may have diverged."
             raise InputError(self.dataset.path, cause, self.dataset.lines[rows[0]])
-        return scores
+        return scores if self.held_out_scores is None else self.held_out_scores
 
     def fields(self) -> dict[str, Any]:
         """What all results hold, once the pass is over."""
+        history = dict(self.trained.history)
+        if self.held_out_scores is not None:
+            # No score comes from a model that had seen its text.
+            del history["text_hashes"]
         return {
             "task": self.trained.task,
             "source": self.dataset.path,
@@ -102,7 +117,7 @@ class _Run:
             "lines": self.dataset.lines,
             "labels": self.labels,
             "unseen": self.unseen,
-            "history": self.trained.history,
+            "history": history,
             "words": self.words,
             "seconds": self.seconds,
         }
@@ -110,7 +125,9 @@ class _Run:
 
 def _collect_labels(run: _Run) -> LabelResults:
     trained = run.trained
-    truth = run.gold_cats(0 if trained.task == "textcat" else np.nan, "float32")
+    # With few labels, a multi-label row lists all but those that were dropped.
+    is_listed = trained.task != "textcat" and len(run.labels) <= MAX_LISTED_LABELS
+    truth = run.gold_cats(np.nan if is_listed else 0, "float32")
     predicted, chosen = np.zeros_like(truth), np.zeros(truth.shape, dtype=bool)
     scores = run.scores()
     predicted[:, : len(trained.labels)] = scores

@@ -14,9 +14,11 @@ class Dropout(nn.Module):
         self.rate = 0.0
 
     def forward(self, x: Tensor) -> Tensor:
-        if not self.training or self.rate == 0:
-            return x
-        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64, device=x.device)
-        noise = draws.random_(-(2**63), None).view(torch.int16)[: x.numel()]
-        keep = noise.view(x.shape) >= int(self.rate * 2**16) - 2**15
-        return x * keep.to(x.dtype).div_(1 - self.rate)
+        return drop(x, self.rate) if self.training and self.rate else x
+
+
+def drop(x: Tensor, rate: float) -> Tensor:
+    draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64, device=x.device)
+    noise = draws.random_(-(2**63), None).view(torch.int16)[: x.numel()]
+    keep = noise.view(x.shape) >= int(rate * 2**16) - 2**15
+    return x * keep.to(x.dtype).div_(1 - rate)

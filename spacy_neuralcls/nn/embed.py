@@ -3,6 +3,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .dropout import drop
 from .ragged import Indices, pool, take
 
 # Saved weights depend on these scales: a change needs a new version.
@@ -14,6 +15,7 @@ FORM_WEIGHT = 1.0
 PAIR_WEIGHT = 0.5
 
 INITIAL_STD = 0.02
+PROJECTED_STD = 0.7
 
 
 class Embed(nn.Module):
@@ -33,8 +35,10 @@ class Embed(nn.Module):
         rows: int,
         word_dropout: float,
         learn_rate_scale: float,
+        vector_dropout: float = 0.0,
     ) -> None:
         super().__init__()
+        self.vector_dropout = vector_dropout
         self.vector_width, self.word_dropout = vector_width, word_dropout
         self.learn_rate_scales = {"table": learn_rate_scale}
         table = torch.empty(rows, learned_width).normal_(std=INITIAL_STD)
@@ -42,6 +46,25 @@ class Embed(nn.Module):
         joined = vector_width + learned_width
         self.output_width = width or joined
         self.projection = nn.Linear(joined, width) if width else nn.Identity()
+
+    @torch.no_grad()
+    def start_projection(self, vectors: Tensor) -> None:
+        """Begin with the main components of common words' vectors, mixed at random.
+
+        A random projection loses most of what they say, and few rows cannot regain it.
+        """
+        width = self.output_width
+        if not isinstance(self.projection, nn.Linear) or min(vectors.shape) <= width:
+            return
+        vectors = _scaled(vectors)
+        mean = vectors.mean(0)
+        variances, axes = torch.linalg.eigh(torch.cov(vectors.T))
+        # Half-way to whitening, so that the lesser components count too.
+        axes = axes[:, -width:] / variances[-width:].clamp(min=1e-6) ** 0.25
+        weight = nn.init.orthogonal_(axes.new_empty(width, width)) @ axes.T
+        weight *= PROJECTED_STD / ((vectors - mean) @ weight.T).std().clamp(min=1e-6)
+        self.projection.weight[:, : self.vector_width] = weight
+        self.projection.bias[:] = -weight @ mean
 
     def forward(
         self,
@@ -72,6 +95,18 @@ class Embed(nn.Module):
         if self.training and self.word_dropout:
             keep = torch.rand(len(words), 1, device=ids.device) >= self.word_dropout
             spelling = spelling * keep
-        vectors = F.normalize(vectors, dim=1) * VECTOR_SCALE * vectors.shape[1] ** 0.5
-        learned = spelling + take(FORM_WEIGHT * form, words)
-        return self.projection(torch.cat([take(vectors, words), learned], 1))
+        vectors = vectors.detach()
+        if self.training and self.vector_dropout:
+            vectors = drop(vectors, self.vector_dropout)
+        vectors = _scaled(vectors)
+        if not isinstance(self.projection, nn.Linear):
+            learned = spelling + take(FORM_WEIGHT * form, words)
+            return torch.cat([take(vectors, words), learned], 1)
+        # Most of the projection depends on the word alone.
+        by_word = self.projection(torch.cat([vectors, FORM_WEIGHT * form], 1))
+        weight = self.projection.weight[:, self.vector_width :]
+        return take(by_word, words) + F.linear(spelling, weight)
+
+
+def _scaled(vectors: Tensor) -> Tensor:
+    return F.normalize(vectors, dim=1) * (VECTOR_SCALE * vectors.shape[1] ** 0.5)

@@ -14,6 +14,7 @@ from .history import META_KEY
 
 CORPUS = "corpus"
 LABELS_FILE = "labels.json"
+CALIBRATION_FILE = "calibration.json"
 
 
 def corpus_files(

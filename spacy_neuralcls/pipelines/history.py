@@ -21,6 +21,8 @@ HISTORY_VERSION = 1
 GRADIENTS_VERSION = 1
 # In a student's history: the key of all that it came from.
 STUDENT_KEY = "distilled_from"
+# After cross-validation: the number of folds. The dev rows are then the training rows.
+FOLDS_KEY = "folds"
 # The smallest hashes of the training texts are a sample that any text can be tried on.
 SAMPLED_HASHES = 2048
 # Some texts recur in any two samples of real data.
@@ -30,7 +32,7 @@ MIN_OVERLAP = 0.05
 def describe(dataset: Dataset) -> dict[str, Any]:
     """What later commands need to find columns, and to work out a baseline."""
     docs = dataset.docs
-    sample = np.unique(_hashes(doc.text for doc in docs))[:SAMPLED_HASHES]
+    sample = np.unique(_hashes(dataset.texts))[:SAMPLED_HASHES]
     history: dict[str, Any] = {
         "version": HISTORY_VERSION,
         "trained_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
@@ -63,10 +65,11 @@ def describe_training(history: Mapping[str, Any]) -> str | None:
     """One line for the user, or `None` for a model with no such record."""
     if "trained_at" not in history:
         return None
+    kind = "cross-validated" if FOLDS_KEY in history else "dev"
     when = datetime.fromisoformat(history["trained_at"])
     return (
         f"The model was trained at {when:%Y-%m-%d %H:%M} UTC by spacy_neuralcls "
-        f"{history['trained_by']}, on {history['rows']:,} rows. Its dev "
+        f"{history['trained_by']}, on {history['rows']:,} rows. Its {kind} "
         f"{history['score_name']} was {history['dev_score']:.3f}."
     )
 

@@ -16,7 +16,7 @@ from ..data.options import ReadOptions
 from ..messages import InputError, Report, option
 from ..pipelines.loading import Trained, load_trained
 from .archs import Arch, nearest_arch
-from .recipe import Recipe
+from .recipe import Recipe, initialize_block
 from .vectors import literal
 
 
@@ -81,14 +81,17 @@ class BaseModel:
             balance=recipe.balance or settings.class_weights == "balanced",
         )
 
-    def apply(self, config: Config) -> None:
+    def apply(self, config: Config, *, afresh: bool) -> None:
+        """With `afresh`, only the network's shape and vectors are taken over."""
         component = config["components"][config["nlp"]["pipeline"][-1]]
+        source = {"source": literal(self.path)}
+        config["initialize"] = {"vectors": "${paths.vectors}"}
         if self.trained.task == "tagger":
             component["model"]["tok2vec"] = self.network
+            config["initialize"]["after_init"] = {"@callbacks": INHERIT} | source
         else:
             component["model"] = self.network | {"exclusive_classes": None}
-        callback = {"@callbacks": INHERIT, "source": literal(self.path)}
-        config["initialize"]["after_init"] = callback
+            initialize_block(config).update(source, only_vectors=afresh)
 
     def read(self, source: Inputs, options: ReadOptions, report: Report) -> Dataset:
         """The new rows. They may hold just one label, since the model has others."""

@@ -12,7 +12,7 @@ from ..evaluation.evaluate import evaluate_dataset
 from ..evaluation.summary import show_score
 from ..messages import Report, listed, option
 from ..pipelines.corpus import find_corpus, read_corpus
-from ..pipelines.history import STUDENT_KEY
+from ..pipelines.history import FOLDS_KEY, STUDENT_KEY, describe_training
 from ..pipelines.loading import Trained
 from ..runtime.forms import normalize
 from .fitting import Splits
@@ -23,11 +23,15 @@ MIN_ROWS_TO_SPLIT = 10
 
 @dataclass(frozen=True)
 class BaseRows:
-    """The train and dev rows of an earlier model. Both are empty if they are gone."""
+    """The train and dev rows of an earlier model. Both are empty if they are gone.
+
+    With `afresh`, the new model does not start from its weights.
+    """
 
     model: Trained
     train: Dataset
     dev: Dataset
+    afresh: bool = False
 
     @classmethod
     def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "BaseRows":
@@ -35,7 +39,8 @@ class BaseRows:
         is_student = STUDENT_KEY in model.history
         halves = []
         for part in ("labelled" if gold_only and is_student else "train", "dev"):
-            docs = read_corpus(model.nlp, part)
+            is_repeat = part == "dev" and FOLDS_KEY in model.history
+            docs = [] if is_repeat else read_corpus(model.nlp, part)
             halves.append(
                 replace(
                     like,
@@ -45,7 +50,14 @@ class BaseRows:
                     lines=list(range(1, len(docs) + 1)),
                 )
             )
-        return cls(model, *halves)
+        return cls(model, halves[0], halves[1])
+
+    @property
+    def were_all_learned(self) -> bool:
+        """Whether the model was cross-validated on rows that are at hand."""
+        history = self.model.history
+        is_own = FOLDS_KEY in history and STUDENT_KEY not in history
+        return is_own and bool(self.train.docs)
 
     def split(self, data: Dataset, seed: int, report: Report, *, reuse: bool) -> Splits:
         """Split the new file so that dev holds nothing that was learned already.
@@ -122,6 +134,8 @@ class BaseRows:
     def compare(self, trained: Trained, data: Splits) -> list[str]:
         """The scores of both models, on the earlier dev rows and on the new ones."""
         train, dev = data
+        if self.afresh:
+            return [f"Before: {describe_training(self.model.history)}"]
         # An earlier dev row that was corrected is a training row now.
         earlier = _without(self.dev, {_key(doc) for doc in train.docs})
         seen = {_key(doc) for doc in self.dev.docs + self.train.docs}

@@ -1,29 +1,34 @@
 """Trains a pipeline on two datasets, and saves a folder that can repeat it."""
 
+import json
 import tempfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, list_every_label
 from ..data.files.drafts import draft_folder
 from ..data.files.outputs import replace_outputs
+from ..data.split import Folds
 from ..defaults import MODEL_FILE
 from ..messages import Report, silent
 from ..pipelines.compiling import MissingPartError, compile_pipeline
-from ..pipelines.corpus import CORPUS, LABELS_FILE, corpus_files, write_corpus
-from ..pipelines.history import META_KEY, describe, dev_score
+from ..pipelines.corpus import CALIBRATION_FILE, CORPUS, LABELS_FILE, corpus_files, write_corpus
+from ..pipelines.history import FOLDS_KEY, META_KEY, describe, dev_score
 from ..pipelines.loading import load_trained
 from ..pipelines.saving import save_pipeline
 from ..runtime.loading import digest
 from ..runtime.model_file import write_model
-from .loop import borrow_random_generators, train_to_best
+from .loop import Loop, borrow_random_generators, lean_process
+from .recipe import initialize_block, is_narrow_classifier
+from .text_training import TextTraining
 from .vectors import literal
 
 # All that is saved in an output folder.
@@ -35,10 +40,14 @@ Splits = tuple[Dataset, Dataset]
 
 @dataclass(frozen=True)
 class Fitted:
-    """A trained pipeline, and the contents of its corpus's files by name."""
+    """A trained pipeline, and the contents of its corpus's files by name.
+
+    After cross-validation, `held_out_logits` has a row for each training text.
+    """
 
     nlp: Language
     corpus: dict[str, bytes]
+    held_out_logits: np.ndarray | None = None
 
     def save(self, folder: Path, report: Report = silent) -> None:
         """Replace `OUTPUTS` in `folder`, all of them or none."""
@@ -55,6 +64,7 @@ def fit(
     data: Splits,
     folder: Path | None = None,
     *,
+    folds: Folds = (),
     labels: list[str] | None = None,
     labelled: Dataset | None = None,
     history: dict[str, Any] | None = None,
@@ -64,28 +74,47 @@ def fit(
 ) -> Fitted:
     """Train, and save in `folder` if there is one.
 
-    `labels` overrides those that the training data has. `labelled` is the user's own
-    rows, where the training data is a teacher's. `history` is added to the record.
+    With `folds`, the dev set is the training set. `labels` overrides those that the
+    training data has. `labelled` is the user's own rows, where the training data is a
+    teacher's. `history` is added to the record.
     """
     parts = {"train": data[0], "dev": data[1]}
     if labelled is not None:
         parts["labelled"] = labelled
-    corpus = corpus_files(parts, labels)
+    if "textcat_multilabel" in config["components"]:
+        for part in data:
+            list_every_label(replace(part, labels=data[0].labels))
+    corpus, logits = corpus_files(parts, labels), None
     record = describe(labelled or data[0]) | {
         "dev_rows": len(data[1].docs),
         "corpus": {name: zlib.crc32(corpus[f"{name}.spacy"]) for name in parts},
+        **({FOLDS_KEY: len(folds)} if folds else {}),
         **(history or {}),
     }
     # Working in `folder` shows, before training, whether it can be written to.
     parent = (folder or Path(tempfile.gettempdir())).resolve()
     with draft_folder(parent) as draft, borrow_random_generators():
         write_corpus(draft / CORPUS, corpus)
-        nlp = init_nlp(_with_paths(config, draft, corpus), use_gpu=gpu_id)
-        nlp.meta[META_KEY] = record
-        train_to_best(nlp, progress=progress)
+        config = _with_paths(config, draft, corpus)
+        if is_narrow_classifier(config):
+            run = TextTraining(config, data[0], gpu_id=gpu_id, progress=progress)
+            nlp = run.nlp
+            nlp.meta[META_KEY] = record
+            if folds:
+                logits = run.train_on_all(folds)
+                calibration = json.dumps(run.pipe.cfg["calibration"], indent=2)
+                corpus[CALIBRATION_FILE] = calibration.encode("ascii")
+            else:
+                run.train(data[1])
+        else:
+            nlp = init_nlp(config, use_gpu=gpu_id)
+            nlp.meta[META_KEY] = record
+            with lean_process(one_thread=False):
+                loop = Loop(nlp)
+                loop.train_to_best(*loop.corpora(), progress=progress)
     nlp.meta[META_KEY]["dev_score"] = dev_score(nlp.meta[META_KEY])
     nlp.config["paths"].update(train=None, dev=None)
-    fitted = Fitted(nlp, corpus)
+    fitted = Fitted(nlp, corpus, logits)
     if folder is not None:
         fitted.save(folder, report)
     return fitted
@@ -95,12 +124,12 @@ def _with_paths(config: Config, folder: Path, corpus: dict[str, bytes]) -> Confi
     config = config.copy()
     for name in ("train", "dev"):
         config["paths"][name] = literal(folder / CORPUS / f"{name}.spacy")
-    if LABELS_FILE in corpus:
-        # From a file, labels stay text. In the config, they could be variables.
-        path = literal(folder / CORPUS / LABELS_FILE)
-        reader = {"@readers": "spacy.read_labels.v1", "path": path, "require": True}
-        pipe = config["nlp"]["pipeline"][-1]
-        config["initialize"]["components"] = {pipe: {"labels": reader}}
+    # From a file, labels stay text. In the config, they could be variables.
+    for setting, file in {"labels": LABELS_FILE, "calibration": CALIBRATION_FILE}.items():
+        if file in corpus:
+            path = literal(folder / CORPUS / file)
+            reader = {"@readers": "spacy.read_labels.v1", "path": path, "require": True}
+            initialize_block(config)[setting] = reader
     return config
 
 

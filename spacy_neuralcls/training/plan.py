@@ -13,7 +13,7 @@ from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files, whole_name
 from ..data.files.outputs import check_apart, check_local, check_output
 from ..data.options import ReadOptions
-from ..data.split import review_overlap, split_dataset
+from ..data.split import Folds, make_folds, review_overlap, split_dataset, subset
 from ..messages import InputError, Report, option
 from ..pipelines.loading import use_gpu
 from .archs import DEFAULT_ARCH
@@ -21,15 +21,21 @@ from .base_model import BaseModel
 from .continuing import BaseRows
 from .fitting import OUTPUTS, Fitted, Splits, fit
 from .options import TrainingOptions
-from .recipe import Recipe, make_config
-from .schedule import Size
+from .recipe import Recipe, is_narrow_classifier, make_config
+from .schedule import FEW_ROWS, Size
 from .tree_sources import find_trees, review_phrases
 from .vectors import find_vectors, literal
+
+# Each fold is a run of its own, so only the smallest sets get the more exact number.
+FOLDS, TINY_FOLDS, TINY_TOKENS = 3, 5, 5000
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`labels` is set if the model needs labels that the training data lacks."""
+    """`labels` is set if the model needs labels that the training data lacks.
+
+    With `folds`, both splits are all of the rows.
+    """
 
     recipe: Recipe
     splits: Splits
@@ -37,12 +43,13 @@ class Plan:
     labels: list[str] | None = None
     base: BaseModel | None = None
     base_rows: BaseRows | None = None
+    folds: Folds = ()
 
     def config(self) -> Config:
         data = self.splits[0]
         config = make_config(self.recipe, data.task, Size.of(data.docs))
         if self.base is not None:
-            self.base.apply(config)
+            self.base.apply(config, afresh=bool(self.base_rows and self.base_rows.afresh))
         return config
 
     def fit(self, folder: Path | None, *, progress: bool, report: Report) -> Fitted:
@@ -52,12 +59,13 @@ class Plan:
         report(
             f"Training {self.recipe.arch} on {len(self.splits[0].docs):,} texts, "
             f"{'with' if has_vectors else 'without'} pretrained vectors, for "
-            f"{config['training']['max_steps']:,} steps."
+            f"at most {config['training']['max_steps']:,} steps."
         )
         return fit(
             config,
             self.splits,
             folder,
+            folds=self.folds,
             labels=self.labels,
             gpu_id=self.gpu_id,
             progress=progress,
@@ -86,10 +94,11 @@ def make_plan(
         nlp, options = blank_pipeline(recipe.lang), asked.options
         if not isinstance(source, Dataset):
             source = read_dataset(source, nlp, options, task=asked.task, report=report)
-        splits = hold_out(
-            source, asked.dev, nlp, options, seed=recipe.seed, report=report
-        )
-        plan = Plan(recipe, splits, asked.gpu_id)
+        if asked.dev is None:
+            splits, folds = _split_or_fold(source, recipe, report)
+        else:
+            splits, folds = hold_out(source, asked.dev, nlp, options, report=report), ()
+        plan = Plan(recipe, splits, asked.gpu_id, folds=folds)
     else:
         base = BaseModel.load(asked.start_from)
         plan = _continue(base, source, asked, recipe, report, gold_only=gold_only)
@@ -99,6 +108,24 @@ def make_plan(
     if asked.phrases:
         review_phrases(plan.splits[0], report)
     return plan
+
+
+def _split_or_fold(data: Dataset, recipe: Recipe, report: Report) -> tuple[Splits, Folds]:
+    """Where a dev set would be too small to trust, cross-validate if that is quick."""
+    said: list[str] = []
+    splits = split_dataset(data, seed=recipe.seed, report=said.append)
+    size = Size.of(data.docs)
+    config = make_config(recipe, data.task, size)
+    if size.texts >= FEW_ROWS or not is_narrow_classifier(config):
+        report(*said)
+        return splits, ()
+    count = TINY_FOLDS if size.tokens <= TINY_TOKENS else FOLDS
+    folds = make_folds(data, count, seed=recipe.seed)
+    report(
+        f"With so few rows, none is set aside: {len(folds)}-fold cross-validation "
+        "gives the scores, and the model then learns from every row."
+    )
+    return (data, data), folds
 
 
 def _choose_recipe(asked: TrainingOptions, report: Report) -> Recipe:
@@ -136,6 +163,15 @@ def _continue(
     data = source if isinstance(source, Dataset) else base.read(source, options, report)
     labels = sorted({*data.labels, *base.trained.labels})
     rows = BaseRows.read(base.trained, data, gold_only=gold_only)
+    if rows.were_all_learned and asked.dev is None and not asked.only_new:
+        report(
+            "The earlier model learned from all of its rows. So that they can give "
+            "true scores again, the network starts afresh."
+        )
+        every, _ = rows.add_to((data, subset(data, [])), report, own_dev=False)
+        splits, folds = _split_or_fold(every, recipe, report)
+        rows = replace(rows, afresh=True)
+        return Plan(recipe, splits, asked.gpu_id, labels, base, rows, folds)
     if asked.dev is None:
         splits = rows.split(data, asked.seed, report, reuse=not asked.only_new)
     else:

@@ -7,6 +7,7 @@ from spacy.util import load_model_from_config
 from thinc.api import Config
 
 from ..architectures.checks import check_choice
+from ..architectures.embed.open_vectors import NAME as OPEN_VECTORS
 from ..architectures.embed.own_vectors import DROP_VECTORS
 from ..components.case_augmenter import NAME as CASE_AUGMENTER
 from ..components.tokenizer import NAME as TOKENIZER
@@ -24,9 +25,10 @@ from .archs import (
     Tuning,
     find_tuning,
     layer,
+    nearest_arch,
     network,
 )
-from .schedule import Size, schedule
+from .schedule import FEW_ROWS, Size, narrow_schedule, schedule
 from .tree_sources import TreeSource
 from .vectors import literal, storage
 
@@ -35,6 +37,11 @@ AMPLE_TEXTS = 5000
 # Once vectors are projected to a few numbers, each is missed more if it drops out,
 # and the projection speeds up the learned rows.
 PROJECTED_DROPOUT, PROJECTED_ROW_RATE = 0.3, 0.15
+# Few rows are better served by slower rows, and by noise before the projection.
+FEW_ROWS_DROPOUT = 0.2
+FEW_ROWS_EMBED: Block = {"learn_rate_scale": 0.05, "vector_dropout": 0.4}
+# The learning rate rises with the larger batches of `narrow_schedule`.
+NARROW_RATE_SCALE = 3
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -105,11 +112,16 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """The settings that differ from spaCy's defaults."""
     tuning = find_tuning(recipe.arch, task)
     if _is_projected(recipe, tuning):
-        tuning = tuning._replace(dropout=min(tuning.dropout, PROJECTED_DROPOUT))
+        limit = FEW_ROWS_DROPOUT if size.texts < FEW_ROWS else PROJECTED_DROPOUT
+        tuning = tuning._replace(dropout=min(tuning.dropout, limit))
+    plan = schedule(size, tuning.effort, parser=task == "parser")
+    if tuning.is_narrow and not recipe.phrases:
+        plan = narrow_schedule(size, tuning.effort)
+        rate = round(NARROW_RATE_SCALE * tuning.learn_rate, 6)
+        tuning = tuning._replace(learn_rate=rate)
     source = _tree_source(recipe, task)
     component = _component(recipe, tuning, task, size)
     components = source.components | {component["factory"]: component}
-    plan = schedule(size, tuning.effort, parser=task == "parser")
     corpus: dict[str, Any] = {
         "@readers": "spacy.Corpus.v1",
         "gold_preproc": task == "tagger",
@@ -127,9 +139,6 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         weights, optimizer = PERCEPTRON_SCORE_WEIGHTS, PLAIN_SGD
     # The engine's tables stay in the cache for longer if it takes more texts at once.
     pipe_texts = 1000 if tuning.is_narrow else 256
-    drop_vectors = (
-        {} if recipe.all_vectors else {"after_init": {"@callbacks": DROP_VECTORS}}
-    )
     unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
     return Config(
         {
@@ -153,7 +162,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 "dropout": tuning.dropout,
                 "max_steps": plan.steps,
                 "eval_frequency": plan.eval_frequency,
-                "patience": 0,
+                "patience": plan.patience,
                 "annotating_components": [] if source.gold else [*source.components],
                 "frozen_components": source.frozen,
                 "batcher": {
@@ -169,14 +178,14 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 },
                 "score_weights": weights | dict.fromkeys(unscored),
             },
-            "initialize": {"vectors": "${paths.vectors}"} | drop_vectors,
+            "initialize": _initialize(recipe, tuning),
         },
         is_interpolated=False,
     )
 
 
 def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
-    """spaCy's default component and settings, with the recipe's number of steps."""
+    """spaCy's default component and settings, with a wide network's number of steps."""
     config = make_config(recipe, task, size)
     factory = _stock_factory(task)
     config["nlp"]["pipeline"] = [factory]
@@ -185,10 +194,15 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
     config["corpora"]["train"].pop("augmenter", None)
     # These models read no vectors.
     config["paths"]["vectors"] = None
-    config["initialize"].pop("after_init", None)
+    config["initialize"] = {"vectors": None}
     ours, score = config["training"], "tag_acc" if task == "tagger" else "cats_score"
-    kept = ("seed", "gpu_allocator", "max_steps", "eval_frequency", "patience")
-    config["training"] = {key: ours[key] for key in kept}
+    # They learn no faster than our wide networks.
+    plan = schedule(size, 1.0)
+    config["training"] = {key: ours[key] for key in ("seed", "gpu_allocator")} | {
+        "max_steps": plan.steps,
+        "eval_frequency": plan.eval_frequency,
+        "patience": 0,
+    }
     config["training"]["logger"] = ours["logger"] | {"score": score}
     return config
 
@@ -196,6 +210,30 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
 def fill(config: Config) -> Config:
     """`config` with every default spelt out."""
     return load_model_from_config(config, auto_fill=True).config
+
+
+def is_narrow_classifier(config: Config) -> bool:
+    """Whether the pipeline is one `neural_textcat` that needs only texts and labels."""
+    *others, component = config["components"].values()
+    if others or component["factory"] != "neural_textcat" or component["phrases"]:
+        return False
+    return TUNING[nearest_arch(component["model"])].is_narrow
+
+
+def initialize_block(config: Config) -> Block:
+    """The arguments of the last component's `initialize`, to be added to."""
+    components = config["initialize"].setdefault("components", {})
+    return components.setdefault(config["nlp"]["pipeline"][-1], {})
+
+
+def _initialize(recipe: Recipe, tuning: Tuning) -> Block:
+    if recipe.all_vectors:
+        return {"vectors": "${paths.vectors}"}
+    drop = {"after_init": {"@callbacks": DROP_VECTORS}}
+    if not tuning.is_narrow:
+        return {"vectors": "${paths.vectors}"} | drop
+    opening = {"@callbacks": OPEN_VECTORS, "source": "${paths.vectors}"}
+    return {"vectors": None, "before_init": opening} | drop
 
 
 def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
@@ -233,6 +271,7 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     embed["word_pairs"] = not (recipe.vectors or tuning.is_narrow)
     if _is_projected(recipe, tuning):
         embed["learn_rate_scale"] = PROJECTED_ROW_RATE
+        embed |= FEW_ROWS_EMBED if size.texts < FEW_ROWS else {}
     if not recipe.vectors:
         # There is nothing to project.
         embed["width"] = None

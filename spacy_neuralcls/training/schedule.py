@@ -18,20 +18,36 @@ EVALUATIONS = 8
 PARSER_PASSES = 50
 PARSER_MIN_STEPS = 160
 
+# A narrow network's step is much overhead, so it takes fewer and larger ones.
+NARROW_BATCH_TEXTS = (32, 64)
+NARROW_BATCH_TOKENS = (200, 2000)
+NARROW_STEPS_FACTOR = 50
+# With few rows, the steps follow the logarithm of the number of labels instead.
+NARROW_LABELS_FACTOR = 80
+NARROW_MAX_TOKENS = 1_500_000
+# Cross-validation repeats a run, so past this many tokens few rows make only two passes.
+FEW_ROWS, FEW_ROWS_MAX_TOKENS = 2000, 400_000
+# Training stops after this many evaluations with no gain.
+PATIENCE = 3
+
 
 class Size(NamedTuple):
     texts: int = 10_000
     tokens: int = 200_000
+    labels: int = 2
 
     @classmethod
     def of(cls, docs: Sequence[Doc]) -> "Size":
-        return cls(len(docs), sum(map(len, docs)))
+        labels = {label for doc in docs for label in doc.cats}
+        return cls(len(docs), sum(map(len, docs)), max(len(labels), 1))
 
 
 class Schedule(NamedTuple):
     batch_tokens: int
     steps: int
     eval_frequency: int
+    # The steps after the best one at which training stops, or 0 for no limit.
+    patience: int = 0
 
 
 def schedule(size: Size, effort: float, *, parser: bool = False) -> Schedule:
@@ -42,4 +58,18 @@ def schedule(size: Size, effort: float, *, parser: bool = False) -> Schedule:
     if parser:
         steps = min(steps, max(PARSER_PASSES * batches, PARSER_MIN_STEPS))
     frequency = math.ceil(max(steps, MIN_PASSES * batches) / EVALUATIONS)
-    return Schedule(batch, EVALUATIONS * frequency, frequency)
+    return Schedule(batch, EVALUATIONS * frequency, frequency, PATIENCE * frequency)
+
+
+def narrow_schedule(size: Size, effort: float) -> Schedule:
+    is_few, (low, high) = size.texts < FEW_ROWS, NARROW_BATCH_TOKENS
+    texts = NARROW_BATCH_TEXTS[0 if is_few else 1]
+    batch = min(max(round(texts * size.tokens / size.texts), low), high)
+    batches = max(size.tokens / batch, 1)
+    steps = max(
+        NARROW_STEPS_FACTOR * math.sqrt(batches),
+        NARROW_LABELS_FACTOR * math.log(2 * size.labels),
+    )
+    steps = min(steps, (FEW_ROWS_MAX_TOKENS if is_few else NARROW_MAX_TOKENS) / batch)
+    frequency = math.ceil(max(steps * effort, MIN_PASSES * batches) / EVALUATIONS)
+    return Schedule(batch, EVALUATIONS * frequency, frequency, PATIENCE * frequency)

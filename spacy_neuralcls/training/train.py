@@ -1,18 +1,22 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
 
 from ..data.files.inputs import Inputs
 from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..evaluation.collect import collect_results
 from ..evaluation.evaluate import assess
-from ..evaluation.metrics import Evaluation
+from ..evaluation.metrics import Evaluation, score_results
 from ..evaluation.parser import ParserEvaluation
+from ..evaluation.summary import summarise
 from ..messages import Report, check_type
 from ..pipelines.loading import load_trained
+from ..runtime.decisions import CatsTask
+from ..runtime.readout import activate
 from .advice import advise
 from .archs import Arch
 from .options import TrainingOptions
@@ -58,7 +62,8 @@ def train(
         output: A folder for the pipeline `model-best`, its `corpus` and, if the engine
             can run it, `model.ncls`. Without one, nothing is saved.
         dev: The rows that choose the best step and calibrate the model, in any form
-            that `source` takes. By default, a share of `source` is held out.
+            that `source` takes. By default, a share of `source` is held out or, if
+            that would be too few, cross-validation stands in.
         options: How to read the rows, where that should not be worked out from them.
         task: "textcat", "multilabel", "regression", "tagger" or "parser". By default
             the labels decide, but never on "regression" or "parser".
@@ -92,12 +97,18 @@ def train(
     if folder is not None:
         check_folder(folder, force, asked.input_paths(source))
     plan = make_plan(source, asked, report)
-    nlp = plan.fit(folder, progress=progress, report=report).nlp
-    trained, recipe = load_trained(nlp), plan.recipe
-    evaluation, lines = assess(
-        trained, plan.splits[1], gold_trees=recipe.has_gold_trees
-    )
-    report("\n".join(["", "On the dev set:", *lines]))
+    fitted = plan.fit(folder, progress=progress, report=report)
+    nlp, recipe, dev_set = fitted.nlp, plan.recipe, plan.splits[1]
+    trained = load_trained(nlp)
+    evaluation: Evaluation | ParserEvaluation
+    if fitted.held_out_logits is None:
+        evaluation, lines = assess(trained, dev_set, gold_trees=recipe.has_gold_trees)
+        report("\n".join(["", "On the dev set:", *lines]))
+    else:
+        scores = activate(cast(CatsTask, dev_set.task), fitted.held_out_logits)
+        results = collect_results(trained, dev_set, held_out_scores=scores)
+        evaluation = score_results(results)
+        report("\n".join(["", "By cross-validation:", *summarise(evaluation)]))
     if plan.base_rows is not None:
         for line in plan.base_rows.compare(trained, plan.splits):
             report(line)

@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.pipeline import Tagger
 from spacy.util import registry
 
+from ..embed.layer import reset_weights
 from .shim import torch_shim
 
 NAME = "spacy_neuralcls.inherit_weights.v1"
@@ -23,8 +24,13 @@ def create_inherit_weights(source: str) -> Callable[[Language], Language]:
 
 def _inherit(source: str, nlp: Language) -> Language:
     # Both pipelines end in the component, whatever it is called.
+    inherit_weights(source, nlp.pipeline[-1][1])
+    return nlp
+
+
+def inherit_weights(source: str, new: Any, *, only_vectors: bool = False) -> None:
+    """Give the initialised component `new` the weights of the last one in `source`."""
     old = cast(Any, spacy.load(source, exclude=["vocab"]).pipeline[-1][1])
-    new = cast(Any, nlp.pipeline[-1][1])
     position = {label: i for i, label in enumerate(new.labels)}
     if missing := [label for label in old.labels if label not in position]:
         raise ValueError(f"{NAME}: {source} has labels that are not here: {missing}.")
@@ -36,11 +42,15 @@ def _inherit(source: str, nlp: Language) -> Language:
         for name in ("W", "b"):
             weights = old.model.get_ref("softmax").get_param(name)
             new.model.get_ref("softmax").get_param(name)[rows] = weights
-        return nlp
+        return
+    if only_vectors:
+        # The shapes follow the vectors, so the layers are loaded first and then reset.
+        for node in new.model.walk():
+            reset_weights(node)
+        return
     old_output, output = (
         torch_shim(pipe.model.get_ref("output_layer")).module.linear
         for pipe in (old, new)
     )
     with torch.no_grad():
         output.weight[rows], output.bias[rows] = old_output.weight, old_output.bias
-    return nlp

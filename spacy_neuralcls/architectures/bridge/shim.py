@@ -83,9 +83,11 @@ class TorchShim(Shim):
             _check_finite(model, outputs.detach())
 
         def backprop(d_outputs: Floats2d) -> Floats2d:
-            outputs.backward(xp2torch(d_outputs, device=device))
-            assert inputs.grad is not None
-            return cast(Floats2d, torch2xp(inputs.grad, ops=model.ops))
+            # Given a gradient, `backward` would spend a second on importing sympy.
+            (outputs * xp2torch(d_outputs, device=device)).sum().backward()
+            # A module detaches an input that is frozen.
+            d_inputs = torch.zeros_like(inputs) if inputs.grad is None else inputs.grad
+            return cast(Floats2d, torch2xp(d_inputs, ops=model.ops))
 
         return cast(Floats2d, torch2xp(outputs.contiguous(), ops=model.ops)), backprop
 

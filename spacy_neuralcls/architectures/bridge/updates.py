@@ -70,13 +70,18 @@ def update_rows(
 
     update_dense(optimizer, view, rows, gradient.values(), scale)
 
-    table.index_copy_(0, ids, rows)
+    _put_rows(table, ids, rows)
     for store in stores:
         moments = xp2torch(store.pop(view), device=table.device)
-        store[key].index_copy_(0, ids, moments.view_as(rows))
+        _put_rows(store[key], ids, moments.view_as(rows))
     if averages is not None:
         average = xp2torch(averages.pop(view), device=table.device)
         averages[key].write(average - rows, ids, step=optimizer.nr_update[view])
+
+
+def _put_rows(table: Tensor, ids: Tensor, rows: Tensor) -> None:
+    # numpy copies whole rows, and is several times as fast as torch's `index_copy_`.
+    torch2xp(table)[torch2xp(ids)] = torch2xp(rows)
 
 
 class RowAverage:
@@ -92,15 +97,17 @@ class RowAverage:
         self.written = table.new_zeros(len(table), dtype=torch.float64)
         self.clock = 0.0
 
-    def read(self, rows: Tensor, ids: Tensor | slice = slice(None)) -> Tensor:
+    def read(self, rows: Tensor, ids: Tensor | None = None) -> Tensor:
         """The averages of the rows `ids`, given their current values."""
-        remaining = (self.clock - self.written[ids]).exp().to(rows.dtype)
-        return torch.addcmul(rows, self.gaps[ids], remaining[:, None])
+        gaps = self.gaps if ids is None else self.gaps.index_select(0, ids)
+        written = self.written if ids is None else self.written.index_select(0, ids)
+        remaining = (self.clock - written).exp().to(rows.dtype)
+        return torch.addcmul(rows, gaps, remaining[:, None])
 
     def write(self, gaps: Tensor, ids: Tensor, *, step: int) -> None:
         # Averaging a one towards zero reveals the decay that thinc uses.
         decay = np.ones(1)
         NumpyOps().update_averages(decay, np.zeros(1), step)
         self.clock += math.log(decay[0])
-        self.gaps.index_copy_(0, ids, gaps)
+        _put_rows(self.gaps, ids, gaps)
         self.written[ids] = self.clock

@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -25,6 +26,8 @@ from .word_features import (
 NAME = "spacy_neuralcls.Embed.v1"
 NAME_V2 = "spacy_neuralcls.Embed.v2"
 MAX_VECTORS = 60_000
+# The projection starts from so many of those that matter most.
+COMMON_VECTORS = 2000
 
 # Beside pretrained vectors, fast rows memorise the training set before the
 # network has learned to use the vectors.
@@ -59,6 +62,7 @@ def build_embed_v2(
     include_static_vectors: bool = True,
     max_vectors: int | None = MAX_VECTORS,
     word_dropout: float = 0.25,
+    vector_dropout: float = 0.0,
     learn_rate_scale: float | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Like v1, but for normalised words, and with its own copy of the vectors."""
@@ -79,6 +83,7 @@ def _build(
     word_dropout: float,
     learn_rate_scale: float | None,
     max_vectors: int | None = None,
+    vector_dropout: float = 0.0,
 ) -> Model[list[Doc], list[Floats2d]]:
     check_sizes(name, 1, learned_width=learned_width, rows=rows)
     for size in ngram_sizes:
@@ -90,7 +95,7 @@ def _build(
     check_flags(
         name, word_pairs=word_pairs, include_static_vectors=include_static_vectors
     )
-    check_fractions(name, word_dropout=word_dropout)
+    check_fractions(name, word_dropout=word_dropout, vector_dropout=vector_dropout)
     if learn_rate_scale is not None and not learn_rate_scale >= 0:
         raise ValueError(
             f"{name}: learn_rate_scale must be at least 0, but is {learn_rate_scale}."
@@ -101,6 +106,7 @@ def _build(
         learned_width=learned_width,
         rows=rows,
         word_dropout=word_dropout,
+        **({"vector_dropout": vector_dropout} if vector_dropout else {}),
     )
     return Model(
         "spacy_neuralcls.Embed",
@@ -142,8 +148,20 @@ def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
         model.attrs["own_vectors"] = None
         if X and vector_width and is_plain_table(X[0].vocab.vectors):
             _copy_vectors(model, X)
-    shim.build(vector_width=vector_width, learn_rate_scale=scale)
+    shim.cfg.update(vector_width=vector_width, learn_rate_scale=scale)
+    reset_weights(model)
     model.set_dim("nO", shim.module.output_width, force=True)
+
+
+def reset_weights(layer: Model) -> None:
+    """Give any layer's own torch module new weights. An `Embed` keeps its vectors."""
+    for shim in layer.shims:
+        if not isinstance(shim, TorchShim):
+            continue
+        shim.build()
+        if own := layer.attrs.get("own_vectors"):
+            common = own["codes"][:COMMON_VECTORS]
+            shim.module.start_projection(shim.module.table.new_tensor(common))
 
 
 def _copy_vectors(model: Model, docs: list[Doc]) -> None:
@@ -197,11 +215,16 @@ def _forward(
 def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:
     """Normalise `words` and `keys` in place, except for blank tokens."""
     for i, word in enumerate(words):
-        if (plain := normalize(word) or word) != word:
+        if (plain := _normal_word(word)) != word:
             words[i], forms = plain, {ORTH: plain, LOWER: plain.lower()}
             for column, attr in enumerate(attrs):
                 if attr in forms:
                     keys[i, column] = get_string_id(forms[attr])
+
+
+@functools.lru_cache(maxsize=2**15)
+def _normal_word(word: str) -> str:
+    return normalize(word) or word
 
 
 def _vectors(

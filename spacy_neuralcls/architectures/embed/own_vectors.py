@@ -19,13 +19,15 @@ DROP_VECTORS = "spacy_neuralcls.drop_vectors.v1"
 class OwnVectors(TypedDict):
     """`keys` are sorted, and `rows` has each one's row of `codes`.
 
-    The rows that matter most come first. Only a row's direction counts.
+    The rows that matter most come first. Only a row's direction counts. `is_lower`
+    marks the keys of lower-case words.
     """
 
     keys: np.ndarray
     rows: np.ndarray
     codes: np.ndarray
     by_lower: bool
+    is_lower: np.ndarray
 
 
 def is_plain_table(vectors: BaseVectors) -> bool:
@@ -60,27 +62,52 @@ def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> Own
     keys, rows = key_rows(vectors)
     new_row = np.full(len(vectors), len(kept), np.uint32)
     new_row[kept] = np.arange(len(kept))
-    order = np.argsort(keys)
+    order = np.flatnonzero(new_row[rows] < len(kept))
+    order = order[np.argsort(keys[order])]
+    strings = vectors.strings
+    words = (strings[key] if key in strings else None for key in keys[order].tolist())
     table = to_numpy(vectors.data)[kept].astype(np.float32, copy=False)
     if not np.isfinite(table).all():
         raise ValueError("Some of the word vectors are NaN or infinite.")
-    every_key = OwnVectors(
+    return OwnVectors(
         keys=keys[order],
         rows=new_row[rows[order]],
         codes=Quantized.of(table).codes,
         by_lower=vectors.attr == LOWER,
+        is_lower=np.array([bool(word and word == word.lower()) for word in words], bool),
     )
-    return first_rows(every_key, len(kept))
 
 
 def first_rows(own: OwnVectors, count: int) -> OwnVectors:
-    is_kept = own["rows"] < count
+    return _select(own, own["rows"] < count)
+
+
+def only_keys(own: OwnVectors, needed: np.ndarray) -> OwnVectors:
+    """The vectors that `needed` finds. Like any table, it has at least one."""
+    return _select(own, np.isin(own["keys"], np.append(needed, own["keys"][:1])))
+
+
+def lower_case_words(own: OwnVectors) -> tuple[np.ndarray, np.ndarray]:
+    """Their keys and their rows, with those that matter most first."""
+    places = np.flatnonzero(_is_lower(own))
+    places = places[np.argsort(own["rows"][places], kind="stable")]
+    return own["keys"][places], own["rows"][places]
+
+
+def _select(own: OwnVectors, is_kept: np.ndarray) -> OwnVectors:
+    used, rows = np.unique(own["rows"][is_kept], return_inverse=True)
     return OwnVectors(
         keys=own["keys"][is_kept],
-        rows=own["rows"][is_kept],
-        codes=own["codes"][:count],
+        rows=rows.astype(np.uint32),
+        codes=own["codes"][used],
         by_lower=own["by_lower"],
+        is_lower=_is_lower(own)[is_kept],
     )
+
+
+def _is_lower(own: OwnVectors) -> np.ndarray:
+    # A model may have been saved without it.
+    return own.get("is_lower", np.ones(len(own["keys"]), bool))
 
 
 def look_up(own: OwnVectors, orth: np.ndarray, lower: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ class EngineCache:
         # Each is a key with its value, so that threads see both change at once.
         self._engine: tuple[Any, Any] = None, None
         self._vectors: tuple[Any, parts.Vectors | None] = None, None
+        self._ngrams: tuple[Any, parts.Ngrams | None] = None, None
 
     def find(self, network: "Network", vocab: Vocab, on_cpu: bool) -> Engine:
         vectors: Any = vocab.vectors
@@ -33,7 +34,8 @@ class EngineCache:
             for shim in layer.shims
             if isinstance(shim, TorchShim)
         ]
-        key = vectors_key, weights_key, network.ngrams, network.reader, on_cpu
+        own_key = id(network.embed.attrs.get("own_vectors"))
+        key = vectors_key, own_key, weights_key, network.ngrams, network.reader, on_cpu
         cached_key, engine = self._engine
         if cached_key != key:
             engine = self._build(network, vectors, vectors_key, on_cpu)
@@ -55,7 +57,9 @@ class EngineCache:
             compiled = compile_network(embed, encode, network.output, table, int8=int8)
         if network.ngrams is not None:
             labels = network.model.get_dim("nO")
-            ngrams = network.ngrams.compile(labels, int8=reader is not None)
+            if self._ngrams[0] != (key := (network.ngrams, labels, reader is not None)):
+                self._ngrams = key, network.ngrams.compile(labels, int8=key[-1])
+            ngrams = self._ngrams[1]
         rules = reader.rules if reader else None
         return Engine(rules, symbols(), compiled, ngrams, normalizes=bool(rules))
 

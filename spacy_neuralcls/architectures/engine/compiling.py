@@ -22,7 +22,7 @@ from ..embed.own_vectors import is_plain_table, key_rows, reads_vocab_vectors
 
 # No weight of a sound network comes near this, and a product of two stays finite.
 MAX_WEIGHT = 1e12
-FOLDED_ROWS = 4096
+FOLDED_ROWS = 512
 
 Layer = parts.Convolution | parts.LSTM
 
@@ -139,11 +139,10 @@ def _fold(
     folded = np.empty((len(table), width))
     for start in range(0, len(table), FOLDED_ROWS):
         rows = table[start : start + FOLDED_ROWS].astype(np.float64)
+        part = folded[start : start + FOLDED_ROWS]
+        part[:] = rows if weights is None else rows @ weights
         if to_unit_length:
-            rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-        folded[start : start + FOLDED_ROWS] = (
-            rows if weights is None else rows @ weights
-        )
+            part /= np.maximum(np.einsum("ij,ij->i", rows, rows), 1)[:, None] ** 0.5
     return folded
 
 

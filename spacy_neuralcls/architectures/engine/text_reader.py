@@ -8,7 +8,10 @@ from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import srsly
+from spacy.attrs import ORTH, SPACY
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from thinc.api import deserialize_attr, serialize_attr
 
@@ -21,12 +24,29 @@ from .token_rules import symbols
 # has no room for its text but `user_data`, which would be saved with it.
 _texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
 
+REMEMBERED_TEXTS = 500_000
+_UNREAD: list[str] = []
+
 
 class TextReader:
     """With no `rules`, as for Japanese, it takes the normal form of each token."""
 
     def __init__(self, rules: Rules | None = None, *, is_set: bool = True) -> None:
         self.rules, self.is_set = rules, is_set
+        # By the hash of a Doc's tokens: its words, or `None` if they are its tokens.
+        self._words: dict[int, list[str] | None] = {}
+
+    def read(self, doc: Doc) -> Doc:
+        """A Doc of its words. Training reads a text on each pass, and splits it once."""
+        key = hash(doc.to_array([ORTH, SPACY]).tobytes())
+        if (words := self._words.get(key, _UNREAD)) is _UNREAD:
+            words = self.words(doc)
+            keys = np.fromiter(map(get_string_id, words), np.uint64, len(words))
+            if np.array_equal(keys, doc.to_array(ORTH)):
+                words = None
+            if len(self._words) < REMEMBERED_TEXTS:
+                self._words[key] = words
+        return doc if words is None else Doc(doc.vocab, words)
 
     def words(self, doc: Doc) -> list[str]:
         if self.rules is None:
@@ -39,7 +59,7 @@ class TextReader:
         return Engine(self.rules, symbols())
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"rules": self.rules, "is_set": self.is_set}
+        return {"rules": self.rules, "is_set": self.is_set, "_words": {}}
 
 
 def remember_text(doc: Doc, text: str) -> Doc:

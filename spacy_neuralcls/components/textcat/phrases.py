@@ -84,7 +84,7 @@ def phrase_batch(
             nodes += [[(0, end - start)] for start, end in others]
         rows += [i, *(labelled[bounds] for bounds in own + others)]
         scales += [target.weight] * (1 + len(own + others))
-    truth, weights = readout.truth(distinct)
+    truth, weights = readout.truth(distinct).dense()
     return PhraseBatch(docs, nodes, truth[rows], weights[rows] * np.c_[scales])
 
 

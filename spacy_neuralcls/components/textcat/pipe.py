@@ -10,6 +10,7 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
+from ...architectures.bridge.inherit import inherit_weights
 from ...architectures.caller import is_training_evaluation
 from ...architectures.checks import check_format
 from ...architectures.classifier import Classifier, Subtrees
@@ -24,7 +25,8 @@ from ...trees.spans import DEFAULT_KEY
 from ..losses import loss_and_gradient
 from ..scores import Scores
 from .attribution import attribute
-from .ngrams.model import NgramModel, fit_ngram_model
+from .ngrams.fitting import fit_ngram_model
+from .ngrams.model import NgramModel
 from .phrases import find_phrases, phrase_batch, phrase_docs
 from .readout import FORMAT_VERSION, Readout
 from .settings import NAME, Settings
@@ -65,8 +67,8 @@ class NeuralTextcat(TrainablePipe):
         settings.check_model(model)
         self.vocab, self.model, self.name, self.settings = vocab, model, name, settings
         self.scorer = None
-        self._readout = Readout(settings.task)
-        self.cfg = self._readout.cfg
+        self.readout = Readout(settings.task)
+        self.cfg = self.readout.cfg
         # Training leaves a sourced or frozen component's calibration alone.
         self._calibrates_in_training = False
         self._shared_labels = SharedLabelCheck()
@@ -86,7 +88,7 @@ class NeuralTextcat(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self._readout.labels)
+        return tuple(self.readout.labels)
 
     @property
     def label_data(self) -> tuple[str, ...]:
@@ -94,7 +96,7 @@ class NeuralTextcat(TrainablePipe):
 
     @property
     def task(self) -> CatsTask:
-        return self._readout.task
+        return self.readout.task
 
     @property
     def prefix(self) -> str:
@@ -132,7 +134,7 @@ class NeuralTextcat(TrainablePipe):
         one_pass = self.settings.phrases and self._tree_keys and any(spans)
         has_ngrams = self.classifier.ngrams.blocks
         if one_pass and not has_ngrams and not any(map(is_blank_doc, docs)):
-            return self._readout.scores(self._node_logits(docs, spans))
+            return self.readout.scores(self._node_logits(docs, spans))
         texts = []
         for doc, bounds in zip(docs, spans, strict=True):
             texts.append(doc)
@@ -153,7 +155,7 @@ class NeuralTextcat(TrainablePipe):
 
     def compile_readout(self) -> runtime.Readout:
         """The labels, calibration and thresholds as they are now, for the engine."""
-        return self._readout.compile(self.thresholds, self.precision)
+        return self.readout.compile(self.thresholds, self.precision)
 
     def decide(self, text: Doc | Span) -> Decision:
         """The answer for a text.
@@ -178,14 +180,14 @@ class NeuralTextcat(TrainablePipe):
         if label is None:
             cats = self._cats(text)
             label = max(cats, key=cats.__getitem__)
-        self._readout.check_labels("explain()", [label])
+        self.readout.check_labels("explain()", [label])
         column = self.labels.index(label)
         if isinstance(text, Span):
             tokens = np.arange(text.start, text.end)
             (text,) = excerpts(text.doc, [tokens], self._tree_keys)
 
         def odds(docs: list[Doc]) -> np.ndarray:
-            logits = self._readout.logits(self._member_logits(docs))
+            logits = self.readout.logits(self.member_logits(docs))
             return runtime.log_odds(self.task, logits, column)
 
         return attribute(text, odds, self._tree_keys)
@@ -196,6 +198,10 @@ class NeuralTextcat(TrainablePipe):
         *,
         nlp: Language | None = None,
         labels: list[str] | None = None,
+        calibration: dict[str, Any] | None = None,
+        source: str | None = None,
+        only_vectors: bool = False,
+        ngram_examples: int | None = None,
     ) -> None:
         """Find the labels and the task, create the network, and fit the n-grams.
 
@@ -203,6 +209,10 @@ class NeuralTextcat(TrainablePipe):
             get_examples: Returns all of the training examples.
             nlp: The pipeline, whose tokenizer's rules the model keeps.
             labels: The labels in order. By default, those of the examples, sorted.
+            calibration: One from cross-validation, which training then keeps.
+            source: A saved pipeline whose last component's weights to start from.
+            only_vectors: Take only the word vectors of `source`.
+            ngram_examples: Fit the n-grams on only the first so many examples.
         """
         # Each call reads the whole corpus.
         examples = list(get_examples())
@@ -213,33 +223,40 @@ class NeuralTextcat(TrainablePipe):
             self.add_label(label)
         self._require_labels()
         task = self.settings.task or infer_task(targets)
-        self._readout.initialize(targets, task, self.settings.class_weights)
-        self._readout.check_labels("thresholds", self.settings.thresholds)
+        self.readout.initialize(targets, task, self.settings.class_weights)
+        self.readout.check_labels("thresholds", self.settings.thresholds)
         docs = [target.doc for target in targets]
-        truth, weights = self._readout.truth(targets)
         classifier = self.classifier
         if nlp is not None:
             classifier.use_tokenizer(nlp.tokenizer)
         sample = docs if classifier.copies_vectors else docs[:10]
-        self.model.initialize(X=sample, Y=truth[:10])
-        if self.settings.ngrams:
-            classifier.ngrams = fit_ngram_model(
-                map(classifier.words, docs),
-                truth,
-                weights,
-                task,
-                may_count_by_word=classifier.reader is not None,
-            )
-        self._calibrates_in_training = True
+        self.model.initialize(X=sample, Y=self.readout.truth(targets[:10]).dense()[0])
+        if source is not None:
+            inherit_weights(source, self, only_vectors=only_vectors)
+        self.fit_ngrams(examples[:ngram_examples])
+        self.cfg["calibration"] = calibration
+        self._calibrates_in_training = calibration is None
+
+    def fit_ngrams(self, examples: Iterable[Example]) -> None:
+        """Solve the n-gram model afresh, if the component has one."""
+        if not self.settings.ngrams:
+            return
+        classifier, targets = self.classifier, self._targets(examples)
+        classifier.ngrams = fit_ngram_model(
+            (classifier.words(target.doc) for target in targets),
+            self.readout.truth(targets),
+            classifier.own_vectors,
+            may_count_by_word=classifier.reader is not None,
+        )
 
     def add_label(self, label: str) -> int:
         if not isinstance(label, str):
             raise ValueError(f"A label must be a string, but is {label!r}.")
-        if label in self._readout.labels:
+        if label in self.readout.labels:
             return 0
-        self._readout.labels.append(label)
+        self.readout.labels.append(label)
         self.vocab.strings.add(self.prefix + label)
-        self.set_output(len(self._readout.labels))
+        self.set_output(len(self.readout.labels))
         # The n-grams know nothing of the new label, and would vote it down.
         self.cfg["calibration"] = None
         return 1
@@ -259,7 +276,7 @@ class NeuralTextcat(TrainablePipe):
         targets = self._targets(examples)
         if not any(len(target.doc) for target in targets):
             return losses
-        self._readout.check_labels("a training example", true_labels(targets))
+        self.readout.check_labels("a training example", true_labels(targets))
         set_dropout_rate(self.model, drop)
         (logits, backprop), truth, weights = self._begin_update(examples, targets)
         loss, d_logits = loss_and_gradient(
@@ -280,18 +297,29 @@ class NeuralTextcat(TrainablePipe):
         """
         if not (targets := self._labelled(examples)):
             raise ValueError(f"No example has labels to calibrate '{self.name}' with.")
-        self._calibrate(
-            targets, self._member_logits([target.doc for target in targets])
-        )
+        logits = self.member_logits([target.doc for target in targets])
+        self._calibrate(targets, logits)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
         """Only inside spaCy's training loop does this calibrate first."""
+        calibrates = self._calibrates_in_training and is_training_evaluation()
+        return self.assess(examples, calibrate=calibrates)
+
+    def assess(
+        self,
+        examples: Iterable[Example],
+        member_logits: np.ndarray | None = None,
+        *,
+        calibrate: bool,
+    ) -> Scores:
+        """The scores of the `member_logits` for labelled examples, by default its own."""
         if not (targets := self._labelled(examples)):
             return {"cats_score": None}
-        member_logits = self._member_logits([target.doc for target in targets])
-        if self._calibrates_in_training and is_training_evaluation():
+        if member_logits is None:
+            member_logits = self.member_logits([target.doc for target in targets])
+        if calibrate:
             self._calibrate(targets, member_logits)
-        scores = self._readout.evaluate(targets, member_logits, self.thresholds)
+        scores = self.readout.evaluate(targets, member_logits, self.thresholds)
         # The scores of two classifiers in one pipeline would overwrite each other.
         own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
         return scores | own
@@ -308,11 +336,11 @@ class NeuralTextcat(TrainablePipe):
     def _check_version(self) -> "NeuralTextcat":
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
         if self.labels:
-            self._readout.check_labels("thresholds", self.settings.thresholds)
+            self.readout.check_labels("thresholds", self.settings.thresholds)
         return self
 
     def _default_thresholds(self) -> dict[str, float]:
-        return self._readout.thresholds(self.precision) | self.settings.thresholds
+        return self.readout.thresholds(self.precision) | self.settings.thresholds
 
     def _assign(self, thresholds: Mapping[str, float]) -> None:
         self.cfg["thresholds"] |= self._records(thresholds)
@@ -320,22 +348,23 @@ class NeuralTextcat(TrainablePipe):
     def _records(self, thresholds: Mapping[str, float]) -> dict[str, list[str]]:
         if thresholds and self.task == "regression":
             raise ValueError(f"'{self.name}' predicts numbers, and has no thresholds.")
-        self._readout.check_labels("thresholds", thresholds)
+        self.readout.check_labels("thresholds", thresholds)
         return record_assignments(thresholds, self.settings.thresholds)
 
     def _scores(self, docs: list[Doc]) -> np.ndarray:
-        scores = self._readout.scores(self._member_logits(docs))
+        scores = self.readout.scores(self.member_logits(docs))
         if self.task != "regression":
             scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
         return scores
 
     def _calibrate(self, targets: list[Target], member_logits: np.ndarray) -> None:
-        has_vectors = self.classifier.has_own_vectors or len(self.vocab.vectors) > 0
-        self._readout.calibrate(
+        has_vectors = bool(self.classifier.own_vectors or len(self.vocab.vectors))
+        self.readout.calibrate(
             targets, member_logits, self.precision, has_vectors=has_vectors
         )
 
-    def _member_logits(self, docs: list[Doc]) -> np.ndarray:
+    def member_logits(self, docs: list[Doc]) -> np.ndarray:
+        """(3, texts, labels): what `Readout` blends."""
         self._require_labels()
         if not docs:
             return _stack(np.empty((0, len(self.labels)), np.float32), None)
@@ -351,11 +380,11 @@ class NeuralTextcat(TrainablePipe):
         """The network's logits with their callback, the truth, and its weights."""
         if not self.settings.phrases:
             docs = [target.doc for target in targets]
-            return self.model.begin_update(docs), *self._readout.truth(targets)
+            return self.model.begin_update(docs), *self.readout.truth(targets).dense()
         docs, nodes, truth, weights = phrase_batch(
             examples,
             targets,
-            self._readout,
+            self.readout,
             self._phrase_key,
             prefix=self.prefix,
             tree_keys=self._tree_keys,

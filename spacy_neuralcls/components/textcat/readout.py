@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ...runtime import readout as runtime
 from ...runtime.decisions import CatsTask
@@ -14,10 +15,12 @@ from .targets import (
     ClassWeights,
     Target,
     class_weights,
+    is_labelled,
+    sparse_truth,
     true_labels,
     truth_matrix,
-    weight_matrix,
 )
+from .truth import Truth
 
 FORMAT_VERSION = 1
 
@@ -62,24 +65,28 @@ class Readout:
         if task == "textcat" and len(self.labels) < 2:
             raise ValueError("neural_textcat needs two or more exclusive labels.")
         self.cfg.update(task=task, scales={}, calibration=None)
-        truth = truth_matrix(targets, self.labels, task)
-        self.cfg["class_weights"] = class_weights(weights, truth, self.labels, task)
+        labelled = [target for target in targets if is_labelled(target, task)]
+        values = sparse_truth(labelled, self.labels, task)
+        self.cfg["class_weights"] = class_weights(weights, values, self.labels, task)
         self.check_labels("class_weights", self.cfg["class_weights"])
         if task == "regression":
-            counted = truth[[target.weight > 0 for target in targets]]
+            counted = values.toarray()[[target.weight > 0 for target in labelled]]
             for label, column in zip(self.labels, counted.T, strict=True):
                 if (known := column[~np.isnan(column)]).size:
                     scale = [float(known.mean()), float(known.std()) or 1.0]
                     self.cfg["scales"][label] = scale
 
-    def truth(self, targets: Sequence[Target]) -> tuple[np.ndarray, np.ndarray]:
-        """The training targets, scaled in regression, and the weight of each."""
-        truth = truth_matrix(targets, self.labels, self.task)
-        given = self.cfg["class_weights"]
-        by_label = np.array([given.get(label, 1.0) for label in self.labels])
-        mean, deviation = self._scales()
-        weights = weight_matrix(targets, truth, by_label, self.task)
-        return (truth - mean) / deviation, weights
+    def truth(self, targets: Sequence[Target]) -> Truth:
+        """The training targets, scaled in regression."""
+        values = sparse_truth(targets, self.labels, self.task)
+        if self.task == "regression":
+            mean, deviation = self._scales()
+            values = csr_array((values.toarray() - mean) / deviation)
+        by_text = [t.weight * is_labelled(t, self.task) for t in targets]
+        by_label = np.ones(len(self.labels))
+        if given := self.cfg["class_weights"]:
+            by_label = np.array([given.get(label, 1.0) for label in self.labels])
+        return Truth(self.task, values, np.array(by_text, float), by_label)
 
     def logits(self, member_logits: np.ndarray) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
@@ -97,7 +104,7 @@ class Readout:
         *,
         has_vectors: bool,
     ) -> None:
-        truth, weights = self.truth(targets)
+        truth, weights = self.truth(targets).dense()
         blend = fit_blend(
             self.task, member_logits, truth, weights, has_vectors=has_vectors
         )

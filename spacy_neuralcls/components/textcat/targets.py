@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
@@ -96,6 +97,8 @@ def _labelled_spans(
 
 
 def _without_prefix(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
+    if not prefix:
+        return dict(cats)
     return {
         name[len(prefix) :]: value
         for name, value in cats.items()
@@ -115,20 +118,35 @@ def truth_matrix(
     targets: Sequence[Target], labels: Sequence[str], task: CatsTask
 ) -> np.ndarray:
     """(texts, labels), with NaN where a label is open. An unlisted class is 0."""
-    column = {label: i for i, label in enumerate(labels)}
-    truth = np.full((len(targets), len(labels)), np.nan)
-    for row, target in zip(truth, targets, strict=True):
-        if not is_labelled(target, task):
-            continue
-        cats = target.cats or {}
-        if task != "regression":
-            _check_classes(cats, task)
-            row[:] = 0
-        known = {column[name]: v for name, v in cats.items() if name in column}
-        row[list(known)] = list(known.values())
-    if np.isinf(truth).any():
-        raise ValueError("neural_textcat: a value in doc.cats is infinite.")
+    truth = sparse_truth(targets, labels, task).toarray()
+    truth[[not is_labelled(target, task) for target in targets]] = np.nan
     return truth
+
+
+def sparse_truth(
+    targets: Sequence[Target], labels: Sequence[str], task: CatsTask
+) -> csr_array:
+    """`truth_matrix`, except that a text with no labels has an empty row."""
+    column = {label: i for i, label in enumerate(labels)}
+    columns: list[int] = []
+    values: list[float] = []
+    ends = [0]
+    for target in targets:
+        cats = (target.cats or {}) if is_labelled(target, task) else {}
+        if task == "regression":
+            cats = dict.fromkeys(labels, np.nan) | cats
+        elif cats:
+            cats = {name: value for name, value in cats.items() if value != 0}
+            _check_classes(cats, task)
+        for name, value in cats.items():
+            if name in column:
+                columns.append(column[name])
+                values.append(value)
+        ends.append(len(columns))
+    entries = np.array(values, float), np.array(columns, np.int32), ends
+    if np.isinf(entries[0]).any():
+        raise ValueError("neural_textcat: a value in doc.cats is infinite.")
+    return csr_array(entries, shape=(len(targets), len(labels)))
 
 
 def _check_classes(cats: Mapping[str, float], task: CatsTask) -> None:
@@ -146,25 +164,19 @@ def _check_classes(cats: Mapping[str, float], task: CatsTask) -> None:
 
 
 def class_weights(
-    setting: ClassWeights, truth: np.ndarray, labels: Sequence[str], task: CatsTask
+    setting: ClassWeights, truth: csr_array, labels: Sequence[str], task: CatsTask
 ) -> dict[str, float]:
-    if isinstance(setting, str):
-        positives = np.maximum(np.nansum(truth, axis=0), 1)
-        # Every label then weighs as much as any other, or as its own negatives.
-        if task == "textcat":
-            others = positives.mean()
-        else:
-            others = np.maximum(np.nansum(1 - truth, axis=0), 1)
-        return dict(zip(labels, (others / positives).tolist(), strict=True))
-    return dict(setting or {})
-
-
-def weight_matrix(
-    targets: Sequence[Target], truth: np.ndarray, by_label: np.ndarray, task: CatsTask
-) -> np.ndarray:
-    """(texts, labels): each example's weight times its class's, and 0 where open."""
-    weights = np.array([[target.weight] for target in targets]) * ~np.isnan(truth)
-    true = np.nan_to_num(truth)
+    """`truth` has only texts that are labelled."""
+    if not isinstance(setting, str):
+        return dict(setting or {})
+    totals, left_open = (
+        np.bincount(truth.indices, values, len(labels))
+        for values in (np.nan_to_num(truth.data), np.isnan(truth.data))
+    )
+    positives = np.maximum(totals, 1)
+    # Every label then weighs as much as any other, or as its own negatives.
     if task == "textcat":
-        return weights * (true @ by_label)[:, None]
-    return weights if task == "regression" else weights * (1 + true * (by_label - 1))
+        others = positives.mean()
+    else:
+        others = np.maximum(truth.shape[0] - left_open - totals, 1)
+    return dict(zip(labels, (others / positives).tolist(), strict=True))

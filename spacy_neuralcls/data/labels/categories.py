@@ -12,7 +12,6 @@ from spacy.tokens import Doc
 from ...components.textcat.targets import WEIGHT_KEY
 from ...messages import InputError, Report, listed, option
 from ...trees.spans import DEFAULT_KEY
-from ..limits import MAX_ROWS_TIMES_LABELS
 from ..options import Task
 from ..places import describe_lines, file_of
 from ..review import (
@@ -28,8 +27,8 @@ from .shapes import read_levels, read_positions
 from .spellings import NO_EDITS, LabelEdits, choose_spellings, fold
 from .verdicts import apply_verdicts
 
-# `textcat` reads a label that is left out as 0, and its start-up takes time in
-# the square of the labels listed. Past this many, exclusive zeros are left out.
+# Past this many labels, a Doc lists only those that apply. `neural_textcat` and
+# `textcat` read the rest as 0.
 MAX_LISTED_LABELS = 200
 
 
@@ -115,12 +114,6 @@ def classes(
         refuse_untrainable(path, texts, names, needs_two=needs_two)
     dropped = {fold(old) for old, new in edits.items() if new is None}
     every = sorted({*names, *(x for x in known or () if fold(x) not in dropped)})
-    if not exclusive and len(texts) * len(every) > MAX_ROWS_TIMES_LABELS:
-        raise InputError(
-            path,
-            f"{len(texts):,} rows times {len(every):,} labels is over the limit of "
-            f"{MAX_ROWS_TIMES_LABELS:,}.",
-        )
     review_labels(
         texts,
         names,
@@ -132,7 +125,7 @@ def classes(
     if known:
         review_unseen([text.labels for text in texts], known, report=report)
     rows = [row for row, _ in pairs]
-    cats = (make_cats(every, sorted(t.labels), exclusive=exclusive) for t in texts)
+    cats = (make_cats(every, sorted(t.labels)) for t in texts)
     docs, lines = _docs(reading, rows, cats), [row.line for row in rows]
     if edits:
         _rename_phrases(docs, edits)
@@ -197,10 +190,8 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     return Gold("regression", docs, names, [row.line for row in kept])
 
 
-def make_cats(
-    names: list[str], applying: Iterable[str], *, exclusive: bool
-) -> dict[str, float]:
-    zeros = [] if exclusive and len(names) > MAX_LISTED_LABELS else names
+def make_cats(names: list[str], applying: Iterable[str]) -> dict[str, float]:
+    zeros = [] if len(names) > MAX_LISTED_LABELS else names
     return dict.fromkeys(zeros, 0.0) | dict.fromkeys(applying, 1.0)
 
 

@@ -5,12 +5,14 @@ import warnings
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.metrics import average_precision_score
 from sklearn.svm import LinearSVC
 
 from ....runtime.decisions import CatsTask
+from ..truth import Truth
 
 # Values of the SVM's C, the inverse regularisation. Noisy labels need a low one.
 COSTS = (0.6, 0.2, 0.06)
@@ -18,8 +20,15 @@ COSTS = (0.6, 0.2, 0.06)
 FEW_TEXTS, FEW_TEXTS_COST = 2000, 1.0
 FOLDS = 5
 # Costs are tried on this many labels, and until this many texts were held out.
-TRIAL_LABELS = 8
-TRIAL_TEXTS = 1500
+TRIAL_LABELS = 3
+TRIAL_TEXTS = 1000
+TOLERANCE = 0.3
+# Few negatives come near the margin of a rare label, and the rest change nothing. Each
+# round adds this many, and `NEAR_PER_POSITIVE` more for each positive.
+NEAR_NEGATIVES, NEAR_PER_POSITIVE = 200, 3
+ROUNDS = 2
+
+Solution = tuple[np.ndarray, float]
 
 
 def solve(
@@ -28,45 +37,63 @@ def solve(
     weights: np.ndarray,
     task: CatsTask,
     cost: float,
-) -> tuple[np.ndarray, float]:
+) -> Solution:
     """The weights and the bias. Texts with the weight 0 are left out."""
-    if not weights.all():
-        rows = np.flatnonzero(weights)
-        features, truth, weights = features[rows], truth[rows], weights[rows]
+    is_used = weights > 0
     if task == "regression":
-        solver = Ridge(alpha=1 / (2 * cost), solver="lsqr")
-    else:
-        solver = LinearSVC(C=cost, dual=True, tol=0.05, random_state=0)
-        truth = np.where(truth >= 0.5, 1.0, -1.0)
+        ridge = Ridge(alpha=1 / (2 * cost), solver="lsqr")
+        return _fit(ridge, features, truth, weights, is_used)
+    svm = LinearSVC(C=cost, dual=True, tol=TOLERANCE, random_state=0)
+    signs = np.where(truth >= 0.5, 1.0, -1.0)
+    is_active = is_used & (signs > 0)
+    count = NEAR_NEGATIVES + NEAR_PER_POSITIVE * is_active.sum()
+    if 2 * ROUNDS * count > is_used.sum() or not is_active.any():
+        return _fit(svm, features, signs, weights, is_used)
+    solution = features[np.flatnonzero(is_active)].sum(axis=0), 0.0
+    for _ in range(ROUNDS):
+        nearness = np.where(is_used & ~is_active, features @ solution[0], -np.inf)
+        is_active[np.argpartition(nearness, -count)[-count:]] = True
+        solution = _fit(svm, features, signs, weights, is_active)
+    return solution
+
+
+def _fit(
+    solver: LinearSVC | Ridge,
+    features: csr_array,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    is_used: np.ndarray,
+) -> Solution:
+    if not is_used.all():
+        rows = np.flatnonzero(is_used)
+        features, truth, weights = features[rows], truth[rows], weights[rows]
     if len(np.unique(truth)) < 2:
         return np.zeros(features.shape[1]), float(truth[0]) if len(truth) else 0.0
-    with warnings.catch_warnings():
+    unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
+    with warnings.catch_warnings(), unchecked:
         # Calibration decides how far to trust the result.
         warnings.simplefilter("ignore", ConvergenceWarning)
         solver.fit(features, truth, sample_weight=weights)
     return solver.coef_.ravel(), float(np.ravel(solver.intercept_)[0])
 
 
-def choose_cost(
-    features: csr_array, truth: np.ndarray, weights: np.ndarray, task: CatsTask
-) -> float:
+def choose_cost(features: csr_array, truth: Truth) -> float:
     """The best of `COSTS`, by cross-validation within the training data."""
-    if len(truth) < FEW_TEXTS:
+    if (size := features.shape[0]) < FEW_TEXTS:
         return FEW_TEXTS_COST
-    fold = np.random.default_rng(0).permutation(len(truth)) % FOLDS
-    folds = min(FOLDS, math.ceil(TRIAL_TEXTS * FOLDS / len(truth)))
-    commonest = np.argsort(-np.nansum(truth, axis=0), kind="stable")[:TRIAL_LABELS]
+    fold = np.random.default_rng(0).permutation(size) % FOLDS
+    folds = min(FOLDS, math.ceil(TRIAL_TEXTS * FOLDS / size))
+    counts = np.bincount(truth.values.indices, np.nan_to_num(truth.values.data), 1)
     totals = np.zeros(len(COSTS))
     for held in (fold == i for i in range(folds)):
         kept, trial = features[np.flatnonzero(~held)], features[np.flatnonzero(held)]
-        for label in commonest:
-            gold, known = truth[:, label], weights[held, label] > 0
+        for label in np.argsort(-counts, kind="stable")[:TRIAL_LABELS]:
+            gold, weights = truth.column(label)
+            known = weights[held] > 0
             for i, cost in enumerate(COSTS):
-                found, bias = solve(
-                    kept, gold[~held], weights[~held, label], task, cost
-                )
-                scores = trial @ found + bias
-                totals[i] += _validation_score(gold[held][known], scores[known], task)
+                found, bias = solve(kept, gold[~held], weights[~held], truth.task, cost)
+                scores = (trial @ found + bias)[known]
+                totals[i] += _validation_score(gold[held][known], scores, truth.task)
     return COSTS[int(totals.argmax())]
 
 
