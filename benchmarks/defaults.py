@@ -13,8 +13,6 @@ import srsly
 import typer
 from typer import Option
 
-from spacy_neuralcls.defaults import DEFAULT_TEACHER
-
 from . import sets
 from .report import PAGE, write_table
 from .runs import RESULTS, VECTORS, model_path, run
@@ -22,9 +20,9 @@ from .svm import svm_accuracy
 
 WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
 SMALL = tuple(f"{name}-few" for name in sets.FEW_ROWS)
+EVERY_SMALL = tuple(name + x for name in SMALL for x in ("", *sets.SAMPLES))
 MODELS = {
     "vectors": "`neuralcls train`, with vectors",
-    "minilm": "`neuralcls train`, with MiniLM's vectors",
     "plain": "`neuralcls train`, no vectors",
     "svm": "TF-IDF and a linear SVM",
 }
@@ -42,17 +40,7 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
     else:
         log, folder = result.with_suffix(".log"), model_path(name, model)
         cost = run("spacy_neuralcls", train_arguments(name, model, folder, flags), log)
-        json = folder / "test.json"
-        evaluate = [
-            "evaluate",
-            folder,
-            sets.file(name, "test"),
-            "--json",
-            json,
-            "--force",
-        ]
-        run("spacy_neuralcls", [*map(str, evaluate)], log)
-        scores = srsly.read_json(json) | cost
+        scores = test_scores(name, folder, log) | cost
     srsly.write_json(result, scores)
     return scores
 
@@ -70,17 +58,28 @@ def train_arguments(
     return [*map(str, train)]
 
 
-def _models(name: str) -> list[str]:
-    return [model for model in MODELS if model != "minilm" or name in SMALL]
+def test_scores(name: str, folder: Path, log: Path) -> dict[str, Any]:
+    json = folder / "test.json"
+    evaluate = ["evaluate", folder, sets.file(name, "test"), "--json", json, "--force"]
+    run("spacy_neuralcls", [*map(str, evaluate)], log)
+    return srsly.read_json(json)
 
 
-def accuracy_rows(names: Sequence[str], *, with_mean: bool = False) -> list[list[str]]:
-    rows = []
-    for model in _models(names[0]):
-        values = [measure(name, model)["cats_accuracy"] for name in names]
-        values += [mean(values)] * with_mean
-        rows.append([MODELS[model], *(f"{100 * value:.1f}" for value in values)])
-    return rows
+def percents(values: Sequence[float]) -> list[str]:
+    """Each value, and then their mean."""
+    return [f"{100 * value:.1f}" for value in (*values, mean(values))]
+
+
+def accuracy_rows(
+    names: Sequence[str], samples: Sequence[str] = ("",)
+) -> list[list[str]]:
+    def accuracy(name: str, model: str) -> float:
+        return mean(measure(name + x, model)["cats_accuracy"] for x in samples)
+
+    return [
+        [title, *percents([accuracy(name, model) for name in names])]
+        for model, title in MODELS.items()
+    ]
 
 
 def main(
@@ -92,18 +91,20 @@ def main(
 ) -> None:
     """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
     long = [*sets.LONG] if nltk_data else []
-    names = [*WHOLE, *SMALL, *long]
+    names = [*WHOLE, *EVERY_SMALL, *long]
     for name in names:
         sets.prepare(name, nltk_data)
     with ThreadPoolExecutor(jobs) as pool:
-        runs = [(name, model) for name in names for model in _models(name)]
+        runs = [(name, model) for name in names for model in MODELS]
         list(pool.map(lambda each: measure(*each), runs))
     for page in (PAGE, Path("README.md")):
-        rows = accuracy_rows(WHOLE, with_mean=True)
+        rows = accuracy_rows(WHOLE)
         write_table("defaults", ["", *WHOLE, "Mean"], rows, page)
-    write_table("small", ["", *SMALL], accuracy_rows(SMALL))
+    write_table("small", ["", *SMALL, "Mean"], accuracy_rows(SMALL))
+    rows = accuracy_rows(SMALL, sets.SAMPLES)
+    write_table("small-samples", ["", *SMALL, "Mean"], rows)
     if long:
-        write_table("long", ["", *long], accuracy_rows(long))
+        write_table("long", ["", *long, "Mean"], accuracy_rows(long))
     cells = {
         "Calibration error": "{cats_ece:.3f}",
         f"Precision, asked for {PRECISION:.0%}": "{cats_answered_p:.1%}",

@@ -1,108 +1,107 @@
-"""`neuralcls distill` with its defaults, and with a CNN as the student.
+"""`neuralcls distill` with its defaults: on whole sets, few rows and Portuguese.
 
-Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.distillation
+Run it from the project's folder:
+OMP_NUM_THREADS=1 python -m benchmarks.distillation --nltk-data ~/nltk_data
 """
 
-import random
-import shutil
 import time
-from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from statistics import mean
+from typing import Annotated
 
-import srsly
+import typer
+from typer import Option
 
-from spacy_neuralcls.distillation.stages import FOLDER
-from spacy_neuralcls.training.archs import DEFAULT_ARCH
 from spacy_neuralcls.workflows.distill import distill
 
-from . import sets
+from . import defaults, sets
 from .report import write_table
-from .runs import Scores, cached, corpus
+from .runs import RESULTS, VECTORS, Scores, cached, run
 
 PAGE = Path("docs/distillation.md")
-FEW = "banking77-10"
-FEW_ROWS = 10
-NAMES = ("sst2", "trec", "banking77", FEW)
-# Each row's run, and its place in that run's standings.
-ROWS = {
-    "MiniLM, the teacher": ("bilstm", "teacher"),
-    "Student": ("bilstm", "student"),
-    "The same, undistilled": ("bilstm", "undistilled"),
-    "CNN student": ("cnn", "student"),
-}
+ROWS = {"teacher": "Teacher", "student": "Student", "undistilled": "Undistilled"}
 
 
-def measure(name: str, arch: str) -> Scores:
-    """Another student starts from the default one's stages, and so its teacher."""
+def measure(name: str) -> Scores:
+    """The standings on test."""
 
-    def run() -> Scores:
-        output = first = Path("training", f"{name}_distill")
-        if arch != DEFAULT_ARCH and not (output := Path(f"{first}_{arch}")).exists():
-            shutil.copytree(first / FOLDER, output / FOLDER)
-        start = time.perf_counter()
-        *_, standings = distill(output=output, arch=arch, force=True, **inputs(name))
-        seconds = time.perf_counter() - start
-        return {"seconds": seconds} | {
-            name: {
-                "dev": dev.value,
-                "test": test and test.value,
-                "rate": rate,
-                "bytes": size,
-            }
-            for name, dev, test, rate, size in standings
+    def train() -> Scores:
+        source, dev, test = (sets.file(name, x) for x in ("train", "dev", "test"))
+        settings = {"dev": dev, "vectors": VECTORS}
+        if name == sets.PORTUGUESE:
+            settings = {"lang": "pt", "unlabelled": sets.file(name, "unlabelled")}
+        output, start = Path("training", f"{name}_distill"), time.process_time()
+        *_, standings = distill(source, output, test=test, force=True, **settings)
+        return {"seconds": time.process_time() - start} | {
+            each.name: {"test": each.test.value, "rate": each.texts_per_second}
+            for each in standings
         }
 
-    return cached(f"{name}_distill_{arch}", run)
+    return cached(f"{name}_distill", train)
 
 
-def main() -> None:
+def measure_few(name: str, *, unlabelled: bool) -> Scores:
+    """The whole command's cost, and the test scores of the model that it saves."""
+    folder = Path("training", f"{name}_distill{'_unlabelled' * unlabelled}")
+
+    def train() -> Scores:
+        command = ["distill", sets.file(name, "train"), "-o", folder, "--force"]
+        command += ["--vectors", VECTORS]
+        command += ["--unlabelled", sets.file(name, "unlabelled")] * unlabelled
+        log = RESULTS / f"{folder.name}.log"
+        cost = run("spacy_neuralcls", [*map(str, command)], log)
+        return defaults.test_scores(name, folder, log) | cost
+
+    return cached(folder.name, train)
+
+
+def write_whole() -> None:
+    runs = [measure(name) for name in defaults.WHOLE]
+    rows = [
+        [title, *defaults.percents([run[who]["test"] for run in runs])]
+        for who, title in ROWS.items()
+    ]
+    ratios = (run["student"]["rate"] / run["teacher"]["rate"] for run in runs)
+    rows.append(["Student's rate over teacher's", *(f"{x:,.0f}" for x in ratios), ""])
+    rows.append(["CPU minutes", *(f"{run['seconds'] / 60:.0f}" for run in runs), ""])
+    write_table("distilled", ["", *defaults.WHOLE, "Mean"], rows, PAGE)
+
+
+def write_few() -> None:
+    def scores(samples: tuple[str, ...], *, unlabelled: bool) -> list[str]:
+        runs = [
+            [measure_few(name + x, unlabelled=unlabelled) for x in samples]
+            for name in defaults.SMALL
+        ]
+        return defaults.percents([mean(x["cats_accuracy"] for x in r) for r in runs])
+
+    seconds = [measure_few(x, unlabelled=False)["seconds"] for x in defaults.SMALL]
+    rows = [
+        ["No unlabelled text", *scores(("",), unlabelled=False)],
+        ["The same, three samples", *scores(sets.SAMPLES, unlabelled=False)],
+        ["CPU seconds", *(f"{x:.0f}" for x in (*seconds, mean(seconds)))],
+        ["The other rows unlabelled", *scores(("",), unlabelled=True)],
+        ["The same, three samples", *scores(sets.SAMPLES, unlabelled=True)],
+    ]
+    write_table("distilled-few", ["", *defaults.SMALL, "Mean"], rows, PAGE)
+
+
+def write_portuguese() -> None:
+    found = measure(sets.PORTUGUESE)
+    row = [sets.PORTUGUESE, *(f"{100 * found[who]['test']:.1f}" for who in ROWS)]
+    write_table("distilled-portuguese", ["", *ROWS.values()], [row], PAGE)
+
+
+def main(
+    nltk_data: Annotated[Path, Option(help="NLTK's data, with mac_morpho unzipped.")],
+) -> None:
     """Runs are kept in metrics/benchmark. For a true time, clear training/ too."""
-    accuracy, speed = [], []
-    for title, (arch, who) in ROWS.items():
-        runs = [measure(name, arch) for name in NAMES]
-        accuracy.append([title, *(f"{100 * run[who]['test']:.1f}" for run in runs)])
-        speed.append([title, *(_cost(run[who], run["teacher"]) for run in runs)])
-    write_table("distilled", ["", *NAMES], accuracy, PAGE)
-    write_table("distilled-cost", ["", *NAMES], speed, PAGE)
-
-
-def _cost(model: Scores, teacher: Scores) -> str:
-    ratio = model["rate"] / teacher["rate"]
-    speed = f"{model['rate']:,.0f}/s" if model is teacher else f"{ratio:.0f} times"
-    return f"{speed}, {model['bytes'] / 1e6:.0f} MB"
-
-
-def inputs(name: str) -> dict[str, Any]:
-    """The arguments of `distill` that name a set's files."""
-    whole = name.removesuffix(f"-{FEW_ROWS}")
-    files = {split: corpus(whole, split) for split in ("dev", "test")}
-    if name != FEW:
-        return files | {"source": corpus(name, "train"), "phrases": name == "sst2"}
-    if not sets.file(name, "unlabelled").exists():
-        _keep_few_labels(whole, name)
-    return files | {
-        "source": sets.file(name, "train"),
-        "unlabelled": sets.file(name, "unlabelled"),
-    }
-
-
-def _keep_few_labels(whole: str, name: str) -> None:
-    sets.prepare(whole, None)
-    by_label, rng = defaultdict(list), random.Random(0)
-    for text, label in sets.read(whole, "train"):
-        by_label[label].append(text)
-    labelled, others = [], []
-    for label, texts in by_label.items():
-        rng.shuffle(texts)
-        labelled += [{"text": text, "label": label} for text in texts[:FEW_ROWS]]
-        others += [{"text": text} for text in texts[FEW_ROWS:]]
-    # In their first order, the texts would be grouped by label.
-    rng.shuffle(others)
-    sets.file(name, "train").parent.mkdir(parents=True, exist_ok=True)
-    srsly.write_jsonl(sets.file(name, "train"), labelled)
-    srsly.write_jsonl(sets.file(name, "unlabelled"), others)
+    for name in (*defaults.WHOLE, *defaults.EVERY_SMALL, sets.PORTUGUESE):
+        sets.prepare(name, nltk_data)
+    write_whole()
+    write_few()
+    write_portuguese()
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -13,6 +13,9 @@ from .runs import corpus
 # The training rows of each label in a small set. "trec-few" has the first ones, and
 # "trec-few1" a random sample with the seed 1.
 FEW_ROWS = {"banking77": 10, "trec": 40, "sst2": 100, "emotion7": 50}
+SAMPLES = ("1", "2", "3")
+# Sentences of a Brazilian newspaper by section: labelled, unlabelled and test rows.
+PORTUGUESE, PORTUGUESE_ROWS = "folha", (400, 4000, 2000)
 # Reviews that are cut to lengths spread evenly on a logarithmic scale.
 UNEVEN, UNEVEN_ROWS, UNEVEN_WORDS = "uneven", 600, (20, 2000)
 # "labels-2000" has so many made-up labels, with this many rows each.
@@ -49,10 +52,11 @@ def prepare(name: str, nltk_data: Path | None) -> None:
     elif name.startswith("labels-"):
         prepare("sst5", nltk_data)
         splits = _many_labels(int(name.removeprefix("labels-")))
-    elif name in LONG:
+    elif name in (*LONG, PORTUGUESE):
         if nltk_data is None:
             raise SystemExit(f"{name} needs --nltk-data.")
-        splits = _long(name, nltk_data / "corpora")
+        corpora = nltk_data / "corpora"
+        splits = _long(name, corpora) if name in LONG else _portuguese(corpora)
     else:
         splits = {split: _converted(name, split) for split in ("train", "dev", "test")}
     file(name, "test").parent.mkdir(parents=True, exist_ok=True)
@@ -83,7 +87,9 @@ def _uneven() -> dict[str, Rows]:
         return " ".join(text.split()[-round(low * (high / low) ** rng.random()) :])
 
     return {
-        split: [(cut(text), label) for text, label in read("movies", split)[:UNEVEN_ROWS]]
+        split: [
+            (cut(text), label) for text, label in read("movies", split)[:UNEVEN_ROWS]
+        ]
         for split in ("train", "dev", "test")
     }
 
@@ -102,6 +108,23 @@ def _many_labels(count: int) -> dict[str, Rows]:
     return {
         "train": [row(label) for label in range(count) for _ in range(LABEL_ROWS)],
         "test": [row(rng.randrange(count)) for _ in range(1000)],
+    }
+
+
+def _portuguese(corpora: Path) -> dict[str, Rows]:
+    """Test sentences are from other days' files than the rest."""
+    rng, (labelled, unlabelled, test) = random.Random(0), PORTUGUESE_ROWS
+    sides: tuple[Rows, Rows] = [], []
+    for i, path in enumerate(sorted(corpora.glob("mac_morpho/*.txt"))):
+        words = (line.rpartition("_")[0] for line in path.read_text("latin-1").split())
+        for sentence in " ".join(words).split(" . "):
+            if 8 <= len(sentence.split()) <= 60:
+                sides[i % 3 == 0].append((f"{sentence} .", path.name[:2]))
+    rest = rng.sample(sides[0], labelled + unlabelled)
+    return {
+        "train": rest[:labelled],
+        "unlabelled": [(text, "") for text, _ in rest[labelled:]],
+        "test": rng.sample(sides[1], test),
     }
 
 

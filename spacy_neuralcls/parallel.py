@@ -22,8 +22,8 @@ def map_forked(
 ) -> Iterator[Result]:
     """As `map`. A call must not depend on another, since it may not see its effects.
 
-    Only Linux can fork safely once numerical libraries are loaded. Elsewhere, and within
-    another such map, this process does all the work.
+    Only Linux can fork safely once numerical libraries are loaded. Elsewhere, and
+    within another such map, this process does all the work.
     """
     global _is_mapping
     count = min(processes, len(items), MAX_PROCESSES)

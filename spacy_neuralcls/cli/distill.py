@@ -4,7 +4,6 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from ..defaults import DEFAULT_TEACHER
 from . import common
 from .training_options import with_training_options
 
@@ -23,8 +22,8 @@ def distill_command(
     teacher: Annotated[
         str | None,
         Option(
-            help="An encoder to fine-tune, a trained classifier or a spaCy pipeline, "
-            f"by name or folder.  [default: {DEFAULT_TEACHER}]"
+            help="An encoder, a trained classifier or a spaCy pipeline, by name or "
+            "folder. By default, an encoder that suits the language and the rows."
         ),
     ] = None,
     unlabelled: Annotated[
@@ -39,7 +38,7 @@ def distill_command(
     ] = None,
     augment: Annotated[
         int | None,
-        Option(help="How many texts to make up. By default, a million words' worth."),
+        Option(help="How many texts to make up. By default, some minutes' worth."),
     ] = None,
     test: Annotated[
         Path | None,

@@ -5,20 +5,23 @@ teacher's answer moves with each word.
 """
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from spacy.tokens import Doc
 
 # The teacher and the student both read this in place of a word.
 MASK = "_"
-MASK_RATE = 0.05
-REPLACE_RATE = 0.15
+MASK_RATE = 0.03
+REPLACE_RATE = 0.1
+# The share of the rarer words that give way to a similar one, which may be new.
+SIMILAR_RATE = 0.35
+# A word is rarer if no more than this share of the texts have it.
+RARE_SHARE = 0.05
 NGRAM_RATE = 0.25
 SPLICE_RATE = 0.25
-# By default there are this many tokens, in at most this many texts for each real one.
-TOKENS = 1_000_000
-MAX_COPIES = 30
 # Few short texts have only so many variants.
 ATTEMPTS = 5
 
@@ -26,38 +29,80 @@ ATTEMPTS = 5
 Word = tuple[str, str]
 
 
-def default_count(docs: Sequence[Doc]) -> int:
-    tokens = max(sum(map(len, docs)), 1)
-    return min(MAX_COPIES * len(docs), TOKENS * len(docs) // tokens)
+class MadeUp(NamedTuple):
+    """`sources` are the positions of the two texts that it came from, or one twice."""
+
+    text: str
+    sources: tuple[int, int]
+
+
+def rarer_words(docs: Sequence[Doc]) -> list[str]:
+    """In lower case."""
+    counts = Counter(
+        word for doc in docs for word in {t.lower_ for t in doc if t.is_alpha}
+    )
+    limit = max(RARE_SHARE * len(docs), 2)
+    return sorted(word for word, count in counts.items() if count <= limit)
 
 
 def augment(
-    docs: Sequence[Doc], count: int, *, seed: int, is_new: Callable[[str], bool]
-) -> list[str]:
-    """Up to `count` texts, for each of which `is_new` was true."""
+    docs: Sequence[Doc],
+    count: int,
+    *,
+    seed: int,
+    is_new: Callable[[str], bool],
+    similar: Mapping[str, Sequence[str]] = {},
+    max_tokens: int | None = None,
+) -> list[MadeUp]:
+    """Up to `count` texts, for each of which `is_new` was true.
+
+    `similar` has the words that may stand in for a lower-case word.
+    """
     texts = [[(token.text, token.whitespace_) for token in doc] for doc in docs]
-    attempts = islice(_variants(texts, random.Random(seed)), ATTEMPTS * count)
-    return [*islice(filter(is_new, attempts), count)]
+    variants = _variants(texts, similar, max_tokens, random.Random(seed))
+    attempts = islice(variants, ATTEMPTS * count)
+    return [*islice((each for each in attempts if is_new(each.text)), count)]
 
 
-def _variants(texts: list[list[Word]], rng: random.Random) -> Iterator[str]:
+def _variants(
+    texts: list[list[Word]],
+    similar: Mapping[str, Sequence[str]],
+    max_tokens: int | None,
+    rng: random.Random,
+) -> Iterator[MadeUp]:
     # Each occurrence is there, so that words are drawn as often as they are used.
     pool = [word for text in texts for word, _ in text if word.isalnum()] or [MASK]
     while True:
-        for words in rng.sample(texts, len(texts)):
+        for first in rng.sample(range(len(texts)), len(texts)):
+            words, second = texts[first], first
             if (draw := rng.random()) < NGRAM_RATE:
-                size = rng.randint(1, len(words))
-                start = rng.randint(0, len(words) - size)
-                words = words[start : start + size]
+                words = _window(words, rng.randint(1, len(words)), rng)
             elif draw < NGRAM_RATE + SPLICE_RATE:
-                other = rng.choice(texts)
-                *first, (last, _) = words[: rng.randint(1, len(words))]
-                words = [*first, (last, " "), *other[rng.randrange(len(other)) :]]
-            yield "".join(_perturb(words, pool, rng)).strip()
+                other = texts[second := rng.randrange(len(texts))]
+                *start, (last, _) = words[: rng.randint(1, len(words))]
+                words = [*start, (last, " "), *other[rng.randrange(len(other)) :]]
+            if max_tokens and len(words) > max_tokens:
+                words = _window(words, rng.randint(max_tokens // 2, max_tokens), rng)
+            text = "".join(_perturb(words, pool, similar, rng)).strip()
+            yield MadeUp(text, (first, second))
 
 
-def _perturb(words: list[Word], pool: list[str], rng: random.Random) -> Iterator[str]:
+def _window(words: list[Word], size: int, rng: random.Random) -> list[Word]:
+    """Half of them are from the start of the text, which often says most."""
+    start = rng.choice([0, rng.randint(0, len(words) - size)])
+    return words[start : start + size]
+
+
+def _perturb(
+    words: list[Word],
+    pool: list[str],
+    similar: Mapping[str, Sequence[str]],
+    rng: random.Random,
+) -> Iterator[str]:
     for word, space in words:
         if word.isalnum() and (draw := rng.random()) < MASK_RATE + REPLACE_RATE:
             word = MASK if draw < MASK_RATE else rng.choice(pool)
+        elif (others := similar.get(word.lower())) and rng.random() < SIMILAR_RATE:
+            other = rng.choice(others)
+            word = other.capitalize() if word.istitle() else other
         yield word + space

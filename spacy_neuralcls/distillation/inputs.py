@@ -11,12 +11,14 @@ from ..data.dataset import Dataset
 from ..data.files.inputs import Inputs, Texts, is_path
 from ..data.limits import MAX_TRANSFER_TEXTS
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..defaults import DEFAULT_TEACHER
+from ..data.split import make_folds
 from ..messages import InputError, Report, option
 from ..training.archs import TEXT_TASKS
 from ..training.options import TrainingOptions
-from ..training.plan import Plan, hold_out, make_plan
+from ..training.plan import FOLDS, Plan, hold_out, make_plan
 from .soft_labels import SoftLabels, read_soft_labels
+from .teachers.choosing import is_trained
+from .teachers.fitting import FROZEN_ROWS
 from .texts import TextPool, gather, read_unlabelled, without_held_out
 
 
@@ -54,10 +56,6 @@ class Request:
             tasks = ", ".join(TEXT_TASKS)
             raise ValueError(f"distill's {option('task')} is one of {tasks}.")
 
-    @property
-    def teacher_name(self) -> str | Path | None:
-        return (self.teacher or DEFAULT_TEACHER) if self.soft_labels is None else None
-
     def input_paths(self) -> list[Path]:
         others = filter(is_path, (self.unlabelled, self.soft_labels, self.teacher))
         return [*self.training.input_paths(self.source, self.test), *map(Path, others)]
@@ -66,7 +64,8 @@ class Request:
 class Sources(NamedTuple):
     """`held_out` is the dev set, and perhaps a test set.
 
-    Without `has_gold`, the labels are only the likeliest of the soft labels.
+    Without `has_gold`, the labels are only the likeliest of the soft labels. With
+    `fits_teacher`, the teacher is a bare encoder.
     """
 
     plan: Plan
@@ -75,6 +74,7 @@ class Sources(NamedTuple):
     held_out: list[Dataset]
     soft: SoftLabels | None
     has_gold: bool
+    fits_teacher: bool
 
 
 def read_sources(request: Request, report: Report) -> Sources:
@@ -97,7 +97,11 @@ def read_sources(request: Request, report: Report) -> Sources:
         source = soft.hardened(nlp)
     else:
         source = request.source
-    plan, options = make_plan(source, asked, report, gold_only=True), asked.options
+    name, options = request.teacher, asked.options
+    fits = request.soft_labels is None and (name is None or not is_trained(name))
+    # Only a frozen encoder can be fitted again for each fold.
+    few_rows = FROZEN_ROWS if fits else 0
+    plan = make_plan(source, asked, report, gold_only=True, few_rows=few_rows)
     data, dev = plan.splits
     if data.task not in TEXT_TASKS:
         cause = f"distill is for labels on texts, and this file is for a {data.task}."
@@ -109,8 +113,11 @@ def read_sources(request: Request, report: Report) -> Sources:
             known, request.test, nlp, options, name="test", report=report
         )
         held_out.append(test)
-    texts = [doc.text for each in held_out for doc in each.docs]
+    texts = [text for each in held_out[bool(plan.folds) :] for text in each.texts]
     data = without_held_out(data, texts, report)
+    if plan.folds:
+        dev = held_out[0] = data
+        plan = replace(plan, folds=make_folds(data, FOLDS, seed=plan.recipe.seed))
     others = []
     if request.unlabelled is not None:
         others = read_unlabelled(request.unlabelled, options, known, report)
@@ -127,4 +134,4 @@ def read_sources(request: Request, report: Report) -> Sources:
         others = soft.texts
     pool = gather(data, labels, others, texts, phrases=plan.recipe.phrases)
     plan = replace(plan, splits=(data, dev), labels=labels)
-    return Sources(plan, nlp, pool, held_out, soft, request.source is not None)
+    return Sources(plan, nlp, pool, held_out, soft, request.source is not None, fits)

@@ -42,7 +42,9 @@ class SoftLabels(NamedTuple):
             if self.task == "regression":
                 doc.cats = dict(zip(self.labels, row.tolist(), strict=True))
                 continue
-            chosen = [row.argmax()] if self.task == "textcat" else np.flatnonzero(row >= 0.5)
+            chosen = (
+                [row.argmax()] if self.task == "textcat" else np.flatnonzero(row >= 0.5)
+            )
             names = [self.labels[i] for i in chosen]
             doc.cats = make_cats(self.labels, names)
         return Dataset(

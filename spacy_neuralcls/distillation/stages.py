@@ -15,7 +15,7 @@ from ..messages import InputError, Report
 FOLDER = "stages"
 KEY_FILE = "stage.key"
 # Raise it when a stage's files change their form or their meaning.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def make_key(*inputs: Any) -> str:
@@ -46,10 +46,14 @@ class Stages:
                 raise InputError(path, cause)
         return cls(folder, report)
 
+    def has(self, name: str, key: str) -> bool:
+        path = self.folder / name
+        return path.exists() and (path / KEY_FILE).read_text("ascii") == key
+
     def run(self, name: str, key: str, build: Callable[[Path], None]) -> Path:
         """The stage's folder. `build` fills an empty one, unless `key` is unchanged."""
         path = self.folder / name
-        if path.exists() and (path / KEY_FILE).read_text("ascii") == key:
+        if self.has(name, key):
             self.report(f"Kept the stage '{name}' from an earlier run.")
             return path
         with atomic_folder(path) as draft:

@@ -1,7 +1,8 @@
 """Teacher, student and undistilled student side by side."""
 
+import math
 import timeit
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,23 +10,31 @@ from statistics import median
 from typing import NamedTuple, cast
 
 import numpy as np
+import srsly
 import torch
 from spacy.language import Language
+from spacy.training.loop import DIR_MODEL_BEST
 
 from ..data.dataset import Dataset
+from ..defaults import MODEL_FILE
 from ..evaluation.collect import collect_results
 from ..evaluation.metrics import Headline, score_results
 from ..evaluation.results import LabelResults, Results
 from ..pipelines.loading import folder_size, load_pipeline, load_trained
 from ..runtime.decisions import CatsTask
+from ..runtime.loading import load_file
+from ..runtime.model import Model
 from ..runtime.readout import activate
+from ..training.cross_validation import HeldOut
 from ..wording import columns, score
 from .teachers.choosing import Teacher
 
 # A student gets faster as it meets the vocabulary. A transformer does not.
-WARM_UP_TEXTS, TEACHER_WARM_UP_TEXTS = 10_000, 100
+WARM_UP_TEXTS, ENCODER_WARM_UP_TEXTS = 10_000, 8
+ENCODER_TIMED_CHARS = 10_000
 # A student's run is too short to time once. Each round loads it anew, to forget.
 ROUNDS = 3
+HELD_OUT_FILE = "held_out.msgpack"
 
 
 class Standing(NamedTuple):
@@ -38,27 +47,52 @@ class Standing(NamedTuple):
     bytes: int
 
 
-def measure(
-    teacher: Teacher | None,
-    students: dict[str, Path],
-    held_out: Sequence[Dataset],
-    warm_up: list[str],
-) -> list[Standing]:
-    """`held_out` is the dev set, and perhaps a test set."""
-    texts = [doc.text for data in held_out for doc in data.docs]
-    standings = []
-    for name, path in students.items():
-        trained = load_trained(path)
+def measure_network(
+    name: str, folder: Path, held_out: Sequence[Dataset], warm_up: list[str]
+) -> tuple[Standing, list[Results]]:
+    """`folder` is a stage. `held_out` is the dev set, and perhaps a test set."""
+    trained, dev, *test = load_trained(folder / DIR_MODEL_BEST), *held_out
+    logits = read_held_out(folder)
+    results = [
+        collect_results(trained, dev, held_out_logits=logits.dev if logits else None),
+        *(collect_results(trained, data) for data in test),
+    ]
+    texts = [text for data in held_out for text in data.texts]
+    runs: Iterator[Callable[[list[str]], object]]
+    if (file := folder / MODEL_FILE).is_file():
+        runs = (cast(Model, load_file(file)).scores for _ in range(ROUNDS))
+        size = file.stat().st_size
+    else:
+        path = folder / DIR_MODEL_BEST
         runs = (partial(_pipe, load_pipeline(path)) for _ in range(ROUNDS))
-        speed = median(_rate(run, warm_up[:WARM_UP_TEXTS], texts) for run in runs)
-        results = [collect_results(trained, data) for data in held_out]
-        standings.append(_standing(name, results, speed, folder_size(path)))
-    if teacher is None:
-        return standings
-    count = TEACHER_WARM_UP_TEXTS if teacher.encoder else WARM_UP_TEXTS
-    speed = _rate(partial(teacher.logits, fast=False), warm_up[:count], texts)
-    results = [_answer(teacher, each) for each in results]
-    return [_standing("teacher", results, speed, teacher.model.size), *standings]
+        size = folder_size(path)
+    speed = median(_rate(run, warm_up[:WARM_UP_TEXTS], texts) for run in runs)
+    return _standing(name, results, speed, size), results
+
+
+def measure_teacher(
+    teacher: Teacher, logits: list[np.ndarray], like: list[Results], warm_up: list[str]
+) -> Standing:
+    """`logits` and a network's results are for each held-out set."""
+    texts = [text for results in like for text in results.texts]
+    if teacher.encoder:
+        warm_up = warm_up[:ENCODER_WARM_UP_TEXTS]
+        texts = texts[:: math.ceil(sum(map(len, texts)) / ENCODER_TIMED_CHARS)]
+    speed = _rate(teacher.logits, warm_up[:WARM_UP_TEXTS], texts)
+    return _standing(
+        "teacher", [*map(_answer, logits, like)], speed, teacher.model.size
+    )
+
+
+def write_held_out(folder: Path, logits: HeldOut | None) -> None:
+    if logits is not None:
+        srsly.write_msgpack(folder / HELD_OUT_FILE, [*logits])
+
+
+def read_held_out(folder: Path) -> HeldOut | None:
+    """What cross-validation gave, if the network in this stage had any."""
+    path = folder / HELD_OUT_FILE
+    return HeldOut(*srsly.read_msgpack(path)) if path.is_file() else None
 
 
 def table(standings: list[Standing]) -> str:
@@ -76,9 +110,8 @@ def _standing(name: str, results: list[Results], rate: float, size: int) -> Stan
     return Standing(name, dev, test[0] if test else None, rate, size)
 
 
-def _answer(teacher: Teacher, results: Results) -> Results:
+def _answer(logits: np.ndarray, results: Results) -> Results:
     """A student's results, with the teacher's predictions instead."""
-    logits = teacher.logits(results.texts, fast=False)
     scores = activate(cast(CatsTask, results.task), logits)
     scores = np.pad(scores, ((0, 0), (0, len(results.unseen))))
     if not isinstance(results, LabelResults):

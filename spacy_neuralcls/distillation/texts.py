@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..data.options import ReadOptions
 from ..data.places import describe_lines
 from ..data.split import subset
 from ..messages import InputError, Report
+from ..runtime.decisions import CatsTask
 from ..trees.spans import DEFAULT_KEY
 from .teachers.head import TrainingBatch
 
@@ -85,6 +87,14 @@ def read_unlabelled(
     if len(texts) > limit:
         raise InputError(path, f"it has over {limit:,} texts. Use a sample.")
     return texts
+
+
+def as_batch(data: Dataset, labels: list[str]) -> TrainingBatch:
+    task = cast(CatsTask, data.task)
+    truth = truth_matrix(
+        [Target(doc, doc.cats, 1.0) for doc in data.docs], labels, task
+    )
+    return TrainingBatch(task, data.texts, truth, np.ones_like(truth))
 
 
 def gather(

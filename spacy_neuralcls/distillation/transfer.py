@@ -8,20 +8,23 @@ import numpy as np
 import srsly
 from scipy.sparse import csr_array
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ..components.losses import deactivate
 from ..components.textcat.targets import WEIGHT_KEY, class_weights
 from ..data.dataset import Dataset
-from ..data.limits import text_limit
+from ..data.split import Folds
 from ..messages import Report
 from ..runtime.readout import activate
-from .augment import augment, default_count
+from .augment import augment, rarer_words
+from .budget import Budget
 from .soft_labels import SoftLabels
 from .teachers.choosing import Teacher
+from .teachers.lexicon import similar_words
 from .texts import Deduplicator, TextPool, text_key
 
 FILE = "transfer.msgpack"
-# A teacher is surer of its training texts than it should be. Calibration on dev
+# A teacher that was not calibrated here is surer than it should be. Calibration on dev
 # undoes the softening.
 TEMPERATURE = 2.0
 # The share of a labelled row's target that is its own label.
@@ -31,43 +34,64 @@ MIN_PROBABILITY = 0.001
 
 
 class Transfer(NamedTuple):
-    """The pool's texts and then the augmented ones. `logits` is (texts, labels)."""
+    """The pool's texts and then the made-up ones.
+
+    `logits` is (1 + folds, texts, labels): the teacher's, and then those of one that
+    lacked each fold. `sources` is (texts, 2): the rows that each text came from, where
+    the labelled ones are first.
+    """
 
     texts: list[str]
     logits: np.ndarray
+    sources: np.ndarray
 
     @classmethod
     def from_disk(cls, folder: Path) -> "Transfer":
-        texts, logits = srsly.read_msgpack(folder / FILE)
-        return cls([*texts], logits)
+        texts, logits, sources = srsly.read_msgpack(folder / FILE)
+        return cls([*texts], logits, sources)
 
     def to_disk(self, folder: Path) -> None:
         srsly.write_msgpack(folder / FILE, [*self])
+
+    def held_out_logits(self, folds: Folds) -> np.ndarray:
+        """For each labelled row, those of the teacher that had not seen it."""
+        parts = [x[fold] for x, fold in zip(self.logits[1:], folds, strict=True)]
+        return np.concatenate(parts)[np.argsort(np.concatenate(folds))]
+
+    def apart_from(self, rows: list[int]) -> list[int]:
+        """The positions of the texts that owe nothing to these labelled rows."""
+        return np.flatnonzero(~np.isin(self.sources, rows).any(axis=1)).tolist()
 
 
 def ask_teacher(
     teacher: Teacher,
     pool: TextPool,
     nlp: Language,
+    budget: Budget,
     *,
-    count: int | None,
     seed: int,
     progress: bool,
     report: Report,
 ) -> Transfer:
-    """`count` is the number of augmented texts."""
-    real, docs = pool.texts, [*map(nlp.make_doc, pool.whole)]
-    if count is None:
-        count = min(default_count(docs), text_limit(len(pool.labels)))
+    real, docs, similar = pool.texts, [*map(nlp.make_doc, pool.whole)], {}
+    if teacher.encoder and budget.texts:
+        similar = similar_words(teacher.encoder, rarer_words(docs))
     made = augment(
-        docs, count, seed=seed, is_new=Deduplicator(pool.held_out + real).is_new
+        docs,
+        budget.texts,
+        seed=seed,
+        is_new=Deduplicator(pool.held_out + real).is_new,
+        similar=similar,
+        max_tokens=budget.max_tokens,
     )
     report(
         f"The teacher labels {len(pool.labelled.texts):,} labelled, "
         f"{len(pool.unlabelled):,} unlabelled and {len(made):,} augmented texts."
     )
-    texts = real + made
-    return Transfer(texts, teacher.logits(texts, title="Labelling" if progress else ""))
+    texts = real + [each.text for each in made]
+    sources = [(i, i) for i in range(len(real))] + [each.sources for each in made]
+    logits = teacher.logits_by_fold(texts, title="Labelling" if progress else "")
+    return Transfer(texts, logits, np.array(sources))
 
 
 def look_up(soft: SoftLabels, pool: TextPool) -> Transfer:
@@ -81,21 +105,23 @@ def look_up(soft: SoftLabels, pool: TextPool) -> Transfer:
     # A phrase may have neither a label nor scores.
     texts = [text for text in pool.texts if keys[text] in given or keys[text] in own]
     scores = [np.mean(given.get(keys[x]) or [own[keys[x]]], axis=0) for x in texts]
-    return Transfer(texts, deactivate(labelled.task, np.array(scores)))
+    logits = deactivate(labelled.task, np.array(scores))
+    return Transfer(texts, logits[None], np.arange(len(texts)).repeat(2).reshape(-1, 2))
 
 
 def soft_dataset(
-    transfer: Transfer,
+    docs: list[Doc],
+    logits: np.ndarray,
     pool: TextPool,
     like: Dataset,
-    nlp: Language,
     *,
     balance: bool,
     has_gold: bool,
     soften: bool,
 ) -> Dataset:
+    """Sets the `cats` of `docs`, which are those of a transfer set."""
     labelled, labels = pool.labelled, pool.labels
-    task, logits, rows = labelled.task, transfer.logits, len(labelled.texts)
+    task, rows = labelled.task, len(labelled.texts)
     if balance:
         # A weight on a text moves no soft label, so the odds themselves must move.
         by_label = class_weights("balanced", csr_array(labelled.truth), labels, task)
@@ -109,7 +135,6 @@ def soft_dataset(
         kept = scores >= np.minimum(MIN_PROBABILITY, scores.max(axis=1, keepdims=True))
     if task == "textcat":
         scores /= (scores * kept).sum(axis=1, keepdims=True)
-    docs = [*map(nlp.make_doc, transfer.texts)]
     for doc, row, chosen in zip(docs, scores, kept, strict=True):
         doc.cats = {labels[i]: float(row[i]) for i in np.flatnonzero(chosen)}
     for doc, weight in zip(docs, labelled.weights[:, 0].tolist(), strict=False):

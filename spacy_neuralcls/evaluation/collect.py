@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from spacy.language import Language
@@ -16,7 +16,9 @@ from ..data.dataset import Dataset
 from ..data.labels.categories import MAX_LISTED_LABELS
 from ..messages import InputError
 from ..pipelines.loading import Trained
+from ..runtime.decisions import CatsTask
 from ..runtime.model import Model, decide
+from ..runtime.readout import activate
 from ..trees.spans import DEFAULT_KEY
 from .results import LabelResults, Results, TagResults
 
@@ -26,13 +28,13 @@ def collect_results(
     dataset: Dataset,
     *,
     gold_trees: bool = False,
-    held_out_scores: np.ndarray | None = None,
+    held_out_logits: np.ndarray | None = None,
 ) -> Results:
-    """`held_out_scores` are from cross-validation, and replace the model's own."""
+    """`held_out_logits` are from cross-validation, and replace the model's own."""
     if dataset.task != trained.task:
         cause = f"it was read for {dataset.task}, but the model does {trained.task}."
         raise InputError(dataset.path, cause)
-    run = _Run(trained, dataset, gold_trees, held_out_scores)
+    run = _Run(trained, dataset, gold_trees, held_out_logits)
     if trained.task == "tagger":
         return _collect_tags(run)
     if trained.task == "regression":
@@ -48,9 +50,9 @@ class _Run:
         trained: Trained | Model,
         dataset: Dataset,
         gold_trees: bool,
-        held_out_scores: np.ndarray | None,
+        held_out_logits: np.ndarray | None,
     ) -> None:
-        self.held_out_scores = held_out_scores
+        self.held_out_logits = held_out_logits
         self.trained, self.dataset, self.gold_trees = trained, dataset, gold_trees
         self.texts = dataset.texts
         known = set(trained.labels)
@@ -102,12 +104,14 @@ class _Run:
         if len(rows := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
             cause = "the model's scores are not finite. Its training may have diverged."
             raise InputError(self.dataset.path, cause, self.dataset.lines[rows[0]])
-        return scores if self.held_out_scores is None else self.held_out_scores
+        if self.held_out_logits is None:
+            return scores
+        return activate(cast(CatsTask, self.trained.task), self.held_out_logits)
 
     def fields(self) -> dict[str, Any]:
         """What all results hold, once the pass is over."""
         history = dict(self.trained.history)
-        if self.held_out_scores is not None:
+        if self.held_out_logits is not None:
             # No score comes from a model that had seen its text.
             del history["text_hashes"]
         return {

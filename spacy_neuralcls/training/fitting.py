@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST
@@ -16,16 +15,22 @@ from thinc.api import Config
 from ..data.dataset import Dataset, list_every_label
 from ..data.files.drafts import draft_folder
 from ..data.files.outputs import replace_outputs
-from ..data.split import Folds
 from ..defaults import MODEL_FILE
 from ..messages import Report, silent
 from ..pipelines.compiling import MissingPartError, compile_pipeline
-from ..pipelines.corpus import CALIBRATION_FILE, CORPUS, LABELS_FILE, corpus_files, write_corpus
+from ..pipelines.corpus import (
+    CALIBRATION_FILE,
+    CORPUS,
+    LABELS_FILE,
+    corpus_files,
+    write_corpus,
+)
 from ..pipelines.history import FOLDS_KEY, META_KEY, describe, dev_score
-from ..pipelines.loading import load_trained
+from ..pipelines.loading import load_pipeline, load_trained
 from ..pipelines.saving import save_pipeline
 from ..runtime.loading import digest
 from ..runtime.model_file import write_model
+from .cross_validation import Folding, HeldOut
 from .loop import Loop, borrow_random_generators, lean_process
 from .recipe import initialize_block, is_narrow_classifier
 from .text_training import TextTraining
@@ -42,12 +47,17 @@ Splits = tuple[Dataset, Dataset]
 class Fitted:
     """A trained pipeline, and the contents of its corpus's files by name.
 
-    After cross-validation, `held_out_logits` has a row for each training text.
+    `held_out` is from cross-validation, if there was any.
     """
 
     nlp: Language
     corpus: dict[str, bytes]
-    held_out_logits: np.ndarray | None = None
+    held_out: HeldOut | None = None
+
+    @classmethod
+    def load(cls, folder: Path) -> "Fitted":
+        files = {path.name: path.read_bytes() for path in (folder / CORPUS).iterdir()}
+        return cls(load_pipeline(folder / DIR_MODEL_BEST), files)
 
     def save(self, folder: Path, report: Report = silent) -> None:
         """Replace `OUTPUTS` in `folder`, all of them or none."""
@@ -64,7 +74,7 @@ def fit(
     data: Splits,
     folder: Path | None = None,
     *,
-    folds: Folds = (),
+    folding: Folding | None = None,
     labels: list[str] | None = None,
     labelled: Dataset | None = None,
     history: dict[str, Any] | None = None,
@@ -74,7 +84,7 @@ def fit(
 ) -> Fitted:
     """Train, and save in `folder` if there is one.
 
-    With `folds`, the dev set is the training set. `labels` overrides those that the
+    With `folding`, the dev rows are learned too. `labels` overrides those that the
     training data has. `labelled` is the user's own rows, where the training data is a
     teacher's. `history` is added to the record.
     """
@@ -88,7 +98,7 @@ def fit(
     record = describe(labelled or data[0]) | {
         "dev_rows": len(data[1].docs),
         "corpus": {name: zlib.crc32(corpus[f"{name}.spacy"]) for name in parts},
-        **({FOLDS_KEY: len(folds)} if folds else {}),
+        **({FOLDS_KEY: len(folding.folds)} if folding else {}),
         **(history or {}),
     }
     # Working in `folder` shows, before training, whether it can be written to.
@@ -100,8 +110,8 @@ def fit(
             run = TextTraining(config, data[0], gpu_id=gpu_id, progress=progress)
             nlp = run.nlp
             nlp.meta[META_KEY] = record
-            if folds:
-                logits = run.train_on_all(folds)
+            if folding:
+                logits = run.train_by_folds(data[1], folding)
                 calibration = json.dumps(run.pipe.cfg["calibration"], indent=2)
                 corpus[CALIBRATION_FILE] = calibration.encode("ascii")
             else:
@@ -125,7 +135,10 @@ def _with_paths(config: Config, folder: Path, corpus: dict[str, bytes]) -> Confi
     for name in ("train", "dev"):
         config["paths"][name] = literal(folder / CORPUS / f"{name}.spacy")
     # From a file, labels stay text. In the config, they could be variables.
-    for setting, file in {"labels": LABELS_FILE, "calibration": CALIBRATION_FILE}.items():
+    for setting, file in {
+        "labels": LABELS_FILE,
+        "calibration": CALIBRATION_FILE,
+    }.items():
         if file in corpus:
             path = literal(folder / CORPUS / file)
             reader = {"@readers": "spacy.read_labels.v1", "path": path, "require": True}

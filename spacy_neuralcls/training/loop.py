@@ -59,7 +59,7 @@ def lean_process(*, one_thread: bool) -> Iterator[int]:
 
 
 class _Uncopied:
-    """`Language.update` copies every example, which takes a quarter of a narrow step."""
+    """`Language.update` copies every example, which is a fifth of a narrow step."""
 
     def __init__(self, nlp: Language) -> None:
         self._nlp = nlp
@@ -67,7 +67,9 @@ class _Uncopied:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._nlp, name)
 
-    def update(self, examples: list[Example], *, drop: float, losses: dict, **_: Any) -> None:
+    def update(
+        self, examples: list[Example], *, drop: float, losses: dict, **_: Any
+    ) -> None:
         [(_name, pipe)] = self.pipeline
         pipe.update(examples, drop=drop, losses=losses)
 
@@ -118,7 +120,9 @@ class Loop:
         weights = self.settings["score_weights"]
         return train, loop.create_evaluation_callback(self.nlp, dev, weights)
 
-    def train_to_best(self, train: Corpus, evaluate: Evaluate, *, progress: bool) -> None:
+    def train_to_best(
+        self, train: Corpus, evaluate: Evaluate, *, progress: bool
+    ) -> None:
         """Leave the pipeline as `spacy train` would save it in model-best."""
         nlp, settings = self.nlp, self.settings
         stderr = sys.stderr if progress else io.StringIO()

@@ -16,13 +16,15 @@ from ..data.options import ReadOptions
 from ..data.split import Folds, make_folds, review_overlap, split_dataset, subset
 from ..messages import InputError, Report, option
 from ..pipelines.loading import use_gpu
+from . import schedule
 from .archs import DEFAULT_ARCH
 from .base_model import BaseModel
 from .continuing import BaseRows
+from .cross_validation import Folding
 from .fitting import OUTPUTS, Fitted, Splits, fit
 from .options import TrainingOptions
 from .recipe import Recipe, is_narrow_classifier, make_config
-from .schedule import FEW_ROWS, Size
+from .schedule import Size
 from .tree_sources import find_trees, review_phrases
 from .vectors import find_vectors, literal
 
@@ -49,7 +51,9 @@ class Plan:
         data = self.splits[0]
         config = make_config(self.recipe, data.task, Size.of(data.docs))
         if self.base is not None:
-            self.base.apply(config, afresh=bool(self.base_rows and self.base_rows.afresh))
+            self.base.apply(
+                config, afresh=bool(self.base_rows and self.base_rows.afresh)
+            )
         return config
 
     def fit(self, folder: Path | None, *, progress: bool, report: Report) -> Fitted:
@@ -65,7 +69,7 @@ class Plan:
             config,
             self.splits,
             folder,
-            folds=self.folds,
+            folding=Folding(self.folds) if self.folds else None,
             labels=self.labels,
             gpu_id=self.gpu_id,
             progress=progress,
@@ -79,8 +83,13 @@ def make_plan(
     report: Report,
     *,
     gold_only: bool = False,
+    few_rows: int | None = None,
 ) -> Plan:
-    """With `gold_only`, a distilled base model gives none of its teacher's rows."""
+    """With `gold_only`, a distilled base model gives none of its teacher's rows.
+
+    Under `few_rows`, by default the recipe's number, it may plan cross-validation.
+    """
+    few_rows = schedule.FEW_ROWS if few_rows is None else few_rows
     if asked.only_new and asked.start_from is None:
         raise ValueError(f"{option('only_new')} needs {option('start_from')}.")
     if asked.trees and asked.start_from is not None:
@@ -95,13 +104,15 @@ def make_plan(
         if not isinstance(source, Dataset):
             source = read_dataset(source, nlp, options, task=asked.task, report=report)
         if asked.dev is None:
-            splits, folds = _split_or_fold(source, recipe, report)
+            splits, folds = _split_or_fold(source, recipe, few_rows, report)
         else:
             splits, folds = hold_out(source, asked.dev, nlp, options, report=report), ()
         plan = Plan(recipe, splits, asked.gpu_id, folds=folds)
     else:
         base = BaseModel.load(asked.start_from)
-        plan = _continue(base, source, asked, recipe, report, gold_only=gold_only)
+        plan = _continue(
+            base, source, asked, recipe, report, gold_only=gold_only, few_rows=few_rows
+        )
     if recipe.has_gold_trees:
         for split in plan.splits:
             require_trees(split, option("trees", "gold"))
@@ -110,20 +121,22 @@ def make_plan(
     return plan
 
 
-def _split_or_fold(data: Dataset, recipe: Recipe, report: Report) -> tuple[Splits, Folds]:
+def _split_or_fold(
+    data: Dataset, recipe: Recipe, few_rows: int, report: Report
+) -> tuple[Splits, Folds]:
     """Where a dev set would be too small to trust, cross-validate if that is quick."""
     said: list[str] = []
     splits = split_dataset(data, seed=recipe.seed, report=said.append)
     size = Size.of(data.docs)
     config = make_config(recipe, data.task, size)
-    if size.texts >= FEW_ROWS or not is_narrow_classifier(config):
+    if size.texts >= few_rows or not is_narrow_classifier(config):
         report(*said)
         return splits, ()
     count = TINY_FOLDS if size.tokens <= TINY_TOKENS else FOLDS
     folds = make_folds(data, count, seed=recipe.seed)
     report(
-        f"With so few rows, none is set aside: {len(folds)}-fold cross-validation "
-        "gives the scores, and the model then learns from every row."
+        "With so few rows, none is set aside. Cross-validation gives the scores, and "
+        "the model then learns from every row."
     )
     return (data, data), folds
 
@@ -157,6 +170,7 @@ def _continue(
     report: Report,
     *,
     gold_only: bool,
+    few_rows: int,
 ) -> Plan:
     recipe = base.recipe(recipe, arch=asked.arch, lang=asked.lang, task=asked.task)
     options = asked.options
@@ -169,7 +183,7 @@ def _continue(
             "true scores again, the network starts afresh."
         )
         every, _ = rows.add_to((data, subset(data, [])), report, own_dev=False)
-        splits, folds = _split_or_fold(every, recipe, report)
+        splits, folds = _split_or_fold(every, recipe, few_rows, report)
         rows = replace(rows, afresh=True)
         return Plan(recipe, splits, asked.gpu_id, labels, base, rows, folds)
     if asked.dev is None:

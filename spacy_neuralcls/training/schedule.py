@@ -25,7 +25,7 @@ NARROW_STEPS_FACTOR = 50
 # With few rows, the steps follow the logarithm of the number of labels instead.
 NARROW_LABELS_FACTOR = 80
 NARROW_MAX_TOKENS = 1_500_000
-# Cross-validation repeats a run, so past this many tokens few rows make only two passes.
+# Cross-validation repeats a run, so few rows have a lower limit.
 FEW_ROWS, FEW_ROWS_MAX_TOKENS = 2000, 400_000
 # Training stops after this many evaluations with no gain.
 PATIENCE = 3

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import numpy as np
 from spacy.attrs import LOWER, ORTH
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example, loop
 from spacy.util import load_model_from_config
 from thinc.api import Config, fix_random_seed, set_gpu_allocator
@@ -20,9 +21,8 @@ from ..architectures.embed.char_cnn import word_embed
 from ..architectures.embed.own_vectors import only_keys
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset
-from ..data.split import Folds
 from ..pipelines.history import META_KEY
-from .cross_validation import Validation, cross_validate
+from .cross_validation import Folding, HeldOut, Validation, cross_validate
 from .loop import Loop, lean_process
 
 
@@ -48,7 +48,8 @@ class TextTraining:
     def train(self, dev: Dataset) -> None:
         """`dev` chooses the step, and calibrates."""
         examples, run = make_examples(self.nlp, dev), Loop(self.nlp, is_direct=True)
-        with lean_process(one_thread=True), self._few_vectors(examples):
+        docs = [example.predicted for example in examples]
+        with lean_process(one_thread=True), self._few_vectors(docs):
             run.train_to_best(
                 lambda _: self.examples,
                 lambda: run.weigh(self.pipe.assess(examples, calibrate=True)),
@@ -60,20 +61,26 @@ class TextTraining:
             name: scores[name] for name in self.nlp.meta["performance"].keys() & scores
         }
 
-    def train_on_all(self, folds: Folds) -> np.ndarray:
-        """Cross-validation chooses the step, and calibrates. Returns its logits."""
-        nlp = self.nlp
-        with lean_process(one_thread=True) as cores, self._few_vectors([]):
+    def train_by_folds(self, dev: Dataset, folding: Folding) -> HeldOut:
+        """Cross-validation chooses the step, and calibrates."""
+        nlp, examples = self.nlp, make_examples(self.nlp, dev)
+        probes = [*map(nlp.make_doc, folding.probes)]
+        docs = probes + [example.predicted for example in examples]
+        with lean_process(one_thread=True) as cores, self._few_vectors(docs):
             found = cross_validate(
                 nlp,
-                self.examples,
-                folds,
+                lambda fold: make_examples(nlp, folding.data(fold, dev)),
+                examples,
+                folding.folds,
+                probes,
                 processes=cores if self.gpu_id < 0 else 1,
                 progress=self.progress,
             )
             self._log(found)
             record, steps = nlp.meta[META_KEY], found.best["step"]
-            nlp.config["training"].update(max_steps=steps, eval_frequency=steps, patience=0)
+            nlp.config["training"].update(
+                max_steps=steps, eval_frequency=steps, patience=0
+            )
             self.pipe.cfg["calibration"] = found.calibration
             run = Loop(nlp, is_direct=True)
             # Of steps with the same score, the last is kept.
@@ -85,12 +92,12 @@ class TextTraining:
         return found.logits
 
     @contextmanager
-    def _few_vectors(self, dev: list[Example]) -> Iterator[None]:
-        """Meanwhile the model has only these texts' vectors, and compiles quickly."""
+    def _few_vectors(self, others: list[Doc]) -> Iterator[None]:
+        """Keep only the vectors of the examples and `others`, to compile fast."""
         classifier = self.pipe.classifier
         attrs, own = word_embed(classifier.embed).attrs, classifier.own_vectors
         if own:
-            docs = [example.predicted for example in self.examples + dev]
+            docs = [example.predicted for example in self.examples] + others
             docs = classifier.read(docs, is_train=True)
             keys = np.concatenate([doc.to_array([ORTH, LOWER]).ravel() for doc in docs])
             attrs["own_vectors"] = only_keys(own, np.unique(keys))

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
@@ -15,8 +15,6 @@ from ..evaluation.parser import ParserEvaluation
 from ..evaluation.summary import summarise
 from ..messages import Report, check_type
 from ..pipelines.loading import load_trained
-from ..runtime.decisions import CatsTask
-from ..runtime.readout import activate
 from .advice import advise
 from .archs import Arch
 from .options import TrainingOptions
@@ -101,12 +99,12 @@ def train(
     nlp, recipe, dev_set = fitted.nlp, plan.recipe, plan.splits[1]
     trained = load_trained(nlp)
     evaluation: Evaluation | ParserEvaluation
-    if fitted.held_out_logits is None:
+    if fitted.held_out is None:
         evaluation, lines = assess(trained, dev_set, gold_trees=recipe.has_gold_trees)
         report("\n".join(["", "On the dev set:", *lines]))
     else:
-        scores = activate(cast(CatsTask, dev_set.task), fitted.held_out_logits)
-        results = collect_results(trained, dev_set, held_out_scores=scores)
+        logits = fitted.held_out.dev
+        results = collect_results(trained, dev_set, held_out_logits=logits)
         evaluation = score_results(results)
         report("\n".join(["", "By cross-validation:", *summarise(evaluation)]))
     if plan.base_rows is not None:

@@ -44,6 +44,11 @@ def _plain_table(source: str) -> Path | None:
     """The folder of a table that has a row for each word."""
     root = get_package_path(source) if is_package(source) else Path(source)
     # A package keeps its pipeline in a folder of its own.
-    for settings in (*root.glob("vocab/vectors.cfg"), *root.glob("*/vocab/vectors.cfg")):
-        return settings.parent if srsly.read_json(settings)["mode"] == "default" else None
+    for settings in (
+        *root.glob("vocab/vectors.cfg"),
+        *root.glob("*/vocab/vectors.cfg"),
+    ):
+        return (
+            settings.parent if srsly.read_json(settings)["mode"] == "default" else None
+        )
     return None

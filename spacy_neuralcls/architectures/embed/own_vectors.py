@@ -65,7 +65,10 @@ def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> Own
     order = np.flatnonzero(new_row[rows] < len(kept))
     order = order[np.argsort(keys[order])]
     strings = vectors.strings
-    words = (strings[key] if key in strings else None for key in keys[order].tolist())
+    is_lower = [
+        key in strings and strings[key] == strings[key].lower()
+        for key in keys[order].tolist()
+    ]
     table = to_numpy(vectors.data)[kept].astype(np.float32, copy=False)
     if not np.isfinite(table).all():
         raise ValueError("Some of the word vectors are NaN or infinite.")
@@ -74,7 +77,7 @@ def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> Own
         rows=new_row[rows[order]],
         codes=Quantized.of(table).codes,
         by_lower=vectors.attr == LOWER,
-        is_lower=np.array([bool(word and word == word.lower()) for word in words], bool),
+        is_lower=np.array(is_lower, bool),
     )
 
 

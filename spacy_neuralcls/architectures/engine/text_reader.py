@@ -37,7 +37,7 @@ class TextReader:
         self._words: dict[int, list[str] | None] = {}
 
     def read(self, doc: Doc) -> Doc:
-        """A Doc of its words. Training reads a text on each pass, and splits it once."""
+        """A Doc of its words. Training splits a text once, not on each pass."""
         key = hash(doc.to_array([ORTH, SPACY]).tobytes())
         if (words := self._words.get(key, _UNREAD)) is _UNREAD:
             words = self.words(doc)

@@ -39,9 +39,6 @@ def fit_blend(
 
     With the network alone, this is temperature scaling (Guo et al., 2017).
     """
-    # Importing this is slow, and only training needs it.
-    from scipy.optimize import minimize
-
     mean, deviation = np.array(PRIORS[task])
     if not member_logits[1].any():
         mean, deviation = np.array(UNCALIBRATED), np.ones(3)
@@ -51,6 +48,21 @@ def fit_blend(
             # Shares that fall short of 1 would pull every number to the mean.
             mean[1] = 1 - mean[0]
     deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
+    return fit_weights(task, member_logits, truth, weights, (mean, deviation))
+
+
+def fit_weights(
+    task: CatsTask,
+    member_logits: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    prior: tuple[np.ndarray, np.ndarray],
+) -> list[float]:
+    """For two models and a constant. `prior` has their means and deviations."""
+    # Importing this is slow, and only training needs it.
+    from scipy.optimize import minimize
+
+    mean, deviation = prior
 
     def objective(blend: np.ndarray) -> tuple[float, np.ndarray]:
         logits = np.tensordot(blend, member_logits, 1)

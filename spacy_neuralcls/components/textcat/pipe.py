@@ -71,6 +71,7 @@ class NeuralTextcat(TrainablePipe):
         self.cfg = self.readout.cfg
         # Training leaves a sourced or frozen component's calibration alone.
         self._calibrates_in_training = False
+        self._ngram_examples: int | None = None
         self._shared_labels = SharedLabelCheck()
         key = self.classifier.spans_key
         self._tree_keys = [] if key is None else [key]
@@ -233,15 +234,17 @@ class NeuralTextcat(TrainablePipe):
         self.model.initialize(X=sample, Y=self.readout.truth(targets[:10]).dense()[0])
         if source is not None:
             inherit_weights(source, self, only_vectors=only_vectors)
-        self.fit_ngrams(examples[:ngram_examples])
+        self._ngram_examples = ngram_examples
+        self.fit_ngrams(examples)
         self.cfg["calibration"] = calibration
         self._calibrates_in_training = calibration is None
 
-    def fit_ngrams(self, examples: Iterable[Example]) -> None:
+    def fit_ngrams(self, examples: list[Example]) -> None:
         """Solve the n-gram model afresh, if the component has one."""
         if not self.settings.ngrams:
             return
-        classifier, targets = self.classifier, self._targets(examples)
+        classifier = self.classifier
+        targets = self._targets(examples[: self._ngram_examples])
         classifier.ngrams = fit_ngram_model(
             (classifier.words(target.doc) for target in targets),
             self.readout.truth(targets),
@@ -312,7 +315,7 @@ class NeuralTextcat(TrainablePipe):
         *,
         calibrate: bool,
     ) -> Scores:
-        """The scores of the `member_logits` for labelled examples, by default its own."""
+        """The scores of its own logits or, for labelled examples, of those given."""
         if not (targets := self._labelled(examples)):
             return {"cats_score": None}
         if member_logits is None:

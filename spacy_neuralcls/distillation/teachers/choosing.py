@@ -1,7 +1,7 @@
-"""Loading or fine-tuning a teacher, and matching its labels to the user's."""
+"""Choosing and loading a teacher, and matching its labels to the user's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -11,15 +11,18 @@ from tqdm import tqdm
 
 from ...components.losses import deactivate
 from ...data.labels.spellings import fold
-from ...messages import InputError, Report, listed
+from ...defaults import DEFAULT_TEACHER, FEW_ROWS_TEACHER, MULTILINGUAL_TEACHER
+from ...messages import InputError, listed
 from ...pipelines.loading import Trained, folder_size, load_trained
 from ...runtime.decisions import CatsTask
-from ..stages import Stages
 from ..texts import TextPool
 from .checkpoints import HEAD_FILE
-from .fine_tuning import fine_tune
+from .fitting import stays_frozen
 from .teacher import TransformerTeacher
-from .transformer import Transformer
+from .transformer import MAX_PIECES, Transformer
+
+# More labelled words than this would take the larger encoder minutes to read.
+LARGE_ENCODER_WORDS = 50_000
 
 
 @dataclass(frozen=True)
@@ -62,52 +65,49 @@ class Teacher:
             return None
         return self.model.transformer.encoder
 
-    def logits(
-        self, texts: Sequence[str], *, fast: bool = True, title: str = ""
-    ) -> np.ndarray:
-        found = self.model.logits(texts, fast=fast, title=title)[:, self.columns]
-        if not np.isfinite(found).all():
+    def logits(self, texts: Sequence[str]) -> np.ndarray:
+        """In full precision."""
+        return self._own_columns(self.model.logits(texts, fast=False))
+
+    def logits_by_fold(self, texts: Sequence[str], *, title: str) -> np.ndarray:
+        """(1 + folds, texts, labels), and perhaps in a faster precision."""
+        if isinstance(self.model, PipelineTeacher):
+            return self._own_columns(
+                self.model.logits(texts, fast=True, title=title)[None]
+            )
+        return self._own_columns(self.model.logits_by_fold(texts, title=title))
+
+    def _own_columns(self, logits: np.ndarray) -> np.ndarray:
+        if not np.isfinite(found := logits[..., self.columns]).all():
             raise ValueError("The teacher's scores are not finite. Try another.")
         return found
 
 
-def find_teacher(
-    name: str | Path,
-    pool: TextPool,
-    stages: Stages,
-    key: str,
-    *,
-    seed: int,
-    progress: bool,
-    report: Report,
-) -> Teacher:
-    """A trained model as it is, or a bare encoder after fine-tuning."""
+def default_encoder(pool: TextPool, lang: str) -> str:
+    if lang != "en":
+        return MULTILINGUAL_TEACHER
+    words = sum(len(text.split()[:MAX_PIECES]) for text in pool.labelled.texts)
+    is_affordable = stays_frozen(pool) and words <= LARGE_ENCODER_WORDS
+    return FEW_ROWS_TEACHER if is_affordable else DEFAULT_TEACHER
+
+
+def is_trained(name: str | Path) -> bool:
+    """Whether it names a classifier, and not a bare encoder."""
+    is_ours = _is_pipeline(name) or Path(name, HEAD_FILE).is_file()
+    return is_ours or Transformer.classifies(name)
+
+
+def load_teacher(name: str | Path, pool: TextPool) -> Teacher:
+    """`name` must be trained."""
     path, task = Path(name), pool.labelled.task
     model: TransformerTeacher | PipelineTeacher
     if _is_pipeline(name):
         model = PipelineTeacher(load_trained(name))
     elif (path / HEAD_FILE).is_file():
-        model = TransformerTeacher.from_disk(path)
-    elif Transformer.classifies(name):
-        model = TransformerTeacher.of_classifier(Transformer.load(name, with_head=True))
+        # Its folds were of the rows of another run.
+        model = replace(TransformerTeacher.from_disk(path), fold_heads=())
     else:
-
-        def build(folder: Path) -> None:
-            encoder, labelled = Transformer.load(name), pool.labelled
-            report(f"Fine-tuning {name} on {len(labelled.texts):,} labelled texts.")
-            if encoder.prefix:
-                report(f"Each text is read after the prefix {encoder.prefix!r}.")
-            head = fine_tune(
-                encoder,
-                labelled,
-                pool.unlabelled,
-                seed=seed,
-                progress=progress,
-                report=report,
-            )
-            TransformerTeacher(encoder, pool.labels, task, head).to_disk(folder)
-
-        model = TransformerTeacher.from_disk(stages.run("teacher", key, build))
+        model = TransformerTeacher.of_classifier(Transformer.load(name, with_head=True))
     if model.task not in (None, task):
         cause = f"this teacher does {model.task}, but the file is for {task}."
         raise InputError(path, cause)

@@ -23,35 +23,46 @@ def has_few_rows(labelled: TrainingBatch) -> bool:
     return labelled.task == "textcat" and bool(np.median(rows) <= FEW_ROWS)
 
 
-def guess_labels(
-    vectors: np.ndarray, labelled: TrainingBatch, seed: int
-) -> np.ndarray | None:
-    """Probabilities for the rows of `vectors` that follow those of `labelled`.
+class Spreader:
+    """`vectors` has the rows of `labelled`, and then those of the `others`.
 
-    `None` means that neighbours did not help on labelled rows that were hidden, as
+    Its `pull` is 0 where neighbours did not help on labelled rows that were hidden, as
     where an encoder groups texts by topic and the labels are about tone.
     """
-    graph = neighbour_graph(vectors)
-    rows = np.arange(len(labelled.texts))
-    gold = labelled.truth.argmax(axis=1)
-    # In the order of their labels, so that each fold has its share of each.
-    order = np.lexsort((np.random.default_rng(seed).random(len(rows)), gold))
 
-    def spread(known: np.ndarray, pulls: tuple[float, ...]) -> list[np.ndarray]:
-        head = fit_head(vectors[known], labelled.take(known))
-        scores = softmax(head.predict(vectors), axis=1)
-        scores[known] = labelled.truth[known]
-        return [propagate(graph, scores, known, pull) for pull in pulls]
+    def __init__(
+        self, vectors: np.ndarray, labelled: TrainingBatch, others: list[str], seed: int
+    ) -> None:
+        self.vectors, self.labelled, self.others = vectors, labelled, others
+        self.graph = neighbour_graph(vectors)
+        rows, gold = np.arange(len(labelled.texts)), labelled.truth.argmax(axis=1)
+        # In the order of their labels, so that each fold has its share of each.
+        order = np.lexsort((np.random.default_rng(seed).random(len(rows)), gold))
+        hits = np.zeros(len(PULLS))
+        for hidden in (order[i::FOLDS] for i in range(FOLDS)):
+            found = self._spread(np.setdiff1d(rows, hidden), PULLS)
+            hits += [(x[hidden].argmax(axis=1) == gold[hidden]).sum() for x in found]
+        self.pull = PULLS[int(hits.argmax())]
 
-    hits = np.zeros(len(PULLS))
-    for hidden in (order[i::FOLDS] for i in range(FOLDS)):
-        found = spread(np.setdiff1d(rows, hidden), PULLS)
-        hits += [(each[hidden].argmax(axis=1) == gold[hidden]).sum() for each in found]
-    if not (pull := PULLS[int(hits.argmax())]):
-        return None
-    # Averaging leaves every text unsure, so the result is sharpened.
-    scores = spread(rows, (pull,))[0][len(rows) :] ** 2
-    return scores / scores.sum(axis=1, keepdims=True)
+    def extend(self, known: np.ndarray) -> tuple[np.ndarray, TrainingBatch]:
+        """The `known` labelled rows and then the others, with their vectors."""
+        first, own = len(self.labelled.texts), self.labelled.take(known)
+        # Averaging leaves every text unsure, so the result is sharpened.
+        guesses = self._spread(known, (self.pull,))[0][first:] ** 2
+        guesses /= guesses.sum(axis=1, keepdims=True)
+        every = TrainingBatch(
+            own.task,
+            own.texts + self.others,
+            np.concatenate([own.truth, guesses]),
+            np.concatenate([own.weights, np.ones_like(guesses)]),
+        )
+        return np.concatenate([self.vectors[known], self.vectors[first:]]), every
+
+    def _spread(self, known: np.ndarray, pulls: tuple[float, ...]) -> list[np.ndarray]:
+        head = fit_head(self.vectors[known], self.labelled.take(known))
+        scores = softmax(head.predict(self.vectors), axis=1)
+        scores[known] = self.labelled.truth[known]
+        return [propagate(self.graph, scores, known, pull) for pull in pulls]
 
 
 def neighbour_graph(vectors: np.ndarray) -> csr_array:

@@ -1,33 +1,29 @@
-"""Making a teacher of a pretrained encoder. It never sees the dev set."""
+"""Fine-tuning a pretrained encoder, together with a new head."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import torch
 
 from ...messages import Report
-from .few_rows import MAX_TEXTS, guess_labels, has_few_rows
-from .head import Head, TrainingBatch, fit_head
+from .head import Head, TrainingBatch
 from .transformer import BATCH_PIECES, Transformer, like_lengths, progress_bar
 
 BATCH_TEXTS = 32
 # A step on a few short phrases would be mostly overhead.
 MIN_BATCH_PIECES = 400
-HEAD_TEXTS = 3000
-PASSES = 4
+PASSES = 3
 # Past one pass, fine-tuning reads at most this many word pieces.
 MAX_READ_PIECES = 1_000_000
 # For an encoder of this width. Wider ones need a lower rate.
 LEARN_RATE, LEARN_RATE_WIDTH = 1e-4, 384
-HEAD_LEARN_RATE = 1e-3
+HEAD_LEARN_RATE, HEAD_STD = 1e-3, 0.02
 WARM_UP = 0.1
 
 
 def fine_tune(
     encoder: Transformer,
     labelled: TrainingBatch,
-    unlabelled: Sequence[str],
     *,
     seed: int,
     progress: bool,
@@ -35,32 +31,21 @@ def fine_tune(
 ) -> Head:
     """Changes `encoder`, and returns its head.
 
-    The head is fitted first, or its random start would distort what the encoder
-    knows (Kumar et al., 2022), which few rows cannot repair.
+    The head starts out small and random. One that was fitted first would already be
+    sure of the training rows, and the encoder would only memorise its mistakes.
     """
-    rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    if has_few_rows(labelled) and unlabelled:
-        others = [unlabelled[i] for i in rng.permutation(len(unlabelled))[:MAX_TEXTS]]
-        texts = labelled.texts + others
-        vectors = encoder.predict(texts, title="Finding neighbours" if progress else "")
-        if (guesses := guess_labels(vectors, labelled, seed)) is not None:
-            report(f"Spread the few labels to {len(others):,} similar texts.")
-            truth = np.concatenate([labelled.truth, guesses])
-            weights = np.concatenate([labelled.weights, np.ones_like(guesses)])
-            labelled = TrainingBatch(labelled.task, texts, truth, weights)
-    mean, deviation = 0.0, 1.0
-    if labelled.task == "regression":
-        mean, deviation = labelled.truth.mean(axis=0), labelled.truth.std(axis=0) + 1e-9
-    labelled = labelled._replace(truth=(labelled.truth - mean) / deviation)
-    sample = labelled.take(rng.permutation(len(labelled.texts))[:HEAD_TEXTS])
-    vectors = encoder.predict(
-        sample.texts, title="Fitting the head" if progress else ""
-    )
-    head = fit_head(vectors, sample).to(encoder.model.device)
-    _train(encoder, head, labelled, rng, progress, report)
+    labelled, deviation, mean = labelled.standardised()
+    head = Head(encoder.width, labelled.truth.shape[1], device=encoder.model.device)
+    torch.nn.init.normal_(head.weight, std=HEAD_STD)
+    torch.nn.init.zeros_(head.bias)
+    _train(encoder, head, labelled, np.random.default_rng(seed), progress, report)
     head.rescale(deviation, mean)
     return head
+
+
+def count_passes(pieces: int) -> int:
+    return int(np.clip(MAX_READ_PIECES // pieces, 1, PASSES))
 
 
 def _train(
@@ -73,7 +58,7 @@ def _train(
 ) -> None:
     pieces = encoder.split(labelled.texts)
     lengths = np.array([*map(len, pieces)])
-    passes = int(np.clip(MAX_READ_PIECES // lengths.sum(), 1, PASSES))
+    passes = count_passes(lengths.sum())
     plan = [_batches(lengths, rng) for _ in range(passes)]
     # They are half of a small encoder's weights, and few of them are ever read.
     encoder.model.get_input_embeddings().requires_grad_(False)

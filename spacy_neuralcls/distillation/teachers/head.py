@@ -1,6 +1,6 @@
 """The linear layer that turns an encoder's text vectors into logits."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -27,6 +27,13 @@ class TrainingBatch(NamedTuple):
     def take(self, rows: np.ndarray) -> "TrainingBatch":
         texts = [self.texts[i] for i in rows]
         return TrainingBatch(self.task, texts, self.truth[rows], self.weights[rows])
+
+    def standardised(self) -> tuple["TrainingBatch", Any, Any]:
+        """With numbers on a unit scale, and the deviation and mean that undo it."""
+        if self.task != "regression":
+            return self, 1.0, 0.0
+        mean, deviation = self.truth.mean(axis=0), self.truth.std(axis=0) + 1e-9
+        return self._replace(truth=(self.truth - mean) / deviation), deviation, mean
 
     def backward(self, logits: Tensor) -> float:
         """Backpropagate the mean loss of a text, and return it."""
@@ -55,6 +62,7 @@ class Head(nn.Linear):
 
 def fit_head(vectors: np.ndarray, labelled: TrainingBatch) -> Head:
     """Fit a head on frozen vectors."""
+    labelled, deviation, mean = labelled.standardised()
     head = Head(vectors.shape[1], labelled.truth.shape[1], device="cpu")
     for parameter in head.parameters():
         nn.init.zeros_(parameter)
@@ -70,4 +78,5 @@ def fit_head(vectors: np.ndarray, labelled: TrainingBatch) -> Head:
         return labelled.backward(head(inputs)) + penalty.item()
 
     solver.step(objective)
+    head.rescale(deviation, mean)
     return head

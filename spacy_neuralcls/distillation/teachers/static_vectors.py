@@ -22,9 +22,13 @@ def add_vectors(
     *,
     width: int = DEFAULT_WIDTH,
     max_words: int = DEFAULT_WORDS,
+    from_inputs: bool = False,
     progress: bool,
 ) -> None:
-    """Give `nlp` vectors for the words that recur in `texts`, and the encoder's."""
+    """Give `nlp` vectors for the words that recur in `texts`, and the encoder's.
+
+    `from_inputs` takes them from its first layer, and does not run it.
+    """
     uncased = encoder.split(["The"]) == encoder.split(["the"])
     counts = Counter(
         token.lower_ if uncased else token.text
@@ -36,9 +40,12 @@ def add_vectors(
     words = [*dict.fromkeys([*recurring, *whole_words(encoder)])][:max_words]
     if len(words) < 2:
         raise ValueError("There are too few words to make vectors of. Give more text.")
-    # Inside a sentence a word follows a space, which some tokenizers tell apart.
-    spaced = [f" {word}" for word in words]
-    states = encoder.predict(spaced, title="Making vectors" if progress else "")
+    if from_inputs:
+        states = encoder.input_vectors(words)
+    else:
+        # Inside a sentence a word follows a space, which some tokenizers tell apart.
+        spaced = [f" {word}" for word in words]
+        states = encoder.predict(spaced, title="Making vectors" if progress else "")
     strings, data = nlp.vocab.strings, principal_components(states, width)
     vectors = Vectors(strings=strings, data=data, keys=[*map(strings.add, words)])
     # spaCy does not save a table's `attr`, so other spellings need keys of their own.

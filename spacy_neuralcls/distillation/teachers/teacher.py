@@ -1,7 +1,7 @@
-"""A transformer as a teacher: fine-tuned by `distill`, or already a classifier."""
+"""A transformer as a teacher: fitted by `distill`, or already a classifier."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +20,18 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class TransformerTeacher:
-    """`task` is `None` where a classifier's config does not say."""
+    """`task` is `None` where a classifier's config does not say.
+
+    Each of the `fold_heads` was fitted without one fold of the labelled rows. `known`
+    has outputs of the transformer that need not be computed again.
+    """
 
     transformer: Transformer
     labels: list[str]
     task: str | None
     head: Head | None = None
+    fold_heads: Sequence[Head] = ()
+    known: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of_classifier(cls, transformer: Transformer) -> "TransformerTeacher":
@@ -45,10 +51,16 @@ class TransformerTeacher:
             saved = srsly.read_msgpack(folder / HEAD_FILE)
             if saved["version"] != 1:
                 check_format("teacher", saved["version"], FORMAT_VERSION)
-            head = Head(transformer.width, len(saved["labels"]), device="cpu")
-            weights = {k: torch.tensor(v) for k, v in saved["weights"].items()}
-            head.load_state_dict(weights)
-            return cls(transformer, [*saved["labels"]], saved["task"], head)
+            heads = []
+            for weights in (saved["weights"], *saved.get("folds", ())):
+                heads.append(
+                    Head(transformer.width, len(saved["labels"]), device="cpu")
+                )
+                heads[-1].load_state_dict(
+                    {k: torch.tensor(v) for k, v in weights.items()}
+                )
+            labels, task = [*saved["labels"]], saved["task"]
+            return cls(transformer, labels, task, heads[0], heads[1:])
         except (ValueError, LookupError, TypeError, RuntimeError) as error:
             cause = f"cannot read this teacher's head: {error}"
             raise InputError(folder / HEAD_FILE, cause) from error
@@ -56,8 +68,16 @@ class TransformerTeacher:
     def to_disk(self, folder: Path) -> None:
         assert self.head is not None
         self.transformer.save(folder)
-        weights = {k: v.cpu().numpy() for k, v in self.head.state_dict().items()}
-        saved = {"labels": self.labels, "task": self.task, "weights": weights}
+        weights, *folds = (
+            {k: v.cpu().numpy() for k, v in head.state_dict().items()}
+            for head in (self.head, *self.fold_heads)
+        )
+        saved = {
+            "labels": self.labels,
+            "task": self.task,
+            "weights": weights,
+            "folds": folds,
+        }
         srsly.write_msgpack(folder / HEAD_FILE, saved | {"version": FORMAT_VERSION})
 
     @property
@@ -70,3 +90,15 @@ class TransformerTeacher:
         """(texts, labels). In regression, these are the numbers."""
         outputs = self.transformer.predict(texts, fast=fast, title=title)
         return outputs if self.head is None else self.head.predict(outputs)
+
+    def logits_by_fold(self, texts: Sequence[str], *, title: str = "") -> np.ndarray:
+        """(1 + folds, texts, labels): those of `logits`, and then of each fold."""
+        if self.head is None:
+            return self.logits(texts, fast=True, title=title)[None]
+        outputs = dict(self.known)
+        if new := [text for text in texts if text not in outputs]:
+            outputs.update(
+                zip(new, self.transformer.predict(new, title=title), strict=True)
+            )
+        vectors = np.array([outputs[text] for text in texts])
+        return np.array([x.predict(vectors) for x in (self.head, *self.fold_heads)])

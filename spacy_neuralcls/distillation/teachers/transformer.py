@@ -85,6 +85,27 @@ class Transformer:
     def width(self) -> int:
         return self.model.config.hidden_size
 
+    @cached_property
+    def cost(self) -> int:
+        """The weights that each word piece is multiplied by."""
+        total = sum(weights.numel() for weights in self.model.parameters())
+        return total - self.model.get_input_embeddings().weight.numel()
+
+    def count_pieces(self, texts: Sequence[str]) -> np.ndarray:
+        return np.array([*map(len, self.split(texts))] if texts else [], np.int64)
+
+    @torch.no_grad()
+    def input_vectors(self, words: Sequence[str]) -> np.ndarray:
+        """The mean of each word's pieces in the first layer, which costs nothing."""
+        table = self.model.get_input_embeddings().weight
+        # Inside a sentence a word follows a space, which some tokenizers tell apart.
+        spaced = [f" {word}" for word in words]
+        ids = self.tokenizer(spaced, add_special_tokens=False)["input_ids"]
+        flat = torch.tensor([i for each in ids for i in each], dtype=torch.int64)
+        offsets = torch.tensor([0, *map(len, ids)][:-1]).cumsum(0)
+        means = torch.nn.functional.embedding_bag(flat, table.cpu(), offsets)
+        return means.numpy()
+
     def split(self, texts: Sequence[str]) -> list[Pieces]:
         """A text that is longer than the model can read loses its end."""
         # Some models keep two of their positions for padding.

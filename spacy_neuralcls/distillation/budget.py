@@ -1,0 +1,92 @@
+"""How many texts a teacher can afford to read, and how long that will take."""
+
+import math
+import random
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.limits import text_limit
+from ..messages import Report
+from .teachers.fine_tuning import count_passes
+from .teachers.fitting import TRIAL_ROWS, stays_frozen
+from .teachers.transformer import Transformer
+from .texts import TextPool
+
+# By default, made-up texts have this many words, in at most so many for each real one.
+WORDS = 400_000
+MAX_COPIES = 30
+# Work is word pieces times the weights that each is multiplied by. These are the most
+# for made-up texts, and for the unlabelled ones of a frozen encoder.
+MADE_UP_WORK, UNLABELLED_WORK = 2.5e12, 1.5e13
+# An encoder of more weights is given short texts, and makes no word vectors.
+LARGE_COST, SHORT_TOKENS = 40e6, 12
+PIECES_PER_WORD = 1.5
+# Learning a piece takes this many times as long as reading it.
+LEARNING_FACTOR = 3.5
+# Training the small networks is about this much work for each word that they read.
+STUDENT_COST = 1.2e6
+TIMED_PIECES = 600
+
+
+class Budget(NamedTuple):
+    """How many texts to make up, of at most how many tokens, and their words in all."""
+
+    texts: int
+    max_tokens: int | None
+    words: float
+
+    @classmethod
+    def of(
+        cls, pool: TextPool, encoder: Transformer | None, asked: int | None
+    ) -> "Budget":
+        length = max(float(np.mean([len(text.split()) for text in pool.whole])), 1)
+        words, max_tokens = float(WORDS), None
+        if encoder is not None:
+            words = min(words, MADE_UP_WORK / encoder.cost / PIECES_PER_WORD)
+            if encoder.cost > LARGE_COST:
+                length, max_tokens = min(length, 0.7 * SHORT_TOKENS), SHORT_TOKENS
+        if asked is None:
+            most = min(MAX_COPIES * len(pool.whole), text_limit(len(pool.labels)))
+            asked = min(round(words / length), most)
+        return cls(asked, max_tokens, asked * length)
+
+
+def affordable(
+    pool: TextPool, encoder: Transformer, seed: int, report: Report
+) -> TextPool:
+    """With a sample of the unlabelled texts, if a frozen encoder is too slow."""
+    if not stays_frozen(pool) or encoder.cost <= LARGE_COST:
+        return pool
+    texts = random.Random(seed).sample(pool.unlabelled, len(pool.unlabelled))
+    work = encoder.count_pieces(texts).cumsum() * encoder.cost
+    if (count := int(work.searchsorted(UNLABELLED_WORK))) == len(texts):
+        return pool
+    report(
+        f"This encoder is slow, so it reads a sample of {count:,} of the "
+        f"{len(texts):,} unlabelled texts."
+    )
+    unused = set(texts[count:])
+    whole = [text for text in pool.whole if text not in unused]
+    return replace(pool, unlabelled=texts[:count], whole=whole)
+
+
+def expected_minutes(
+    pool: TextPool, encoder: Transformer, budget: Budget, *, fits: bool, runs: int
+) -> int:
+    """From the encoder's speed on a few texts. Each network is trained `runs` times."""
+    lengths = encoder.count_pieces(pool.labelled.texts)
+    sample = pool.labelled.texts[: lengths.cumsum().searchsorted(TIMED_PIECES) + 1]
+    start = time.perf_counter()
+    encoder.predict(sample)
+    seconds_a_piece = (time.perf_counter() - start) / lengths[: len(sample)].sum()
+    labelled = int(lengths.sum())
+    pieces = labelled + encoder.count_pieces(pool.unlabelled).sum()
+    pieces += PIECES_PER_WORD * budget.words
+    student_pieces = 4 * runs * pieces * STUDENT_COST / max(encoder.cost, STUDENT_COST)
+    if fits and not stays_frozen(pool):
+        pieces += lengths[:TRIAL_ROWS].sum()
+        pieces += LEARNING_FACTOR * count_passes(labelled) * labelled
+    return math.ceil((pieces + student_pieces) * seconds_a_piece / 60)
