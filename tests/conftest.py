@@ -8,6 +8,7 @@ import torch
 from spacy.lang.en import English
 
 from spacy_neuralcls.architectures.engine.token_rules import default_rules
+from spacy_neuralcls.distillation.teachers import fitting
 
 # The recipe binds `archs.layer` on import, which must come before any test patches it.
 from spacy_neuralcls.training import archs, recipe, schedule  # noqa: F401
@@ -70,10 +71,15 @@ def classifier(encoder):
 def short_runs(monkeypatch, tmp_path):
     """Small networks and few steps, in an empty folder.
 
+    Rows are held out however few they are, unless a test asks for `folds`.
     test_default_recipe.py guards the real sizes.
     """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
+    monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 20)
+    monkeypatch.setattr(schedule, "NARROW_LABELS_FACTOR", 0)
+    monkeypatch.setattr(schedule, "FEW_ROWS", 0)
+    monkeypatch.setattr(fitting, "FROZEN_ROWS", 0)
     monkeypatch.setattr(schedule, "EVALUATIONS", 2)
     layer = archs.layer
 
@@ -82,6 +88,13 @@ def short_runs(monkeypatch, tmp_path):
         return layer(name, **settings | sizes.get(name, {"width": 24}))
 
     monkeypatch.setattr(archs, "layer", small)
+
+
+@pytest.fixture
+def folds(short_runs, monkeypatch):
+    """Few rows are cross-validated, and their teacher is frozen, as for users."""
+    monkeypatch.setattr(schedule, "FEW_ROWS", 1000)
+    monkeypatch.setattr(fitting, "FROZEN_ROWS", 1000)
 
 
 @pytest.fixture(scope="session")

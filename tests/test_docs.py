@@ -15,7 +15,7 @@ from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 from spacy_neuralcls.defaults import DEFAULT_TEACHER
-from spacy_neuralcls.distillation import augment, standings
+from spacy_neuralcls.distillation import budget, standings
 from spacy_neuralcls.training import schedule
 from tests.support import treebank
 from tests.support.commands import neuralcls
@@ -130,10 +130,11 @@ def provide(code, shared, tiny_encoder):
 def test_examples_run(page, short_runs, shared, tiny_encoder, monkeypatch):
     # The examples must run, and need not learn.
     monkeypatch.setattr(schedule, "STEPS_FACTOR", 1)
+    monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 1)
     monkeypatch.setattr(schedule, "EVALUATIONS", 1)
     monkeypatch.setattr(schedule, "PARSER_PASSES", 1)
     monkeypatch.setattr(schedule, "PARSER_MIN_STEPS", 2)
-    monkeypatch.setattr(augment, "MAX_COPIES", 1)
+    monkeypatch.setattr(budget, "MAX_COPIES", 1)
     monkeypatch.setattr(standings, "ROUNDS", 1)
     make_once(shared, "given", write_inputs)
     Path("training").mkdir()

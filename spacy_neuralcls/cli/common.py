@@ -1,5 +1,6 @@
 """What the commands share: their options, and errors without tracebacks."""
 
+import json
 import re
 import shlex
 import sys
@@ -122,8 +123,13 @@ def shell_quote(word: str | Path) -> str:
 
 
 def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> None:
+    from ..pipelines.history import FOLDS_KEY, META_KEY
+
     path, dev = output / "model-best", dev or output / "corpus/dev.spacy"
     model, held_out = shell_quote(path), shell_quote(dev)
+    record = json.loads((path / "meta.json").read_bytes())[META_KEY]
+    if FOLDS_KEY in record:
+        held_out = "TEST_FILE"
     use = f"predict {model} NEW_FILE --output predictions.csv"
     if parser:
         use = f'parse {model} "Some text."'

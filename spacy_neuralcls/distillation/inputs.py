@@ -17,8 +17,8 @@ from ..training.archs import TEXT_TASKS
 from ..training.options import TrainingOptions
 from ..training.plan import FOLDS, Plan, hold_out, make_plan
 from .soft_labels import SoftLabels, read_soft_labels
+from .teachers import fitting
 from .teachers.choosing import is_trained
-from .teachers.fitting import FROZEN_ROWS
 from .texts import TextPool, gather, read_unlabelled, without_held_out
 
 
@@ -100,7 +100,7 @@ def read_sources(request: Request, report: Report) -> Sources:
     name, options = request.teacher, asked.options
     fits = request.soft_labels is None and (name is None or not is_trained(name))
     # Only a frozen encoder can be fitted again for each fold.
-    few_rows = FROZEN_ROWS if fits else 0
+    few_rows = fitting.FROZEN_ROWS if fits else 0
     plan = make_plan(source, asked, report, gold_only=True, few_rows=few_rows)
     data, dev = plan.splits
     if data.task not in TEXT_TASKS:

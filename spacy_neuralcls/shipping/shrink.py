@@ -25,6 +25,7 @@ from ..evaluation.evaluate import assess, read_for_model
 from ..evaluation.parser import ParserEvaluation
 from ..messages import Report, option, silent
 from ..pipelines.corpus import find_corpus
+from ..pipelines.history import overlap_warning
 from ..pipelines.loading import (
     check_pipeline_output,
     folder_size,
@@ -95,6 +96,8 @@ def shrink(
     else:
         trained = load_trained(original, component=component)
         dataset = read_for_model(trained, dev, options, silent)
+        if warning := overlap_warning(trained.history, dataset.texts):
+            report(f"Warning: {warning}")
 
     def measure(pipeline: Language, when: str) -> Footprint:
         assert pipeline.path is not None

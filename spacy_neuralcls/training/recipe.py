@@ -134,6 +134,9 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     # The narrow classifiers split the normal form themselves.
     tokenizer = TOKENIZER if tuning.is_narrow else NORMAL_TOKENIZER
     weights = SCORE_WEIGHTS[task]
+    if tuning.is_narrow and task in LABEL_TASKS:
+        # Their steps differ by less than the noise in accuracy.
+        weights = weights | {next(iter(weights)): 0.2, "cats_likelihood": 0.8}
     optimizer = ADAM
     if recipe.arch == "perceptron":
         weights, optimizer = PERCEPTRON_SCORE_WEIGHTS, PLAIN_SGD

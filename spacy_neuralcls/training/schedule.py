@@ -28,7 +28,7 @@ NARROW_MAX_TOKENS = 1_500_000
 # Cross-validation repeats a run, so few rows have a lower limit.
 FEW_ROWS, FEW_ROWS_MAX_TOKENS = 2000, 400_000
 # Training stops after this many evaluations with no gain.
-PATIENCE = 3
+PATIENCE = 4
 
 
 class Size(NamedTuple):

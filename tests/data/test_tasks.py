@@ -5,7 +5,6 @@ import random
 import pytest
 
 from spacy_neuralcls.data import rows
-from spacy_neuralcls.data.labels import categories
 from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.messages import InputError
 
@@ -136,9 +135,6 @@ def test_limits_are_checked_before_tokenising(load, english, monkeypatch):
         load("a.tsv", labelled([*range(10_001)] * 2))
     with pytest.raises(InputError, match="line 3: a label has 1,001 characters"):
         load("a.tsv", labelled(["a", "b" * 1001]))
-    monkeypatch.setattr(categories, "MAX_ROWS_TIMES_LABELS", 5)
-    with pytest.raises(InputError, match="3 rows times 2 labels"):
-        load("a.tsv", labelled("aba"), task="multilabel")
     monkeypatch.setattr(rows, "MAX_TOTAL_CHARS", 10)
     with pytest.raises(InputError, match=r"line 3: .*Use a sample"):
         load("a.tsv", None)

@@ -13,9 +13,7 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 import spacy_neuralcls
-from spacy_neuralcls.distillation import distill as run
-from spacy_neuralcls.distillation import standings, student
-from spacy_neuralcls.distillation.teachers import choosing as teachers
+from spacy_neuralcls.distillation import run, standings, student
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 from spacy_neuralcls.training import schedule
 from spacy_neuralcls.training.train import train
@@ -49,7 +47,9 @@ def quick(tiny_encoder):
 
 
 def corpus(side="train"):
-    docs = DocBin().from_disk(f"out/corpus/{side}.spacy").get_docs(Vocab())
+    docs = (
+        DocBin().from_disk(f"out/stages/student/corpus/{side}.spacy").get_docs(Vocab())
+    )
     return {doc.text: doc.cats for doc in docs}
 
 
@@ -64,9 +64,7 @@ def test_the_command_makes_a_student_that_needs_no_transformers(tiny_encoder):
     said = neuralcls("distill", write_csv("rows.csv"), *flags)
     (answer,) = spacy_neuralcls.load("out/model.ncls").predict(["my late invoice"])
     assert answer.labels == ("billing",)
-    rows = {
-        line.split()[0]: line.split()[1] for line in said.splitlines() if "%" in line
-    }
+    rows = dict(line.split()[:2] for line in said.splitlines() if line.endswith("MB"))
     assert rows == dict.fromkeys(["teacher", "student", "undistilled"], "100.0%")
     Path("out/stages").rename("elsewhere")
     code = (
@@ -82,13 +80,13 @@ def test_the_command_makes_a_student_that_needs_no_transformers(tiny_encoder):
 def test_no_held_out_text_reaches_teacher_or_student(quick, monkeypatch):
     dev = [("MY  Parcel", "delivery"), ("invoice", "billing")]
     test = [("the password", "account"), ("parcel", "delivery")]
-    taught, fine_tune = [], teachers.fine_tune
+    taught, fit_teacher = [], run.fit_teacher
 
-    def spy(encoder, labelled, unlabelled, **settings):
-        taught.extend([*labelled.texts, *unlabelled])
-        return fine_tune(encoder, labelled, unlabelled, **settings)
+    def spy(name, encoder, pool, *args, **settings):
+        taught.extend(pool.texts)
+        return fit_teacher(name, encoder, pool, *args, **settings)
 
-    monkeypatch.setattr(teachers, "fine_tune", spy)
+    monkeypatch.setattr(run, "fit_teacher", spy)
     result, said = quick(
         write_csv("rows.csv", extra=[("my parcel", "delivery")]),
         dev=dev,
@@ -104,7 +102,7 @@ def test_no_held_out_text_reaches_teacher_or_student(quick, monkeypatch):
 
 
 def test_a_run_resumes_and_redoes_only_what_changed(quick, monkeypatch):
-    monkeypatch.setattr(schedule, "STEPS_FACTOR", 1)
+    monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 1)
     quick = partial(quick, augment=10)
 
     def interrupt(*args):
@@ -118,7 +116,7 @@ def test_a_run_resumes_and_redoes_only_what_changed(quick, monkeypatch):
     said = quick()[1]
     assert said.count("Kept the stage") == 4
     assert "Training the student" in said
-    assert "Kept the student" in quick()[1]
+    assert "Kept the stage 'student'" in quick()[1]
     with pytest.raises(ValueError, match="force=True"):
         quick(arch="cnn")
     said = quick(arch="cnn", force=True)[1]
@@ -145,7 +143,7 @@ def test_a_classifier_is_taken_as_it_is_and_matched_by_label(quick, tmp_path):
     assert "Fine-tuning" not in said
     transfer = run.Transfer.from_disk(Path("out/stages/transfer"))
     expected = Transformer.load(folder, with_head=True).predict(transfer.texts)
-    np.testing.assert_allclose(transfer.logits, expected[:, [2, 3, 0]], atol=1e-3)
+    np.testing.assert_allclose(transfer.logits[0], expected[:, [2, 3, 0]], atol=1e-3)
     with pytest.raises(ValueError, match="lacks 'account', 'billing', 'delivery'"):
         quick(teacher=save_encoder(tmp_path / "b", labels=["x", "y"]), force=True)
 

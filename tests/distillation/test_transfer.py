@@ -21,7 +21,8 @@ TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=5).map(" ".join), min_size
 def test_augmented_texts_are_new_and_of_the_users_words(texts, held_out, count):
     def make():
         is_new = Deduplicator(texts + held_out).is_new
-        return augment.augment([*NLP.pipe(texts)], count, seed=1, is_new=is_new)
+        found = augment.augment([*NLP.pipe(texts)], count, seed=1, is_new=is_new)
+        return [each.text for each in found]
 
     made = make()
     assert made == make()
@@ -34,8 +35,27 @@ def test_there_are_masks_replacements_and_ngrams():
     docs = [*NLP.pipe(["a b c d e", "v w x y z"])]
     made = augment.augment(docs, 500, seed=0, is_new=Deduplicator([]).is_new)
     assert len(made) == 500
+    made = dict(made)
+    assert (made["b c d"], made["a b y z"]) == ((0, 0), (0, 1))
     assert {"a b _ d e", "b c d", "a b y z"} <= set(made)
     assert any(f"a b {word} d e" in made for word in "vwxyz")
+
+
+def test_rarer_words_give_way_to_similar_ones_and_long_texts_are_cut():
+    docs = [*NLP.pipe([f"the {word} is a b c d e f" for word in ("Cat", "x", "y")])]
+    assert augment.rarer_words(docs) == ["cat", "x", "y"]
+    settings = {"similar": {"cat": ["lynx"]}, "max_tokens": 4}
+    made = augment.augment(docs, 200, seed=0, is_new=lambda _: True, **settings)
+    assert "the Lynx is" in dict(made)
+    assert max(len(text.split()) for text, _ in made) == 4
+
+
+def test_a_fold_is_scored_by_its_own_teacher_and_lacks_what_its_rows_made():
+    sources = np.array([[0, 0], [1, 1], [2, 2], [0, 2], [1, 1]])
+    logits = np.arange(15).reshape(3, 5, 1)
+    found = transfer.Transfer([*"abcde"], logits, sources)
+    assert found.held_out_logits([[0, 2], [1]]).ravel().tolist() == [5, 11, 7]
+    assert (found.apart_from([0]), found.apart_from([1])) == ([1, 2, 4], [0, 2, 3])
 
 
 def targets(logits, *, balance=False, has_gold=False, soften=False):
@@ -44,9 +64,9 @@ def targets(logits, *, balance=False, has_gold=False, soften=False):
         doc.cats = {label: 1.0}
     data = Dataset(Path(), "textcat", docs, ["x", "y"], [1, 2, 3, 4], NO_OPTIONS)
     pool = gather(data, data.labels, ["e", "A"], [], phrases=False)
-    given = transfer.Transfer(pool.texts, np.array([logits] * 5))
+    docs, logits = [*NLP.pipe(pool.texts)], np.array([logits] * 5)
     soft = transfer.soft_dataset(
-        given, pool, data, NLP, balance=balance, has_gold=has_gold, soften=soften
+        docs, logits, pool, data, balance=balance, has_gold=has_gold, soften=soften
     )
     return [doc.cats.get("x", 0) for doc in soft.docs]
 

@@ -274,11 +274,22 @@ def test_init_config_is_whole_and_trains(task, tmp_path):
 
 
 @pytest.mark.parametrize("length", [1, 12, 1000, 100_000])
-def test_more_data_never_means_fewer_steps_or_less_than_two_passes(length, monkeypatch):
+def test_more_data_never_means_less_reading_or_less_than_two_passes(
+    length, monkeypatch
+):
     monkeypatch.undo()
-    plans = [
-        schedule.schedule(schedule.Size(10**n, length * 10**n), 1) for n in range(7)
-    ]
-    assert plans == sorted(plans)
-    for n, (batch, steps, _) in enumerate(plans):
-        assert batch * steps >= 2 * length * 10**n
+    sizes = [schedule.Size(10**n, length * 10**n) for n in range(7)]
+    for plan in (schedule.schedule, schedule.narrow_schedule):
+        read = [x.batch_tokens * x.steps for x in (plan(size, 1) for size in sizes)]
+        assert read == sorted(read)
+        assert all(x >= 2 * size.tokens for x, size in zip(read, sizes, strict=True))
+
+
+def test_training_stops_when_dev_no_longer_improves(monkeypatch):
+    monkeypatch.setattr(schedule, "EVALUATIONS", 20)
+    monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 200)
+    wrong = dict(zip(CUES, np.roll([*CUES.values()], 1).tolist(), strict=True))
+    nlp = train(write_csv("a.csv"), dev=write_csv("b.csv", cues=wrong, seed=1)).nlp
+    record, settings = nlp.meta["neuralcls"], nlp.config["training"]
+    last = record["curve"][-1]["step"]
+    assert last == record["best_step"] + settings["patience"] < settings["max_steps"]

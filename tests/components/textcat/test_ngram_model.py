@@ -6,13 +6,21 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
+from spacy.strings import get_string_id
 
 from spacy_neuralcls.architectures.engine.token_rules import symbols
-from spacy_neuralcls.components.textcat.ngrams import model as ngram_model
+from spacy_neuralcls.components.textcat.ngrams import features as ngram_features
 from spacy_neuralcls.components.textcat.ngrams import solver as ngram_solver
-from spacy_neuralcls.components.textcat.ngrams.model import fit_ngram_model
+from spacy_neuralcls.components.textcat.ngrams.fitting import fit_ngram_model
+from spacy_neuralcls.components.textcat.truth import Truth
 from spacy_neuralcls.runtime.engine import Engine
+
+
+@pytest.fixture(autouse=True)
+def _exact(monkeypatch):
+    monkeypatch.setattr(ngram_solver, "TOLERANCE", 0.02)
 
 
 def tokens(texts):
@@ -53,7 +61,7 @@ def test_equals_a_scikit_learn_pipeline(seed):
     )
     reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=1))
     expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
-    model = fit_ngram_model(tokens(texts), truth, np.ones_like(truth), "textcat")
+    model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth))
     found = scores(model, texts + unseen)
     np.testing.assert_allclose(found, np.stack([expected, -expected], 1), atol=0.03)
 
@@ -78,43 +86,39 @@ def test_counting_by_word_equals_a_naive_version():
     expected = (
         LinearSVC(C=1).fit(features[:80], truth[:, 0]).decision_function(features)
     )
-    weights = np.ones_like(truth)
-    model = fit_ngram_model(
-        tokens(texts), truth, weights, "textcat", may_count_by_word=True
-    )
+    truth = Truth.of("textcat", truth)
+    model = fit_ngram_model(tokens(texts), truth, may_count_by_word=True)
     for int8 in (False, True):
         np.testing.assert_allclose(
             scores(model, every, int8=int8)[:, 0], expected, atol=0.04
         )
     long = tokens(text * 30 for text in texts)
-    assert not fit_ngram_model(
-        long, truth, weights, "textcat", may_count_by_word=True
-    ).by_word
+    assert not fit_ngram_model(long, truth, may_count_by_word=True).by_word
 
 
 def test_a_weight_of_zero_leaves_a_label_out():
     texts, truth = sample(0, 60)
-    docs, weights = tokens(texts), np.ones_like(truth)
+    docs, weights = tokens(texts), np.ones(60)
     weights[:30] = 0
     flipped = np.vstack([1 - truth[:30], truth[30:]])
     first, second = (
-        fit_ngram_model(docs, y, weights, "textcat") for y in (truth, flipped)
+        fit_ngram_model(docs, Truth.of("textcat", y, weights)) for y in (truth, flipped)
     )
     np.testing.assert_array_equal(scores(first, texts), scores(second, texts))
 
 
 def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
-    monkeypatch.setattr(ngram_model, "MAX_WEIGHTS", 200)
+    monkeypatch.setattr(ngram_features, "MAX_WEIGHTS", 200)
     texts, truth = sample(0, 60)
     docs = tokens(texts)
-    model = fit_ngram_model(docs, truth, np.ones_like(truth), "textcat")
+    model = fit_ngram_model(docs, Truth.of("textcat", truth))
     assert sum(block.weights.size for block in model.blocks) == 200
     assert (scores(model, texts).argmax(1) == truth.argmax(1)).mean() > 0.85
 
 
 def test_texts_without_words_fit_nothing():
     truth = np.eye(2)
-    assert fit_ngram_model(tokens(["", ""]), truth, truth + 1, "textcat").blocks == ()
+    assert fit_ngram_model(tokens(["", ""]), Truth.of("textcat", truth)).blocks == ()
 
 
 def test_noisy_labels_get_a_lower_cost():
@@ -125,9 +129,47 @@ def test_noisy_labels_get_a_lower_cost():
     features = sparse.hstack([common, rare], format="csr")
     clean = features @ rng.normal(size=4005)
     noisy = common.sum(axis=1) + 2 * rng.normal(size=2000)
-    ones = np.ones((2000, 1))
     costs = [
-        ngram_solver.choose_cost(features, y[:, None], ones, "regression")
+        ngram_solver.choose_cost(features, Truth.of("regression", y[:, None]))
         for y in (clean, noisy)
     ]
     assert costs == [max(ngram_solver.COSTS), min(ngram_solver.COSTS)]
+
+
+def test_vectors_are_folded_into_the_weights_of_words():
+    (texts, truth), (unseen, _) = sample(0, 80), sample(9, 20)
+    words = sorted(set(" ".join(texts + unseen).lower().split()), key=get_string_id)
+    codes = np.random.default_rng(0).integers(-99, 99, (len(words), 5), dtype=np.int8)
+    own = {
+        "keys": np.array([*map(get_string_id, words)], np.uint64),
+        "rows": np.arange(len(words), dtype=np.uint32),
+        "codes": codes,
+        "is_lower": np.ones(len(words), bool),
+    }
+    grams = sorted({*words, *(x for text in texts for x in words_and_pairs(text))})
+    by_word, by_char = (
+        TfidfVectorizer(analyzer=analyzer, vocabulary=known, sublinear_tf=True)
+        .fit(texts)
+        .transform(texts + unseen)
+        .toarray()
+        for analyzer, known in ((words_and_pairs, grams), (char_ngrams, None))
+    )
+    means = by_word[:, [*map(grams.index, words)]] @ normalize(codes)
+    means = (means - means[:80].mean(axis=0)) / means[:80].var(axis=0).sum() ** 0.5
+    features = np.hstack([by_word, by_char, means * ngram_features.VECTOR_WEIGHT**0.5])
+    svm = LinearSVC(C=1).fit(features[:80], truth[:, 0])
+    model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth), own)
+    np.testing.assert_allclose(
+        scores(model, texts + unseen)[:, 0], svm.decision_function(features), atol=0.03
+    )
+
+
+def test_a_rare_label_needs_only_its_nearest_negatives():
+    rng = np.random.default_rng(0)
+    topics = np.arange(3000) % 150
+    noise = sparse.random_array((3000, 600), density=0.01, random_state=rng).toarray()
+    features = sparse.csr_array(normalize(noise + np.eye(150, 600)[topics]))
+    truth = (topics == 0) * 1.0
+    weights, bias = ngram_solver.solve(features, truth, np.ones(3000), "textcat", 1.0)
+    expected = LinearSVC(C=1).fit(features, truth).decision_function(features)
+    np.testing.assert_allclose(features @ weights + bias, expected, atol=0.08)

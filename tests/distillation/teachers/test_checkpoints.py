@@ -78,7 +78,7 @@ def test_an_encoder_of_any_family_is_fine_tuned_and_saved(tmp_path, family):
     encoder = Transformer.load(save_family(tmp_path / "model", family))
     truth = np.eye(2)[[0, 1, 0, 1, 0]]
     labelled = TrainingBatch("textcat", TEXTS, truth, np.ones_like(truth))
-    head = fine_tune(encoder, labelled, [], seed=0, progress=False, report=print)
+    head = fine_tune(encoder, labelled, seed=0, progress=False, report=print)
     teacher = TransformerTeacher(encoder, LABELS, "textcat", head)
     teacher.to_disk(tmp_path / "teacher")
     alone = [teacher.logits([text], fast=False)[0] for text in TEXTS]

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
-from spacy_neuralcls.distillation.teachers import few_rows, head
+from spacy_neuralcls.distillation.teachers import few_rows, fine_tuning, head
 from spacy_neuralcls.distillation.teachers.fine_tuning import fine_tune
 from spacy_neuralcls.distillation.teachers.head import TrainingBatch, fit_head
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
@@ -46,7 +46,8 @@ def test_labels_spread_along_clusters_that_no_line_divides():
     vectors = np.c_[np.cos(angles), np.sin(angles)].astype("f")
     known = labelled(np.eye(2)[cluster[:64] % 2])
     assert few_rows.has_few_rows(known)
-    guesses = few_rows.guess_labels(vectors, known, 0)
+    spreader = few_rows.Spreader(vectors, known, [""] * 176, 0)
+    guesses = spreader.extend(np.arange(64))[1].truth[64:]
     assert (guesses.argmax(axis=1) == cluster[64:] % 2).mean() > 0.95
 
 
@@ -56,18 +57,22 @@ def test_labels_do_not_spread_where_neighbours_differ():
     # Neighbours share a topic. The label shows only in one faint direction.
     topics = rng.normal(size=(30, 3))[np.arange(300) // 2 % 30]
     vectors = np.c_[topics, 0.3 * labels - 0.15].astype("f")
-    assert few_rows.guess_labels(vectors, labelled(np.eye(2)[labels[:60]]), 0) is None
+    known = labelled(np.eye(2)[labels[:60]])
+    assert few_rows.Spreader(vectors, known, [""] * 240, 0).pull == 0
 
 
 @pytest.mark.parametrize(
     ("task", "truth", "tolerance"),
     [("regression", [[5000.0], [7000.0], [9000.0]], 200), ("multilabel", np.eye(3), 0)],
 )
-def test_a_teacher_learns_on_the_labels_own_scale(tiny_encoder, task, truth, tolerance):
+def test_a_teacher_learns_on_the_labels_own_scale(
+    tiny_encoder, task, truth, tolerance, monkeypatch
+):
+    monkeypatch.setattr(fine_tuning, "PASSES", 150)
     texts, encoder = ["parcel", "invoice", "password"], Transformer.load(tiny_encoder)
     data = labelled(np.tile(truth, (20, 1)), task, texts * 20)
     before = encoder.predict(texts, fast=False)
-    layer = fine_tune(encoder, data, [], seed=0, progress=False, report=lambda _: None)
+    layer = fine_tune(encoder, data, seed=0, progress=False, report=lambda _: None)
     after = encoder.predict(texts, fast=False)
     assert not np.allclose(before, after)
     found = layer.predict(after)
