@@ -16,11 +16,12 @@ from .teachers.transformer import Transformer
 from .texts import TextPool
 
 # By default, made-up texts have this many words, in at most so many for each real one.
-WORDS = 400_000
+WORDS = 600_000
 MAX_COPIES = 30
-# Work is word pieces times the weights that each is multiplied by. These are the most
-# for made-up texts, and for the unlabelled ones of a frozen encoder.
-MADE_UP_WORK, UNLABELLED_WORK = 2.5e12, 1.5e13
+# Work is word pieces times the weights that each is multiplied by. This is the most for
+# made-up texts. With few rows, the others are for those and for the unlabelled ones.
+MADE_UP_WORK = 2e13
+FROZEN_WORK, UNLABELLED_WORK = 3e12, 1.5e13
 # An encoder of more weights is given short texts, and makes no word vectors.
 LARGE_COST, SHORT_TOKENS = 40e6, 12
 PIECES_PER_WORD = 1.5
@@ -45,7 +46,8 @@ class Budget(NamedTuple):
         length = max(float(np.mean([len(text.split()) for text in pool.whole])), 1)
         words, max_tokens = float(WORDS), None
         if encoder is not None:
-            words = min(words, MADE_UP_WORK / encoder.cost / PIECES_PER_WORD)
+            work = FROZEN_WORK if stays_frozen(pool) else MADE_UP_WORK
+            words = min(words, work / encoder.cost / PIECES_PER_WORD)
             if encoder.cost > LARGE_COST:
                 length, max_tokens = min(length, 0.7 * SHORT_TOKENS), SHORT_TOKENS
         if asked is None:

@@ -40,6 +40,8 @@ PROJECTED_DROPOUT, PROJECTED_ROW_RATE = 0.3, 0.15
 # Few rows are better served by slower rows, and by noise before the projection.
 FEW_ROWS_DROPOUT = 0.2
 FEW_ROWS_EMBED: Block = {"learn_rate_scale": 0.05, "vector_dropout": 0.4}
+# With more rows for each label, a projection that starts at random ends up better.
+PCA_LABEL_ROWS = 300
 # The learning rate rises with the larger batches of `narrow_schedule`.
 NARROW_RATE_SCALE = 3
 
@@ -275,6 +277,7 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     if _is_projected(recipe, tuning):
         embed["learn_rate_scale"] = PROJECTED_ROW_RATE
         embed |= FEW_ROWS_EMBED if size.texts < FEW_ROWS else {}
+        embed["pca_start"] = size.texts < max(FEW_ROWS, PCA_LABEL_ROWS * size.labels)
     if not recipe.vectors:
         # There is nothing to project.
         embed["width"] = None

@@ -63,10 +63,14 @@ def build_embed_v2(
     max_vectors: int | None = MAX_VECTORS,
     word_dropout: float = 0.25,
     vector_dropout: float = 0.0,
+    pca_start: bool = False,
     learn_rate_scale: float | None = None,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Like v1, but for normalised words, and with its own copy of the vectors."""
-    model = _build(NAME_V2, **locals())
+    settings = dict(locals())
+    check_flags(NAME_V2, pca_start=settings.pop("pca_start"))
+    model = _build(NAME_V2, **settings)
+    model.attrs["pca_start"] = pca_start
     model.attrs.update(normalizes=True, max_vectors=max_vectors, own_vectors=None)
     return model
 
@@ -159,7 +163,7 @@ def reset_weights(layer: Model) -> None:
         if not isinstance(shim, TorchShim):
             continue
         shim.build()
-        if own := layer.attrs.get("own_vectors"):
+        if layer.attrs.get("pca_start") and (own := layer.attrs["own_vectors"]):
             common = own["codes"][:COMMON_VECTORS]
             shim.module.start_projection(shim.module.table.new_tensor(common))
 

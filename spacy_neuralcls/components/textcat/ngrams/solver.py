@@ -15,12 +15,12 @@ from ....runtime.decisions import CatsTask
 from ..truth import Truth
 
 # Values of the SVM's C, the inverse regularisation. Noisy labels need a low one.
-COSTS = (0.6, 0.2, 0.06)
+COSTS = (0.6, 0.12)
 # A small set needs a higher cost, and is too small to cross-validate.
 FEW_TEXTS, FEW_TEXTS_COST = 2000, 1.0
 FOLDS = 5
 # Costs are tried on this many labels, and until this many texts were held out.
-TRIAL_LABELS = 3
+TRIAL_LABELS = 2
 TRIAL_TEXTS = 1000
 TOLERANCE = 0.3
 # Few negatives come near the margin of a rare label, and the rest change nothing. Each
