@@ -129,7 +129,8 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
     """A text classifier, for one label a text or for several.
 
     `X` is a list, array or Series of texts, or a table of text columns, which are
-    joined. A share of the rows is held out, to choose the best step and to calibrate.
+    joined. The best step and the calibration come from a held-out share of the rows or,
+    if they are few, from cross-validation.
 
     Args:
         arch: The network, such as "bilstm", "cnn" or "mlp".

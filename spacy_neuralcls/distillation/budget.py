@@ -81,6 +81,8 @@ def expected_minutes(
     """From the encoder's speed on a few texts. Each network is trained `runs` times."""
     lengths = encoder.count_pieces(pool.labelled.texts)
     sample = pool.labelled.texts[: lengths.cumsum().searchsorted(TIMED_PIECES) + 1]
+    # The first call also reads the weights from the disk.
+    encoder.predict(sample)
     start = time.perf_counter()
     encoder.predict(sample)
     seconds_a_piece = (time.perf_counter() - start) / lengths[: len(sample)].sum()

@@ -91,12 +91,13 @@ def test_the_mix_follows_the_model_that_knows():
 
 
 def test_the_default_encoder_suits_the_language_and_the_size(folds):
-    def rows(count, words):
-        return pool_of([(f"{i} " * words, "ab"[i % 2]) for i in range(count)])
+    def rows(count, words, labels=2):
+        return pool_of([(f"{i} " * words, f"x{i % labels}") for i in range(count)])
 
     assert default_encoder(rows(20, 5), "en") == defaults.FEW_ROWS_TEACHER
     assert default_encoder(rows(1000, 5), "en") == defaults.DEFAULT_TEACHER
     assert default_encoder(rows(200, 400), "en") == defaults.DEFAULT_TEACHER
+    assert default_encoder(rows(300, 5, labels=30), "en") == defaults.DEFAULT_TEACHER
     assert default_encoder(rows(20, 5), "pt") == defaults.MULTILINGUAL_TEACHER
 
 

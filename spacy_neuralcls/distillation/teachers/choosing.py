@@ -23,6 +23,8 @@ from .transformer import MAX_PIECES, Transformer
 
 # More labelled words than this would take the larger encoder minutes to read.
 LARGE_ENCODER_WORDS = 50_000
+# With more labels, the student gains more from the extra texts of a fast teacher.
+LARGE_ENCODER_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def default_encoder(pool: TextPool, lang: str) -> str:
         return MULTILINGUAL_TEACHER
     words = sum(len(text.split()[:MAX_PIECES]) for text in pool.labelled.texts)
     is_affordable = stays_frozen(pool) and words <= LARGE_ENCODER_WORDS
-    return FEW_ROWS_TEACHER if is_affordable else DEFAULT_TEACHER
+    has_few_labels = len(pool.labels) <= LARGE_ENCODER_LABELS
+    return FEW_ROWS_TEACHER if is_affordable and has_few_labels else DEFAULT_TEACHER
 
 
 def is_trained(name: str | Path) -> bool:
