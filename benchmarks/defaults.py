@@ -109,7 +109,6 @@ def main(
         "Calibration error": "{cats_ece:.3f}",
         f"Precision, asked for {PRECISION:.0%}": "{cats_answered_p:.1%}",
         "Share of texts then answered": "{cats_coverage:.1%}",
-        "CPU seconds to train": "{seconds:.0f}",
     }
     results = [measure(name, "vectors") for name in WHOLE]
     rows = [
