@@ -27,7 +27,7 @@ def measure(name: str) -> Scores:
 
     def train() -> Scores:
         source, dev, test = (sets.file(name, x) for x in ("train", "dev", "test"))
-        settings = {"dev": dev, "vectors": VECTORS}
+        settings: Scores = {"dev": dev, "vectors": VECTORS}
         if name == sets.PORTUGUESE:
             settings = {"lang": "pt", "unlabelled": sets.file(name, "unlabelled")}
         output, start = Path("training", f"{name}_distill"), time.process_time()
@@ -35,6 +35,7 @@ def measure(name: str) -> Scores:
         return {"seconds": time.process_time() - start} | {
             each.name: {"test": each.test.value, "rate": each.texts_per_second}
             for each in standings
+            if each.test
         }
 
     return cached(f"{name}_distill", train)

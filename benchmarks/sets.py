@@ -67,7 +67,9 @@ def prepare(name: str, nltk_data: Path | None) -> None:
 
 def _few(whole: str, sample: str) -> dict[str, Rows]:
     """The other training rows are "unlabelled". Only their texts may be used."""
-    rows, kept, others = read(whole, "train"), [], []
+    rows = read(whole, "train")
+    kept: Rows = []
+    others: Rows = []
     if sample:
         random.Random(int(sample)).shuffle(rows)
     counts: Counter = Counter()

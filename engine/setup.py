@@ -1,4 +1,4 @@
-"""The serving install: `spacy_neuralcls.load` and the engine, and nothing else."""
+"""The serving install: `spacy_neuralcls.load`, the engine and `serve`."""
 
 import runpy
 
@@ -12,6 +12,7 @@ setup(
         "spacy_neuralcls",
         "spacy_neuralcls.runtime",
         "spacy_neuralcls.runtime.native",
+        "spacy_neuralcls.serving",
     ],
     package_dir={"spacy_neuralcls": PACKAGE},
     package_data={"": ["py.typed", "*.pyi"]},

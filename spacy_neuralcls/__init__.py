@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .curation.audit import audit
+    from .curation.diff import diff
+    from .curation.select import select
     from .data.options import ReadOptions
     from .distillation.distill import distill
     from .estimator import TextClassifier, TextRegressor
     from .evaluation.evaluate import evaluate
     from .prediction.predictor import Predictor
     from .runtime.model import Model
+    from .serving.server import serve
     from .training.train import train
 
 __version__ = "0.1.1"
@@ -19,9 +23,13 @@ __all__ = [
     "ReadOptions",
     "TextClassifier",
     "TextRegressor",
+    "audit",
+    "diff",
     "distill",
     "evaluate",
     "load",
+    "select",
+    "serve",
     "train",
 ]
 
@@ -30,8 +38,12 @@ _MODULES = {
     "ReadOptions": ".data.options",
     "TextClassifier": ".estimator",
     "TextRegressor": ".estimator",
+    "audit": ".curation.audit",
+    "diff": ".curation.diff",
     "distill": ".distillation.distill",
     "evaluate": ".evaluation.evaluate",
+    "select": ".curation.select",
+    "serve": ".serving.server",
     "train": ".training.train",
 }
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,14 @@ def check_type(name: str, value: object, kind: Any, expected: str) -> None:
     if not isinstance(value, kind):
         found = type(value).__name__
         raise ValueError(f"{option(name)} must be {expected}, but is a {found}.")
+
+
+def check_count(name: str, value: int) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
+        raise ValueError(
+            f"{option(name)} must be a whole number from 1, but is {value!r}."
+        )
+    return int(value)
 
 
 def option(name: str, value: object = None) -> str:

@@ -4,16 +4,15 @@ A model's file needs neither spaCy nor torch, so these are imported only for a p
 """
 
 from dataclasses import dataclass
-from itertools import chain, count
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.formats.output import Added
-from ..messages import Report, listed, option
+from ..data.formats.output import Added, rename_apart
+from ..messages import Report, check_count, option
 from ..pipelines.model_files import find_model_file
 from ..runtime.decisions import check_threshold, choose_thresholds
+from ..runtime.drift import Traffic
 from ..runtime.forms import find_blanks
 from ..runtime.model import Model, check_loaded_options, decide
 
@@ -43,7 +42,7 @@ class AnswerOptions:
     def __post_init__(self) -> None:
         # numpy's numbers become Python's, which a part's record can save.
         if self.top_k is not None:
-            object.__setattr__(self, "top_k", _check_top_k(self.top_k))
+            object.__setattr__(self, "top_k", check_count("top_k", self.top_k))
         if self.threshold is not None:
             object.__setattr__(self, "threshold", check_threshold(self.threshold))
         object.__setattr__(self, "probabilities", bool(self.probabilities))
@@ -76,21 +75,15 @@ class Answerer:
 
     def columns(self, names: list[str], report: Report) -> list[Added]:
         """The added columns, renamed if the table's own `names` have one of them."""
-        added = self._columns()
-        taken = {name.strip().casefold() for name in names}
-        forms = chain(["{}", "predicted_{}"], (f"predicted_{{}}_{n}" for n in count(2)))
-        for form in forms:
-            new = [form.format(column.name) for column in added]
-            if taken.isdisjoint(name.strip().casefold() for name in new):
-                break
-        if clashes := [x.name for x in added if x.name.strip().casefold() in taken]:
-            report(
-                f"The input has {listed(clashes)} already, so {listed(new)} are added."
-            )
-        return [x._replace(name=name) for x, name in zip(added, new, strict=True)]
+        return rename_apart(self._columns(), names, "predicted", report)
 
-    def __call__(self, texts: list[str]) -> list[list[Any]]:
-        """For each text, a value for each column."""
+    def new_traffic(self) -> Traffic:
+        trained = self.trained
+        labels = () if trained.task in _NOT_CLASSIFIERS else trained.labels
+        return Traffic(labels, trained.history)
+
+    def __call__(self, texts: list[str], traffic: Traffic) -> list[list[Any]]:
+        """For each text, a value for each column. `traffic` counts the answers."""
         trained = self.trained
         if self._scorer is None:
             assert not isinstance(trained, Model)
@@ -99,9 +92,10 @@ class Answerer:
                 return [_annotations(trained, doc) for doc in trained.nlp.pipe(texts)]
         scores = self._scorer.scores(texts)
         if trained.task == "regression":
+            traffic.add(texts)
             # The model computes seven digits.
             return [[float(f"{x:.7g}") for x in row] for row in scores]
-        rows = self._answers(texts, scores)
+        rows = self._answers(texts, scores, traffic)
         if self._top_k or self._options.probabilities:
             blanks = set(find_blanks(texts))
             for i, row in enumerate(rows):
@@ -109,12 +103,15 @@ class Answerer:
                 row += [None] * len(details) if i in blanks else details
         return rows
 
-    def _answers(self, texts: list[str], scores: np.ndarray) -> list[list[Any]]:
+    def _answers(
+        self, texts: list[str], scores: np.ndarray, traffic: Traffic
+    ) -> list[list[Any]]:
         """Each text's label, or list of labels, and confidence."""
         task, labels = self.trained.task, self.trained.labels
         own = self.trained.thresholds
         thresholds = choose_thresholds(own, labels, self._options.threshold)
         decisions = decide(task, scores, labels, thresholds, texts)
+        traffic.add(texts, decisions)
         if task == "multilabel":
             return [[list(chosen), round(p, DECIMALS)] for chosen, p in decisions]
         return [
@@ -150,14 +147,6 @@ class Answerer:
         if self._options.probabilities:
             columns += [Added(f"probability_{label}", float) for label in labels]
         return columns
-
-
-def _check_top_k(top_k: int) -> int:
-    if not isinstance(top_k, Integral) or isinstance(top_k, bool) or top_k < 1:
-        raise ValueError(
-            f"{option('top_k')} must be a whole number from 1, but is {top_k!r}."
-        )
-    return int(top_k)
 
 
 def _load(

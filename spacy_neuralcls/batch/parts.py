@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..data.files.outputs import atomic_output
 from ..data.options import ReadOptions
 from ..messages import InputError, option, printable
+from ..runtime.drift import Traffic
 from .answers import Answerer, AnswerOptions
 from .part_records import PartRecord, Settings, checksum
 from .predict import label_file
@@ -43,6 +44,7 @@ class Outcome(NamedTuple):
     rows: int
     messages: list[str]
     error: str | None = None
+    traffic: Traffic | None = None
 
 
 class Status(Enum):
@@ -83,7 +85,8 @@ class Part:
         with _lock:
             answerer = _load(job)
             try:
-                return Outcome(self._write(answerer, job, force, messages), messages)
+                rows, traffic = self._write(answerer, job, force, messages)
+                return Outcome(rows, messages, traffic=traffic)
             # Whatever a user's component raises, the other parts go on.
             except Exception as error:
                 return self.failure(error)
@@ -125,10 +128,10 @@ class Part:
 
     def _write(
         self, answerer: Answerer, job: Job, force: bool, messages: list[str]
-    ) -> int:
+    ) -> tuple[int, Traffic]:
         stamp = self._stamp()
         with atomic_output(self.target) as draft:
-            rows = label_file(
+            rows, traffic = label_file(
                 answerer,
                 self.source,
                 draft,
@@ -146,7 +149,7 @@ class Part:
             record.to_disk(self.record)
         if old:
             replace(record, replaces=None).to_disk(self.record)
-        return rows
+        return rows, traffic
 
     def _settings(self, job: Job) -> Settings:
         return Settings(

@@ -20,6 +20,7 @@ from ..data.limits import MAX_COLUMNS
 from ..data.options import ReadOptions
 from ..messages import InputError, Report, listed, option, printable, to_stderr
 from ..pipelines.model_files import model_inputs
+from ..runtime.drift import Traffic
 from .answers import Answerer, AnswerOptions
 
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ def predict(
     report: Report = to_stderr,
 ) -> int:
     """Write every row and column of a table again, with the model's answer added.
+
+    It ends by reporting how the texts and answers compare with those of training.
 
     Args:
         model: A model's file, a pipeline or its folder or package, the output of
@@ -97,11 +100,13 @@ def predict(
         )
     answer = Answerer(model, asked, component=component, gpu_id=gpu_id, threads=threads)
     options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
-    rows = label_file(
+    rows, traffic = label_file(
         answer, source, target, chosen, options, progress=progress, report=report
     )
     if target is not STDOUT:
         report(printable(f"Wrote {rows:,} row(s) to {target}."))
+    if comparison := traffic.describe():
+        report(comparison)
     return rows
 
 
@@ -114,11 +119,12 @@ def label_file(
     *,
     progress: bool,
     report: Report,
-) -> int:
+) -> tuple[int, Traffic]:
     """`predict`, once the model is loaded and the output is checked."""
     remembered = ReadOptions.of_history(answer.trained.history)
     columns = Columns(options, remembered, labelled=False)
     tally: Counter[str] = Counter()
+    traffic = answer.new_traffic()
     with open_source(source, columns) as opened:
         check_options(opened.path, opened.format, options)
         table = opened.table(report)
@@ -137,14 +143,14 @@ def label_file(
         rows = 1 if typing else min(CHUNK_ROWS, CHUNK_CELLS // len(added))
         pairs = ((record, record_text(table, record, positions)) for record in records)
         batches = batch_by_size(pairs, lambda pair: _size(pair[0]), CHUNK_CHARS, rows)
-        chunks = (_answer(answer, batch, len(added), tally) for batch in batches)
+        chunks = (_answer(answer, x, len(added), tally, traffic) for x in batches)
         default = opened.format if opened.format in ("tsv", "jsonl") else "csv"
         write_output(Output(target, table, added, chunks), output_format or default)
     if tally["empty"]:
         report(f"{tally['empty']:,} row(s) have no text, and so no prediction.")
     if tally["abstained"]:
         report(f"The model was too unsure to label {tally['abstained']:,} row(s).")
-    return tally["rows"]
+    return tally["rows"], traffic
 
 
 def _refuse_late_clashes(table: Table, added: list[Added]) -> Iterator[Record]:
@@ -168,10 +174,14 @@ def _size(record: Record) -> int:
 
 
 def _answer(
-    answer: Answerer, batch: list[tuple[Record, str]], width: int, tally: Counter[str]
+    answer: Answerer,
+    batch: list[tuple[Record, str]],
+    width: int,
+    tally: Counter[str],
+    traffic: Traffic,
 ) -> Chunk:
     texts = [text for _, text in batch if text]
-    answers = answer(texts)
+    answers = answer(texts, traffic)
     tally.update(rows=len(batch), empty=len(batch) - len(texts))
     tally["abstained"] += sum(values[0] is None for values in answers)
     given = iter(answers)

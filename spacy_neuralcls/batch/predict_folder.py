@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..data.formats.output import OutputFormat
 from ..data.formats.writing import choose_format
 from ..data.options import ReadOptions
 from ..messages import InputError, Report, listed, option, printable, to_stderr
+from ..runtime.drift import Traffic
 from ..runtime.loading import BEST_FOLDER, digest, load_file
 from .answers import AnswerOptions
 from .cluster import run_on_dask
@@ -110,14 +111,15 @@ def predict_folder(
                 leave=False,
                 disable=None if progress else True,
             )
-            outcomes = dict(iter(bar))
+            outcomes, traffic = _gather(bar)
     finally:
         # A worker that was killed or stopped leaves its draft.
         _remove_dead_drafts(output)
     if stale := _stale_outputs(parts, output):
         heading = f"{len(stale):,} earlier output(s) now have no input, and were kept:"
         report(_list_paths(heading, stale))
-    return _summarise([*refused, *(outcomes[part] for part in due)], output, report)
+    ordered = [*refused, *(outcomes[part] for part in due)]
+    return _summarise(ordered, traffic, output, report)
 
 
 def _plan(
@@ -154,6 +156,20 @@ def _label(
         for position, outcome in results:
             part = parts[position]
             yield part, outcome or part.failure(InputError(part.source, cause))
+
+
+def _gather(
+    results: Iterable[tuple[Part, Outcome]],
+) -> tuple[dict[Part, Outcome], Traffic | None]:
+    """Each part's outcome, and the traffic of all. Only one of those is held."""
+    outcomes, total = {}, None
+    for part, outcome in results:
+        if total is None:
+            total = outcome.traffic
+        elif outcome.traffic is not None:
+            total.merge(outcome.traffic)
+        outcomes[part] = outcome._replace(traffic=None)
+    return outcomes, total
 
 
 def _remove_dead_drafts(output: Path) -> None:
@@ -235,12 +251,16 @@ def _find_parts(
     return parts
 
 
-def _summarise(outcomes: list[Outcome], output: Path, report: Report) -> int:
+def _summarise(
+    outcomes: list[Outcome], traffic: Traffic | None, output: Path, report: Report
+) -> int:
     for message, count in Counter(m for o in outcomes for m in o.messages).items():
         report(f"In {count:,} part(s): {message}")
     errors = [outcome.error for outcome in outcomes if outcome.error]
     rows, written = sum(o.rows for o in outcomes), len(outcomes) - len(errors)
     report(printable(f"Wrote {rows:,} row(s) in {written:,} part(s) to {output}."))
+    if traffic is not None and (comparison := traffic.describe()):
+        report(comparison)
     if errors:
         advice = (
             f"{len(errors):,} part(s) failed, and any earlier outputs of theirs were "

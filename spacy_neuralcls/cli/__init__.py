@@ -13,9 +13,12 @@ from typing import Annotated
 import typer
 
 from ..messages import spelling_flags
+from ..serving.command import serve_command
+from .audit import audit_command
 from .common import plain_errors
 from .compare import compare_command
 from .convert import convert_command
+from .diff import diff_command
 from .distill import distill_command
 from .evaluate import evaluate_command
 from .explain import explain_command
@@ -23,6 +26,7 @@ from .export import export_command
 from .init_config import init_config_command
 from .parse import parse_command
 from .predict import predict_command
+from .select import select_command
 from .shrink import shrink_command
 from .suggest import suggest_command
 from .train import train_command
@@ -39,6 +43,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "distill": distill_command,
     "evaluate": evaluate_command,
     "predict": predict_command,
+    "serve": serve_command,
+    "audit": audit_command,
+    "select": select_command,
+    "diff": diff_command,
     "explain": explain_command,
     "suggest": suggest_command,
     "compare": compare_command,

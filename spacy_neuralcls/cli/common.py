@@ -13,6 +13,7 @@ import typer
 from typer import Argument, Option
 
 from ..data.files.drafts import exit_on_termination
+from ..data.formats.output import OutputFormat
 from ..data.options import ReadOptions, Task
 from ..defaults import MODEL_FILE
 
@@ -30,6 +31,9 @@ Component = Annotated[
 ]
 FileFormat = Annotated[
     str | None, Option("--format", help="By default, taken from the file's name.")
+]
+TableFormat = Annotated[
+    OutputFormat | None, Option(help="By default, taken from the output's name.")
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
 TextColumns = Annotated[
@@ -78,6 +82,10 @@ AllVectors = Annotated[
 ]
 Precision = Annotated[
     float | None, Option(help="Abstain so that this share of answers is right: 0.95.")
+]
+NoneLabel = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The label of rows that belong to no class."),
 ]
 Balance = Annotated[
     bool, Option("--balance", help="Weight rare labels as much as common ones.")

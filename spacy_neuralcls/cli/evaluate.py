@@ -23,6 +23,7 @@ def evaluate_command(
     label_separator: common.LabelSeparator = None,
     rename_labels: common.RenameLabels = None,
     drop_labels: common.DropLabels = None,
+    none_label: common.NoneLabel = None,
     xpos: common.Xpos = False,
     component: common.Component = None,
     gold_trees: Annotated[

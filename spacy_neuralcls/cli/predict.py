@@ -3,7 +3,6 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from ..data.formats.output import OutputFormat
 from . import common
 
 
@@ -30,9 +29,7 @@ def predict_command(
         ),
     ] = None,
     format: common.FileFormat = None,
-    output_format: Annotated[
-        OutputFormat | None, Option(help="By default, taken from the output's name.")
-    ] = None,
+    output_format: common.TableFormat = None,
     encoding: common.Encoding = "utf-8",
     text_columns: common.TextColumns = None,
     top_k: Annotated[

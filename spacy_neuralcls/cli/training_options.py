@@ -27,6 +27,7 @@ def _training_arguments(
     drop_labels: common.DropLabels = None,
     weight_column: common.WeightColumn = None,
     precision: common.Precision = None,
+    none_label: common.NoneLabel = None,
     balance: common.Balance = False,
     trees: Annotated[
         str | None,

@@ -21,15 +21,17 @@ def score_labels(
     labels: Sequence[str],
     *,
     exclusive: bool,
+    has_none: bool = False,
 ) -> Scores:
     """`chosen` marks each text's answers. An exclusive text with none abstained.
 
     Exclusive labels are scored by the likeliest, whether or not it was answered.
+    With `has_none`, as from `append_none`, they are scored by the answer instead.
     A label that is neither true nor predicted has no score, and is not averaged.
     """
     known, true = ~np.isnan(truth), truth >= 0.5
     predicted = chosen & known
-    if exclusive:
+    if exclusive and not has_none:
         predicted = np.arange(len(labels)) == probabilities.argmax(axis=1)[:, None]
         predicted &= probabilities > 0
     counts = np.stack([true & predicted, predicted, true]).sum(axis=1)
@@ -53,17 +55,39 @@ def score_labels(
         "cats_auc_per_type": areas,
         "cats_accuracy": float(right.mean()),
     }
+    answered = (chosen[:, :-1] if has_none else chosen).any(axis=1)
+    is_none = true[:, -1] & has_none if exclusive else (truth < 0.5).all(axis=1)
+    if is_none.any():
+        scores["cats_none_texts"] = int(is_none.sum())
+        scores["cats_none_caught"] = int((is_none & ~answered).sum())
     if not exclusive:
         of_truth = np.where(true, probabilities, 1 - probabilities)[known]
         return scores | _score_confidence(of_truth, probabilities[known], true[known])
-    answered = chosen.any(axis=1)
+    likeliest_is_right = true[np.arange(len(true)), probabilities.argmax(axis=1)]
     return scores | {
         "cats_coverage": float(answered.mean()),
         "cats_answered_p": float(right[answered].mean()) if answered.any() else None,
         **_score_confidence(
-            (probabilities * true).sum(axis=1), probabilities.max(axis=1), right
+            (probabilities * true).sum(axis=1),
+            probabilities.max(axis=1),
+            likeliest_is_right if has_none else right,
         ),
     }
+
+
+def none_probability(probabilities: np.ndarray) -> np.ndarray:
+    """(texts,): what the exclusive labels leave for no class."""
+    return np.maximum(1 - probabilities.sum(axis=1), 0)
+
+
+def append_none(
+    probabilities: np.ndarray, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both with a last column for no class, which a text with no answer has chosen."""
+    return (
+        np.column_stack([probabilities, none_probability(probabilities)]),
+        np.column_stack([chosen, ~chosen.any(axis=1)]),
+    )
 
 
 def score_numbers(truth: np.ndarray, predicted: np.ndarray) -> Scores:

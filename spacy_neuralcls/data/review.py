@@ -94,13 +94,18 @@ def review_labels(
     exclusive: bool,
     held_out: bool,
     needs_two: bool,
+    intended: Sequence[str],
     report: Report,
 ) -> None:
-    """Report the labels and their faults. `held_out` skips the checks of counts."""
+    """Report the labels and their faults. `held_out` skips the checks of counts.
+
+    The `intended` labels are not questioned.
+    """
     kind = "one for each text" if exclusive else "any number for each text"
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
     if not held_out:
         _review_counts(texts, names, exclusive, needs_two, report)
+        _review_placeholders(texts, [x for x in names if x not in intended], report)
     _review_stray_quotes(texts, names, report)
     _review_repeats(texts, exclusive, report)
 
@@ -123,18 +128,24 @@ def _review_counts(
     if never := [name for name in names if not counts[name]]:
         report(f"Warning: {len(never):,} label(s) apply to no text: {listed(never)}.")
     _review_lookalikes(names, report)
-    if doubtful := [name for name in names if _PLACEHOLDER.fullmatch(name)]:
-        rows = sum(counts[name] for name in doubtful)
-        report(
-            f"Warning: does {listed(doubtful, len(doubtful))} mean that a row has no "
-            f"label? It is kept as a label, on {rows:,} row(s). If it does, give "
-            f"{option('drop_labels', 'NAME')}."
-        )
     numeric = len(names) > MIN_LABELS_FOR_NUMBERS and all(map(NUMBER.fullmatch, names))
     if exclusive and numeric and not all(float(name).is_integer() for name in names):
         report(
             "Warning: each number is read as a class of its own. To predict a "
             f"number, give {option('task', 'regression')}."
+        )
+
+
+def _review_placeholders(
+    texts: list[Labelled], names: list[str], report: Report
+) -> None:
+    if doubtful := [name for name in names if _PLACEHOLDER.fullmatch(name)]:
+        rows = sum(name in text.labels for name in doubtful for text in texts)
+        report(
+            f"Warning: does {listed(doubtful, len(doubtful))} mean that a row has no "
+            f"label? It is kept as a label, on {rows:,} row(s). If it does, give "
+            f"{option('drop_labels', 'NAME')} or, for texts that belong to no class, "
+            f"{option('none_label', 'NAME')}."
         )
 
 

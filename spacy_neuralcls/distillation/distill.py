@@ -113,8 +113,9 @@ def _distill(
         fitted.save(output, report)
     standings = [plain._replace(name="student") if is_worse else student, plain]
     if run.teacher is not None:
-        logits = run.teacher_logits()
-        standings.insert(0, measure_teacher(run.teacher, logits, results, warm_up))
+        labels, logits = sources.pool.labels, run.teacher_logits()
+        teacher = measure_teacher(run.teacher, labels, logits, results, warm_up)
+        standings.insert(0, teacher)
     report(f"\n{table(standings)}")
     if sources.plan.folds:
         report("The dev scores are by cross-validation.")

@@ -10,6 +10,7 @@ from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
 from ..components.losses import deactivate
+from ..components.scores import none_probability
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset
 from ..data.split import subset
@@ -185,7 +186,12 @@ class Run:
 
     def _own_logits(self, texts: list[str]) -> np.ndarray:
         scores = Predictor(self.undistilled / DIR_MODEL_BEST).scores(texts)
-        return deactivate(self.pool.labelled.task, scores)
+        task, none_label = self.pool.labelled.task, self.plan.recipe.none_label
+        if none_label is not None:
+            is_exclusive = task == "textcat"
+            none = none_probability(scores) if is_exclusive else (1 - scores).prod(1)
+            scores = np.insert(scores, self.pool.labels.index(none_label), none, axis=1)
+        return deactivate(task, scores)
 
     def _targets(self) -> list[np.ndarray]:
         """The logits that the student learns, and then those for each of its folds."""

@@ -71,17 +71,20 @@ def measure_network(
 
 
 def measure_teacher(
-    teacher: Teacher, logits: list[np.ndarray], like: list[Results], warm_up: list[str]
+    teacher: Teacher,
+    labels: list[str],
+    logits: list[np.ndarray],
+    like: list[Results],
+    warm_up: list[str],
 ) -> Standing:
-    """`logits` and a network's results are for each held-out set."""
+    """`logits`, over `labels`, and a network's results are for each held-out set."""
     texts = [text for results in like for text in results.texts]
     if teacher.encoder:
         warm_up = warm_up[:ENCODER_WARM_UP_TEXTS]
         texts = texts[:: math.ceil(sum(map(len, texts)) / ENCODER_TIMED_CHARS)]
     speed = _rate(teacher.logits, warm_up[:WARM_UP_TEXTS], texts)
-    return _standing(
-        "teacher", [*map(_answer, logits, like)], speed, teacher.model.size
-    )
+    results = [*map(partial(_answer, labels), logits, like)]
+    return _standing("teacher", results, speed, teacher.model.size)
 
 
 def write_held_out(folder: Path, logits: HeldOut | None) -> None:
@@ -110,10 +113,13 @@ def _standing(name: str, results: list[Results], rate: float, size: int) -> Stan
     return Standing(name, dev, test[0] if test else None, rate, size)
 
 
-def _answer(logits: np.ndarray, results: Results) -> Results:
+def _answer(labels: list[str], logits: np.ndarray, results: Results) -> Results:
     """A student's results, with the teacher's predictions instead."""
     scores = activate(cast(CatsTask, results.task), logits)
-    scores = np.pad(scores, ((0, 0), (0, len(results.unseen))))
+    # A label that training never saw takes a last column of zeros.
+    positions = {label: i for i, label in enumerate(labels)}
+    order = [positions.get(label, -1) for label in results.labels]
+    scores = np.pad(scores, ((0, 0), (0, 1)))[:, order]
     if not isinstance(results, LabelResults):
         return replace(results, predicted=scores)
     cutoff = scores.max(axis=1, keepdims=True) if results.task == "textcat" else 0.5

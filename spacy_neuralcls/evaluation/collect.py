@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from spacy.language import Language
@@ -10,15 +10,15 @@ from spacy.tokens import Doc, Token
 from tqdm import trange
 
 from ..components.parser.pipe import ConstituencyParser
+from ..components.scores import append_none
+from ..components.textcat.pipe import NeuralTextcat
 from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..data.labels.categories import MAX_LISTED_LABELS
 from ..messages import InputError
 from ..pipelines.loading import Trained
-from ..runtime.decisions import CatsTask
 from ..runtime.model import Model, decide
-from ..runtime.readout import activate
 from ..trees.spans import DEFAULT_KEY
 from .results import LabelResults, Results, TagResults
 
@@ -29,12 +29,16 @@ def collect_results(
     *,
     gold_trees: bool = False,
     held_out_logits: np.ndarray | None = None,
+    none_label: str | None = None,
 ) -> Results:
-    """`held_out_logits` are from cross-validation, and replace the model's own."""
+    """`held_out_logits` are from cross-validation, and replace the model's own.
+
+    `none_label` marks the rows of no class, where the model has no such label.
+    """
     if dataset.task != trained.task:
         cause = f"it was read for {dataset.task}, but the model does {trained.task}."
         raise InputError(dataset.path, cause)
-    run = _Run(trained, dataset, gold_trees, held_out_logits)
+    run = _Run(trained, dataset, gold_trees, held_out_logits, none_label)
     if trained.task == "tagger":
         return _collect_tags(run)
     if trained.task == "regression":
@@ -51,13 +55,17 @@ class _Run:
         dataset: Dataset,
         gold_trees: bool,
         held_out_logits: np.ndarray | None,
+        none_label: str | None,
     ) -> None:
+        self.none_label = trained.none_label or none_label
         self.held_out_logits = held_out_logits
         self.trained, self.dataset, self.gold_trees = trained, dataset, gold_trees
         self.texts = dataset.texts
-        known = set(trained.labels)
+        known = {*trained.labels, self.none_label}
         self.unseen = tuple(name for name in dataset.labels if name not in known)
         self.labels = trained.labels + self.unseen
+        if self.none_label is not None:
+            self.labels += (self.none_label,)
         self.columns = {label: i for i, label in enumerate(self.labels)}
         self.words, self.seconds = 0, 0.0
 
@@ -106,7 +114,8 @@ class _Run:
             raise InputError(self.dataset.path, cause, self.dataset.lines[rows[0]])
         if self.held_out_logits is None:
             return scores
-        return activate(cast(CatsTask, self.trained.task), self.held_out_logits)
+        assert isinstance(self.trained.pipe, NeuralTextcat)
+        return self.trained.pipe.readout.activate(self.held_out_logits)
 
     def fields(self) -> dict[str, Any]:
         """What all results hold, once the pass is over."""
@@ -138,13 +147,22 @@ def _collect_labels(run: _Run) -> LabelResults:
     decisions = decide(trained.task, scores, trained.labels, trained.thresholds)
     for row, decision in zip(chosen, decisions, strict=True):
         row[[run.columns[name] for name in decision.labels]] = True
+    fields = run.fields()
+    has_none = run.none_label is not None and trained.task == "textcat"
+    if run.none_label is not None:
+        predicted, chosen = predicted[:, :-1], chosen[:, :-1]
+        if has_none:
+            predicted, chosen = append_none(predicted, chosen)
+        else:
+            truth, fields["labels"] = truth[:, :-1], run.labels[:-1]
     return LabelResults(
         truth=truth,
         predicted=predicted,
         chosen=chosen,
         thresholds=trained.thresholds,
         precision=trained.precision,
-        **run.fields(),
+        has_none=has_none,
+        **fields,
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..architectures.excerpts import tree_keys
@@ -9,8 +10,9 @@ from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files
 from ..data.files.outputs import atomic_output, check_output
-from ..data.options import NO_OPTIONS, ReadOptions
-from ..messages import InputError, Report, check_type, option
+from ..data.labels.none_label import check_none_label
+from ..data.options import NO_OPTIONS, ReadOptions, rename_pairs
+from ..messages import InputError, Report, check_type, listed, option
 from ..pipelines.history import describe_training
 from ..pipelines.loading import Trained
 from ..pipelines.model_files import model_inputs
@@ -30,6 +32,7 @@ def evaluate(
     json_path: str | Path | None = None,
     report_path: str | Path | None = None,
     options: ReadOptions = NO_OPTIONS,
+    none_label: str | None = None,
     component: str | None = None,
     gold_trees: bool = False,
     gpu_id: int = -1,
@@ -47,6 +50,8 @@ def evaluate(
         json_path: Where to write every score as JSON.
         report_path: Where to write the report, an HTML page that quotes texts.
         options: How to read `source`. By default, as the training data was read.
+        none_label: The label of rows that belong to no class, for which no answer is
+            right. That of training applies in any case.
         component: Which classifier, if the pipeline has several.
         gold_trees: Whether a tree encoder gets the file's own tokens and trees.
         gpu_id: The GPU to use, or -1 for the CPU.
@@ -71,8 +76,10 @@ def evaluate(
     trained = resolve_model(model, component=component, gpu_id=gpu_id)
     if line := describe_training(trained.history):
         report(line)
-    dataset = read_for_model(trained, source, options, report)
-    evaluation, summary = assess(trained, dataset, gold_trees=gold_trees)
+    dataset = read_for_model(trained, source, options, report, none_label=none_label)
+    evaluation, summary = assess(
+        trained, dataset, gold_trees=gold_trees, none_label=none_label
+    )
     for line in summary:
         report(line)
     for path, render in outputs:
@@ -83,22 +90,40 @@ def evaluate(
 
 
 def read_for_model(
-    trained: Trained | Model, source: Inputs, options: ReadOptions, report: Report
+    trained: Trained | Model,
+    source: Inputs,
+    options: ReadOptions,
+    report: Report,
+    *,
+    none_label: str | None = None,
 ) -> Dataset:
     """Read labelled rows with the model's task, labels and columns."""
-    return read_dataset(
+    known = trained.none_label or none_label
+    if none_label is not None:
+        check_none_label(none_label, trained.task, trained.labels)
+        if none_label != known:
+            renames = (*rename_pairs(options.rename_labels), (none_label, str(known)))
+            options = replace(options, rename_labels=renames)
+    dataset = read_dataset(
         source,
         blank_pipeline(trained.lang) if isinstance(trained, Model) else trained.nlp,
         options,
         task=trained.task,
-        known_labels=trained.labels,
+        known_labels=trained.labels if known is None else [*trained.labels, known],
         remembered=ReadOptions.of_history(trained.history),
         report=report,
     )
+    if none_label is not None and known not in dataset.labels:
+        report(f"Warning: no row has the label {listed([none_label])}.")
+    return dataset
 
 
 def assess(
-    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool
+    trained: Trained | Model,
+    dataset: Dataset,
+    *,
+    gold_trees: bool,
+    none_label: str | None = None,
 ) -> tuple[Evaluation | ParserEvaluation, list[str]]:
     """The evaluation of any kind of model, and its summary as lines."""
     if gold_trees:
@@ -113,12 +138,18 @@ def assess(
     if isinstance(trained, Trained) and trained.task == "parser":
         parsed = evaluate_parser(trained, dataset)
         return parsed, parsed.summary()
-    evaluation = evaluate_dataset(trained, dataset, gold_trees=gold_trees)
+    evaluation = evaluate_dataset(
+        trained, dataset, gold_trees=gold_trees, none_label=none_label
+    )
     return evaluation, summarise(evaluation)
 
 
 def evaluate_dataset(
-    trained: Trained | Model, dataset: Dataset, *, gold_trees: bool = False
+    trained: Trained | Model,
+    dataset: Dataset,
+    *,
+    gold_trees: bool = False,
+    none_label: str | None = None,
 ) -> Evaluation:
     """Score a loaded classifier or tagger on data that is already read.
 
@@ -126,8 +157,11 @@ def evaluate_dataset(
         trained: The model, from `load_trained` or a model's file.
         dataset: The rows, read for the model's task.
         gold_trees: Whether a tree encoder gets the dataset's own tokens and trees.
+        none_label: The label of rows that belong to no class, if the model has none.
     """
-    return score_results(collect_results(trained, dataset, gold_trees=gold_trees))
+    return score_results(
+        collect_results(trained, dataset, gold_trees=gold_trees, none_label=none_label)
+    )
 
 
 def _render_json(evaluation: Evaluation | ParserEvaluation) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -98,14 +99,14 @@ def _evaluate_labels(results: LabelResults) -> Evaluation:
     truth, labels = results.truth, results.labels
     exclusive = results.task == "textcat"
 
+    score = partial(score_labels, exclusive=exclusive, has_none=results.has_none)
+
     def score_constant(answer: np.ndarray) -> Scores:
         chosen = np.broadcast_to(answer, truth.shape)
         certain = np.broadcast_to(answer.astype("f"), truth.shape)
-        return score_labels(truth, certain, chosen, labels, exclusive=exclusive)
+        return score(truth, certain, chosen, labels)
 
-    scores = score_labels(
-        truth, results.predicted, results.chosen, labels, exclusive=exclusive
-    )
+    scores = score(truth, results.predicted, results.chosen, labels)
     guess = _commonest(results)
     baselines = [score_constant(np.array([label == guess for label in labels]))]
     if not exclusive:

@@ -41,9 +41,13 @@ class LabelResults(Results):
     thresholds: Mapping[str, float] = field(default_factory=dict)
     # The precision that the model was asked to abstain for.
     precision: float | None = None
+    # Whether the last of the exclusive `labels` stands for no class, and so no answer.
+    has_none: bool = False
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each text's true and likeliest exclusive label. -1 means it has no scores."""
+        if self.has_none:
+            return self.truth.argmax(axis=1), self.chosen.argmax(axis=1)
         scored = self.predicted.max(axis=1) > 0
         likeliest = np.where(scored, self.predicted.argmax(axis=1), -1)
         return self.truth.argmax(axis=1), likeliest

@@ -5,10 +5,12 @@ import numpy as np
 from ..components.scores import Scores
 from ..pipelines.history import overlap_warning
 from ..wording import number, percent, quoted
-from .metrics import Evaluation, Headline
+from .metrics import Evaluation, Headline, wilson_interval
 from .results import LabelResults, TagResults
 
 WEAKEST_SHOWN = 3
+# With no error in 3 / (1 - p) answers, a precision below p is unlikely.
+ERRORS_TO_EXPECT = 3
 USELESS = "The model predicts nothing useful"
 
 
@@ -25,9 +27,8 @@ def describe_scores(evaluation: Evaluation) -> list[str]:
     """The size of the data, and each main score beside its baseline."""
     lines = [f"Scored {describe_size(evaluation)}."]
     lines += [_measure_line(evaluation, measure) for measure in evaluation.measures]
-    if abstention := describe_abstention(evaluation):
-        lines.append(abstention)
-    return lines
+    others = describe_abstention(evaluation), describe_caught(evaluation)
+    return lines + [line for line in others if line]
 
 
 def show_score(evaluation: Evaluation, value: float | None) -> str:
@@ -61,14 +62,23 @@ def describe_abstention(evaluation: Evaluation) -> str | None:
     return f"{line}."
 
 
+def describe_caught(evaluation: Evaluation) -> str | None:
+    if not (texts := evaluation.scores.get("cats_none_texts")):
+        return None
+    caught = evaluation.scores["cats_none_caught"]
+    return (
+        f"Of the {texts:,} text(s) that belong to no class, it caught {caught:,} "
+        f"({percent(caught / texts)}) by giving no label."
+    )
+
+
 def find_warnings(evaluation: Evaluation) -> list[str]:
     """Signs that the model is of less use than its scores seem to say."""
     found = [_constant_answer(evaluation)]
     if not found[0]:
         found = [_no_better(evaluation), _unused_labels(evaluation)]
     found.append(overlap_warning(evaluation.results.history, evaluation.results.texts))
-    if evaluation.scores.get("cats_coverage") == 0:
-        found.append("The model abstains on every text.")
+    found.append(_precision_in_doubt(evaluation))
     return [warning for warning in found if warning]
 
 
@@ -117,6 +127,33 @@ def _no_better(evaluation: Evaluation) -> str | None:
         return f"By {name}, the model is no better than {guessing}."
     if low is not None and low <= baseline:
         return f"By {name}, its lead over {guessing} is small enough to be chance."
+    return None
+
+
+def _precision_in_doubt(evaluation: Evaluation) -> str | None:
+    results = evaluation.results
+    if not isinstance(results, LabelResults):
+        return None
+    labels = slice(-1 if results.has_none else None)
+    truth, chosen = results.truth[:, labels], results.chosen[:, labels]
+    answers = truth[chosen & ~np.isnan(truth)] >= 0.5
+    asked = results.precision
+    if not len(answers) and results.task == "textcat" and truth.any():
+        cause = "" if asked is None else f" Ask for a lower precision than {asked:.1%}."
+        return f"The model abstains on every text.{cause}"
+    if asked is None or not len(answers):
+        return None
+    low, high = wilson_interval(float(answers.mean()), len(answers))
+    if high < asked:
+        return (
+            f"Its answers fall short of the precision of {percent(asked)} by more than "
+            "chance. The dev set was too small, or unlike these texts."
+        )
+    if len(answers) * (1 - asked) < ERRORS_TO_EXPECT:
+        return (
+            f"{len(answers):,} answer(s) are too few to show a precision of "
+            f"{percent(asked)}. On new texts it may be as low as {percent(low)}."
+        )
     return None
 
 

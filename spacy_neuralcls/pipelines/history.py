@@ -76,7 +76,7 @@ def describe_training(history: Mapping[str, Any]) -> str | None:
 
 def overlap_warning(history: Mapping[str, Any], texts: Sequence[str]) -> str | None:
     """A warning if the model was trained on many of the texts that it is scored on."""
-    sample = np.frombuffer(base64.b64decode(history.get("text_hashes", "")), "<u4")
+    sample = sampled_hashes(history)
     if not len(sample):
         return None
     hashes, is_whole = _hashes(texts), len(sample) < SAMPLED_HASHES
@@ -90,6 +90,13 @@ def overlap_warning(history: Mapping[str, Any], texts: Sequence[str]) -> str | N
     )
 
 
+def sampled_hashes(history: Mapping[str, Any]) -> np.ndarray:
+    return np.frombuffer(base64.b64decode(history.get("text_hashes", "")), "<u4")
+
+
+def text_hash(text: str) -> int:
+    return zlib.crc32(normalize(text).encode("utf-8", "surrogatepass"))
+
+
 def _hashes(texts: Iterable[str]) -> np.ndarray:
-    encoded = (normalize(text).encode("utf-8", "surrogatepass") for text in texts)
-    return np.fromiter(map(zlib.crc32, encoded), "<u4")
+    return np.fromiter(map(text_hash, texts), "<u4")

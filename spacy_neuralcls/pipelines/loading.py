@@ -64,6 +64,12 @@ class Trained:
     def precision(self) -> float | None:
         return self.pipe.precision if isinstance(self.pipe, NeuralTextcat) else None
 
+    @property
+    def none_label(self) -> str | None:
+        if isinstance(self.pipe, NeuralTextcat):
+            return self.pipe.settings.none_label
+        return None
+
     def cats(self, doc: Doc) -> dict[str, float]:
         """This component's scores on a processed Doc, by plain label."""
         if is_overwritten(self.nlp, self.pipe):

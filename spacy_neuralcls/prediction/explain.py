@@ -109,10 +109,9 @@ def _weigh_file(model: Model, doc: Doc, column: int) -> list[float]:
 
 
 def _weigh(trained: Trained | Model, doc: Doc, label: str) -> list[float]:
-    column = trained.labels.index(label)
     if isinstance(trained, Model):
-        return _weigh_file(trained, doc, column)
-    pipe = trained.pipe
+        return _weigh_file(trained, doc, trained.contents.readout.labels.index(label))
+    pipe, column = trained.pipe, trained.labels.index(label)
     if isinstance(pipe, NeuralTextcat):
         return pipe.explain(doc, label)
     if pipe.model.name == perceptron.NAME:

@@ -13,7 +13,8 @@ import numpy as np
 
 from .checks import check_items, require
 
-FORMAT, VERSION = "spacy_neuralcls", 1
+# Version 2 adds the label for no class.
+FORMAT, VERSION = "spacy_neuralcls", 2
 DTYPES = {"U64": "<u8", "F32": "<f4", "U32": "<u4", "F16": "<f2", "I8": "i1"}
 METADATA, CHECKSUM = "__metadata__", "checksum"
 LENGTH_BYTES, CHECKSUM_BYTES = 8, 32
@@ -81,7 +82,7 @@ def _check_version(metadata: dict[str, str]) -> None:
             f"it was saved in format {version}, and this {FORMAT} reads format "
             f"{VERSION}. Upgrade it."
         )
-    require(version == VERSION, "a format from 1 on")
+    require(version >= 1, "a format from 1 on")
 
 
 def _view(data: np.ndarray, entry: dict) -> np.ndarray:

@@ -10,7 +10,7 @@ from .decisions import NO_TEXT, CatsTask, Decision, choose_all, choose_threshold
 from .engine import Engine
 from .forms import find_blanks
 from .model_file import Contents
-from .readout import activate
+from .readout import activate, hide_none
 from .reference import Outputs
 
 # spaCy's own default limit.
@@ -35,9 +35,11 @@ class Model:
         self.contents, self.max_length = contents, max_length
         self.threads = check_threads(threads)
         readout = contents.readout
-        self.labels = tuple(readout.labels)
+        self.thresholds = dict(zip(readout.labels, readout.thresholds, strict=True))
+        if readout.none_label is not None:
+            del self.thresholds[readout.none_label]
+        self.labels = tuple(self.thresholds)
         self.task: CatsTask = readout.task
-        self.thresholds = dict(zip(self.labels, readout.thresholds, strict=True))
         self.engine = Engine(
             contents.rules,
             contents.symbols,
@@ -60,6 +62,10 @@ class Model:
     @property
     def precision(self) -> float | None:
         return self.contents.readout.precision
+
+    @property
+    def none_label(self) -> str | None:
+        return self.contents.readout.none_label
 
     def scores(self, texts: Iterable[str]) -> np.ndarray:
         """Score each text.
@@ -100,7 +106,7 @@ class Model:
         return decisions
 
     def logits(self, outputs: Outputs) -> np.ndarray:
-        """(texts, labels): the calibrated logits for the outputs of `engine`."""
+        """The calibrated logits for the outputs of `engine`, with any for no class."""
         network, ngrams = outputs
         assert network is not None
         logits = self.contents.readout.logits(network, ngrams)
@@ -110,7 +116,8 @@ class Model:
 
     def _scores(self, texts: list[str]) -> np.ndarray:
         logits = self.logits(self.engine.run_texts(texts, self.threads))
-        return activate(self.task, logits)
+        outputs = self.contents.readout.labels
+        return hide_none(activate(self.task, logits), outputs, self.none_label)
 
 
 def check_threads(threads: int) -> int:

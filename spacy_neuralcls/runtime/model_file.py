@@ -68,8 +68,13 @@ _PARTS = {
 def write_model(file: BinaryIO, contents: Contents) -> None:
     arrays: Arrays = {}
     model = _encode(contents, "model", arrays)
+    version = {}
+    if contents.readout.none_label is None:
+        # Servers that are not yet upgraded can then read it.
+        del model["fields"]["readout"]["fields"]["none_label"]
+        version = {"version": "1"}
     metadata = {"features": json.dumps(features.SETTINGS), "model": json.dumps(model)}
-    write_container(file, arrays, metadata)
+    write_container(file, arrays, metadata | version)
 
 
 def read_model(path: Path) -> Contents:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -13,7 +14,7 @@ from .decisions import CatsTask
 
 @dataclass(frozen=True, eq=False)
 class Readout:
-    """`means`, `deviations` and `thresholds` have a number for each label."""
+    """`labels` names each output, and the lists of numbers follow it."""
 
     task: CatsTask
     labels: list[str]
@@ -27,6 +28,8 @@ class Readout:
     precision: float | None
     # Otherwise a blank text has 0 for every label, as under the stock components.
     scores_empty_texts: bool
+    # The output for texts that belong to no class, which users do not see.
+    none_label: str | None = None
 
     def __post_init__(self) -> None:
         require(self.task in get_args(CatsTask), "a known task")
@@ -39,6 +42,9 @@ class Readout:
             require(all(map(math.isfinite, numbers)), "a finite calibration")
         check_type("the precision", self.precision, float, int, None)
         check_type("scores_empty_texts", self.scores_empty_texts, bool)
+        if self.none_label is not None:
+            require(self.none_label in self.labels, "an output for no class")
+            require(len(self.labels) > 1, "an output for a label")
 
     def logits(self, network: np.ndarray, ngrams: np.ndarray | None) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
@@ -63,6 +69,15 @@ def activate(task: CatsTask, logits: np.ndarray) -> np.ndarray:
         return np.where(logits < 0, odds, 1) / (1 + odds)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def hide_none(
+    values: np.ndarray, labels: Sequence[str], none_label: str | None
+) -> np.ndarray:
+    """(texts, labels), without the column of `none_label`."""
+    if none_label not in labels:
+        return values
+    return np.delete(values, labels.index(none_label), axis=1)
 
 
 def log_odds(task: CatsTask, logits: np.ndarray, label: int) -> np.ndarray:

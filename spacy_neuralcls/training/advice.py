@@ -8,8 +8,6 @@ from ..messages import option
 from .recipe import Recipe
 
 FEW_DEV_TEXTS = 100
-# With no error in 3 / (1 - p) answers, a precision below p is unlikely.
-ERRORS_TO_EXPECT = 3
 IMBALANCE = 10
 MIN_GRADES = 4
 
@@ -29,12 +27,6 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
         )
     if results.task != "tagger":
         yield from review_dev_size(texts)
-    answers = texts * scores.get("cats_coverage", 1)
-    if recipe.precision and answers * (1 - recipe.precision) < ERRORS_TO_EXPECT:
-        yield (
-            f"Warning: {answers:,.0f} answer(s) on dev cannot show that the precision "
-            f"of its answers is {recipe.precision:.0%}. On new texts it may be lower."
-        )
     if recipe.arch == "perceptron":
         yield "The perceptron's scores are 0 or 1, and say nothing of how sure it is."
         return
@@ -54,6 +46,6 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
 def review_dev_size(texts: int) -> Iterator[str]:
     if texts < FEW_DEV_TEXTS:
         yield (
-            f"Warning: {texts} dev text(s) are too few to trust the scores, "
+            f"Warning: {texts} held-out text(s) are too few to trust the scores, "
             "probabilities and thresholds far. More labelled rows would help most."
         )

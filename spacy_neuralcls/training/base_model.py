@@ -12,8 +12,9 @@ from ..architectures.embed.own_vectors import vector_holders
 from ..architectures.tok2vec import NAME as TOK2VEC
 from ..data.dataset import Dataset, read_dataset
 from ..data.files.inputs import Inputs
-from ..data.options import ReadOptions
-from ..messages import InputError, Report, option
+from ..data.labels.spellings import fold
+from ..data.options import ReadOptions, rename_option
+from ..messages import InputError, Report, listed, option
 from ..pipelines.loading import Trained, load_trained
 from .archs import Arch, nearest_arch
 from .recipe import Recipe, initialize_block
@@ -55,6 +56,11 @@ class BaseModel:
         return nearest_arch(self.network)
 
     @property
+    def labels(self) -> list[str]:
+        """Every output of its network, with any for no class."""
+        return [*self.trained.pipe.label_data]
+
+    @property
     def holds_vectors(self) -> bool:
         """Whether vectors come with its weights."""
         return any(vector_holders(self.trained.nlp))
@@ -77,6 +83,7 @@ class BaseModel:
         return replace(
             recipe,
             precision=recipe.precision or settings.precision,
+            none_label=self._none_label(recipe.none_label),
             phrases=recipe.phrases or settings.phrases,
             balance=recipe.balance or settings.class_weights == "balanced",
         )
@@ -102,7 +109,17 @@ class BaseModel:
             options,
             task=model.task,
             known_labels=model.labels if model.task == "regression" else None,
-            spellings=model.labels,
+            spellings=self.labels,
             remembered=ReadOptions.of_history(model.history),
             report=report,
         )
+
+    def _none_label(self, asked: str | None) -> str | None:
+        own = self.trained.none_label
+        if own and asked and fold(own) != fold(asked):
+            cause = (
+                f"its {option('none_label')} is {listed([own])}. To merge the two, "
+                f"give {rename_option(asked, own)} instead."
+            )
+            raise InputError(self.path, cause)
+        return own or asked

@@ -46,7 +46,7 @@ class BaseRows:
                     like,
                     path=find_corpus(model.nlp, part) or Path(),
                     docs=docs,
-                    labels=list(model.labels),
+                    labels=list(model.pipe.label_data),
                     lines=list(range(1, len(docs) + 1)),
                 )
             )
@@ -100,7 +100,7 @@ class BaseRows:
         texts = {_key(doc): doc for half in new for doc in half.docs}
         train, dev = (_without(half, texts) for half in (self.train, self.dev))
         if own_dev:
-            absent = set(self.model.labels).difference(new[1].labels)
+            absent = set(self.train.labels).difference(new[1].labels)
             wanted = [
                 i
                 for i, doc in enumerate(dev.docs)
@@ -126,7 +126,7 @@ class BaseRows:
         if before:
             line += f", where it had {before:,}"
         line += ", and may lose much of its accuracy on texts like the earlier ones."
-        absent = set(self.model.labels).difference(train.labels)
+        absent = set(self.train.labels).difference(train.labels)
         if absent and train.task != "regression":
             line += f" It will forget the label(s) {listed(sorted(absent))}."
         return f"{line} To keep it, give the earlier data beside the new."
@@ -140,11 +140,15 @@ class BaseRows:
         earlier = _without(self.dev, {_key(doc) for doc in train.docs})
         seen = {_key(doc) for doc in self.dev.docs + self.train.docs}
         groups = {"earlier": earlier, "new": _without(dev, seen)}
-        lines = []
+        is_new = trained.none_label not in self.model.labels
+        lines, none_label = [], trained.none_label if is_new else None
         for name, rows in groups.items():
             if not rows.docs:
                 continue
-            before, after = (evaluate_dataset(m, rows) for m in (self.model, trained))
+            before, after = (
+                evaluate_dataset(model, rows, none_label=none_label)
+                for model in (self.model, trained)
+            )
             scores = [show_score(e, e.headline.value) for e in (before, after)]
             lines.append(
                 f"On the {len(rows.docs):,} {name} dev row(s), {after.headline.name} "

@@ -12,6 +12,7 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config
 
+from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset, list_every_label
 from ..data.files.drafts import draft_folder
 from ..data.files.outputs import replace_outputs
@@ -28,8 +29,12 @@ from ..pipelines.corpus import (
 from ..pipelines.history import FOLDS_KEY, META_KEY, describe, dev_score
 from ..pipelines.loading import load_pipeline, load_trained
 from ..pipelines.saving import save_pipeline
+from ..prediction.predictor import Predictor
+from ..runtime.drift import DRIFT_KEY, record_training
 from ..runtime.loading import digest
+from ..runtime.model import decide
 from ..runtime.model_file import write_model
+from .archs import TEXT_TASKS
 from .cross_validation import Folding, HeldOut
 from .loop import Loop, borrow_random_generators, lean_process
 from .recipe import initialize_block, is_narrow_classifier
@@ -123,11 +128,30 @@ def fit(
                 loop = Loop(nlp)
                 loop.train_to_best(*loop.corpora(), progress=progress)
     nlp.meta[META_KEY]["dev_score"] = dev_score(nlp.meta[META_KEY])
+    if data[0].task in TEXT_TASKS:
+        texts = (labelled or data[0]).texts
+        nlp.meta[META_KEY][DRIFT_KEY] = _record_drift(nlp, texts, data[1], logits)
     nlp.config["paths"].update(train=None, dev=None)
     fitted = Fitted(nlp, corpus, logits)
     if folder is not None:
         fitted.save(folder, report)
     return fitted
+
+
+def _record_drift(
+    nlp: Language, texts: list[str], dev: Dataset, held_out: HeldOut | None
+) -> dict[str, Any]:
+    predictor = Predictor(nlp, component=nlp.pipe_names[-1])
+    trained = predictor.trained
+    if trained.task == "regression":
+        decisions = []
+    elif held_out is None:
+        decisions = predictor.predict(dev.texts)
+    else:
+        assert isinstance(trained.pipe, NeuralTextcat)
+        scores = trained.pipe.readout.activate(held_out.dev)
+        decisions = decide(trained.task, scores, trained.labels, trained.thresholds)
+    return record_training(texts, trained.labels, decisions)
 
 
 def _with_paths(config: Config, folder: Path, corpus: dict[str, bytes]) -> Config:

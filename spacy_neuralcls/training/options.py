@@ -25,6 +25,7 @@ class TrainingOptions:
     vectors: str | Path | None = None
     all_vectors: bool = False
     precision: float | None = None
+    none_label: str | None = None
     balance: bool = False
     trees: str | Path | None = None
     phrases: bool = False
@@ -37,6 +38,7 @@ class TrainingOptions:
     def __post_init__(self) -> None:
         check_type("options", self.options, ReadOptions, "a ReadOptions")
         check_type("seed", self.seed, Integral, "a whole number")
+        check_type("none_label", self.none_label, str | None, "a label's name")
         for name in ("vectors", "trees", "start_from"):
             value = getattr(self, name)
             check_type(name, value, str | PathLike | None, "a name or a folder")

@@ -12,9 +12,10 @@ from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files, whole_name
 from ..data.files.outputs import check_apart, check_local, check_output
+from ..data.labels.none_label import check_none_label, find_none_label
 from ..data.options import ReadOptions
 from ..data.split import Folds, make_folds, review_overlap, split_dataset, subset
-from ..messages import InputError, Report, option
+from ..messages import InputError, Report, listed, option
 from ..pipelines.loading import use_gpu
 from . import schedule
 from .archs import DEFAULT_ARCH
@@ -102,7 +103,10 @@ def make_plan(
     if asked.start_from is None:
         nlp, options = blank_pipeline(recipe.lang), asked.options
         if not isinstance(source, Dataset):
-            source = read_dataset(source, nlp, options, task=asked.task, report=report)
+            named = [asked.none_label] if asked.none_label else []
+            source = read_dataset(
+                source, nlp, options, task=asked.task, spellings=named, report=report
+            )
         if asked.dev is None:
             splits, folds = _split_or_fold(source, recipe, few_rows, report)
         else:
@@ -118,7 +122,22 @@ def make_plan(
             require_trees(split, option("trees", "gold"))
     if asked.phrases:
         review_phrases(plan.splits[0], report)
-    return plan
+    return plan if asked.none_label is None else _with_none_label(plan, report)
+
+
+def _with_none_label(plan: Plan, report: Report) -> Plan:
+    """The recipe's label for no class becomes that of the data."""
+    name, (data, dev) = plan.recipe.none_label, plan.splits
+    assert name is not None
+    check_none_label(name, data.task)
+    labels = plan.labels or data.labels
+    name = find_none_label(name, sorted({*labels, *dev.labels}))
+    if labels == [name]:
+        raise InputError(data.path, f"every row has the {option('none_label')}.")
+    report(f"Rows with the label {listed([name])} belong to no class.")
+    # Rows that only dev has still move the threshold.
+    every = plan.labels if name in labels else sorted([*labels, name])
+    return replace(plan, recipe=replace(plan.recipe, none_label=name), labels=every)
 
 
 def _split_or_fold(
@@ -158,6 +177,7 @@ def _choose_recipe(asked: TrainingOptions, report: Report) -> Recipe:
         lang=lang,
         seed=asked.seed,
         precision=asked.precision,
+        none_label=asked.none_label,
         balance=asked.balance,
     )
 
@@ -175,7 +195,7 @@ def _continue(
     recipe = base.recipe(recipe, arch=asked.arch, lang=asked.lang, task=asked.task)
     options = asked.options
     data = source if isinstance(source, Dataset) else base.read(source, options, report)
-    labels = sorted({*data.labels, *base.trained.labels})
+    labels = sorted({*data.labels, *base.labels})
     rows = BaseRows.read(base.trained, data, gold_only=gold_only)
     if rows.were_all_learned and asked.dev is None and not asked.only_new:
         report(

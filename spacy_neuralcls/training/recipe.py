@@ -79,6 +79,7 @@ class Recipe:
     lang: str = "en"
     seed: int = 0
     precision: float | None = None
+    none_label: str | None = None
     balance: bool = False
     trees: TreeSource | None = None
     phrases: bool = False
@@ -95,11 +96,16 @@ class Recipe:
                 f"{option('trees')} is for a tree encoder, and {self.arch} is none."
             )
         if self.arch == "perceptron":
-            for name in ("vectors", "precision", "balance", "phrases"):
+            for name in ("vectors", "precision", "none_label", "balance", "phrases"):
                 if getattr(self, name):
                     raise ValueError(
                         f"{option(name)} does not apply to the perceptron."
                     )
+        if "${" in str(self.none_label):
+            raise ValueError(
+                f"A spaCy config cannot hold a {option('none_label')} with ${{ in it. "
+                f"Give it another name with {option('rename_labels')}."
+            )
         if not 0 <= self.seed < 2**32:
             raise ValueError(
                 f"The seed must be from 0 to 2**32 - 1, but is {self.seed}."
@@ -291,6 +297,7 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         "factory": "neural_textcat",
         "task": task,
         "precision": recipe.precision,
+        "none_label": recipe.none_label,
         "class_weights": "balanced" if recipe.balance else None,
         "phrases": recipe.phrases,
         # With n-grams, a tree encoder could not label every phrase in one pass.

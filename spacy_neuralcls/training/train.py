@@ -40,6 +40,7 @@ def train(
     vectors: str | Path | None = None,
     all_vectors: bool = False,
     precision: float | None = None,
+    none_label: str | None = None,
     balance: bool = False,
     trees: str | Path | None = None,
     phrases: bool = False,
@@ -69,6 +70,8 @@ def train(
         vectors: A spaCy package or folder with word vectors.
         all_vectors: Keep every vector, and not just those that matter.
         precision: Abstain so that this share of the answers is right, such as 0.95.
+        none_label: The label of rows that belong to no class. The model learns to give
+            such texts no answer.
         balance: Weight rare labels as much as common ones.
         trees: For a tree encoder: "balanced", "left", "right", "gold", or the package
             or folder of a parser.

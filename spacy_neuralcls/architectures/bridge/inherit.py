@@ -31,10 +31,10 @@ def _inherit(source: str, nlp: Language) -> Language:
 def inherit_weights(source: str, new: Any, *, only_vectors: bool = False) -> None:
     """Give the initialised component `new` the weights of the last one in `source`."""
     old = cast(Any, spacy.load(source, exclude=["vocab"]).pipeline[-1][1])
-    position = {label: i for i, label in enumerate(new.labels)}
-    if missing := [label for label in old.labels if label not in position]:
+    position = {label: i for i, label in enumerate(new.label_data)}
+    if missing := [label for label in old.label_data if label not in position]:
         raise ValueError(f"{NAME}: {source} has labels that are not here: {missing}.")
-    rows = [position[label] for label in old.labels]
+    rows = [position[label] for label in old.label_data]
     tagger = isinstance(new, Tagger)
     for ref in ("tok2vec",) if tagger else ("embed", "encode"):
         new.model.get_ref(ref).from_bytes(old.model.get_ref(ref).to_bytes())

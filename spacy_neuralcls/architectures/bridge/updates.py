@@ -1,7 +1,7 @@
 """Steps of thinc's optimizer on torch tensors, whole or a few rows at a time."""
 
 import math
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -81,7 +81,8 @@ def update_rows(
 
 def _put_rows(table: Tensor, ids: Tensor, rows: Tensor) -> None:
     # numpy copies whole rows, and is several times as fast as torch's `index_copy_`.
-    torch2xp(table)[torch2xp(ids)] = torch2xp(rows)
+    array: Any = torch2xp(table)
+    array[torch2xp(ids)] = torch2xp(rows)
 
 
 class RowAverage:

@@ -1,10 +1,9 @@
-"""What is fitted on dev: the weights of the two models, and decision thresholds."""
+"""What is fitted on dev: the weights of the network and of the n-gram model."""
 
 import numpy as np
 
 from ...runtime.decisions import CatsTask
 from ..losses import loss_and_gradient
-from ..scores import precision_curve
 
 # The weights of the network, the n-gram model and a constant. Each task has the
 # mean and the deviation of a normal prior, which steadies a small dev set.
@@ -19,12 +18,6 @@ PRIORS = {
 SMALL_DEV, SMALL_DEV_NETWORK_PRIOR = 200, (0.1, 0.15)
 # A dev set of fewer texts than this counts for less than its size.
 FEW_TEXTS = 30
-# A label with fewer dev texts takes the threshold that suits all labels together.
-MIN_POSITIVES = 8
-# One text's score can differ by this share with its place in a batch.
-NOISE = 1e-5
-# No probability reaches this.
-NEVER = 2.0
 
 
 def fit_blend(
@@ -73,40 +66,3 @@ def fit_weights(
 
     bounds = [(0.01, None), (0, None), (None, None)]
     return minimize(objective, mean, jac=True, bounds=bounds).x.tolist()
-
-
-def fit_thresholds(
-    task: CatsTask, scores: np.ndarray, truth: np.ndarray, precision: float | None
-) -> list[float]:
-    """For each label, the probability that it needs to be given as an answer."""
-    known, true = ~np.isnan(truth), truth >= 0.5
-    if task == "multilabel":
-        pooled = best_threshold(scores[known], true[known], precision)
-        if precision is None and true.sum() < FEW_TEXTS:
-            return [0.5] * truth.shape[1]
-        return [
-            best_threshold(column[rows], hits[rows], precision)
-            if hits.sum() >= MIN_POSITIVES
-            else pooled
-            for column, hits, rows in zip(scores.T, true.T, known.T, strict=True)
-        ]
-    if precision is None:
-        return [0.0] * truth.shape[1]
-    right = true[np.arange(len(true)), scores.argmax(axis=1)]
-    return [best_threshold(scores.max(axis=1), right, precision)] * truth.shape[1]
-
-
-def best_threshold(
-    scores: np.ndarray, right: np.ndarray, precision: float | None
-) -> float:
-    """The lowest threshold that keeps `precision` or, if `None`, has the best F."""
-    answers, hits, thresholds = precision_curve(scores, right, tolerance=NOISE)
-    if precision is None:
-        if not right.any():
-            return 0.5
-        last = int(np.argmax(hits / (answers + hits[-1])))
-    elif (reached := np.flatnonzero(hits / answers >= precision)).size:
-        last = int(reached[-1])
-    else:
-        return NEVER
-    return float(thresholds[last])

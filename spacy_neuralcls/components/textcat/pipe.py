@@ -55,6 +55,7 @@ DEFAULT_CONFIG = {
     "spans": None,
     "phrases": False,
     "prefix": "",
+    "none_label": None,
 }
 
 
@@ -67,7 +68,7 @@ class NeuralTextcat(TrainablePipe):
         settings.check_model(model)
         self.vocab, self.model, self.name, self.settings = vocab, model, name, settings
         self.scorer = None
-        self.readout = Readout(settings.task)
+        self.readout = Readout(settings.task, settings.none_label)
         self.cfg = self.readout.cfg
         # Training leaves a sourced or frozen component's calibration alone.
         self._calibrates_in_training = False
@@ -89,11 +90,12 @@ class NeuralTextcat(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.readout.labels)
+        return tuple(self.readout.shown)
 
     @property
     def label_data(self) -> tuple[str, ...]:
-        return self.labels
+        """Every output of the network, with any for no class."""
+        return tuple(self.readout.labels)
 
     @property
     def task(self) -> CatsTask:
@@ -182,7 +184,7 @@ class NeuralTextcat(TrainablePipe):
             cats = self._cats(text)
             label = max(cats, key=cats.__getitem__)
         self.readout.check_labels("explain()", [label])
-        column = self.labels.index(label)
+        column = self.readout.labels.index(label)
         if isinstance(text, Span):
             tokens = np.arange(text.start, text.end)
             (text,) = excerpts(text.doc, [tokens], self._tree_keys)
@@ -222,6 +224,8 @@ class NeuralTextcat(TrainablePipe):
         found = {label for target in targets for label in target.cats or ()}
         for label in labels or sorted(found):
             self.add_label(label)
+        if self.settings.none_label is not None:
+            self.add_label(self.settings.none_label)
         self._require_labels()
         task = self.settings.task or infer_task(targets)
         self.readout.initialize(targets, task, self.settings.class_weights)
@@ -245,6 +249,10 @@ class NeuralTextcat(TrainablePipe):
             return
         classifier = self.classifier
         targets = self._targets(examples[: self._ngram_examples])
+        if classless := [*filter(self.readout.has_no_class, targets)]:
+            # So that a label takes evidence, the empty text counts as much as these.
+            weight = sum(target.weight for target in classless)
+            targets.append(Target(Doc(self.vocab), classless[0].cats, weight))
         classifier.ngrams = fit_ngram_model(
             (classifier.words(target.doc) for target in targets),
             self.readout.truth(targets),
@@ -370,7 +378,7 @@ class NeuralTextcat(TrainablePipe):
         """(3, texts, labels): what `Readout` blends."""
         self._require_labels()
         if not docs:
-            return _stack(np.empty((0, len(self.labels)), np.float32), None)
+            return _stack(np.empty((0, len(self.label_data)), np.float32), None)
         logits, ngram_scores = self.classifier.predict_logits(docs)
         return _stack(self.model.ops.to_numpy(logits), ngram_scores)
 
@@ -438,6 +446,7 @@ def make_neural_textcat(
     spans: str | None,
     prefix: str,
     phrases: bool = False,
+    none_label: str | None = None,
 ) -> NeuralTextcat:
     settings = Settings(
         task=task,  # type: ignore[arg-type]
@@ -448,5 +457,6 @@ def make_neural_textcat(
         spans=spans,
         phrases=phrases,
         prefix=prefix,
+        none_label=none_label,
     )
     return NeuralTextcat(nlp.vocab, model, name, settings)

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from ...runtime import readout as runtime
 from ...runtime.decisions import CatsTask
-from ..scores import Scores, score_labels, score_numbers
-from .calibration import UNCALIBRATED, fit_blend, fit_thresholds
+from ..scores import Scores, append_none, score_labels, score_numbers
+from .calibration import UNCALIBRATED, fit_blend
 from .targets import (
     ClassWeights,
     Target,
@@ -20,6 +20,7 @@ from .targets import (
     true_labels,
     truth_matrix,
 )
+from .threshold_fitting import fit_thresholds
 from .truth import Truth
 
 FORMAT_VERSION = 1
@@ -29,9 +30,11 @@ class Readout:
     """`cfg` is the component's own, which spaCy saves and loads in place.
 
     `member_logits` is (3, texts, labels): the network's, the n-grams' and ones.
+    `none_label` is learned like the other `labels`, but is not among those `shown`.
     """
 
-    def __init__(self, task: CatsTask | None) -> None:
+    def __init__(self, task: CatsTask | None, none_label: str | None = None) -> None:
+        self.none_label = none_label
         self.cfg: dict[str, Any] = {
             "version": FORMAT_VERSION,
             "task": task,
@@ -51,6 +54,23 @@ class Readout:
     @property
     def labels(self) -> list[str]:
         return self.cfg["labels"]
+
+    @property
+    def shown(self) -> list[str]:
+        return [label for label in self.labels if label != self.none_label]
+
+    @property
+    def has_none_class(self) -> bool:
+        """Whether no answer stands for one of the exclusive outputs."""
+        return self.task == "textcat" and self.none_label in self.labels
+
+    def has_no_class(self, target: Target) -> bool:
+        if target.cats is None or self.task == "regression":
+            return False
+        true = {label for label, value in target.cats.items() if (value or 0) >= 0.5}
+        if self.task == "textcat":
+            return self.none_label in true
+        return true <= {self.none_label}
 
     def check_labels(self, setting: str, names: Iterable[str]) -> None:
         if unknown := sorted(set(names).difference(self.labels)):
@@ -94,7 +114,11 @@ class Readout:
         return np.einsum("p,ptl->tl", self._blend(), member_logits) * deviation + mean
 
     def scores(self, member_logits: np.ndarray) -> np.ndarray:
-        return runtime.activate(self.task, self.logits(member_logits))
+        """(texts, the labels that are shown)"""
+        return self.activate(self.logits(member_logits))
+
+    def activate(self, logits: np.ndarray) -> np.ndarray:
+        return self._hide_none(runtime.activate(self.task, logits))
 
     def calibrate(
         self,
@@ -111,9 +135,14 @@ class Readout:
         fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
         self.cfg["calibration"] = fitted
         if self.task != "regression":
-            scores = self.scores(member_logits)
-            thresholds = fit_thresholds(self.task, scores, truth, precision)
-            fitted["thresholds"] = dict(zip(self.labels, thresholds, strict=True))
+            thresholds = fit_thresholds(
+                self.task,
+                self.scores(member_logits),
+                self._hide_none(truth),
+                precision,
+                has_none=self.has_none_class,
+            )
+            fitted["thresholds"] = dict(zip(self.shown, thresholds, strict=True))
 
     def thresholds(self, precision: float | None) -> dict[str, float]:
         fitted = self.cfg["calibration"] or {"precision": None, "thresholds": {}}
@@ -123,8 +152,8 @@ class Readout:
                 f"neural_textcat is not calibrated for precision = {precision}. "
                 "Call its calibrate() with dev examples."
             )
-        default = 0.5 if self.task == "multilabel" else 0.0
-        return fitted["thresholds"] or dict.fromkeys(self.labels, default)
+        default = 0.5 if self.task == "multilabel" or self.has_none_class else 0.0
+        return {label: fitted["thresholds"].get(label, default) for label in self.shown}
 
     def compile(
         self, thresholds: Mapping[str, float], precision: float | None
@@ -140,6 +169,7 @@ class Readout:
             thresholds=[float(thresholds.get(label, 0.5)) for label in self.labels],
             precision=precision,
             scores_empty_texts=self.task == "regression",
+            none_label=self.none_label if self.none_label in self.labels else None,
         )
 
     def evaluate(
@@ -153,17 +183,25 @@ class Readout:
             return score_numbers(truth_matrix(targets, self.labels, self.task), scores)
         # A true label that the model lacks is a column that it never chooses.
         unseen = sorted(true_labels(targets).difference(self.labels))
-        chosen = scores >= np.array([thresholds[label] for label in self.labels])
+        chosen = scores >= np.array([thresholds[label] for label in self.shown])
         if self.task == "textcat":
             chosen &= scores == scores.max(axis=1, keepdims=True)
-        padding = (0, 0), (0, len(unseen))
+        labels, padding = self.shown + unseen, ((0, 0), (0, len(unseen)))
+        scores, chosen = np.pad(scores, padding), np.pad(chosen, padding)
+        if self.has_none_class:
+            labels.append(str(self.none_label))
+            scores, chosen = append_none(scores, chosen)
         return score_labels(
-            truth_matrix(targets, self.labels + unseen, self.task),
-            np.pad(scores, padding),
-            np.pad(chosen, padding),
-            self.labels + unseen,
+            truth_matrix(targets, labels, self.task),
+            scores,
+            chosen,
+            labels,
             exclusive=self.task == "textcat",
+            has_none=self.has_none_class,
         )
+
+    def _hide_none(self, values: np.ndarray) -> np.ndarray:
+        return runtime.hide_none(values, self.labels, self.none_label)
 
     def _blend(self) -> Sequence[float]:
         return (self.cfg["calibration"] or {}).get("blend", UNCALIBRATED)

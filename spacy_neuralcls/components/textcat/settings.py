@@ -24,6 +24,7 @@ class Settings:
     spans: str | None
     phrases: bool
     prefix: str
+    none_label: str | None = None
 
     def __post_init__(self) -> None:
         if self.task is not None:
@@ -41,10 +42,11 @@ class Settings:
             and all(_within(w, 0, 1e9) for w in weights.values())
         ):
             _refuse("class_weights", '"balanced", or weights by label', weights)
-        if self.task == "regression" and (weights or self.precision or self.thresholds):
+        for_labels = weights, self.precision, self.thresholds, self.none_label
+        if self.task == "regression" and any(for_labels):
             raise ValueError(
-                f"{NAME}: class_weights, precision and thresholds are for labels, and "
-                "do not apply to regression."
+                f"{NAME}: class_weights, precision, thresholds and none_label are for "
+                "labels, and do not apply to regression."
             )
 
     def check_model(self, model: Model) -> None:

@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple
 
-from ...messages import printable
+from ...messages import Report, listed, printable
 from ..cells import Numeral, Record, Table
 
 OutputFormat = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
@@ -19,7 +20,7 @@ class Added(NamedTuple):
     """A new column. Where a cell cannot be a list, `separator` joins its items."""
 
     name: str
-    type: type[str] | type[float] | type[list]
+    type: type[str] | type[int] | type[float] | type[list]
     separator: str = ""
 
     def flat(self, value: Any) -> Any:
@@ -29,6 +30,21 @@ class Added(NamedTuple):
         if self.separator.strip() and any(self.separator in item for item in value):
             return as_json(value)
         return self.separator.join(value)
+
+
+def rename_apart(
+    added: Sequence[Added], names: Sequence[str], prefix: str, report: Report
+) -> list[Added]:
+    """`added`, all with `prefix` if the table's own `names` have one of them."""
+    taken = {name.strip().casefold() for name in names}
+    forms = chain(["{}", f"{prefix}_{{}}"], (f"{prefix}_{{}}_{n}" for n in count(2)))
+    for form in forms:
+        new = [form.format(column.name) for column in added]
+        if taken.isdisjoint(name.strip().casefold() for name in new):
+            break
+    if clashes := [x.name for x in added if x.name.strip().casefold() in taken]:
+        report(f"The input has {listed(clashes)} already, so {listed(new)} are added.")
+    return [x._replace(name=name) for x, name in zip(added, new, strict=True)]
 
 
 # Records, each with its values for the added columns.

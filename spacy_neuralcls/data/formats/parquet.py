@@ -22,7 +22,12 @@ from .screening import check_row_count
 
 # The file's footer grows with each row group, so chunks are gathered first.
 GROUP_BYTES = 2**22
-_TYPES = {str: pa.string(), float: pa.float64(), list: pa.list_(pa.string())}
+_TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    list: pa.list_(pa.string()),
+}
 _NO_FIT = (pa.ArrowException, OverflowError, TypeError)
 
 

@@ -120,6 +120,7 @@ def classes(
         exclusive=exclusive,
         held_out=bool(known),
         needs_two=needs_two,
+        intended=reading.spellings,
         report=report,
     )
     if known:

@@ -161,6 +161,9 @@ def _confidences(results: LabelResults) -> tuple[np.ndarray, np.ndarray]:
     """The probabilities that calibration judges, and whether each label is true."""
     if results.task == "textcat":
         true, likeliest = results.pairs()
+        if results.has_none:
+            scores = results.predicted[:, :-1]
+            return scores.max(axis=1), true == scores.argmax(axis=1)
         return results.predicted.max(axis=1), true == likeliest
     known = ~np.isnan(results.truth)
     return results.predicted[known], results.truth[known] >= 0.5

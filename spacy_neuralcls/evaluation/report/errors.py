@@ -23,7 +23,7 @@ def place_name(source: Path) -> str:
 
 def confident_errors(results: LabelResults) -> Table:
     true, said = results.pairs()
-    confidence = results.predicted.max(axis=1)
+    confidence = results.predicted[np.arange(len(said)), said]
     wrong = (true != said) & (said >= 0)
     rows = [
         [

@@ -9,6 +9,7 @@ from ..results import LabelResults, TagResults
 from ..summary import (
     describe_abstention,
     describe_baseline,
+    describe_caught,
     describe_size,
     find_warnings,
     show_score,
@@ -59,6 +60,7 @@ def render_report(evaluation: Evaluation | ParserEvaluation) -> str:
         size=describe_size(evaluation),
         baseline=describe_baseline(evaluation),
         abstention=describe_abstention(evaluation),
+        caught=describe_caught(evaluation),
         warnings=find_warnings(evaluation),
         scores=scores,
         matrix=matrix,

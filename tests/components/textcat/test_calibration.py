@@ -9,10 +9,10 @@ from torch.nn import functional as F
 
 from spacy_neuralcls.components.losses import loss_and_gradient
 from spacy_neuralcls.components.scores import score_labels, score_numbers
-from spacy_neuralcls.components.textcat.calibration import (
+from spacy_neuralcls.components.textcat.calibration import fit_blend
+from spacy_neuralcls.components.textcat.threshold_fitting import (
     NEVER,
     best_threshold,
-    fit_blend,
 )
 
 
@@ -116,3 +116,37 @@ def test_number_scores_equal_scikit_learns(rng):
     assert found["cats_mae"] == pytest.approx(metrics.mean_absolute_error(truth, guess))
     assert found["cats_pearson"] == pytest.approx(np.corrcoef(truth.T, guess.T)[0, 1])
     assert score_numbers(truth, np.zeros_like(truth))["cats_pearson"] == 0
+
+
+def sure_scores(confidence):
+    return np.column_stack([confidence, 1 - confidence]), np.eye(2)[
+        [0] * len(confidence)
+    ]
+
+
+def test_a_model_that_is_always_right_still_refuses_its_least_sure_texts(rng):
+    scores, truth = sure_scores(rng.uniform(0.5, 1, 2000))
+    [threshold, _] = fit_thresholds("textcat", scores, truth, 0.95)
+    assert (scores[:, 0] < threshold).mean() == pytest.approx(0.08, abs=0.005)
+    assert fit_thresholds("textcat", scores, truth, None) == [0, 0]
+
+
+def test_that_threshold_is_steady_and_never_above_the_precision(rng):
+    scores, truth = sure_scores(1 - rng.exponential(0.1 / 2.8, 2000))
+    assert fit_thresholds("textcat", scores, truth, 0.95)[0] == pytest.approx(0.9, 1e-4)
+    scores, truth = sure_scores(np.full(50, 0.999))
+    assert fit_thresholds("textcat", scores, truth, 0.95)[0] == 0.95
+
+
+def test_texts_of_no_class_are_parted_from_the_others(rng):
+    confidence = np.append(rng.uniform(0.45, 0.6, 50), rng.uniform(0, 0.2, 50))
+    scores, truth = np.outer(confidence, [1, 0.6]), np.outer(confidence > 0.3, [1.0, 0])
+    [threshold, _] = fit_thresholds("textcat", scores, truth, None, has_none=True)
+    assert 0.2 < threshold < 0.45
+
+
+def test_a_weak_model_does_not_reach_its_f_by_labelling_every_text(rng):
+    truth = (rng.random((400, 2)) < 0.3).astype(float)
+    scores = rng.uniform(0.1, 0.4, (400, 2)) + 0.02 * truth
+    chosen = scores >= fit_thresholds("multilabel", scores, truth, None)
+    assert chosen[~truth.any(axis=1)].any(axis=1).mean() <= 0.055

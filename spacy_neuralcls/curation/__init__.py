@@ -1,0 +1,1 @@
+"""After the first model: wrong labels, what to label next, and what changed."""

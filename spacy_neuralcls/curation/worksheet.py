@@ -1,0 +1,76 @@
+"""The table that `select` writes, for a person to fill in and `train` to read."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ..data.cells import Record, Table
+from ..data.columns import Columns
+from ..data.formats.output import Added
+from ..data.options import NO_OPTIONS, ReadOptions
+from ..messages import Report, listed
+from .answers import answer_cells, answer_columns
+from .scoring import Scorer
+from .user_rows import Destination, UserRow, named_roles
+
+
+class Selected(NamedTuple):
+    """`suggested` is the model's likeliest labels, and is empty in regression."""
+
+    line: int
+    text: str
+    suggested: tuple[str, ...]
+    uncertainty: float | None
+
+
+def write_worksheet(
+    table: Destination,
+    rows: list[UserRow],
+    selected: list[Selected],
+    scorer: Scorer,
+    report: Report,
+) -> None:
+    """With the columns that `train` will look for, where the pool lacks them."""
+    task, trained_with = scorer.trained.task, scorer.read_options
+    default = scorer.trained.labels if task == "regression" else ["label"]
+    label_columns = [*(trained_with.label_columns or default)]
+    samples = {id(row.table): row for row in rows}
+    tables = {}
+    for key, row in samples.items():
+        needed = (
+            label_columns
+            if _finds_text(row, trained_with)
+            else ["text", *label_columns]
+        )
+        taken = {name.strip().casefold() for name in row.table.names}
+        lacking = [name for name in needed if name.casefold() not in taken]
+        tables[key] = replace(row.table, names=[*row.table.names, *lacking])
+    added = []
+    if task != "regression":
+        added = [*answer_columns("suggested", task, ()), Added("uncertainty", float)]
+    written = [
+        (_extend(row, tables[id(row.table)]), _cells(each, task))
+        for row, each in zip(rows, selected, strict=True)
+    ]
+    table.write(written, added, prefix="selected", report=report)
+    report(f"Fill in {listed(label_columns)}, and continue the model on this table.")
+
+
+def _extend(row: UserRow, table: Table) -> UserRow:
+    cells, needed = [*row.record.cells], table.names[len(row.table.names) :]
+    if len(cells) > len(row.table.names):
+        raise row.table.miscount(row.record)
+    cells += [None] * (len(row.table.names) - len(cells))
+    cells += [row.text if name == "text" else None for name in needed]
+    return row._replace(table=table, record=Record(row.record.line, cells))
+
+
+def _cells(selected: Selected, task: str) -> list[Any]:
+    if selected.uncertainty is None:
+        return []
+    return [*answer_cells(selected.suggested, task), round(selected.uncertainty, 4)]
+
+
+def _finds_text(row: UserRow, trained_with: ReadOptions) -> bool:
+    """Whether `train` would find this row's text with no option."""
+    roles = named_roles(row.table, Columns(NO_OPTIONS, trained_with, labelled=False))
+    return roles is not None and roles.text == row.text_columns

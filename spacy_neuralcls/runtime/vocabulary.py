@@ -1,0 +1,73 @@
+"""The words of a model's training texts, kept as hashes, to notice new ones.
+
+Saved records depend on these rules. They need no tokenizer, so they suit any model.
+"""
+
+import base64
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .forms import normalize_characters
+
+MAX_WORDS = 50_000
+# Only the start of a long text is read.
+MAX_CHARS = 2000
+# Too few for a key to identify a name.
+KEY_BYTES = 3
+# Thai, kana and Chinese have no spaces, so each character counts as a word.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|[{_UNSPACED}]")
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """`keys` are sorted."""
+
+    keys: np.ndarray
+
+    @classmethod
+    def from_text(cls, saved: str) -> "Vocabulary":
+        digits = np.frombuffer(base64.b64decode(saved), np.uint8).reshape(-1, KEY_BYTES)
+        return cls(np.pad(digits, ((0, 0), (0, 4 - KEY_BYTES))).view("<u4").ravel())
+
+    def to_text(self) -> str:
+        digits = self.keys.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :KEY_BYTES]
+        return base64.b64encode(digits.tobytes()).decode("ascii")
+
+    def count(self, texts: Iterable[str]) -> tuple[int, int]:
+        """How many words the texts have, and how many of those are unknown."""
+        keys = _keys(_words(" ".join(text[:MAX_CHARS] for text in texts)))
+        known = self.keys.searchsorted(keys, "right") - self.keys.searchsorted(keys)
+        return len(keys), int((known == 0).sum())
+
+
+def learn_vocabulary(texts: Iterable[str]) -> tuple[Vocabulary, float]:
+    """The commonest words, and the share of unknown words to expect in new texts.
+
+    That share is what each text would have, had it been left out.
+    """
+    uses: Counter[str] = Counter()
+    texts_with: Counter[str] = Counter()
+    for text in dict.fromkeys(texts):
+        words = _words(text[:MAX_CHARS])
+        uses.update(words)
+        texts_with.update([*dict.fromkeys(words)])
+    kept = [word for word, _ in texts_with.most_common(MAX_WORDS)]
+    known = sum(uses[word] for word in kept if texts_with[word] > 1)
+    share = 1 - known / uses.total() if uses else 0.0
+    return Vocabulary(np.unique(_keys(kept))), share
+
+
+def _words(text: str) -> list[str]:
+    """Runs of letters, in lower case. Numbers are no sign of a new subject."""
+    return _WORD.findall(normalize_characters(text).lower())
+
+
+def _keys(words: list[str]) -> np.ndarray:
+    hashes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint32, len(words))
+    return hashes % np.uint32(256**KEY_BYTES)

@@ -1,0 +1,91 @@
+"""The bodies of requests and responses, and the limits on them."""
+
+import json
+from typing import Annotated
+
+from fastapi import HTTPException, Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ..runtime.model import MAX_TEXT_CHARS
+
+MAX_BODY_BYTES = 4 * 2**20
+MAX_TEXTS = 10_000
+EXPECTED = 'Expected {"texts": ["a text", ...]}'
+
+
+class Texts(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    texts: Annotated[list[str], Field(max_length=MAX_TEXTS, fail_fast=True)]
+
+
+class Labels(BaseModel):
+    """The labels that apply, likeliest first. There are none where it abstains."""
+
+    labels: list[str]
+    confidence: float
+
+
+class Numbers(BaseModel):
+    """From a regression model."""
+
+    values: dict[str, float]
+
+
+class Predictions(BaseModel):
+    predictions: list[Labels] | list[Numbers]
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+class Description(BaseModel):
+    """What training did not record is null."""
+
+    task: str
+    labels: list[str]
+    thresholds: dict[str, float]
+    precision: float | None
+    none_label: str | None
+    trained_at: str | None
+    trained_by: str | None
+    rows: int | None
+    score_name: str | None
+    dev_score: float | None
+    sha256: str | None
+    loaded_at: str
+
+
+async def read_texts(request: Request) -> list[str]:
+    """Raises `HTTPException`, with a message that quotes nothing from the request."""
+    try:
+        value = json.loads(await _read_body(request))
+    except RecursionError:
+        raise HTTPException(400, f"{EXPECTED}, but it is nested too deeply.") from None
+    except ValueError:
+        raise HTTPException(400, f"{EXPECTED}, but it is not valid JSON.") from None
+    try:
+        texts = Texts.model_validate(value).texts
+    except ValidationError as error:
+        kind = error.errors(include_input=False)[0]["type"]
+        if kind == "too_long":
+            raise HTTPException(413, f"The limit is {MAX_TEXTS:,} texts.") from None
+        cause = f"{EXPECTED}: a list of strings, and no other key."
+        raise HTTPException(422, cause) from None
+    if max(map(len, texts), default=0) > MAX_TEXT_CHARS:
+        raise HTTPException(413, f"The limit is {MAX_TEXT_CHARS:,} characters a text.")
+    return texts
+
+
+async def _read_body(request: Request) -> bytearray:
+    body, size = bytearray(), int(request.headers.get("content-length", 0))
+    # A chunked body has no length, so it is measured as it comes.
+    while max(size, len(body)) <= MAX_BODY_BYTES:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise HTTPException(400, "The request was cut short.")
+        body += message.get("body", b"")
+        if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+            return body
+    raise HTTPException(413, f"The limit is {MAX_BODY_BYTES:,} bytes a request.")

@@ -1,0 +1,244 @@
+"""`neuralcls serve`, as a real process on the loopback address."""
+
+import http.client
+import json
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+import spacy_neuralcls
+from spacy_neuralcls.messages import silent
+from spacy_neuralcls.serving.schemas import MAX_BODY_BYTES, MAX_TEXTS
+from spacy_neuralcls.workflows.predict import predict
+from tests.support.commands import neuralcls
+from tests.support.topics import topic_rows
+
+SAVED = Path(__file__).parent.parent / "saved" / "files_v1"
+HOST, TIMEOUT = "127.0.0.1", 120
+SECRET = "parcel for Mrs Secret"
+TEXTS = [SECRET, "my invoice", "", "half \ud83d an emoji", "long parcel " * 5000]
+# Any import of these fails, as it would in the serving install.
+PROGRAM = (
+    "import sys; sys.modules.update(dict.fromkeys(sys.argv.pop(1).split()));"
+    "from spacy_neuralcls.__main__ import main; main()"
+)
+ABSENT = "spacy torch thinc scipy sklearn spacy_neuralcls.cli"
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It sends signals.")
+
+
+class Server:
+    def __init__(self, process):
+        self.process = process
+        line = process.stderr.readline()
+        assert f"on http://{HOST}:" in line, line + process.stderr.read()
+        self.port = int(line.rpartition(":")[2])
+
+    def connect(self):
+        return closing(http.client.HTTPConnection(HOST, self.port, timeout=TIMEOUT))
+
+    def request(self, path, body=None):
+        with self.connect() as connection:
+            connection.request("GET" if body is None else "POST", path, body)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def predict(self, texts):
+        status, body = self.request("/predict", json.dumps({"texts": texts}))
+        assert status == 200, body
+        return json.loads(body)["predictions"]
+
+    def metrics(self):
+        families = text_string_to_metric_families(self.request("/metrics")[1])
+        samples = (sample for family in families for sample in family.samples)
+        return {" ".join([x.name, *x.labels.values()]): x.value for x in samples}
+
+
+@contextmanager
+def serving(model, absent=ABSENT):
+    command = [
+        sys.executable,
+        "-c",
+        PROGRAM,
+        absent,
+        "serve",
+        str(model),
+        "--port",
+        "0",
+    ]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            yield Server(process)
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving(SAVED / "textcat.ncls") as started:
+        yield started
+
+
+def assert_same(predictions, decisions):
+    assert [each["labels"] for each in predictions] == [[*x] for x, _ in decisions]
+    confidences = [each["confidence"] for each in predictions]
+    np.testing.assert_allclose(confidences, [p for _, p in decisions], atol=1e-4)
+
+
+def test_the_answers_are_those_of_the_file_also_side_by_side(server):
+    expected = spacy_neuralcls.load(SAVED / "textcat.ncls").predict(TEXTS)
+    assert_same(server.predict(TEXTS), expected)
+    with ThreadPoolExecutor(16) as pool:
+        found = pool.map(server.predict, [[text] for text in TEXTS * 30])
+        assert_same([only for [only] in found], expected * 30)
+    assert server.predict([]) == []
+
+
+def test_it_describes_itself_and_the_model(server):
+    assert server.request("/health") == (200, '{"status":"ok"}')
+    model = json.loads(server.request("/model")[1])
+    assert model["labels"] == ["account", "billing", "delivery"]
+    paths = json.loads(server.request("/openapi.json")[1])["paths"]
+    assert {*paths} == {"/predict", "/health", "/model", "/metrics"}
+    body = paths["/predict"]["post"]["requestBody"]["content"]["application/json"]
+    assert body["schema"]["properties"]["texts"]["maxItems"] == MAX_TEXTS
+
+
+BAD_BODIES = {
+    "empty": (b"", 400),
+    "cut short": (b'{"texts": ["Secret', 400),
+    "not UTF-8": (b'{"texts": ["Secret\xff"]}', 400),
+    "nested": (b'{"texts": ' + b"[" * 1_000_000, 400),
+    "long number": (b'{"texts": [' + b"9" * 100_000 + b"]}", 400),
+    "a list": (b'["Secret"]', 422),
+    "one text": (b'{"texts": "Secret"}', 422),
+    "another key": (b'{"texts": [], "Secret": 1}', 422),
+    "not strings": (b'{"texts": [["Secret"], null, NaN]}', 422),
+    "many texts": (json.dumps({"texts": [""] * (MAX_TEXTS + 1)}), 413),
+    "long text": (json.dumps({"texts": ["x" * 1_000_001]}), 413),
+}
+
+
+@pytest.mark.parametrize("name", BAD_BODIES)
+def test_a_bad_body_is_refused_and_not_quoted(name, server):
+    body, expected = BAD_BODIES[name]
+    status, answer = server.request("/predict", body)
+    assert status == expected
+    assert "Secret" not in json.loads(answer)["detail"]
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_large_body_is_refused_before_it_ends(chunked, server):
+    with server.connect() as connection:
+        connection.putrequest("POST", "/predict")
+        if chunked:
+            connection.putheader("Transfer-Encoding", "chunked")
+            connection.endheaders(b"ffffff\r\n" + b" " * (MAX_BODY_BYTES + 1))
+        else:
+            connection.putheader("Content-Length", str(MAX_BODY_BYTES + 1))
+            connection.endheaders()
+        assert connection.getresponse().status == 413
+
+
+def test_a_port_in_use_and_a_missing_model_are_named(server):
+    model = str(SAVED / "textcat.ncls")
+    said = neuralcls("serve", model, "--port", str(server.port), status=1)
+    assert f"Cannot listen on {HOST}, port {server.port}" in said
+    assert "no such file" in neuralcls("serve", "none.ncls", "--port", "0", status=1)
+
+
+def test_drift_shows_in_the_metrics_and_in_predict(short_runs):
+    rows = topic_rows(300)
+    spacy_neuralcls.train(rows, "model", precision=0.95, progress=False, report=silent)
+    texts = [text for text, _ in topic_rows(8, ["billing"], seed=1)] + [
+        "zebra quilt"
+    ] * 2
+    with serving("model") as server:
+        answers = [each["labels"] for each in server.predict([*texts, " "])]
+        server.request("/predict", "{")
+        found = server.metrics()
+    billing, unanswered = answers.count(["billing"]) / 10, answers[:10].count([]) / 10
+    assert found["neuralcls_label_share billing"] == billing > 0.5
+    assert found["neuralcls_unanswered_share"] == unanswered >= 0.2
+    assert found["neuralcls_unknown_word_share"] == 4 / 52
+    assert found["neuralcls_training_label_share billing"] == pytest.approx(
+        0.3, abs=0.1
+    )
+    assert found["neuralcls_training_unanswered_share"] < 0.15
+    assert found["neuralcls_training_unknown_word_share"] == 0
+    assert [found[f"neuralcls_requests_total {x}"] for x in (200, 400)] == [1, 1]
+    said = []
+    predict("model", texts, "out.csv", report=said.append)
+    assert re.search(
+        rf"unknown words +7.7% +0.0%\n +'billing' +{billing:.1%}", said[-1]
+    )
+
+
+def test_a_new_file_is_taken_with_no_request_lost_and_a_bad_one_is_not(tmp_path):
+    path = Path(shutil.copy(SAVED / "textcat.ncls", tmp_path))
+    with serving(path) as server, ThreadPoolExecutor(1) as pool:
+        kinds, is_done = [], False
+
+        def keep_asking():
+            while not is_done:
+                kinds.append("values" in server.predict([SECRET])[0])
+
+        asking = pool.submit(keep_asking)
+        try:
+            path.write_bytes(path.read_bytes()[:-100])
+            assert "Kept the old model" in server.process.stderr.readline()
+            assert "labels" in server.predict([SECRET])[0]
+            shutil.copy(SAVED / "regression.ncls", path)
+            while "Loaded the new model" not in server.process.stderr.readline():
+                assert server.process.poll() is None
+            server.process.send_signal(signal.SIGHUP)
+            assert "Loaded the new model" in server.process.stderr.readline()
+        finally:
+            is_done = True
+        asking.result()
+        assert kinds == sorted(kinds)
+        assert {*kinds} == {False, True}
+        [numbers] = spacy_neuralcls.load(path).scores([SECRET])
+        [answer] = server.predict([SECRET])
+        np.testing.assert_allclose([*answer["values"].values()], numbers, atol=1e-5)
+        assert server.metrics()["neuralcls_reloads_total loaded"] == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_it_finishes_its_requests_when_stopped_and_has_logged_no_text(number):
+    body = json.dumps({"texts": [SECRET]}).encode()
+    with serving(SAVED / "multilabel.ncls") as server, server.connect() as connection:
+        connection.putrequest("POST", "/predict?Secret")
+        connection.putheader("Content-Length", str(len(body)))
+        connection.endheaders(body[:5])
+        server.request("/predict?Secret", body[:-1])
+        server.process.send_signal(number)
+        with pytest.raises(ConnectionError):  # noqa: PT012
+            for _ in range(TIMEOUT * 10):
+                socket.create_connection((HOST, server.port)).close()
+                time.sleep(0.1)
+        connection.send(body[5:])
+        assert len(json.load(connection.getresponse())["predictions"]) == 1
+        assert server.process.communicate(timeout=TIMEOUT) == ("", "")
+        assert server.process.returncode == 0
+
+
+def test_a_pipeline_that_the_engine_lacks_is_served_by_torch(short_runs):
+    rows = topic_rows(60)
+    spacy_neuralcls.train(rows, "model", arch="rnn", progress=False, report=silent)
+    assert not Path("model/model.ncls").exists()
+    with serving("model", absent="") as server:
+        found = server.predict(TEXTS[:3])
+    assert_same(found, spacy_neuralcls.load("model").predict(TEXTS[:3]))
