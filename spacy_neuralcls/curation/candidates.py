@@ -21,6 +21,8 @@ COMPARED_CHARS = 500
 NEIGHBOURS, DENSITY_SAMPLE, SLAB_TEXTS = 5, 3000, 1000
 # So that texts of no worth are still ordered by how unlike they are.
 MIN_WORTH = 1e-4
+# A label settles its own text, even one that is like no other.
+MIN_DENSITY = 0.1
 
 
 def uncertainty(trained: Trained | Model, scores: np.ndarray) -> np.ndarray:
@@ -71,7 +73,7 @@ def pick_unlike(texts: Sequence[str], worth: np.ndarray, count: int) -> Iterator
     ngrams = char_ngrams([text[:COMPARED_CHARS] for text in texts])
     rows = TfidfTransformer().fit_transform(ngrams[:, np.unique(ngrams.indices)])
     postings, likeness = rows.T.tocsr(), np.zeros(len(texts))
-    worth = (worth + MIN_WORTH) * np.sqrt(_density(rows) + MIN_WORTH)
+    worth = (worth + MIN_WORTH) * np.sqrt(_density(rows) + MIN_DENSITY)
     for _ in range(min(count, len(texts))):
         best = int(np.argmax(worth * (1 - likeness)))
         yield best

@@ -17,7 +17,7 @@ NOISE_BOUNDS = (0.02, 0.25)
 EVEN_ERRORS, ROUNDS = 3, 3
 # The scales are fitted on at most this many scores.
 FITTED_SCORES = 500_000
-WRONG_NUMBER_SHARE = 0.05
+WRONG_NUMBER_SHARE, PRIOR_VARIANCE = 0.05, 10
 
 
 class Verdicts(NamedTuple):
@@ -101,7 +101,7 @@ def _log_score(scores: np.ndarray) -> np.ndarray:
 
 def _prior(weights: np.ndarray, mean: list[float]) -> float:
     """It keeps the weights finite where a few rows are all predicted right."""
-    return float(((weights - mean) ** 2).sum() / 2)
+    return float(((weights - mean) ** 2).sum() / (2 * PRIOR_VARIANCE))
 
 
 def _sample(scores: np.ndarray) -> np.ndarray:

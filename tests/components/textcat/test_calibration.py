@@ -13,6 +13,7 @@ from spacy_neuralcls.components.textcat.calibration import fit_blend
 from spacy_neuralcls.components.textcat.threshold_fitting import (
     NEVER,
     best_threshold,
+    fit_thresholds,
 )
 
 
