@@ -82,7 +82,6 @@ def write_few() -> None:
         ["The same, three samples", *scores(sets.SAMPLES, unlabelled=False)],
         ["CPU seconds", *(f"{x:.0f}" for x in (*seconds, mean(seconds)))],
         ["The other rows unlabelled", *scores(("",), unlabelled=True)],
-        ["The same, three samples", *scores(sets.SAMPLES, unlabelled=True)],
     ]
     write_table("distilled-few", ["", *defaults.SMALL, "Mean"], rows, PAGE)
 

@@ -4,8 +4,10 @@ import csv
 import re
 import shlex
 import shutil
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ from spacy_neuralcls.training import schedule
 from tests.support import treebank
 from tests.support.commands import neuralcls
 from tests.support.pipelines import CUES, FILLERS, gold_docs
+from tests.support.server import serving
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -124,10 +127,23 @@ def provide(code, shared, tiny_encoder):
         shutil.copytree(tiny_encoder, DEFAULT_TEACHER)
 
 
+@pytest.fixture
+def servers():
+    with ExitStack() as stack:
+        yield stack
+
+
+def curl(server, code):
+    """The server is on a free port, and not on the one that the page names."""
+    _, url, *data = shlex.split(code)
+    status, body = server.request(urlsplit(url).path, data[-1] if data else None)
+    assert status == 200, body
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
 )
-def test_examples_run(page, short_runs, shared, tiny_encoder, monkeypatch):
+def test_examples_run(page, short_runs, shared, tiny_encoder, servers, monkeypatch):
     # The examples must run, and need not learn.
     monkeypatch.setattr(schedule, "STEPS_FACTOR", 1)
     monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 1)
@@ -143,6 +159,10 @@ def test_examples_run(page, short_runs, shared, tiny_encoder, monkeypatch):
         provide(code, shared, tiny_encoder)
         if kind == "python":
             exec(code, names)
+        elif code.startswith("neuralcls serve "):
+            server = servers.enter_context(serving(code.split()[2]))
+        elif code.startswith("curl "):
+            curl(server, code)
         elif code.startswith("neuralcls "):
             neuralcls(*shlex.split(code)[1:])
         else:

@@ -8,12 +8,13 @@ import spacy
 import srsly
 
 import spacy_neuralcls
+from spacy_neuralcls.runtime.drift import Traffic
 from spacy_neuralcls.runtime.engine import available_kernels
 from tests.runtime.random_models import using
 from tests.saved.record import outputs
 
 
-@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3", "v4"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3", "v4", "v5"])
 def test_gives_the_outputs_that_it_was_saved_with(name):
     folder = Path(__file__).parent / name
     expected = srsly.read_json(folder / "outputs.json")
@@ -24,14 +25,25 @@ def test_gives_the_outputs_that_it_was_saved_with(name):
 
 
 @pytest.mark.parametrize("kernels", available_kernels())
-@pytest.mark.parametrize("task", ["textcat", "multilabel", "regression"])
-@pytest.mark.parametrize("name", ["files_v1"])
-def test_a_file_gives_the_scores_that_it_was_saved_with(name, task, kernels):
+@pytest.mark.parametrize("name", ["files_v1", "files_v2"])
+def test_a_file_gives_the_scores_that_it_was_saved_with(name, kernels):
     folder = Path(__file__).parent / name
     saved = srsly.read_json(folder / "scores.json")
-    with using(kernels):
-        model = spacy_neuralcls.load(folder / f"{task}.ncls")
-    np.testing.assert_allclose(model.scores(saved["texts"]), saved[task], atol=1e-4)
+    texts = saved.pop("texts")
+    assert saved.keys() == {path.stem for path in folder.glob("*.ncls")}
+    for task, scores in saved.items():
+        with using(kernels):
+            model = spacy_neuralcls.load(folder / f"{task}.ncls")
+        np.testing.assert_allclose(model.scores(texts), scores, atol=1e-4)
+
+
+def test_a_file_keeps_its_label_for_no_class_and_its_known_words():
+    model = spacy_neuralcls.load(Path(__file__).parent / "files_v2" / "textcat.ncls")
+    assert model.none_label == "billing"
+    assert "billing" not in model.labels
+    traffic = Traffic(model.labels, model.history)
+    traffic.add(["My INVOICE is wrong"])
+    assert traffic.unknown_words() == (1 / 4, pytest.approx(4 / 6))
 
 
 def test_a_component_of_the_first_release_loads_into_the_default_one():

@@ -1,88 +1,31 @@
 """`neuralcls serve`, as a real process on the loopback address."""
 
-import http.client
 import json
 import re
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 import spacy_neuralcls
 from spacy_neuralcls.messages import silent
 from spacy_neuralcls.serving.schemas import MAX_BODY_BYTES, MAX_TEXTS
 from spacy_neuralcls.workflows.predict import predict
 from tests.support.commands import neuralcls
+from tests.support.server import HOST, TIMEOUT, serving
 from tests.support.topics import topic_rows
 
 SAVED = Path(__file__).parent.parent / "saved" / "files_v1"
-HOST, TIMEOUT = "127.0.0.1", 120
 SECRET = "parcel for Mrs Secret"
 TEXTS = [SECRET, "my invoice", "", "half \ud83d an emoji", "long parcel " * 5000]
-# Any import of these fails, as it would in the serving install.
-PROGRAM = (
-    "import sys; sys.modules.update(dict.fromkeys(sys.argv.pop(1).split()));"
-    "from spacy_neuralcls.__main__ import main; main()"
-)
-ABSENT = "spacy torch thinc scipy sklearn spacy_neuralcls.cli"
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It sends signals.")
-
-
-class Server:
-    def __init__(self, process):
-        self.process = process
-        line = process.stderr.readline()
-        assert f"on http://{HOST}:" in line, line + process.stderr.read()
-        self.port = int(line.rpartition(":")[2])
-
-    def connect(self):
-        return closing(http.client.HTTPConnection(HOST, self.port, timeout=TIMEOUT))
-
-    def request(self, path, body=None):
-        with self.connect() as connection:
-            connection.request("GET" if body is None else "POST", path, body)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    def predict(self, texts):
-        status, body = self.request("/predict", json.dumps({"texts": texts}))
-        assert status == 200, body
-        return json.loads(body)["predictions"]
-
-    def metrics(self):
-        families = text_string_to_metric_families(self.request("/metrics")[1])
-        samples = (sample for family in families for sample in family.samples)
-        return {" ".join([x.name, *x.labels.values()]): x.value for x in samples}
-
-
-@contextmanager
-def serving(model, absent=ABSENT):
-    command = [
-        sys.executable,
-        "-c",
-        PROGRAM,
-        absent,
-        "serve",
-        str(model),
-        "--port",
-        "0",
-    ]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes) as process:
-        try:
-            yield Server(process)
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
