@@ -79,7 +79,8 @@ def _few(whole: str, sample: str) -> dict[str, Rows]:
     # In their first order, the texts could be grouped by label.
     random.Random(0).shuffle(others)
     held_out = {split: read(whole, split) for split in ("dev", "test")}
-    return {"train": kept, "unlabelled": [(text, "") for text, _ in others]} | held_out
+    unlabelled: Rows = [(text, "") for text, _ in others]
+    return {"train": kept, "unlabelled": unlabelled} | held_out
 
 
 def _uneven() -> dict[str, Rows]:

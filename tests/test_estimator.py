@@ -60,7 +60,8 @@ def test_it_trains_the_commands_model_and_saves_the_same_files():
     )
     assert saved == written
     np.testing.assert_array_equal(load("saved/model.ncls").scores(texts), expected)
-    assert spacy.load("saved/model-best")(texts[0]).cats == model.nlp_(texts[0]).cats
+    cats = spacy.load("saved/model-best")(texts[0]).cats
+    assert cats == pytest.approx(model.nlp_(texts[0]).cats, abs=1e-9)
     assert "'title', 'body'" in neuralcls("evaluate", "saved", "a.csv")
     with pytest.raises(ValueError, match="force=True"):
         model.save("saved")

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -27,7 +27,7 @@ def select_command(
     force: common.Force = False,
 ) -> None:
     """Pick the unlabelled texts that are most worth labelling next."""
-    arguments = locals() | {"exclude": exclude or None}
+    arguments: dict[str, Any] = locals() | {"exclude": exclude or None}
     from ..curation.select import select
 
     select(**arguments, report=typer.echo)

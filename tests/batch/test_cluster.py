@@ -45,7 +45,7 @@ TRAPS = """
 import os, pathlib, time
 from spacy_neuralcls.batch.answers import Answerer
 
-def answer(self, texts, call=Answerer.__call__):
+def answer(self, texts, traffic, call=Answerer.__call__):
     pid = pathlib.Path(__file__).with_name("pid")
     if "die" in texts:
         os._exit(1)
@@ -53,7 +53,7 @@ def answer(self, texts, call=Answerer.__call__):
         pid.with_suffix(".new").write_text(str(os.getpid()))
         pid.with_suffix(".new").rename(pid)
         time.sleep(600)
-    return call(self, texts)
+    return call(self, texts, traffic)
 
 Answerer.__call__ = answer
 """

@@ -11,7 +11,12 @@ from spacy_neuralcls.cli import app, common
     ("platform", "quoted"),
     [("linux", "'a & b/model-best'"), ("win32", '"a & b/model-best"')],
 )
-def test_commands_are_quoted_for_the_platform(platform, quoted, monkeypatch, capsys):
+def test_commands_are_quoted_for_the_platform(
+    platform, quoted, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    Path("a & b/model-best").mkdir(parents=True)
+    Path("a & b/model-best/meta.json").write_text('{"neuralcls": {}}')
     monkeypatch.setattr(common, "sys", SimpleNamespace(platform=platform))
     common.say_what_next(Path("a & b"), Path("dev.csv"))
     assert f"neuralcls evaluate {quoted} dev.csv " in capsys.readouterr().out

@@ -62,9 +62,9 @@ def test_a_wrong_file_with_the_right_checksum_does_not_crash(seed, path):
 def test_a_later_format_is_named(path):
     text, data = damage.split(WHOLE)
     header = json.loads(text)
-    header["__metadata__"]["version"] = "2"
+    header["__metadata__"]["version"] = "3"
     path.write_bytes(damage.join(header, data))
-    with pytest.raises(ValueError, match=r"saved in format 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"saved in format 3.*Upgrade"):
         spacy_neuralcls.load(path)
 
 

@@ -200,8 +200,8 @@ def test_an_argument_of_the_wrong_type_is_named(mistake):
 @pytest.mark.parametrize(
     ("labels", "options", "advice"),
     [
-        (["a", "b"], {}, "Warning: 6 dev text(s) are too few"),
-        (["a", "b"], {"precision": 0.9}, "the precision of its answers"),
+        (["a", "b"], {}, "Warning: 6 held-out text(s) are too few"),
+        (["a", "b"], {"precision": 0.9}, "too few to show a precision of 90.0%"),
         (["a"] * 19 + ["b"], {}, "balance=True"),
         (["1", "2", "3", "4"], {}, "task='regression'"),
     ],

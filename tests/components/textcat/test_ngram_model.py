@@ -136,16 +136,31 @@ def test_noisy_labels_get_a_lower_cost():
     assert costs == [max(ngram_solver.COSTS), min(ngram_solver.COSTS)]
 
 
+def random_vectors(words):
+    """`words` are in the order of their hashes."""
+    rng = np.random.default_rng(0)
+    return {
+        "keys": np.array([*map(get_string_id, words)], np.uint64),
+        "rows": np.arange(len(words), dtype=np.uint32),
+        "codes": rng.integers(-99, 99, (len(words), 5), dtype=np.int8),
+        "is_lower": np.ones(len(words), bool),
+    }
+
+
+def test_texts_may_differ_only_in_words_that_have_no_vector():
+    texts, truth = (
+        [f"where is bus {i}" for i in range(21)],
+        np.eye(2)[np.arange(21) % 2],
+    )
+    own = random_vectors(sorted(["where", "is", "bus"], key=get_string_id))
+    model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth), own)
+    assert (scores(model, texts).argmax(axis=1) == truth.argmax(axis=1)).all()
+
+
 def test_vectors_are_folded_into_the_weights_of_words():
     (texts, truth), (unseen, _) = sample(0, 80), sample(9, 20)
     words = sorted(set(" ".join(texts + unseen).lower().split()), key=get_string_id)
-    codes = np.random.default_rng(0).integers(-99, 99, (len(words), 5), dtype=np.int8)
-    own = {
-        "keys": np.array([*map(get_string_id, words)], np.uint64),
-        "rows": np.arange(len(words), dtype=np.uint32),
-        "codes": codes,
-        "is_lower": np.ones(len(words), bool),
-    }
+    own = random_vectors(words)
     grams = sorted({*words, *(x for text in texts for x in words_and_pairs(text))})
     by_word, by_char = (
         TfidfVectorizer(analyzer=analyzer, vocabulary=known, sublinear_tf=True)
@@ -154,7 +169,7 @@ def test_vectors_are_folded_into_the_weights_of_words():
         .toarray()
         for analyzer, known in ((words_and_pairs, grams), (char_ngrams, None))
     )
-    means = by_word[:, [*map(grams.index, words)]] @ normalize(codes)
+    means = by_word[:, [*map(grams.index, words)]] @ normalize(own["codes"])
     means = (means - means[:80].mean(axis=0)) / means[:80].var(axis=0).sum() ** 0.5
     features = np.hstack([by_word, by_char, means * ngram_features.VECTOR_WEIGHT**0.5])
     svm = LinearSVC(C=1).fit(features[:80], truth[:, 0])

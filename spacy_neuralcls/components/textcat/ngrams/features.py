@@ -22,6 +22,8 @@ MAX_VECTOR_WEIGHTS = 2_000_000
 MAX_BY_WORD_TOKENS = 64
 # The mean squared length of the texts' centred vectors, beside 1 for each TF-IDF block.
 VECTOR_WEIGHT = 1.0
+# Texts may differ only in words with no vector, and rounding must not be scaled up.
+MIN_VARIANCE = 1e-3
 
 
 class Columns(NamedTuple):
@@ -99,7 +101,7 @@ def _add_vectors(
     table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1)
     columns = every_key.searchsorted(keys)
     texts = rows[:, columns] @ table
-    scale = (VECTOR_WEIGHT / (texts.var(axis=0).sum() or 1)) ** 0.5
+    scale = (VECTOR_WEIGHT / max(texts.var(axis=0).sum(), MIN_VARIANCE)) ** 0.5
     vectors = WordVectors(columns, scale * table, scale * texts.mean(axis=0))
     return Columns(every_key, idf), rows, vectors
 
