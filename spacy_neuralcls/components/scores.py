@@ -35,6 +35,9 @@ def score_labels(
         predicted = np.arange(len(labels)) == probabilities.argmax(axis=1)[:, None]
         predicted &= probabilities > 0
     counts = np.stack([true & predicted, predicted, true]).sum(axis=1)
+    if has_none and not true[:, -1].any():
+        # Abstaining would give an F of 0 to a label that the data does not have.
+        counts[:, -1] = 0
     per_type = {
         name: precision_recall_f(*n) for name, n in zip(labels, counts.T, strict=True)
     }

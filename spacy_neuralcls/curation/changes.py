@@ -87,11 +87,15 @@ class Diff:
     def _describe_moves(self) -> list[str]:
         moves = Counter((change.old, change.new) for change in self.changed)
         first = {(change.old, change.new): change for change in reversed(self.changed)}
-        return [
+        shown = moves.most_common(MOVES_SHOWN)
+        lines = [
             f"  {count:,} from {show_answer(move[0])} to {show_answer(move[1])}, as on "
             f"{describe_lines([first[move].line])}: {shorten(first[move].text, 50)}"
-            for move, count in moves.most_common(MOVES_SHOWN)
+            for move, count in shown
         ]
+        if others := len(self.changed) - sum(count for _, count in shown):
+            lines.append(f"  {others:,} in other ways.")
+        return lines
 
     def _describe_labels(self) -> list[str]:
         moved = [each for each in self.per_label if each.old != each.new]

@@ -7,11 +7,11 @@ from ..data.files.inputs import Inputs, whole_name
 from ..data.formats.output import Added, OutputFormat
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..evaluation.models import AnyModel
-from ..messages import InputError, Report, check_type, listed, silent
+from ..messages import InputError, Report, check_type, listed, option, silent
 from ..pipelines.model_files import model_inputs
 from .answers import Answer, answer_cells, answer_columns
 from .changes import ChangedAnswer, Diff
-from .diff_scores import has_labels, score_both
+from .diff_scores import can_be_scored, has_labels, score_both
 from .scoring import Scorer
 from .user_rows import (
     Destination,
@@ -80,8 +80,16 @@ def diff(
     if first is None:
         raise InputError(whole_name(source, files), "there is no text in it.")
     scored = None
-    if needs_labels or has_labels(source, files, options, after):
+    if has_labels(source, files, options, after) or (
+        needs_labels and can_be_scored(after, source, options)
+    ):
         scored = score_both(before, after, source, options, none_label, report)
+    elif needs_labels:
+        raise InputError(
+            whole_name(source, files),
+            "it has no labels, so neither model can be shown to be worse. If it has, "
+            f"give {option('label_columns')}.",
+        )
     else:
         report("There are no labels, so only the answers are compared.")
     outcomes = scored.outcomes if scored else {}

@@ -41,7 +41,7 @@ def has_labels(
     columns = Columns(options, remembered, labelled=False, several_files=len(files) > 1)
     with open_source(files[0] if files else source, columns) as opened:
         if opened.format in ("trees", "spacy", "docs"):
-            return _can_be_scored(model, source, options)
+            return can_be_scored(model, source, options)
         table = opened.table(silent)
         roles = named_roles(table, Columns(options, remembered, numeric=is_numeric))
         positions = roles.label if roles else []
@@ -88,7 +88,7 @@ def score_both(
     return Scored(headline, per_label, dict(zip(data.lines, outcomes, strict=True)))
 
 
-def _can_be_scored(model: Scorer, source: Inputs, options: ReadOptions) -> bool:
+def can_be_scored(model: Scorer, source: Inputs, options: ReadOptions) -> bool:
     try:
         read_for_model(model.trained, source, options, silent)
     except InputError:

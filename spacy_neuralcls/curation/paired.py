@@ -88,7 +88,8 @@ def _row_counts(results: LabelResults, labels: list[str], by_answer: bool) -> cs
 def _errors(results: LabelResults) -> np.ndarray:
     """(rows,): the labels missed or wrongly given. So no answer beats a wrong one."""
     wrong = (results.truth >= 0.5) != results.chosen
-    return (wrong & ~np.isnan(results.truth)).sum(axis=1)
+    wrong &= ~np.isnan(results.truth)
+    return wrong[:, : -1 if results.has_none else None].sum(axis=1)
 
 
 def _resample(

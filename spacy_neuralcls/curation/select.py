@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from ..components.scores import none_probability
 from ..data.files.inputs import Inputs, whole_name
 from ..data.formats.output import OutputFormat
 from ..data.options import ReadOptions
@@ -133,10 +134,14 @@ def _describe(scorer: Scorer, rows: list[UserRow]) -> list[Selected]:
     trained, texts = scorer.trained, [row.text for row in rows]
     if trained.task == "regression":
         return [Selected(row.line, row.text, (), None) for row in rows]
-    is_plain = trained.task == "textcat" and trained.none_label is None
-    decisions = scorer.model.predict(texts, threshold=0 if is_plain else None)
-    doubts = uncertainty(trained, scorer.scores(texts)).tolist()
+    threshold = 0 if trained.task == "textcat" else None
+    answers = [x.labels for x in scorer.model.predict(texts, threshold=threshold)]
+    scores = scorer.scores(texts)
+    if trained.task == "textcat" and trained.none_label is not None:
+        for i in np.flatnonzero(none_probability(scores) > scores.max(axis=1)):
+            answers[i] = (trained.none_label,)
+    doubts = uncertainty(trained, scores).tolist()
     return [
-        Selected(row.line, row.text, decision.labels, doubt)
-        for row, decision, doubt in zip(rows, decisions, doubts, strict=True)
+        Selected(row.line, row.text, answer, doubt)
+        for row, answer, doubt in zip(rows, answers, doubts, strict=True)
     ]

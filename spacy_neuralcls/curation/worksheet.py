@@ -7,7 +7,7 @@ from ..data.cells import Record, Table
 from ..data.columns import Columns
 from ..data.formats.output import Added
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..messages import Report, listed
+from ..messages import Report, listed, option
 from .answers import answer_cells, answer_columns
 from .scoring import Scorer
 from .user_rows import Destination, UserRow, named_roles
@@ -52,7 +52,10 @@ def write_worksheet(
         for row, each in zip(rows, selected, strict=True)
     ]
     table.write(written, added, prefix="selected", report=report)
-    report(f"Fill in {listed(label_columns)}, and continue the model on this table.")
+    report(
+        f"Fill in {listed(label_columns)}, and give this table to train, with the "
+        f"model as {option('start_from')}."
+    )
 
 
 def _extend(row: UserRow, table: Table) -> UserRow:

@@ -104,7 +104,7 @@ def review_labels(
     kind = "one for each text" if exclusive else "any number for each text"
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
     if not held_out:
-        _review_counts(texts, names, exclusive, needs_two, report)
+        _review_counts(texts, names, intended, exclusive, needs_two, report)
         _review_placeholders(texts, [x for x in names if x not in intended], report)
     _review_stray_quotes(texts, names, report)
     _review_repeats(texts, exclusive, report)
@@ -113,12 +113,13 @@ def review_labels(
 def _review_counts(
     texts: list[Labelled],
     names: list[str],
+    intended: Sequence[str],
     exclusive: bool,
     needs_two: bool,
     report: Report,
 ) -> None:
     counts = Counter(label for text in texts for label in text.labels)
-    once = [name for name in names if counts[name] == 1]
+    once = [name for name in names if counts[name] == 1 and name not in intended]
     if needs_two and len(counts) == 1:
         report(f"Warning: {_one_label(counts)}")
     elif nearly_unique(counts, len(texts)):

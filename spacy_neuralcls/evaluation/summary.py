@@ -19,7 +19,11 @@ def summarise(evaluation: Evaluation) -> list[str]:
     lines, task = describe_scores(evaluation), evaluation.results.task
     if task != "regression":
         noun = "tags" if task == "tagger" else "labels"
-        lines += describe_weakest(evaluation.per_label, noun)
+        per_label, results = evaluation.per_label, evaluation.results
+        if isinstance(results, LabelResults) and results.has_none:
+            # Its F would mostly count the other texts that got no answer.
+            per_label = {k: v for k, v in per_label.items() if k != results.labels[-1]}
+        lines += describe_weakest(per_label, noun)
     return lines + [f"Warning: {warning}" for warning in find_warnings(evaluation)]
 
 
@@ -27,6 +31,8 @@ def describe_scores(evaluation: Evaluation) -> list[str]:
     """The size of the data, and each main score beside its baseline."""
     lines = [f"Scored {describe_size(evaluation)}."]
     lines += [_measure_line(evaluation, measure) for measure in evaluation.measures]
+    if isinstance(evaluation.results, LabelResults) and evaluation.results.has_none:
+        lines.append("These count no answer as an error, unless a text has no class.")
     others = describe_abstention(evaluation), describe_caught(evaluation)
     return lines + [line for line in others if line]
 

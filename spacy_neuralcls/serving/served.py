@@ -12,7 +12,7 @@ from ..defaults import MODEL_FILE
 from ..messages import Report, printable
 from ..runtime.decisions import Decision
 from ..runtime.drift import Traffic
-from ..runtime.loading import BEST_FOLDER, digest
+from ..runtime.loading import BEST_FOLDER, digest, load_file
 from ..runtime.model import Model
 
 POLL_SECONDS = 1.0
@@ -23,7 +23,16 @@ class Served:
     """One loaded model, with the counts of what it has answered."""
 
     def __init__(self, path: str | Path, threads: int) -> None:
-        self.model = model = load(path, threads=threads)
+        file = model_file(path)
+        sha256 = digest(file) if file.is_file() else None
+        # `load` would fall back on the pipeline, and so ignore a file copied in.
+        model = (load_file if sha256 else load)(path, threads=threads)
+        if model is None:
+            raise ValueError(
+                f"{file} is not from the pipeline beside it. Serve the file itself, "
+                "or export the pipeline again."
+            )
+        self.model = model
         self.is_engine = isinstance(model, Model)
         own = model if isinstance(model, Model) else model.trained
         self.is_regression = own.task == "regression"
@@ -35,7 +44,7 @@ class Served:
             "precision": own.precision,
             "none_label": own.none_label,
             **{key: own.history.get(key) for key in DESCRIBED},
-            "sha256": digest(file) if (file := model_file(path)).is_file() else None,
+            "sha256": sha256,
             "loaded_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         }
         # A model that loads but cannot answer must not replace one that can.

@@ -100,7 +100,13 @@ class BaseModel:
             component["model"] = self.network | {"exclusive_classes": None}
             initialize_block(config).update(source, only_vectors=afresh)
 
-    def read(self, source: Inputs, options: ReadOptions, report: Report) -> Dataset:
+    def read(
+        self,
+        source: Inputs,
+        options: ReadOptions,
+        none_label: str | None,
+        report: Report,
+    ) -> Dataset:
         """The new rows. They may hold just one label, since the model has others."""
         model = self.trained
         return read_dataset(
@@ -109,7 +115,7 @@ class BaseModel:
             options,
             task=model.task,
             known_labels=model.labels if model.task == "regression" else None,
-            spellings=self.labels,
+            spellings=[*self.labels, *filter(None, [none_label])],
             remembered=ReadOptions.of_history(model.history),
             report=report,
         )

@@ -134,6 +134,8 @@ class BaseRows:
     def compare(self, trained: Trained, data: Splits) -> list[str]:
         """The scores of both models, on the earlier dev rows and on the new ones."""
         train, dev = data
+        if self.afresh and trained.none_label != self.model.none_label:
+            return ["The earlier model was scored another way. To compare, use diff."]
         if self.afresh:
             return [f"Before: {describe_training(self.model.history)}"]
         # An earlier dev row that was corrected is a training row now.

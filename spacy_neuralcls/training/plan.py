@@ -194,13 +194,15 @@ def _continue(
 ) -> Plan:
     recipe = base.recipe(recipe, arch=asked.arch, lang=asked.lang, task=asked.task)
     options = asked.options
-    data = source if isinstance(source, Dataset) else base.read(source, options, report)
+    data = source
+    if not isinstance(data, Dataset):
+        data = base.read(data, options, asked.none_label, report)
     labels = sorted({*data.labels, *base.labels})
     rows = BaseRows.read(base.trained, data, gold_only=gold_only)
     if rows.were_all_learned and asked.dev is None and not asked.only_new:
         report(
-            "The earlier model learned from all of its rows. So that they can give "
-            "true scores again, the network starts afresh."
+            "The network starts afresh, since the earlier one has learned every row "
+            "that it could be scored on."
         )
         every, _ = rows.add_to((data, subset(data, [])), report, own_dev=False)
         splits, folds = _split_or_fold(every, recipe, few_rows, report)

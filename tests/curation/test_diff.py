@@ -101,7 +101,7 @@ def test_without_labels_only_the_answers_are_compared(header, provide):
     assert "20 of 60 answer(s) changed" in said
     assert "20 from 'delivery' to 'billing'" in said
     assert "interval" not in said
-    assert "label" in neuralcls(*command, "--fail-if-worse", status=1)
+    assert "--label-column" in neuralcls(*command, "--fail-if-worse", status=1)
 
 
 def test_a_model_that_learns_what_belongs_to_no_class_is_better(provide):

@@ -129,6 +129,18 @@ def test_drift_shows_in_the_metrics_and_in_predict(short_runs):
     )
 
 
+def test_a_file_from_another_pipeline_is_refused_in_a_folder(short_runs):
+    spacy_neuralcls.train(topic_rows(60), "model", progress=False, report=silent)
+    with serving("model") as server:
+        before = server.request("/model")
+        shutil.copy(SAVED / "textcat.ncls", "model/model.ncls")
+        line = next(
+            x for x in server.process.stderr if "the old model" in x or "Loaded" in x
+        )
+        assert "Serve the file itself" in line
+        assert server.request("/model") == before
+
+
 def test_a_new_file_is_taken_with_no_request_lost_and_a_bad_one_is_not(tmp_path):
     path = Path(shutil.copy(SAVED / "textcat.ncls", tmp_path))
     with serving(path) as server, ThreadPoolExecutor(1) as pool:

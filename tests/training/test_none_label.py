@@ -7,7 +7,7 @@ import pytest
 import spacy
 
 import spacy_neuralcls
-from spacy_neuralcls import distill, evaluate, train
+from spacy_neuralcls import distill, evaluate, select, train
 from spacy_neuralcls.messages import silent
 from spacy_neuralcls.workflows.explain import explain
 from tests.support.commands import neuralcls
@@ -55,6 +55,23 @@ def test_evaluate_counts_an_answer_for_them_as_wrong(short_runs):
     assert "Of the 10 text(s) that belong to no class, it caught 0" in "\n".join(said)
     with pytest.raises(ValueError, match="The model answers with 'billing'"):
         evaluate("plain", TEST, none_label="billing")
+
+
+def test_it_has_no_score_in_a_file_without_such_rows(short_runs):
+    train(ROWS, "model", none_label="chat", **QUIET)
+    rows = [(text, label.replace("chat", "billing")) for text, label in TEST]
+    scores = evaluate("model", rows, report=silent).scores
+    assert scores["cats_accuracy"] == 0.75
+    assert scores["cats_f_per_type"]["chat"]["f"] is None
+    [picked] = select("model", [TEXTS[ANSWERS.index(())]], **QUIET)
+    assert picked.suggested == ("chat",)
+
+
+def test_naming_it_settles_the_doubt_about_a_placeholder(short_runs):
+    train(topic_rows(90), "first", **QUIET)
+    rows, said = [(text, "none") for text, _ in topic_rows(30, ["chat"])], []
+    train(rows, start_from="first", none_label="none", report=said.append)
+    assert "mean that a row has no label" not in "".join(said)
 
 
 def test_precision_alone_refuses_texts_that_are_off_topic(short_runs):
