@@ -9,6 +9,7 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.routing import Route
 
 from .. import __version__
 from .batching import Batcher
@@ -65,6 +66,9 @@ def make_app(reloader: Reloader) -> FastAPI:
             metrics.latency.observe(time.perf_counter() - start)
         content = json.dumps({"predictions": predictions})
         return Response(content, media_type="application/json")
+
+    # FastAPI's route gives the schema. A plain one costs less for each request.
+    app.router.routes.insert(0, Route("/predict", predict, methods=["POST"]))
 
     @app.get("/health")
     async def health() -> dict[str, str]:
