@@ -7,12 +7,14 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..nn.output import Output
-from ..nn.span_scorer import SpanScorer
+from ..nn.span_scorer import BracketScorer, SpanScorer
 from .bridge.shim import TorchShim, torch_shim
 from .checks import check_sizes
 from .encoders.layer import is_encoder, split_by_doc
 
 NAME = "spacy_neuralcls.ChartParser.v1"
+NAME_V2 = "spacy_neuralcls.ChartParser.v2"
+NAMES = (NAME, NAME_V2)
 
 
 class ParserLayers(NamedTuple):
@@ -31,16 +33,30 @@ def build_chart_parser(
 
     It runs those a few sentences at a time, since spans grow as the square of words.
     """
-    check_sizes(NAME, 1, hidden_width=hidden_width)
+    return _build(NAME, SpanScorer, tok2vec, hidden_width)
+
+
+@registry.architectures(NAME_V2)
+def build_chart_parser_v2(
+    *, tok2vec: Model, hidden_width: int = 192
+) -> Model[list[Doc], Floats2d]:
+    """Like v1, but it first asks of each span only whether it is a phrase."""
+    return _build(NAME_V2, BracketScorer, tok2vec, hidden_width)
+
+
+def _build(
+    name: str, scorer: type[SpanScorer], tok2vec: Model, hidden_width: int
+) -> Model[list[Doc], Floats2d]:
+    check_sizes(name, 1, hidden_width=hidden_width)
     if is_encoder(tok2vec):
         raise ValueError(
-            f"{NAME}: {tok2vec.name} is an encoder. Pass it as the encode of a "
+            f"{name}: {tok2vec.name} is an encoder. Pass it as the encode of a "
             "spacy_neuralcls.Tok2Vec.v1, and that as tok2vec."
         )
-    spans = _head(TorchShim(SpanScorer, hidden_width=hidden_width))
+    spans = _head(TorchShim(scorer, hidden_width=hidden_width))
     tags = _head(TorchShim(Output))
     return Model(
-        NAME,
+        name,
         _forward,
         init=_init,
         layers=[tok2vec, spans, tags],
@@ -62,7 +78,7 @@ def _init(
 ) -> None:
     """`Y` is the number of span labels and of tags."""
     if Y is None:
-        raise ValueError(f"{NAME} is a model for the component constituency_parser.")
+        raise ValueError(f"{model.name} is a model for constituency_parser.")
     tok2vec, spans, tags = ParserLayers(*model.layers)
     tok2vec.initialize(X=X)
     width = tok2vec.maybe_get_dim("nO") or tok2vec.predict(X)[0].shape[1]

@@ -8,6 +8,7 @@ from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
+from ..runtime.trees.treelstm import Text
 from ..trees.shapes import Bounds
 from .bridge.clipping import clip_next_update
 from .bridge.prediction import in_parts, predict_rows
@@ -15,15 +16,15 @@ from .bridge.shim import no_gradient, torch_shim
 from .caller import is_multi_label
 from .checks import check_flags, check_fractions
 from .embed.char_cnn import word_embed
-from .embed.layer import build_embed, build_embed_v2
+from .embed.layer import build_embed, build_embed_v2, normal_word, suit_rows_to_labels
 from .embed.own_vectors import OwnVectors
 from .encoders.attention import attention_writers
 from .encoders.bilstm import build_bilstm, build_bilstm_v2
-from .encoders.layer import encode_subtrees, needs_docs
+from .encoders.layer import encode_subtrees, needs_docs, tree_depths
 from .engine.text_reader import TextReader
 from .engine.token_rules import default_rules, read_rules
 from .network import Network, build_network
-from .normal_docs import is_blank_doc, source_of
+from .normal_docs import is_blank_doc, source_of, words_of
 from .output import activate_output, build_output, initialize_output, resize_output
 
 NAME = "spacy_neuralcls.Classifier.v1"
@@ -150,9 +151,31 @@ class Classifier(Network):
         logits, ngram_scores = self.run_engine(docs)
         if logits is not None:
             return logits, ngram_scores
-        vectors = predict_rows(self.embed, self.encode, self.read(docs))
+        read = self.read(docs)
+        filled = [i for i, doc in enumerate(read) if len(doc)]
+        roots = [[(0, len(read[i]))] for i in filled]
+        vectors: Any = self.run_tree_engine([read[i] for i in filled], roots)
+        if vectors is None:
+            vectors = predict_rows(self.embed, self.encode, read)
+        elif len(filled) < len(docs):
+            vectors, found = np.zeros((len(docs), vectors.shape[1]), "f"), vectors
+            vectors[filled] = found
         outputs, _ = torch_shim(self.output).run(self.output, vectors, is_train=False)
         return outputs, ngram_scores
+
+    def run_tree_engine(
+        self, docs: list[Doc], nodes: list[list[Bounds]]
+    ) -> np.ndarray | None:
+        """Each node's vector, unless the engine lacks the network. `docs` are read."""
+        if not docs or (engine := self.engines(docs[0].vocab).trees) is None:
+            return None
+        texts = []
+        for doc, phrases in zip(docs, nodes, strict=True):
+            words = words_of(doc)
+            if self.normalizes_words:
+                words = [*map(normal_word, words)]
+            texts.append(Text(words, tree_depths(self.encode, doc, False), phrases))
+        return self.check_finite(engine.run(texts))
 
     def predict_subtrees(self, docs: list[Doc], nodes: list[list[Bounds]]) -> Floats2d:
         parts = in_parts(self.model, np.array([len(doc) for doc in docs]))
@@ -176,6 +199,7 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
         labels=model.get_dim("nO"),
         multi_label=multi_label,
     )
+    suit_rows_to_labels(classifier.embed, model.get_dim("nO"))
 
 
 def _resize(model: Model, labels: int) -> Model:
@@ -212,6 +236,8 @@ def _forward_subtrees(
         clip_next_update(classifier.model)
     pairs = list(map(_move_nodes, classifier.read(subtrees.docs), subtrees.nodes))
     docs, nodes = [doc for doc, _ in pairs], [bounds for _, bounds in pairs]
+    if not is_train and (found := classifier.run_tree_engine(docs, nodes)) is not None:
+        return classifier.output(found, is_train)
     embeddings, backprop_embed = classifier.embed(docs, is_train)
     vectors, backprop_encode = encode_subtrees(
         classifier.encode, docs, embeddings, nodes, is_train

@@ -16,11 +16,11 @@ from .bridge.clipping import GradientClip, clip_next_update
 from .bridge.shim import torch_shim, unreadable
 from .bridge.updates import DIVERGED
 from .checks import check_flags
-from .embed.layer import build_embed, build_no_embed, initialize_embed
+from .embed.layer import build_embed, build_no_embed, initialize_embed, normal_word
 from .encoders.layer import initialize_encoder, is_encoder
-from .engine.cache import EngineCache
+from .engine.cache import EngineCache, Engines
 from .engine.text_reader import TextReader, text_of
-from .normal_docs import normal_doc, normal_docs
+from .normal_docs import kept_words, normal_docs, words_of
 
 
 class Network:
@@ -53,15 +53,26 @@ class Network:
     def normalizes_words(self) -> bool:
         return bool(self.embed.attrs.get("normalizes"))
 
+    @property
+    def allows_int8(self) -> bool:
+        """Whether it is a `.v2` network over `Embed.v2`."""
+        is_tok2vec_v2 = self.model.attrs.get("int8", False)
+        return self.reader is not None or (is_tok2vec_v2 and self.normalizes_words)
+
     def words(self, doc: Doc) -> list[str]:
         """The words that the network and the n-grams see."""
         if self.reader:
             return self.reader.words(doc)
+        return self.read_words(words_of(doc))[0]
+
+    def read_words(self, words: list[str]) -> tuple[list[str], np.ndarray | None]:
+        """Tokens as the network spells them, and which are kept if not all are."""
         if self.model.attrs.get("normalize"):
-            return [token.text for token in normal_doc(doc)]
-        if self.normalizes_words:
-            return [normalize(token.text) or token.text for token in doc]
-        return [token.text for token in doc]
+            if (kept := kept_words(words)) is None:
+                return words, None
+            normal = [normalize(words[i]) for i in kept.tolist()]
+            return normal, kept if len(kept) < len(words) else None
+        return [*map(normal_word, words)] if self.normalizes_words else words, None
 
     def read(self, docs: list[Doc], *, is_train: bool = False) -> list[Doc]:
         """The Docs that the layers are given."""
@@ -90,8 +101,16 @@ class Network:
 
         It has no `network` if there is a `missing_part` or, unless `on_cpu`, a GPU.
         """
+        return self.engines(vocab, on_cpu=on_cpu).main
+
+    def engines(self, vocab: Vocab, *, on_cpu: bool = False) -> Engines:
         on_cpu = on_cpu or self.model.ops.device_type == "cpu"
         return self.model.attrs["engine"].find(self, vocab, on_cpu)
+
+    def check_finite(self, outputs: np.ndarray) -> np.ndarray:
+        if not np.isfinite(outputs).all():
+            raise ValueError(DIVERGED.format(what=f"output of {self.model.name}"))
+        return outputs
 
     def run_engine(self, docs: list[Doc]) -> Outputs:
         """The network's and the n-grams' outputs, or `None` for one that it lacks."""
@@ -104,9 +123,7 @@ class Network:
             outputs, scores = engine.run_texts([text_of(doc) for doc in docs])
         else:
             outputs, scores = engine.run_words([self.words(doc) for doc in docs])
-        if outputs is not None and not np.isfinite(outputs).all():
-            raise ValueError(DIVERGED.format(what=f"output of {self.model.name}"))
-        return outputs, scores
+        return None if outputs is None else self.check_finite(outputs), scores
 
 
 def build_network(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from spacy.attrs import ORTH
 from spacy.tokens import Doc, Span
 from thinc.api import Model
 
@@ -24,13 +25,23 @@ def is_blank_doc(doc: Doc | Span) -> bool:
     return all(is_blank(token.text) for token in doc)
 
 
-def normal_doc(doc: Doc, keys: list[str] | None = None) -> Doc:
-    """A normalised copy, with the trees under `keys`, or `doc` if it needs none."""
-    words = [token.text for token in doc]
+def words_of(doc: Doc) -> list[str]:
+    """Each token's text, without the time that making its `Token` takes."""
+    return [*map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist())]
+
+
+def kept_words(words: list[str]) -> np.ndarray | None:
+    """The indices of those that are not blank, or `None` if they need no change."""
     text = " ".join(words)
     if normalize(text) in (text, ""):
+        return None
+    return np.flatnonzero([not is_blank(word) for word in words])
+
+
+def normal_doc(doc: Doc, keys: list[str] | None = None) -> Doc:
+    """A normalised copy, with the trees under `keys`, or `doc` if it needs none."""
+    if (tokens := kept_words(words_of(doc))) is None:
         return doc
-    tokens = np.flatnonzero([not is_blank(word) for word in words])
     (normal,) = excerpts(doc, [tokens], keys or [], respell=normalize)
     normal.user_data[SOURCE_KEY] = Source(doc, tokens)
     return normal

@@ -1,19 +1,29 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+import torch
 from spacy.tokens import Doc
 from spacy.util import registry
+from spacy.vocab import Vocab
 from thinc.api import LayerNorm, Model
 from thinc.types import Floats2d
+from torch.nn import functional as F
 
+from ..nn.ragged import starts
 from .bridge.prediction import predict_rows
 from .bridge.shim import no_gradient, torch_shim
 from .checks import check_flags
+from .embed.layer import build_embed, build_embed_v2
 from .encoders.layer import split_by_doc
 from .network import Network, build_network
-from .normal_docs import source_of
+from .normal_docs import source_of, words_of
 
 NAME = "spacy_neuralcls.Tok2Vec.v1"
+NAME_V2 = "spacy_neuralcls.Tok2Vec.v2"
+NAMES = (NAME, NAME_V2)
+# That of thinc's `LayerNorm`, which training uses.
+NORM_EPSILON = 1e-8
 
 
 @registry.architectures(NAME)
@@ -25,7 +35,33 @@ def build_tok2vec(
     normalize: bool = False,
 ) -> Model[list[Doc], list[Floats2d]]:
     """A state for each token: for a tagger, NER or a shared `tok2vec`."""
-    check_flags(NAME, normalize=normalize)
+    return _build(NAME, build_embed, **locals())
+
+
+@registry.architectures(NAME_V2)
+def build_tok2vec_v2(
+    *,
+    encode: Model,
+    embed: Model | None = None,
+    mixed_precision: bool = False,
+    normalize: bool = False,
+) -> Model[list[Doc], list[Floats2d]]:
+    """Like v1. With `Embed.v2`, it predicts in int8."""
+    model = _build(NAME_V2, build_embed_v2, **locals())
+    model.attrs["int8"] = True
+    return model
+
+
+def _build(
+    name: str,
+    default_embed: Callable[[], Model],
+    *,
+    encode: Model,
+    embed: Model | None,
+    mixed_precision: bool,
+    normalize: bool,
+) -> Model[list[Doc], list[Floats2d]]:
+    check_flags(name, normalize=normalize)
 
     def make_output() -> Model:
         # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the
@@ -33,23 +69,50 @@ def build_tok2vec(
         return LayerNorm(torch_shim(encode).cfg["width"])
 
     model = build_network(
-        NAME,
+        name,
         _forward,
         init=_init,
         embed=embed,
         encode=encode,
         make_output=make_output,
         mixed_precision=mixed_precision,
+        default_embed=default_embed,
     )
     if normalize and any(hasattr(node, "upstream_name") for node in model.walk()):
         raise ValueError(
-            f"{NAME}: a listener sees the Docs as they are, so it cannot have "
+            f"{name}: a listener sees the Docs as they are, so it cannot have "
             "normalize = true. Set that on the tok2vec that it listens to."
         )
     model.attrs["normalize"] = normalize
     # Taggers and parsers read the width as soon as they are constructed.
     model.set_dim("nO", torch_shim(encode).cfg["width"])
     return model
+
+
+def has_engine(model: Model, vocab: Vocab) -> bool:
+    """Whether `predict_words` can run this layer, which may be any tok2vec."""
+    return model.name in NAMES and Network(model).engine(vocab).network is not None
+
+
+def predict_words(model: Model, vocab: Vocab, texts: list[list[str]]) -> np.ndarray:
+    """The state of every word of the texts, from the engine."""
+    network = Network(model)
+    read = [*map(network.read_words, texts)]
+    rows, _ = network.engine(vocab).run_words([words for words, _ in read])
+    assert rows is not None
+    scale, shift = (torch.from_numpy(network.output.get_param(x)) for x in "Gb")
+    x = torch.from_numpy(network.check_finite(rows))
+    states = F.layer_norm(x, scale.shape, scale, shift, NORM_EPSILON).numpy()
+    if all(kept is None for _, kept in read):
+        return states
+    lengths = np.array([len(words) for words in texts])
+    places = [
+        first + (np.arange(length) if kept is None else kept)
+        for first, length, (_, kept) in zip(starts(lengths), lengths, read, strict=True)
+    ]
+    every = np.zeros((lengths.sum(), states.shape[1]), np.float32)
+    every[np.concatenate(places)] = states
+    return every
 
 
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
@@ -62,6 +125,9 @@ def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
     """A token that `normalize` leaves out has a state of zeros."""
+    if docs and not is_train and has_engine(model, docs[0].vocab):
+        every: Any = predict_words(model, docs[0].vocab, [*map(words_of, docs)])
+        return split_by_doc(every, docs), no_gradient
     network = Network(model)
     read = network.read(docs)
     states, backprop_states = _encode(network, read, is_train)
@@ -86,13 +152,11 @@ def _forward(
 def _encode(
     network: Network, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    rows: Any
     if is_train:
         rows, backprop_rows = network.begin_encoding(docs)
     else:
-        rows, backprop_rows = network.run_engine(docs)[0], no_gradient
-        if rows is None:
-            rows = predict_rows(network.embed, network.encode, docs)
+        rows = predict_rows(network.embed, network.encode, docs)
+        backprop_rows = no_gradient
     states, backprop_norm = network.output(rows, is_train)
 
     def backprop(d_states: list[Floats2d]) -> list[Doc]:

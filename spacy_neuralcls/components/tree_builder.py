@@ -9,13 +9,14 @@ from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
-from ..trees.binarize import MEMO_WORDS
 from ..trees.dependencies import project
 from ..trees.labels import UNLABELLED
 from ..trees.shapes import SHAPES, Bounds
 from ..trees.spans import DEFAULT_KEY, word_positions, write_constituents
 
 SOURCES = ("dependencies", *SHAPES)
+# The shapes of sentences are met again and again.
+MEMO_WORDS = 100
 _UNLABELLED_ID = get_string_id(UNLABELLED)
 
 
@@ -41,9 +42,10 @@ class TreeBuilder:
         if self.overwrite or self.spans_key not in doc.spans:
             positions = word_positions(doc)
             if self._is_one_plain_sentence(doc, positions):
+                shape = _remembered_shape if len(doc) <= MEMO_WORDS else _shape
                 doc.spans[self.spans_key] = [
                     Span(doc, start, end, _UNLABELLED_ID)
-                    for start, end in _shape(self.source, len(doc))
+                    for start, end in shape(self.source, len(doc))
                 ]
             else:
                 nodes = self._constituents(doc, positions)
@@ -53,7 +55,7 @@ class TreeBuilder:
     def _is_one_plain_sentence(self, doc: Doc, positions: list[int]) -> bool:
         return (
             self.source in SHAPES
-            and 0 < len(positions) == len(doc) <= MEMO_WORDS
+            and 0 < len(positions) == len(doc)
             and 1 not in doc.to_array(SENT_START)[1:].tolist()
         )
 
@@ -94,11 +96,13 @@ class TreeBuilder:
             _check_parser_has_input(self.nlp)
 
 
-@functools.lru_cache(maxsize=512)
 def _shape(source: str, size: int) -> tuple[Bounds, ...]:
     """The nodes, parents first."""
     nodes = sorted({(0, size), *SHAPES[source](size)}, key=lambda b: (b[0], -b[1]))
     return tuple(nodes)
+
+
+_remembered_shape = functools.cache(_shape)
 
 
 def _check_parser_has_input(nlp: Language) -> None:

@@ -24,14 +24,14 @@ def run_network(network: Network, x: np.ndarray, lengths: np.ndarray) -> np.ndar
     else:
         x = np.add.reduceat(x, starts) / filled[:, None].astype(np.float32)
     for dense in network.head:
-        x = _activate(dense.activation, _multiply(dense.matrix, x))
+        x = _activate(dense.activation, multiply(dense.matrix, x))
     # A text without tokens gives zeros to the last layer.
     outputs = np.tile(network.head[-1].matrix.bias, (len(lengths), 1))
     outputs[lengths > 0] = x
     return outputs
 
 
-def _multiply(matrix: Matrix, x: np.ndarray) -> np.ndarray:
+def multiply(matrix: Matrix, x: np.ndarray) -> np.ndarray:
     if matrix.scales is None:
         return x @ matrix.weights.T + matrix.bias
     peaks = np.maximum(np.abs(x).max(axis=1, keepdims=True), np.float32(1e-20))
@@ -50,7 +50,7 @@ def _activate(activation: Activation, x: np.ndarray) -> np.ndarray:
 
 
 def _convolve(layer: Convolution, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    products = _multiply(layer.input, x)
+    products = multiply(layer.input, x)
     texts = np.repeat(np.arange(len(lengths)), lengths)
     states = np.tile(layer.bias, (len(x), 1))
     for size, count, source, target in layer.banks():
@@ -66,7 +66,7 @@ def _convolve(layer: Convolution, x: np.ndarray, lengths: np.ndarray) -> np.ndar
 
 
 def _run_lstm(layer: LSTM, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    products = np.split(_multiply(layer.input, x), [layer.recurrent[0].outputs], axis=1)
+    products = np.split(multiply(layer.input, x), [layer.recurrent[0].outputs], axis=1)
     ends = lengths.cumsum()
     directions = zip(
         layer.recurrent, products, (ends - lengths, ends - 1), strict=False

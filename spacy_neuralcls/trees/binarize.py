@@ -1,15 +1,12 @@
 """One binary tree over a whole text, from any set of nested phrases."""
 
-import functools
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..runtime.engine import chosen_kernels, native
 from .shapes import Bounds, balanced
-
-# A tree whose shape depends only on its size is met again and again.
-MEMO_WORDS = 1000
 
 
 def binarize(size: int, phrases: Iterable[Bounds]) -> list[Bounds]:
@@ -55,23 +52,18 @@ def node_depths(size: int, phrases: Iterable[Bounds]) -> NDArray[np.int64]:
     Token i is entry 2i. Between two tokens stands the node that joins them.
     """
     phrases = tuple(phrases)
-    if size <= MEMO_WORDS and len(phrases) <= 3 * size:
-        return _remembered_depths(size, phrases)
-    return _depths(size, phrases)
-
-
-def _depths(size: int, phrases: tuple[Bounds, ...]) -> NDArray[np.int64]:
+    if chosen_kernels() != "numpy":
+        depths = native.find_depths(size, phrases)
+        # Where the phrases cross, `binarize` says which.
+        if depths is not None:
+            return depths
     starts, ends = np.array(binarize(size, phrases), dtype=np.int64).reshape(-1, 2).T
     opened = np.bincount(2 * starts, minlength=2 * size)
     closed = np.bincount(2 * ends - 1, minlength=2 * size)
     depths = np.cumsum(opened - closed)[:-1]
     # An inner node covers its own position too.
     depths[1::2] -= 1
-    depths.flags.writeable = False
     return depths
-
-
-_remembered_depths = functools.lru_cache(maxsize=512)(_depths)
 
 
 def find_subtrees(

@@ -11,6 +11,7 @@ import spacy_neuralcls
 from spacy_neuralcls.runtime.drift import Traffic
 from spacy_neuralcls.runtime.engine import available_kernels
 from tests.runtime.random_models import using
+from tests.saved import record_trees
 from tests.saved.record import outputs
 
 
@@ -22,6 +23,14 @@ def test_gives_the_outputs_that_it_was_saved_with(name):
     assert actual.keys() == expected.keys()
     for component, scores in expected.items():
         np.testing.assert_allclose(actual[component], scores, atol=1e-4)
+
+
+def test_a_parser_and_a_treelstm_give_the_outputs_that_they_were_saved_with():
+    folder = Path(__file__).parent / "v6"
+    expected = srsly.read_json(folder / "outputs.json")
+    actual = record_trees.outputs(spacy.load(folder))
+    assert actual["trees"] == expected["trees"]
+    np.testing.assert_allclose(actual["cats"], expected["cats"], atol=1e-3)
 
 
 @pytest.mark.parametrize("kernels", available_kernels())

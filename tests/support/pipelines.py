@@ -37,7 +37,7 @@ def arch(name, version=1, **settings):
 def network(kind, encoder, *, embed=None, encode=None, **settings):
     if kind == "Tok2Vec" and encoder in TEXT_ONLY:
         pytest.skip(f"{encoder} has no state for a token")
-    embed = embed or arch("Embed", learned_width=16, rows=500)
+    embed = embed or arch("Embed", learned_width=16, rows=500, learn_rate_scale=1.0)
     name = "MLP" if encoder in ("CharCNN", "Features") else encoder
     encode = arch(name, **ENCODERS[encoder] | (encode or {}))
     if encoder == "CharCNN":

@@ -10,7 +10,7 @@ from thinc.api import Adam, fix_random_seed
 
 from spacy_neuralcls.data.corpus import gold_input
 from spacy_neuralcls.data.formats.treebank import read_treebank
-from tests.support.pipelines import arch, network
+from tests.support.pipelines import arch
 
 KEY = "constituents"
 NOUNS = ["bus", "driver", "stop", "ticket"]
@@ -66,9 +66,12 @@ def examples(nlp, text=None):
     return [Example(gold_input(doc, KEY, shapes=False), doc) for doc in docs]
 
 
-def add_parser(nlp, tok2vec=None, **settings):
-    tok2vec = tok2vec or network("Tok2Vec", "BiLSTM", encode={"width": 32})
-    model = arch("ChartParser", tok2vec=tok2vec, hidden_width=32)
+def add_parser(nlp, tok2vec=None, *, version=1, **settings):
+    if tok2vec is None:
+        embed = arch("Embed", version, learned_width=16, rows=500, learn_rate_scale=1.0)
+        encode = arch("BiLSTM", width=32)
+        tok2vec = arch("Tok2Vec", version, embed=embed, encode=encode)
+    model = arch("ChartParser", version, tok2vec=tok2vec, hidden_width=32)
     return nlp.add_pipe("constituency_parser", config={"model": model, **settings})
 
 
@@ -83,9 +86,9 @@ def train(nlp, data=None, steps=50, **kwargs):
 
 
 @functools.cache
-def parser():
+def parser(version=1):
     """A trained pipeline, shared between tests: do not change it."""
     nlp = spacy.blank("en")
     nlp.add_pipe("sentencizer")
-    add_parser(nlp)
+    add_parser(nlp, version=version)
     return train(nlp)

@@ -19,6 +19,7 @@ from ...trees.binarize import find_subtrees, node_depths
 from ...trees.shapes import Bounds
 from ...trees.spans import read_bounds
 from ..bridge.shim import TorchShim, torch_shim
+from ..caller import is_debugging
 from ..normal_docs import source_of
 from .attention import AttentionWriter
 
@@ -45,6 +46,8 @@ def encoder_layer(
     return Model(
         f"spacy_neuralcls.{module_class.__name__}",
         _forward,
+        init=_init,
+        dims={"nO": None},
         shims=[TorchShim(module_class, **settings)],
         attrs=attrs,
     )
@@ -77,10 +80,29 @@ def initialize_encoder(
     return shim.module.output_width
 
 
-def _forward(
-    model: EncoderLayer, inputs: tuple[list[Doc], list[Floats2d]], is_train: bool
+def _init(model: EncoderLayer, X: list[Floats2d] | None = None, Y: Any = None) -> None:
+    """Only another package's layer calls this, such as `spacy.Tok2Vec.v2`."""
+    if model.attrs["spans_key"] is not None or not X:
+        raise ValueError(
+            f"{model.name} cannot be the encode of this layer. Use "
+            "spacy_neuralcls.Tok2Vec.v1, which takes any tok2vec layer as its embed."
+        )
+    width = initialize_encoder(model, None, input_width=X[0].shape[1], per_token=True)
+    model.set_dim("nO", width, force=True)
+
+
+def _forward(model: EncoderLayer, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
+    """Another package's layer passes no Docs, and takes an array for each text."""
+    if isinstance(inputs, tuple):
+        return _encode(model, *inputs, is_train)
+    rows, backprop = _encode(model, inputs, inputs, is_train)
+    join = model.ops.xp.concatenate
+    return split_by_doc(rows, inputs), lambda d_states: backprop(join(d_states))
+
+
+def _encode(
+    model: EncoderLayer, docs: list[Doc], embeddings: list[Floats2d], is_train: bool
 ) -> tuple[Floats2d, Callable]:
-    docs, embeddings = inputs
     ops, shim = model.ops, torch_shim(model)
     lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
     # Modules never see an empty text. Its vector is zeros.
@@ -93,7 +115,7 @@ def _forward(
     x = ops.xp.concatenate([embeddings[i] for i in filled])
     indices = [lengths[filled]]
     if model.attrs["spans_key"] is not None:
-        trees = [_tree(model, docs[i], is_train) for i in filled]
+        trees = [tree_depths(model, docs[i], is_train) for i in filled]
         indices.append(np.concatenate(trees))
     rows, backprop_rows = _run(model, docs, x, *indices, is_train=is_train)
     has_gaps = not per_token and len(filled) < len(docs)
@@ -119,7 +141,7 @@ def encode_subtrees(
     if own := model.attrs.get("encode_subtrees"):
         return own(model, docs, embeddings, phrases, is_train)
     lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
-    trees = [_tree(model, doc, is_train) for doc in docs]
+    trees = [tree_depths(model, doc, is_train) for doc in docs]
     offsets = starts(2 * lengths - 1)
     subtrees = np.concatenate(
         [
@@ -146,10 +168,13 @@ def _run(
         return shim.run(model, x, *indices, is_train=False)
 
 
-def _tree(model: EncoderLayer, doc: Doc, is_train: bool) -> Indices:
+def tree_depths(model: EncoderLayer, doc: Doc, is_train: bool) -> Indices:
     key, samples = model.attrs["spans_key"], model.attrs.get("shape_samples", ())
-    if not is_train and key not in doc.spans and source_of(doc).doc in samples:
-        return node_depths(len(doc), [])
+    if key not in doc.spans:
+        is_sample = not is_train and source_of(doc).doc in samples
+        # `spacy debug model` runs no component before the one that it checks.
+        if is_sample or is_debugging("model"):
+            return node_depths(len(doc), [])
     return node_depths(len(doc), read_bounds(doc, key))
 
 

@@ -1,18 +1,27 @@
 """The engine for a network's weights, compiled again only when they change."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spacy.vocab import Vocab
 
 from ...runtime import parts
 from ...runtime.engine import Engine
+from ...runtime.trees.treelstm import TreeLSTM
 from ..bridge.shim import TorchShim
 from ..embed.own_vectors import reads_vocab_vectors
 from .compiling import compile_network, missing_part, vocab_vectors
 from .token_rules import symbols
+from .tree_compiling import compile_treelstm, has_tree_engine
 
 if TYPE_CHECKING:
     from ..network import Network
+
+
+class Engines(NamedTuple):
+    """A TreeLSTM has an engine of its own, and leaves only its n-grams to `main`."""
+
+    main: Engine
+    trees: TreeLSTM | None
 
 
 class EngineCache:
@@ -20,11 +29,11 @@ class EngineCache:
 
     def __init__(self) -> None:
         # Each is a key with its value, so that threads see both change at once.
-        self._engine: tuple[Any, Any] = None, None
+        self._engines: tuple[Any, Any] = None, None
         self._vectors: tuple[Any, parts.Vectors | None] = None, None
         self._ngrams: tuple[Any, parts.Ngrams | None] = None, None
 
-    def find(self, network: "Network", vocab: Vocab, on_cpu: bool) -> Engine:
+    def find(self, network: "Network", vocab: Vocab, on_cpu: bool) -> Engines:
         vectors: Any = vocab.vectors
         data = getattr(vectors, "data", None)
         vectors_key = id(vectors), id(data), getattr(vectors, "n_keys", 0)
@@ -36,32 +45,40 @@ class EngineCache:
         ]
         own_key = id(network.embed.attrs.get("own_vectors"))
         key = vectors_key, own_key, weights_key, network.ngrams, network.reader, on_cpu
-        cached_key, engine = self._engine
+        cached_key, engines = self._engines
         if cached_key != key:
-            engine = self._build(network, vectors, vectors_key, on_cpu)
-            self._engine = key, engine
-        return engine
+            engines = self._build(network, vectors, vectors_key, on_cpu)
+            self._engines = key, engines
+        return engines
 
     def _build(
         self, network: "Network", vectors: Any, vectors_key: tuple, on_cpu: bool
-    ) -> Engine:
+    ) -> Engines:
         embed, encode, reader = network.embed, network.encode, network.reader
-        compiled = ngrams = None
+
+        def table() -> parts.Vectors | None:
+            if not reads_vocab_vectors(embed):
+                return None
+            if self._vectors[0] != vectors_key:
+                self._vectors = vectors_key, vocab_vectors(embed, vectors)
+            return self._vectors[1]
+
+        compiled = ngrams = trees = None
         if on_cpu and not missing_part(embed, encode, vectors):
-            table = None
-            if reads_vocab_vectors(embed):
-                if self._vectors[0] != vectors_key:
-                    self._vectors = vectors_key, vocab_vectors(embed, vectors)
-                table = self._vectors[1]
-            int8 = reader is not None and not reads_vocab_vectors(embed)
-            compiled = compile_network(embed, encode, network.output, table, int8=int8)
+            int8 = network.allows_int8 and not reads_vocab_vectors(embed)
+            compiled = compile_network(
+                embed, encode, network.output, table(), int8=int8
+            )
+        elif on_cpu and has_tree_engine(embed, encode, vectors):
+            trees = compile_treelstm(embed, encode, table())
         if network.ngrams is not None:
             labels = network.model.get_dim("nO")
             if self._ngrams[0] != (key := (network.ngrams, labels, reader is not None)):
                 self._ngrams = key, network.ngrams.compile(labels, int8=key[-1])
             ngrams = self._ngrams[1]
         rules = reader.rules if reader else None
-        return Engine(rules, symbols(), compiled, ngrams, normalizes=bool(rules))
+        main = Engine(rules, symbols(), compiled, ngrams, normalizes=bool(rules))
+        return Engines(main, trees)
 
     def __reduce__(self) -> tuple:
         return EngineCache, ()

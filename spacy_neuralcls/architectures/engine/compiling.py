@@ -37,6 +37,10 @@ def missing_part(embed: Model, encode: Model, vectors: BaseVectors) -> str | Non
     pooling = shim.cfg.get("pooling", "mean")
     if not shim.module.per_token and pooling not in ("max", "mean"):
         return f"{pooling} pooling"
+    return missing_embedding(embed, vectors)
+
+
+def missing_embedding(embed: Model, vectors: BaseVectors) -> str | None:
     own = next((each for each in embed.shims if isinstance(each, TorchShim)), None)
     if own is None or own.module_class is not nn_embed.Embed:
         return f"the embedding {embed.name[:60]}"
@@ -67,14 +71,9 @@ def compile_network(
 ) -> parts.Network:
     """Needs no `missing_part`, and the vocab's vectors if it reads any."""
     module, settings = torch_shim(encode).module, torch_shim(encode).cfg
-    projection = torch_shim(embed).module.projection
-    layers: list[Layer] = []
-    if int8:
-        embedding = _folded_embedding(embed)
-    else:
-        embedding = _embedding(embed, vectors)
-        if isinstance(projection, nn.Linear):
-            layers.append(_per_token(projection, "identity", int8))
+    embedding, layers = (
+        (_folded_embedding(embed), []) if int8 else float_embedding(embed, vectors)
+    )
     head = []
     if isinstance(module, RNN):
         stacks = [stack for stack in (module.forwards, module.backwards) if stack]
@@ -85,7 +84,10 @@ def compile_network(
     elif module.per_token:
         activation: Any = settings["activation"] if module.depth else "identity"
         layers.append(_convolution([module.window], activation, False, int8))
-        layers += [_per_token(each, activation, int8) for each in module.layers]
+        layers += [
+            token_layer(to_array(each.weight), to_array(each.bias), activation, int8)
+            for each in module.layers
+        ]
     else:
         head = [_dense(each, settings["activation"]) for each in module.layers]
     if module.per_token:
@@ -94,7 +96,10 @@ def compile_network(
     return parts.Network(embedding, layers, module.pool.mode, head)
 
 
-def _embedding(embed: Model, vectors: parts.Vectors | None) -> parts.Embedding:
+def float_embedding(
+    embed: Model, vectors: parts.Vectors | None
+) -> tuple[parts.Embedding, list[Layer]]:
+    """With a layer for its projection, if it has one."""
     module = torch_shim(embed).module
     if own := embed.attrs.get("own_vectors"):
         table = own["codes"].astype(np.float32)
@@ -108,17 +113,23 @@ def _embedding(embed: Model, vectors: parts.Vectors | None) -> parts.Embedding:
         )
     table = module.table.detach().cpu().numpy()
     bias = np.zeros(module.vector_width + table.shape[1], np.float32)
-    return _assemble(embed, bias, table, 1.0, vectors)
+    layers: list[Layer] = []
+    if isinstance(linear := module.projection, nn.Linear):
+        layers.append(token_layer(to_array(linear.weight), to_array(linear.bias)))
+    return _assemble(embed, bias, table, 1.0, vectors), layers
 
 
 def _folded_embedding(embed: Model) -> parts.Embedding:
     """In int8, with the projection already applied to the vectors and the table."""
     module = torch_shim(embed).module
-    table, split = _array(module.table), module.vector_width
+    table, split = to_array(module.table), module.vector_width
     bias = np.zeros(module.output_width, np.float32)
     for_vectors = for_table = None
     if isinstance(module.projection, nn.Linear):
-        weights, bias = _array(module.projection.weight), _array(module.projection.bias)
+        weights, bias = (
+            to_array(module.projection.weight),
+            to_array(module.projection.bias),
+        )
         for_vectors, for_table = np.split(weights.T, [split])
     vectors = None
     if own := embed.attrs["own_vectors"]:
@@ -169,40 +180,45 @@ def _vector_length(table: np.ndarray) -> float:
 
 
 def _lstm(directions: tuple[Any, ...], int8: bool) -> parts.LSTM:
-    weights = np.concatenate([_array(each.weight_ih_l0) for each in directions])
-    biases = [_array(each.bias_ih_l0 + each.bias_hh_l0) for each in directions]
-    recurrent = [_matrix(_array(each.weight_hh_l0), None, int8) for each in directions]
-    return parts.LSTM(_matrix(weights, np.concatenate(biases), int8), recurrent)
+    weights = np.concatenate([to_array(each.weight_ih_l0) for each in directions])
+    biases = [to_array(each.bias_ih_l0 + each.bias_hh_l0) for each in directions]
+    recurrent = [
+        to_matrix(to_array(each.weight_hh_l0), None, int8) for each in directions
+    ]
+    return parts.LSTM(to_matrix(weights, np.concatenate(biases), int8), recurrent)
 
 
 def _convolution(
     windows: list[Window], activation: parts.Activation, is_residual: bool, int8: bool
 ) -> parts.Convolution:
-    weights = np.concatenate([_array(each.weight.flatten(0, 1)) for each in windows])
+    weights = np.concatenate([to_array(each.weight.flatten(0, 1)) for each in windows])
     return parts.Convolution(
-        input=_matrix(weights, None, int8),
+        input=to_matrix(weights, None, int8),
         sizes=[each.weight.shape[0] for each in windows],
         counts=[each.weight.shape[1] for each in windows],
-        bias=np.concatenate([_array(each.bias) for each in windows]),
+        bias=np.concatenate([to_array(each.bias) for each in windows]),
         activation=activation,
         is_residual=is_residual,
     )
 
 
-def _per_token(
-    linear: nn.Linear, activation: parts.Activation, int8: bool
+def token_layer(
+    weights: np.ndarray,
+    bias: np.ndarray,
+    activation: parts.Activation = "identity",
+    int8: bool = False,
 ) -> parts.Convolution:
-    matrix, bias = _matrix(_array(linear.weight), None, int8), _array(linear.bias)
+    matrix = to_matrix(weights, None, int8)
     return parts.Convolution(matrix, [1], [len(bias)], bias, activation, False)
 
 
 def _dense(linear: nn.Linear, activation: parts.Activation) -> parts.Dense:
     """In float32, which costs little because it runs once for each text."""
-    matrix = _matrix(_array(linear.weight), _array(linear.bias), int8=False)
+    matrix = to_matrix(to_array(linear.weight), to_array(linear.bias), int8=False)
     return parts.Dense(matrix, activation)
 
 
-def _matrix(weights: np.ndarray, bias: np.ndarray | None, int8: bool) -> parts.Matrix:
+def to_matrix(weights: np.ndarray, bias: np.ndarray | None, int8: bool) -> parts.Matrix:
     bias = np.zeros(len(weights), np.float32) if bias is None else bias
     if not int8:
         return parts.Matrix(weights, None, bias)
@@ -210,7 +226,7 @@ def _matrix(weights: np.ndarray, bias: np.ndarray | None, int8: bool) -> parts.M
     return parts.Matrix(codes, scales.ravel(), bias)
 
 
-def _array(weights: Tensor) -> np.ndarray:
+def to_array(weights: Tensor) -> np.ndarray:
     array = weights.detach().cpu().numpy().copy()
     # The kernels' saturating steps could hide this.
     if not np.abs(array).max() < MAX_WEIGHT:

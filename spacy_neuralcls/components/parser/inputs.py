@@ -1,20 +1,23 @@
 """The parser's inputs: sentences, cut to a maximum length and then batched."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import LOWER, NORM, ORTH
 from spacy.tokens import Doc
 from thinc.api import Model
 
+from ...architectures.chart_parser import ParserLayers
 from ...architectures.excerpts import excerpts, tree_keys
+from ...architectures.normal_docs import words_of
+from ...architectures.tok2vec import has_engine, predict_words
 from ...nn.ragged import starts
-from ...trees.chart import span_counts
-from ...trees.escapes import plain_quotes
+from ...runtime.trees.chart import span_counts
+from ...trees.escapes import plain_word
 
 # A batch's spans are scored together. More would fall out of the CPU's cache.
 BATCH_SPANS = 16_000
@@ -77,16 +80,33 @@ def model_inputs(
         if not keys and len(selections[0]) == len(docs[i]) and _is_plain(docs[i]):
             texts.append(docs[i])
         else:
-            texts += excerpts(docs[i], selections, keys, respell=plain_quotes)
+            texts += excerpts(docs[i], selections, keys, respell=plain_word)
+    return texts, _consecutive(texts)
+
+
+def predict_states(
+    model: Model, docs: Sequence[Doc], pieces: Sequence[Piece]
+) -> tuple[Any, list[np.ndarray]]:
+    """The states of the tokens, and the rows that each piece has among them."""
+    tok2vec, vocab = ParserLayers(*model.layers).tok2vec, docs[0].vocab
+    if not has_engine(tok2vec, vocab):
+        inputs, rows = model_inputs(model, docs, pieces)
+        return model.predict(inputs), rows
+    words = [[*map(plain_word, words_of(doc))] for doc in docs]
+    texts = [[words[piece.doc][i] for i in piece.tokens] for piece in pieces]
+    return predict_words(tok2vec, vocab, texts), _consecutive(texts)
+
+
+def _consecutive(texts: Sequence[Sized]) -> list[np.ndarray]:
     offsets = np.cumsum([0, *map(len, texts)])
-    return texts, [np.arange(*bounds) for bounds in pairwise(offsets)]
+    return [np.arange(*bounds) for bounds in pairwise(offsets)]
 
 
 def _is_plain(doc: Doc) -> bool:
     """Whether its words and their norms are already as a treebank's would be."""
     keys, lowers, norms = doc.to_array([ORTH, LOWER, NORM]).T.tolist()
     words = [doc.vocab.strings[key] for key in keys]
-    return lowers == norms and words == [*map(plain_quotes, words)]
+    return lowers == norms and words == [*map(plain_word, words)]
 
 
 def batches(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit, softmax
 from spacy.training import Example
 
+from ...runtime.trees.chart import span_counts, span_index
 from ...trees.alignment import edges, match_edges
-from ...trees.chart import span_counts, span_index
 from ...trees.labels import WRAPPERS
-from ...trees.spans import locate_trees, word_positions
+from ...trees.spans import locate_trees, read_tags, word_positions
 
 # The labels of a span, outermost first. Most spans have none.
 Chain = tuple[str, ...]
@@ -41,10 +40,11 @@ def gold_sentences(example: Example, key: str) -> Iterator[GoldSentence]:
     gold_edges = edges(word.text for word in gold_words)
     place = match_edges(gold_edges, predicted_edges)
     tags = [""] * len(positions)
-    for word, start, end in zip(gold_words, place, place[1:], strict=False):
+    trees = locate_trees(gold, key)
+    for tag, start, end in zip(read_tags(gold, key), place, place[1:], strict=False):
         if start != -1 and end == start + 1:
-            tags[start] = word.tag_
-    for offset, tree in locate_trees(gold, key):
+            tags[start] = tag
+    for offset, tree in trees:
         tree_edges = gold_edges[[offset, offset + len(tree.words)]]
         first, last = predicted_edges.searchsorted(tree_edges)
         chains: dict[tuple[int, int], Chain] = defaultdict(tuple)
@@ -102,20 +102,13 @@ class Labels:
         return spans, np.array([self._tag_ids.get(tag, UNKNOWN) for tag in tags])
 
     def choose(
-        self, logits: np.ndarray, roots: np.ndarray
+        self, probabilities: np.ndarray, is_root: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each span's best chain, and how many correct brackets it is expected to gain.
 
-        The spans `roots` stay unlabelled only if that is more likely than not.
+        A root stays unlabelled only if that is more likely than not.
         """
-        # Skip the spans that could not gain even if each chain scored as their best.
-        margin = logits[:, 1:].max(axis=1) - logits[:, 0]
-        min_margin = logit(MIN_BRACKET_PROBABILITY) - np.log(len(self.chains))
-        rows = np.flatnonzero(margin > min_margin)
-        probabilities = softmax(logits[rows], axis=1)
         bracket_gains = probabilities @ self._brackets - MIN_BRACKET_PROBABILITY
         gains = bracket_gains @ self._brackets.T
-        gains[np.isin(rows, roots) & (probabilities[:, 0] < 0.5), 0] = -np.inf
-        best, gain = np.zeros(len(logits), np.int64), np.zeros(len(logits), gains.dtype)
-        best[rows], gain[rows] = gains.argmax(axis=1), gains.max(axis=1)
-        return best, gain
+        gains[is_root & (probabilities[:, 0] < 0.5), 0] = -np.inf
+        return gains.argmax(axis=1), gains.max(axis=1)

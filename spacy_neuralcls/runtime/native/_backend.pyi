@@ -1,6 +1,8 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ..parts import Network, Ngrams, Symbols
+import numpy as np
+
+from ..parts import Matrix, Network, Ngrams, Symbols
 from ..reference import Outputs
 from ..rules import Rules
 
@@ -18,3 +20,20 @@ class Backend:
     def spans(self, text: str) -> list[tuple[int, int]]: ...
     def run_texts(self, texts: Sequence[str], normalizes: bool) -> Outputs: ...
     def run_words(self, texts: Sequence[Sequence[str]]) -> Outputs: ...
+
+class TreeCell:
+    def __init__(self, matrix: Matrix, pooling: str, kernels: str) -> None: ...
+    def run(
+        self, products: np.ndarray, leaves: np.ndarray, inner: np.ndarray
+    ) -> np.ndarray: ...
+
+def find_depths(size: int, phrases: Iterable[tuple[int, int]]) -> np.ndarray | None: ...
+def score_spans(
+    edges: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    lengths: np.ndarray,
+    scores: np.ndarray,
+    kernels: str,
+) -> None: ...
+def best_trees(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray: ...

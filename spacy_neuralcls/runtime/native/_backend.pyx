@@ -37,6 +37,12 @@ cdef const c.Kernels* find_kernels(str name):
     return c.avx2_kernels() if name == "avx2" else c.portable_kernels()
 
 
+cdef const c.Kernels* require_kernels(str name) except NULL:
+    if not find_kernels(name):
+        raise ValueError(f"This processor cannot run the {name} kernels.")
+    return find_kernels(name)
+
+
 def available_kernels():
     return [name for name in ("avx512", "avx2", "portable") if find_kernels(name)]
 
@@ -142,6 +148,7 @@ cdef class Workspace:
 
 
 include "weights.pxi"
+include "trees.pxi"
 
 
 cdef class Backend(Weights):

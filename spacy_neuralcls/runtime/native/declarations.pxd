@@ -1,6 +1,6 @@
 # The parts of the C headers that Cython uses.
 
-from libc.stdint cimport int8_t, int32_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "model.h" nogil:
@@ -199,3 +199,49 @@ cdef extern from "model.h" nogil:
     )
     int split_text(const Model* model, Workspace* workspace, Text text)
     void workspace_free(Workspace* workspace)
+
+
+cdef extern from "trees.h" nogil:
+    enum:
+        JOINED_NODES
+
+    ctypedef struct Cell:
+        const Kernels* kernels
+        Matrix matrix
+        size_t width
+        bint has_input_gate
+        Keeping pooling
+
+    ctypedef struct Forest:
+        size_t roots
+        size_t inner_count
+        const int64_t* leaves
+        const int64_t* inner
+
+    ctypedef struct TreeStates:
+        float* h
+        float* c
+        float* pooled
+        float* gates
+        void* scratch
+
+    ctypedef struct Bounds:
+        pass
+
+    void run_treelstm(const Cell*, const Forest*, const float* products, TreeStates)
+    bint find_depths(
+        int64_t size, Bounds* phrases, size_t count, int64_t* stack, int64_t* depths
+    )
+    void score_spans(
+        const Kernels* kernels,
+        const float* edges,
+        const float* sizes,
+        size_t size_count,
+        const float* weights,
+        size_t width,
+        size_t length,
+        float* scores,
+    )
+    void mark_best_tree(
+        const float* scores, size_t length, float* totals, uint8_t* is_chosen
+    )

@@ -98,6 +98,14 @@ typedef struct {
                      const float *residual, size_t length, Sink sink, void *scratch);
     void (*recur)(const Direction *direction, const float *const *products,
                   size_t length, Sink sink, void *scratch);
+    /* In these three, `width` is a multiple of FLOAT_PANEL. A leaf's products are its
+     * cell and its output gate. `children` has the left cell and then the right. */
+    void (*start_leaf)(const float *products, size_t width, float *h, float *c);
+    void (*join)(const float *gates, const float *children, size_t width,
+                 bool has_input_gate, float *h, float *c);
+    /* relu(start + end + size) . weights */
+    float (*score_span)(const float *start, const float *end, const float *size,
+                        const float *weights, size_t width);
 } Kernels;
 
 /* Each is NULL unless this processor can run it. */

@@ -16,6 +16,8 @@
 
 enum { PANEL_VECTORS = FLOAT_PANEL / LANES, TILE_ROWS = 6, TILE_PANELS = 4 };
 enum { FILTER_BLOCK = 64 };
+/* The bytes of so many rows of inputs fit in the scratch that kernels.h asks for. */
+enum { INT8_ROWS = 8 };
 
 /* Lambert's continued fraction for x / 2, and then the double angle. */
 TARGET static ALWAYS_INLINE Floats tanh_of(Floats x) {
@@ -115,6 +117,28 @@ TARGET static ALWAYS_INLINE float largest_magnitude(const float *x, size_t count
     return magnitude < 1e-20f ? 1e-20f : magnitude;
 }
 
+/* One row's outputs from `first` on, for one panel of int8 weights. */
+TARGET static ALWAYS_INLINE void multiply_panel(const Matrix *m, size_t first,
+                                                const uint8_t *bytes, float peak,
+                                                float *y, int32_t *sums) {
+    size_t inputs = (m->inputs + INT8_BLOCK - 1) / INT8_BLOCK * INT8_BLOCK;
+    Matrix panel = {.inputs = m->inputs,
+                    .outputs = INT8_PANEL,
+                    .codes = m->codes + first * inputs,
+                    .offsets = m->offsets + first};
+    multiply_codes(&panel, bytes, sums);
+    const float *scales = m->scales + first, *bias = m->bias + first;
+#define OUTPUT(at) \
+    (load_sums(sums + (at)) * load(scales + (at)) * splat(peak) + load(bias + (at)))
+    if (m->gives_shorts)
+        for (size_t i = 0; i < INT8_PANEL; i += SHORT_LANES)
+            store_shorts((int16_t *)y + first + i, TO_SHORTS(OUTPUT, i));
+    else
+        for (size_t i = 0; i < INT8_PANEL; i += LANES)
+            store(y + first + i, OUTPUT(i));
+#undef OUTPUT
+}
+
 TARGET static void multiply(const Matrix *m, const float *x, size_t stride,
                             size_t count, float *y, void *scratch) {
     if (m->floats) {
@@ -122,23 +146,22 @@ TARGET static void multiply(const Matrix *m, const float *x, size_t stride,
         return;
     }
     int32_t *sums = scratch;
-    uint8_t *bytes = (uint8_t *)(sums + m->outputs);
-    memset(bytes, 0, m->inputs + INT8_BLOCK);
-    for (size_t row = 0; row < count; row++, x += stride, y += output_stride(m)) {
-        float peak = largest_magnitude(x, m->inputs);
-        to_bytes(x, m->inputs, INPUT_STEPS / peak, bytes);
-        multiply_codes(m, bytes, sums);
-        const float *scales = m->scales, *bias = m->bias;
-        size_t outputs = m->outputs;
-#define OUTPUT(at) \
-    (load_sums(sums + (at)) * load(scales + (at)) * splat(peak) + load(bias + (at)))
-        if (m->gives_shorts)
-            for (size_t i = 0; i < outputs; i += SHORT_LANES)
-                store_shorts((int16_t *)y + i, TO_SHORTS(OUTPUT, i));
-        else
-            for (size_t i = 0; i < outputs; i += LANES)
-                store(y + i, OUTPUT(i));
-#undef OUTPUT
+    uint8_t *bytes = (uint8_t *)(sums + INT8_PANEL);
+    size_t room = m->inputs + INT8_BLOCK;
+    memset(bytes, 0, INT8_ROWS * room);
+    for (size_t done = 0; done < count; done += INT8_ROWS) {
+        size_t rows = count - done < INT8_ROWS ? count - done : INT8_ROWS;
+        float peaks[INT8_ROWS];
+        for (size_t i = 0; i < rows; i++) {
+            const float *row = x + (done + i) * stride;
+            peaks[i] = largest_magnitude(row, m->inputs);
+            to_bytes(row, m->inputs, INPUT_STEPS / peaks[i], bytes + i * room);
+        }
+        /* A panel stays in the nearest cache for all of these rows. */
+        for (size_t first = 0; first < m->outputs; first += INT8_PANEL)
+            for (size_t i = 0; i < rows; i++)
+                multiply_panel(m, first, bytes + i * room, peaks[i],
+                               y + (done + i) * output_stride(m), sums);
     }
 }
 
@@ -279,6 +302,7 @@ TARGET static void convolve(const Convolution *layer, const float *const *produc
 }
 
 #include "kernels_lstm.h"
+#include "kernels_trees.h"
 
-static const Kernels KERNELS = {NAME, multiply, add_rows, activate,
-                                keep, convolve, recur};
+static const Kernels KERNELS = {NAME,     multiply, add_rows,   activate, keep,
+                                convolve, recur,    start_leaf, join,     score_span};

@@ -15,21 +15,48 @@ ACTIVATIONS = {
 POOLINGS = {None: c.KEEP_ALL, "max": c.KEEP_MAX, "mean": c.KEEP_SUM}
 
 
-cdef class Weights:
+cdef class Packed:
+    # All that the structs point at.
+    cdef object arena
+    # The values of four bytes that a kernel needs for any of the matrices.
+    cdef size_t scratch_size
+
+    def __cinit__(self):
+        self.arena = packing.Arena()
+
+    cdef void* own(self, array) except? NULL:
+        """The address of the array's values, which live as long as this object."""
+        if array is None:
+            return NULL
+        return <void*><uintptr_t>self.arena.keep(array).ctypes.data
+
+    cdef c.Matrix matrix(self, matrix) except *:
+        packed = packing.pack_matrix(matrix)
+        cdef void* weights = self.own(packed.weights)
+        cdef bint is_int8 = packed.scales is not None
+        needed = 2 * (packed.inputs + len(packed.bias)) + c.INT8_BLOCK
+        self.scratch_size = max(self.scratch_size, needed)
+        cdef c.Matrix to
+        to.inputs, to.outputs = packed.inputs, len(packed.bias)
+        to.floats = NULL if is_int8 else <float*>weights
+        to.codes = <int8_t*>weights if is_int8 else NULL
+        to.offsets = <const int32_t*>self.own(packed.offsets)
+        to.scales = <const float*>self.own(packed.scales)
+        to.bias = <const float*>self.own(packed.bias)
+        to.gives_shorts = False
+        return to
+
+
+cdef class Weights(Packed):
     cdef c.Model model
     cdef c.Rules rules
     cdef c.Network network
     cdef c.Ngrams ngrams
     cdef bint has_rules
-    # All that the structs point at.
-    cdef object arena
     cdef dict patterns
 
     def __cinit__(self, rules, symbols, network, ngrams, str kernels):
-        self.arena = packing.Arena()
-        self.model.kernels = find_kernels(kernels)
-        if not self.model.kernels:
-            raise ValueError(f"This processor cannot run the {kernels} kernels.")
+        self.model.kernels = require_kernels(kernels)
         self.model.lower = lower
         for key, number in zip(symbols.hashes.tolist(), symbols.numbers.tolist()):
             check(c.map_set(&self.model.symbols, c.Entry(key, number, 1)))
@@ -47,12 +74,6 @@ cdef class Weights:
     def __dealloc__(self):
         c.rules_free(&self.rules)
         c.map_free(&self.model.symbols)
-
-    cdef void* own(self, array) except? NULL:
-        """The address of the array's values, which live as long as this object."""
-        if array is None:
-            return NULL
-        return <void*><uintptr_t>self.arena.keep(array).ctypes.data
 
     cdef void* zeros(self, size_t size) except NULL:
         return self.own(np.zeros(size + 1, np.uint8))
@@ -104,6 +125,7 @@ cdef class Weights:
             head[i] = c.Dense(self.matrix(dense.matrix), ACTIVATIONS[dense.activation])
         to.layers, to.head, to.pooling = layers, head, POOLINGS[network.pooling]
         to.state_width, to.output_width = network.state_width, network.output_width
+        to.scratch_size = self.scratch_size
         self.model.network = to
         return 0
 
@@ -147,22 +169,6 @@ cdef class Weights:
             ACTIVATIONS[layer.activation],
         )
         return 0
-
-    cdef c.Matrix matrix(self, matrix) except *:
-        packed = packing.pack_matrix(matrix)
-        cdef void* weights = self.own(packed.weights)
-        cdef bint is_int8 = packed.scales is not None
-        needed = 2 * (packed.inputs + len(packed.bias)) + c.INT8_BLOCK
-        self.network.scratch_size = max(self.network.scratch_size, needed)
-        cdef c.Matrix to
-        to.inputs, to.outputs = packed.inputs, len(packed.bias)
-        to.floats = NULL if is_int8 else <float*>weights
-        to.codes = <int8_t*>weights if is_int8 else NULL
-        to.offsets = <const int32_t*>self.own(packed.offsets)
-        to.scales = <const float*>self.own(packed.scales)
-        to.bias = <const float*>self.own(packed.bias)
-        to.gives_shorts = False
-        return to
 
     cdef c.Table table(self, array, void* start) except *:
         """`array` has the shape and the strides of the values at `start`."""

@@ -88,7 +88,52 @@ def test_every_kernel_gives_torchs_outputs(encoder, factory, version, embed, tol
         assert (engine.network.embedding.table.dtype == np.int8) == (tolerance > 1e-3)
 
 
+@pytest.mark.parametrize("encoder", ["mlp", "deep-cnn", "deep-bilstm"])
+@pytest.mark.parametrize("normalize", [False, True])
+def test_int8_token_states_are_close_to_torchs(encoder, normalize):
+    name, settings = ENCODERS[encoder]
+    embed, encode = arch("Embed", 2, rows=99), arch(name, **settings)
+    tok2vec = arch("Tok2Vec", 2, embed=embed, encode=encode, normalize=normalize)
+    nlp = pipelines.blank(name)
+    nlp.add_pipe("tagger", config={"model": pipelines.head("tagger", tok2vec)})
+    pipelines.trained(nlp, 3)
+    network = Network(model_of(nlp).get_ref("tok2vec"))
+    assert network.engine(nlp.vocab).network.embedding.table.dtype == np.int8
+    np.testing.assert_allclose(outputs(nlp), by_torch(nlp), atol=0.08)
+
+
+@pytest.mark.parametrize(("version", "tolerance"), [(1, 1e-5), (2, 0.02)])
+@pytest.mark.parametrize("pooling", ["max", "mean", "root"])
+def test_the_treelstm_gives_torchs_scores_for_texts_and_phrases(
+    version, tolerance, pooling
+):
+    embed = arch("Embed", version, learned_width=8, rows=99, word_pairs=version == 1)
+    encode = arch(
+        "TreeLSTM", version, width=17, pooling=pooling, input_gate=version == 2
+    )
+    model = arch("Classifier", version, embed=embed, encode=encode)
+    nlp, pipe = pipelines.neural("TreeLSTM", model=model, phrases=True, ngrams=False)
+    nlp.vocab.set_vector("parcel", np.arange(4, dtype="f"))
+    pipelines.trained(nlp, 3)
+
+    def both():
+        pipe.model.attrs["engine"] = engines.EngineCache()
+        docs = list(nlp.pipe([*TEXTS, ODD_TEXT]))
+        return np.vstack(
+            [pipe.predict(docs), pipe.predict([doc for doc in docs if doc])]
+        )
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engines, "has_tree_engine", lambda *_: False)
+        expected = both()
+    for kernels in available_kernels():
+        with using(kernels):
+            np.testing.assert_allclose(both(), expected, atol=tolerance)
+        assert pipe.classifier.engines(nlp.vocab).trees.leaves.kernels == kernels
+
+
 def test_torch_gives_the_same_outputs_in_parts(encoder, monkeypatch):
+    monkeypatch.setattr(engines, "has_tree_engine", lambda *_: False)
     monkeypatch.setattr(engines, "missing_part", lambda *_: "everything")
     nlp = pipelines.trained(pipelines.pipeline(encoder), 3)
     expected = pipelines.scores(nlp, TEXTS)

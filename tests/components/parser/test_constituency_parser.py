@@ -17,9 +17,9 @@ LEFT = "(ROOT (S (NP (DT the) (NN bus)) (VP (VBD left)) (. .)))"
 WAIT = "(ROOT (S (VP (VB Wait))))"
 
 
-@pytest.fixture
-def nlp():
-    return treebank.parser()
+@pytest.fixture(params=[1, 2])
+def nlp(request):
+    return treebank.parser(request.param)
 
 
 def printed(doc):
@@ -162,8 +162,8 @@ def test_trees_survive_saving_workers_and_memory_zones(nlp, tmp_path):
         spacy.load(tmp_path)
 
 
-def test_overwrite_and_spans_key(nlp):
-    other = spacy.blank("en")
+def test_overwrite_and_spans_key():
+    nlp, other = treebank.parser(), spacy.blank("en")
     parser = add_parser(other, overwrite=False, spans_key="mine")
     parser.from_bytes(nlp.get_pipe("constituency_parser").to_bytes())
     kept, parsed = other.make_doc("Wait"), other.make_doc("Wait")
@@ -212,7 +212,10 @@ def test_span_scores_follow_their_equation():
 def test_a_chain_gains_what_its_brackets_are_expected_to():
     labels = Labels([[], ["S"], ["S", "VP"], ["VP"], ["VP", "VP"]], [])
     likely = [[0.3, 0.25, 0.25, 0.15, 0.05], [0.4, 0.3, 0.01, 0.28, 0.01]]
-    chains, gains = labels.choose(np.log(likely), np.array([], dtype=int))
+    chains, gains = labels.choose(np.array(likely), np.array([False, False]))
     assert chains.tolist() == [2, 0]
     assert gains == pytest.approx([0.5 + 0.45 - 2 * MIN_BRACKET_PROBABILITY, 0])
-    assert labels.choose(np.log(likely), np.array([1]))[0].tolist() == [2, 1]
+    assert labels.choose(np.array(likely), np.array([False, True]))[0].tolist() == [
+        2,
+        1,
+    ]

@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from spacy_neuralcls.trees.chart import all_spans, best_trees, span_counts, span_index
+from spacy_neuralcls.runtime.engine import available_kernels
+from spacy_neuralcls.runtime.trees.chart import (
+    all_spans,
+    best_trees,
+    span_counts,
+    span_index,
+)
+from tests.runtime.random_models import using
 
 
 def every_tree(start, end):
@@ -13,15 +20,17 @@ def every_tree(start, end):
                 yield [(start, end), *left, *right]
 
 
+@pytest.mark.parametrize("kernels", available_kernels())
 @pytest.mark.parametrize("ties", [False, True])
-def test_cky_finds_what_exhaustive_search_finds(ties):
+def test_cky_finds_what_exhaustive_search_finds(ties, kernels):
     rng = np.random.default_rng(0)
     for _ in range(40):
         lengths = rng.integers(1, 8, size=rng.integers(1, 7))
         scores = rng.normal(size=span_counts(lengths).sum())
         scores = scores.clip(0).round() if ties else scores
         sentences, starts, ends = all_spans(lengths)
-        chosen = best_trees(scores, lengths)
+        with using(kernels):
+            chosen = best_trees(scores, lengths)
         for i, size in enumerate(lengths):
             own = sentences == i
             spans = zip(starts[own], ends[own], strict=True)

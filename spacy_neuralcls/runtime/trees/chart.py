@@ -9,6 +9,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..checks import require
+from ..engine import chosen_kernels, native
+
 Indices = NDArray[np.int64]
 
 # Sentences share a chart until the shortest is this share of the longest.
@@ -38,12 +41,21 @@ def _bounds(size: int) -> Indices:
     return np.stack([first, last + 1])
 
 
+def check_lengths(lengths: Indices) -> Indices:
+    require(lengths.ndim == 1 and lengths.min() > 0, "sentences of a word or more")
+    return np.ascontiguousarray(lengths, np.int64)
+
+
 def best_trees(scores: np.ndarray, lengths: Indices) -> Indices:
     """The spans of each sentence's binary tree with the highest sum of scores.
 
     They are given as ascending indices into `scores`, 2n - 1 for n words.
     """
+    lengths = check_lengths(lengths)
     counts = span_counts(lengths)
+    require(scores.shape == (counts.sum(),), "a score for each span")
+    if chosen_kernels() != "numpy":
+        return native.best_trees(np.ascontiguousarray(scores, np.float32), lengths)
     offsets = np.cumsum(counts) - counts
     order = np.argsort(-lengths, kind="stable")
     chosen = []

@@ -1,0 +1,1 @@
+"""The engine for trees: span scores, CKY and the TreeLSTM."""
