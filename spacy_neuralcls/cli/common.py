@@ -65,6 +65,9 @@ DropLabels = Annotated[
 Xpos = Annotated[
     bool, Option("--xpos", help="CoNLL-U: take the tag from XPOS, not UPOS.")
 ]
+FunctionTags = Annotated[
+    bool, Option("--function-tags", help="Trees: keep NP-SBJ, and not just NP.")
+]
 Lang = Annotated[str, Option(help="The language whose tokenizer to use.")]
 DevFile = Annotated[
     Path | None,

@@ -31,6 +31,7 @@ def convert_command(
         TreeLabels | None,
         Option(help="Trees: what the labels are. By default, numbers are classes."),
     ] = None,
+    function_tags: common.FunctionTags = False,
     force: common.Force = False,
 ) -> None:
     """Turn labelled files into one .spacy file, for spacy train."""

@@ -5,8 +5,7 @@ import typer
 from typer import Argument, Option
 
 from ..data.files.outputs import atomic_output, check_output
-from ..data.options import Task
-from ..training.archs import DEFAULT_ARCH, Arch
+from ..training.archs import DEFAULT_ARCH, Arch, ConfigTask
 from . import common
 from .common import shell_quote
 
@@ -15,7 +14,7 @@ def init_config_command(
     output: Annotated[
         Path, Argument(allow_dash=True, help="The file to write, or - to print it.")
     ] = Path("-"),
-    task: Annotated[Task, Option(help="What to predict.")] = "textcat",
+    task: Annotated[ConfigTask, Option(help="What to predict.")] = "textcat",
     arch: Annotated[Arch, Option(help="The network.")] = DEFAULT_ARCH,
     vectors: common.Vectors = None,
     all_vectors: common.AllVectors = False,

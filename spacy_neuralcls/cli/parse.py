@@ -24,6 +24,10 @@ def parse_command(
     svg: Annotated[
         Path | None, Option(help="Draw the trees in this SVG file instead.")
     ] = None,
+    ptb: Annotated[
+        bool,
+        Option("--ptb", help="Spell quotes and slashes as the Penn Treebank does."),
+    ] = False,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
     text_columns: common.TextColumns = None,
@@ -46,7 +50,7 @@ def parse_command(
         draw_parses(model, texts, svg, force=force, inputs=filter(None, [file]))
         typer.echo(printable(f"Wrote {svg}."))
         return
-    for i, trees in enumerate(parse(model, texts)):
+    for i, trees in enumerate(parse(model, texts, ptb=ptb)):
         # An empty line separates one text's sentences from the next one's.
         for line in ["", *trees] if i else trees:
             typer.echo(printable(line))

@@ -13,10 +13,13 @@ def train_command(
     output: common.ModelFolder,
     training: dict[str, Any],
     xpos: common.Xpos = False,
+    function_tags: common.FunctionTags = False,
 ) -> None:
     """Train a classifier, a tagger or a constituency parser on labelled files."""
     from ..training.train import train
 
-    training["options"] = replace(training["options"], xpos=xpos)
+    training["options"] = replace(
+        training["options"], xpos=xpos, function_tags=function_tags
+    )
     train(source, output, report=typer.echo, **training)
     common.say_what_next(output, training["dev"], parser=training["task"] == "parser")

@@ -28,6 +28,7 @@ def convert(
     weight_column: str | None = None,
     xpos: bool = False,
     tree_labels: TreeLabels | None = None,
+    function_tags: bool = False,
     rename_labels: Renames = (),
     drop_labels: str | Sequence[str] = (),
     force: bool = False,
@@ -49,6 +50,7 @@ def convert(
         weight_column: The column with each row's weight in training.
         xpos: Take the tags of CoNLL-U from XPOS, instead of UPOS.
         tree_labels: Whether the node labels of trees are "syntax" or "classes".
+        function_tags: Keep the function tags of phrases, as in NP-SBJ.
         rename_labels: The new name of each old label.
         drop_labels: The labels to leave out.
         force: Replace the output if it exists.

@@ -158,6 +158,7 @@ def _make_dataset(
         drop_labels=reading.edits.drops,
         multi_hot=gold.multi_hot or reading.multi_hot,
         xpos=any(part.options.xpos for part in parts),
+        function_tags=any(part.options.function_tags for part in parts),
     )
     return Dataset(reading.path, gold.task, gold.docs, gold.labels, gold.lines, options)
 

@@ -32,6 +32,7 @@ class ReadOptions:
         drop_labels: A label to leave out, or a list of them.
         multi_hot: Read lists that are all [0, 1] as a flag for each position, and not
             as label ids. Training records this for later files.
+        function_tags: Keep the function tags of phrases, as in NP-SBJ.
     """
 
     format: str | None = None
@@ -45,6 +46,7 @@ class ReadOptions:
     rename_labels: Renames = ()
     drop_labels: Sequence[str] = ()
     multi_hot: bool = False
+    function_tags: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rename_labels", rename_pairs(self.rename_labels))

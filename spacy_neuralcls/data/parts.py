@@ -1,5 +1,6 @@
 """Each file of a data set as rows, before anything is decided about its labels."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,9 @@ from .options import NO_OPTIONS, ReadOptions, Task, TreeLabels
 from .places import file_line
 from .rows import NoRowsError, Row, Totals, read_rows
 
+# So many files may say the same, of the hundreds that a treebank has.
+MAX_REPEATS = 3
+
 
 class Part(NamedTuple):
     """`options` names the columns that were used.
@@ -40,8 +44,9 @@ def read_parts(
     several = len(files) > 1
     columns = replace(columns, several_files=several)
     parts, refusals, totals = [], [], Totals()
+    said: Counter[str] = Counter()
     for path in files:
-        report = _prefixed(reading.report, path) if several else reading.report
+        report = _prefixed(reading.report, path, said) if several else reading.report
         try:
             if several and not path.stat().st_size and path.is_file():
                 raise NoRowsError(path, "the file is empty.")
@@ -62,6 +67,11 @@ def read_parts(
             rows = [row._replace(line=file_line(path, row.line)) for row in part.rows]
             part = part._replace(rows=rows)
         parts.append(part)
+    for message, count in said.items():
+        if count > MAX_REPEATS:
+            reading.report(
+                printable(f"{count - MAX_REPEATS:,} more file(s): {message}")
+            )
     if not parts:
         raise InputError(reading.path, "none of the files has a row.")
     if several:
@@ -79,8 +89,14 @@ def read_memory_part(
         return _read(source, reading, task, Totals())
 
 
-def _prefixed(report: Report, path: Path) -> Report:
-    return lambda message: report(printable(f"{path}: {message}"))
+def _prefixed(report: Report, path: Path, said: Counter[str]) -> Report:
+    def say(message: str) -> None:
+        # How a file was read is news only at first. A warning always names its file.
+        said[message] += message.startswith(("Read ", "Found "))
+        if said[message] <= MAX_REPEATS:
+            report(printable(f"{path}: {message}"))
+
+    return say
 
 
 def _refusal(source: Source) -> list[InputError]:
@@ -150,15 +166,19 @@ def _trees(source: Source, reading: Reading, task: Task | None) -> Part:
             cause = f"the task {task} needs {option('tree_labels', needed)}."
             raise InputError(source.path, cause)
         labels = needed
+    options = source.columns.asked, source.columns.remembered
+    function_tags = any(each.function_tags for each in options)
     labels, trees = read_treebank(
         source.path,
         source.lines,
         reading.nlp.vocab,
         labels=labels,
+        function_tags=function_tags,
         report=reading.report,
     )
     if labels == "syntax":
-        return _annotated(source.path, [(line, doc) for line, _, doc in trees])
+        part = _annotated(source.path, [(line, doc) for line, _, doc in trees])
+        return part._replace(options=ReadOptions(function_tags=function_tags))
     rows = [Row(line, doc.text, [root], doc=doc) for line, root, doc in trees]
     if task == "regression":
         rows = [row._replace(label={"label": row.label[0]}) for row in rows]

@@ -20,12 +20,15 @@ CHUNK_TEXTS = 256
 MAX_DRAWN_WORDS = 5_000
 
 
-def parse(model: str | Path | Language, texts: Iterable[str]) -> Iterator[list[str]]:
+def parse(
+    model: str | Path | Language, texts: Iterable[str], *, ptb: bool = False
+) -> Iterator[list[str]]:
     """Parse texts into brackets.
 
     Args:
         model: A pipeline that makes trees, or its folder or package.
         texts: The texts, which are read as the result is.
+        ptb: Spell quotes, braces, slashes and stars as the Penn Treebank does.
 
     Yields:
         For each text, the brackets of each of its sentences.
@@ -35,7 +38,7 @@ def parse(model: str | Path | Language, texts: Iterable[str]) -> Iterator[list[s
     for chunk in minibatch(texts, CHUNK_TEXTS):
         # The zone forgets this chunk's words, so no Doc may outlive it.
         with nlp.memory_zone():
-            parses = [brackets(doc, key) for doc in nlp.pipe(chunk)]
+            parses = [brackets(doc, key, ptb=ptb) for doc in nlp.pipe(chunk)]
         yield from parses
 
 
@@ -75,7 +78,7 @@ def draw_parses(
         draft.write_text(draw_docs(list(nlp.pipe(docs)), key), "utf-8")
 
 
-def brackets(doc: Doc, key: str) -> list[str]:
+def brackets(doc: Doc, key: str, *, ptb: bool = False) -> list[str]:
     """Each sentence's tree. A node with a class reads NP:positive."""
     lines = []
     for tree, classes in classified_trees(doc, key):
@@ -84,7 +87,7 @@ def brackets(doc: Doc, key: str) -> list[str]:
             Constituent(start, end, caption(label, kind))
             for (start, end, label), kind in nodes
         )
-        lines.append(format_tree(Tree(tree.words, tuple(shown))))
+        lines.append(format_tree(Tree(tree.words, tuple(shown)), ptb=ptb))
     return lines
 
 

@@ -4,7 +4,7 @@ from .brackets import BracketError, format_tree, parse_trees
 from .drawing import draw
 from .extensions import add_extensions
 from .nltk_trees import from_nltk, to_nltk
-from .parses import get_parse, set_parse
+from .parses import as_doc, get_parse, set_parse
 from .spans import get_trees, set_trees
 from .tree import Constituent, Tree
 
@@ -13,6 +13,7 @@ __all__ = [
     "Constituent",
     "Tree",
     "add_extensions",
+    "as_doc",
     "draw",
     "format_tree",
     "from_nltk",

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from .escapes import escape, escape_label, unescape
+from .escapes import escape, escape_label, penn_words, unescape
 from .tree import Constituent, Tree
 
 # Only ASCII spaces separate atoms: a no-break space is part of its word.
 _TOKEN = re.compile(r"\(\s*([^\s()]*)|\)|[^\s()]+", re.ASCII)
+# The copyright notice at the head of some of the Penn Treebank's files.
+_BANNER = re.compile(r"^[ \t]*\*x\*.*\*x?\*?[ \t\r]*$", re.MULTILINE)
 TRACE = "-NONE-"
 
 
@@ -34,6 +36,7 @@ def parse_trees(text: str) -> list[Tree]:
 
 def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
     """Each tree with the line on which it begins."""
+    text = _BANNER.sub("", text)
     words: list[str] = []
     nodes: list[Constituent] = []
     unclosed: list[int] = []
@@ -67,19 +70,23 @@ def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
         )
 
 
-def format_tree(tree: Tree) -> str:
+def format_tree(tree: Tree, *, ptb: bool = False) -> str:
     """The tree on one line, in a form that `parse_trees` reads back.
 
     Args:
         tree: The tree to write in brackets.
+        ptb: Also spell quotes, braces, slashes and stars as the Penn Treebank does.
     """
     labels: list[list[str]] = [[] for _ in tree.words]
     closings = [0] * len(tree.words)
     for start, end, label in tree.constituents:
         labels[start].append(escape_label(label))
         closings[end - 1] += 1
+    words = [*tree.words]
+    if ptb:
+        words = penn_words(words, [each[-1] if each else "" for each in labels])
     parts: list[str] = []
-    for word, opened, closed in zip(tree.words, labels, closings, strict=True):
+    for word, opened, closed in zip(words, labels, closings, strict=True):
         if opened and not opened[-1]:
             # Straight after a bracket, the word would be read as the label.
             opened[-1] = "X"

@@ -1,6 +1,8 @@
 """How words are spelt inside brackets."""
 
+import functools
 import re
+from collections.abc import Sequence
 
 _NAMED = {
     "-LRB-": "(",
@@ -12,7 +14,9 @@ _NAMED = {
     "\\/": "/",
     "\\*": "*",
 }
-_ESCAPE = re.compile("|".join(map(re.escape, _NAMED)) + r"|-U\+(00[0-7][0-9A-F])-")
+_NAMED_ESCAPE = re.compile("|".join(map(re.escape, _NAMED)))
+_ESCAPE = re.compile(_NAMED_ESCAPE.pattern + r"|-U\+(00[0-7][0-9A-F])-")
+_TO_NAMED = str.maketrans({plain: name for name, plain in _NAMED.items()})
 _QUOTES = ("``", "''")
 _CURLY = str.maketrans("\u201c\u201d\u2018\u2019`", "\"\"'''")
 _SPACE = re.compile(r"\s", re.ASCII)
@@ -26,16 +30,43 @@ def unescape(atom: str) -> str:
     return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _NAMED[m[0]], atom)
 
 
-def plain_quotes(word: str) -> str:
-    """One spelling for the quote marks of treebanks, typewriters and printers."""
-    return '"' if word in _QUOTES else word.translate(_CURLY)
+@functools.lru_cache(maxsize=2**15)
+def plain_word(word: str) -> str:
+    """One spelling for a word, from a treebank, a typewriter or a printer."""
+    return _from_treebank(word).translate(_CURLY)
 
 
 def escape(word: str) -> str:
-    """An atom that `unescape` turns back into exactly this word."""
-    plain = _escape(word, _SPACE)
-    # A word that itself looks like an escape needs that look broken up.
-    return plain if unescape(plain) == word else _escape(word, _SPACE_OR_ESCAPE_START)
+    """An atom that `unescape` turns back into this word.
+
+    A word that is already spelt as the Penn Treebank does stays so, and comes back raw.
+    """
+    atom, raw = _escape(word, _SPACE), _from_treebank(word)
+    # A word that looks like another escape needs that look broken up.
+    return atom if unescape(atom) == raw else _escape(raw, _SPACE_OR_ESCAPE_START)
+
+
+def penn_words(words: Sequence[str], tags: Sequence[str]) -> list[str]:
+    """With all the escapes of the Penn Treebank.
+
+    A straight quote opens or closes as its tag says, or else they take turns.
+    """
+    spelt, is_open = [], False
+    for word, tag in zip(words, tags, strict=True):
+        if plain_word(word) == '"':
+            by_turn = tag == "``" if tag in _QUOTES else not is_open
+            is_open = by_turn if word == '"' else word in ("``", "\u201c")
+            spelt.append("``" if is_open else "''")
+        elif word == "\u2018" or (word == "'" and tag == "``"):
+            spelt.append("`")
+        else:
+            raw = _from_treebank(word).replace("\u2019", "'")
+            spelt.append(raw.translate(_TO_NAMED))
+    return spelt
+
+
+def _from_treebank(word: str) -> str:
+    return '"' if word in _QUOTES else _NAMED_ESCAPE.sub(lambda m: _NAMED[m[0]], word)
 
 
 def escape_label(label: str) -> str:

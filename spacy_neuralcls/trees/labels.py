@@ -10,11 +10,17 @@ UNLABELLED = "X"
 WRAPPERS = frozenset({ROOT, "TOP", "S1", "VROOT", ""})
 
 _FUNCTION_TAGS = re.compile(r"(?<=.)[-=].*")
+_INDICES = re.compile(r"(?<=.)[-=][0-9]+(?=$|[-=])")
 
 
 def plain_label(label: str) -> str:
     """NP-SBJ-1 becomes NP, and an unlabelled bracket becomes ROOT."""
     return label if label.startswith("-") else _FUNCTION_TAGS.sub("", label) or ROOT
+
+
+def without_indices(label: str) -> str:
+    """NP-SBJ-1 becomes NP-SBJ. The numbers only link a phrase to its trace."""
+    return _INDICES.sub("", label) or ROOT
 
 
 def split_tags(tree: Tree) -> tuple[Tree, list[str] | None]:

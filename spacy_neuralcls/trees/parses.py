@@ -3,17 +3,18 @@
 from itertools import zip_longest
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from .alignment import edges, match_edges
 from .brackets import parse_trees
-from .escapes import plain_quotes
+from .escapes import plain_word
 from .extensions import add_extensions
-from .labels import ROOT, join_tags, split_tags
+from .labels import ROOT, UNLABELLED, join_tags, split_tags
 from .nltk_trees import from_nltk
 from .spans import (
     DEFAULT_KEY,
     locate_trees,
+    read_bounds,
     read_tags,
     word_positions,
     write_constituents,
@@ -49,10 +50,10 @@ def set_parse(doc: Doc, parse: Any, key: str = DEFAULT_KEY) -> None:
         tree, own_tags = split_tags(tree)
         first = len(words)
         phrases += [(first + s, first + e, x or ROOT) for s, e, x in tree.constituents]
-        words += map(plain_quotes, tree.words)
+        words += map(plain_word, tree.words)
         tags += own_tags or [""] * len(tree.words)
     positions = word_positions(doc)
-    tokens = [plain_quotes(doc[i].text) for i in positions]
+    tokens = [plain_word(doc[i].text) for i in positions]
     _check_same_text(tokens, words)
     ours, theirs = edges(tokens), edges(words)
     place = match_edges(theirs, ours)
@@ -71,6 +72,31 @@ def set_parse(doc: Doc, parse: Any, key: str = DEFAULT_KEY) -> None:
         [tags[word] for word in owners] if any(tags) else (),
     )
     add_extensions(key)
+
+
+def as_doc(span: Span, key: str = DEFAULT_KEY) -> Doc:
+    """`span.as_doc()` with the span's trees, which spaCy would leave behind.
+
+    Args:
+        span: A sentence, several sentences, or any other constituent.
+        key: The name of the span group that holds the trees.
+    """
+    source, first = span.doc, span.start
+    bounds = read_bounds(source, key)
+    nodes = [
+        (start - first, end - first, node.label_)
+        for (start, end), node in zip(bounds, source.spans[key], strict=True)
+        if first <= start and end <= span.end
+    ]
+    tags = zip(word_positions(source), read_tags(source, key), strict=True)
+    own = {i - first: tag for i, tag in tags if first <= i < span.end}
+    if len(own) == 1 and not nodes:
+        nodes = [(i, i + 1, tag or UNLABELLED) for i, tag in own.items()]
+    if not own.keys() <= {i for start, end, _ in nodes for i in range(start, end)}:
+        raise ValueError(f"The span {span.text[:60]!r} is not a constituent.")
+    doc = span.as_doc()
+    write_constituents(doc, nodes, key, [*own.values()] if any(own.values()) else ())
+    return doc
 
 
 def _as_trees(parse: Any) -> list[Tree]:

@@ -8,15 +8,21 @@ from operator import attrgetter
 from spacy.attrs import IDX, IS_SPACE, LENGTH, SENT_START
 from spacy.tokens import Doc, Span
 
+from .realign import realigned, realigned_tags
 from .shapes import Bounds
 from .tree import Constituent, Tree, outer_first
 
 DEFAULT_KEY = "constituents"
-TAGS = "tags"
+# In the group's `attrs`: each word's tag, and its first character.
+TAGS, OFFSETS = "tags", "offsets"
 
-STALE = (
-    'The trees in doc.spans["{key}"] do not match the tokens, as happens after '
-    "doc.retokenize(). Build them again after changing tokens."
+STALE = 'The trees in doc.spans["{key}"] are not over its text. Build them again.'
+NO_TREES = (
+    'This Doc has no trees in doc.spans["{key}"]. Put a tree_builder or a '
+    "constituency_parser before the component that reads them and, for training, list "
+    "it in [training] annotating_components. Gold trees come from the reader "
+    "spacy_neuralcls.TreeCorpus.v1. spaCy's span.as_doc() copies no trees: use "
+    "spacy_neuralcls.trees.as_doc(span)."
 )
 _BOUNDS, _CHARS = attrgetter("start", "end"), attrgetter("start_char", "end_char")
 
@@ -45,32 +51,40 @@ def write_constituents(
 
     The tags stay in the group, since `token.tag_` belongs to the pipeline's tagger.
     """
-    doc.spans[key] = [Span(doc, *node) for node in outer_first(constituents)]
+    nodes = sorted(constituents, key=lambda node: (node[0], -node[1]))
+    doc.spans[key] = [Span(doc, *node) for node in nodes]
     if tags:
-        doc.spans[key].attrs[TAGS] = list(tags)
+        offsets, is_space = doc.to_array([IDX, IS_SPACE]).T
+        attrs = {TAGS: list(tags), OFFSETS: offsets[is_space == 0].tolist()}
+        doc.spans[key].attrs.update(attrs)
 
 
 def read_bounds(doc: Doc, key: str) -> list[Bounds]:
-    """The token bounds of each constituent, checked against the Doc's tokens."""
+    """The token bounds of each constituent. If tokens changed, the group is mended."""
     if key not in doc.spans or (not doc.spans[key] and word_positions(doc)):
-        raise ValueError(
-            f'This Doc has no trees in doc.spans["{key}"]. Put a tree_builder or a '
-            "constituency_parser before the component that reads them and, for "
-            "training, list it in [training] annotating_components. Gold trees come "
-            "from the reader spacy_neuralcls.TreeCorpus.v1."
-        )
+        raise ValueError(NO_TREES.format(key=key))
+    if (bounds := _current_bounds(doc, key)) is not None:
+        return bounds
+    if not (nodes := realigned(doc, key)):
+        raise ValueError(STALE.format(key=key))
+    attrs, tags = doc.spans[key].attrs, []
+    if OFFSETS in attrs:
+        tags = realigned_tags(doc, word_positions(doc), attrs[TAGS], attrs[OFFSETS])
+    write_constituents(doc, nodes, key, tags)
+    return [*map(_BOUNDS, doc.spans[key])]
+
+
+def _current_bounds(doc: Doc, key: str) -> list[Bounds] | None:
     # spaCy leaves a span's token indices as they were when tokens change.
     try:
         spans = list(doc.spans[key])
     except IndexError:
-        raise ValueError(STALE.format(key=key)) from None
+        return None
     bounds = [*map(_BOUNDS, spans)]
     offsets = doc.to_array([IDX, LENGTH])
     firsts, ends = offsets[:, 0].tolist(), (offsets[:, 0] + offsets[:, 1]).tolist()
     expected = [(firsts[start], ends[end - 1]) for start, end in bounds if start < end]
-    if expected != [*map(_CHARS, spans)]:
-        raise ValueError(STALE.format(key=key))
-    return bounds
+    return bounds if expected == [*map(_CHARS, spans)] else None
 
 
 def read_tags(doc: Doc, key: str) -> list[str]:

@@ -84,7 +84,39 @@ def test_any_words_survive_printing(node):
     tree = as_tree(node)
     printed = format_tree(tree)
     assert "\n" not in printed
-    assert parse_trees(printed) == [tree]
+    raw = [raw_spelling(word) for word in tree.words]
+    assert parse_trees(printed) == [Tree(raw, tree.constituents)]
+
+
+def raw_spelling(word):
+    names = {"-LRB-": "(", "\\/": "/", "\\*": "*"}
+    if word in ("``", "''"):
+        return '"'
+    return re.sub("|".join(map(re.escape, names)), lambda m: names[m[0]], word)
+
+
+def test_words_with_a_treebanks_escapes_are_written_as_they_are():
+    words = ["``", "-LRB-", "1\\/2", "-RCB-", "''"]
+    assert format_tree(Tree(words, [(0, 5, "S")])) == f"(S {' '.join(words)})"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"(S ('' '') (`` ``) (`` `) (CD 1\/2) (-LRB- -LCB-) (SYM \*) ('' '))",
+        "(S `` a '' `` -LSB- '')",
+    ],
+)
+def test_the_penn_treebanks_spelling_comes_back_on_request(text):
+    [tree] = parse_trees(text)
+    assert '"' in tree.words
+    assert format_tree(tree, ptb=True) == text
+
+
+def test_a_banner_is_skipped_and_its_lines_counted():
+    banner = "*x*x*x*x*\r\n*x*  Copyright (C) 1995  *x*\n*x*x*x*x*\n"
+    [(line, tree)] = parse_numbered_trees(banner + "(A *x*)")
+    assert (line, tree.words) == (4, ("*x*",))
 
 
 @seeded

@@ -89,8 +89,7 @@ def test_the_attributes_follow_changes_to_the_doc(doc):
     assert doc[2]._.parent.text.split() == ["bus", "left"]
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[1:3])
-    with pytest.raises(ValueError, match="Build them again"):
-        _ = doc[1]._.parent
+    assert doc[1]._.parent.text == doc.text.strip()
 
 
 def test_every_form_of_a_parse_gives_the_same_trees(doc):

@@ -84,6 +84,7 @@ def test_missing_trees_name_the_setting(nlp):
 @pytest.mark.parametrize("saved", [False, True])
 @pytest.mark.parametrize("change", ["merge", "split", "merge and split"])
 def test_changed_tokens_never_give_the_wrong_words(doc, change, saved):
+    phrases = {span.text for span in doc.spans["constituents"]}
     with doc.retokenize() as retokenizer:
         if "merge" in change:
             retokenizer.merge(doc[1:3])
@@ -92,8 +93,17 @@ def test_changed_tokens_never_give_the_wrong_words(doc, change, saved):
             retokenizer.split(word, ["sleep", "s"], heads=[(word, 0), (word, 0)])
     if saved:
         doc = Doc(doc.vocab).from_bytes(doc.to_bytes())
+    trees = get_trees(doc)
+    words = [token.text for token in doc if not token.is_space]
+    assert [word for tree in trees for word in tree.words] == words
+    assert {span.text for span in doc.spans["constituents"]} <= phrases
+
+
+def test_trees_of_another_text_are_refused(doc, nlp):
+    other = nlp("a")
+    other.spans.from_bytes(doc.spans.to_bytes())
     with pytest.raises(ValueError, match="Build them again"):
-        get_trees(doc)
+        get_trees(other)
 
 
 def test_a_doc_with_words_outside_every_tree_is_read(nlp):

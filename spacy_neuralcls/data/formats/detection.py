@@ -43,6 +43,7 @@ _FORMATS_OF_OPTION = {
     "weight_column": TABLES,
     "xpos": ("conllu",),
     "tree_labels": ("trees",),
+    "function_tags": ("trees",),
 }
 
 

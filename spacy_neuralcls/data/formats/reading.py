@@ -133,8 +133,8 @@ class Source:
         if self.format == "trees":
             from .treebank import read_trees
 
-            trees = read_trees(path, self.lines)
-            return text_table(path, ((n, " ".join(tree.words)) for n, tree in trees))
+            trees = read_trees(path, self.lines, report)
+            return text_table(path, ((x.line, " ".join(x.tree.words)) for x in trees))
         if self.format == "spacy":
             from spacy.vocab import Vocab
 

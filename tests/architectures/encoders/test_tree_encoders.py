@@ -57,13 +57,12 @@ def test_predicting_without_trees_is_refused(nlp):
         nlp("late parcel", disable=["tree_builder"])
 
 
-def test_trees_that_predate_a_merge_are_refused(nlp):
+def test_trees_that_predate_a_merge_are_mended(nlp):
     doc = nlp("my New York parcel")
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[1:3])
-    with pytest.raises(ValueError, match="Build them again"):
-        nlp.get_pipe("textcat")(doc)
-    assert sum(nlp(doc).cats.values()) == pytest.approx(1)
+    assert sum(nlp.get_pipe("textcat")(doc).cats.values()) == pytest.approx(1)
+    assert [span.text for span in doc.spans["constituents"]] == [doc.text]
 
 
 def test_reads_the_configured_span_group():

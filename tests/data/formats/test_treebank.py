@@ -1,8 +1,10 @@
 """Bracketed files, and the reader that passes their trees to a model."""
 
 import pytest
+import spacy
 from spacy.util import registry
 
+from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.trees import format_tree, get_trees
 
 CLASSES = "(4 (2 a) (3 (3 warm) (2 welcome)))\n(0 (1 cold) (2 soup))\n"
@@ -99,3 +101,38 @@ def test_missing_trees_or_path_are_named(read, english):
         list(reader(english))
     with pytest.raises(ValueError, match=r"paths\.train"):
         corpus(None)
+
+
+def test_function_tags_are_kept_on_request_without_their_indices(read):
+    content = "( (S-TPC-1 (NP-SBJ=2 (NN rain)) (VP-3 (VBD fell))) )"
+    [doc] = read("a.mrg", content, function_tags=True).docs
+    assert printed(doc) == "(ROOT (S-TPC (NP-SBJ rain) (VP fell)))"
+
+
+LEMMAS = "(S (NP (DT The the) (NNS buses bus)) (VP (VBD went go)) (. .))"
+
+
+def test_leaves_may_have_lemmas(read):
+    result = read("a.mrg", LEMMAS.replace("went", "goes"))
+    [doc] = result.docs
+    assert printed(doc) == "(S (NP The buses) (VP goes) .)"
+    assert [token.lemma_ for token in doc] == ["the", "bus", "go", ""]
+    assert [token.tag_ for token in doc] == ["DT", "NNS", "VBD", "."]
+    assert "its lemma" in result.said
+
+
+def test_a_leaf_with_more_than_a_lemma_is_refused(read):
+    content = LEMMAS.replace("went", "goes") * 2 + "\n(S (NN a b c))"
+    with pytest.raises(ValueError, match=r"line 2: .*3 items"):
+        read("a.mrg", content)
+
+
+def test_a_folder_of_files_says_little(tmp_path):
+    for i in range(9):
+        (tmp_path / f"{i}.mrg").write_text("*x*x*\n( (S (NN rain) (VBD fell)) )")
+    (tmp_path / "README").write_text("Notes")
+    said = []
+    data = read_dataset(tmp_path, spacy.blank("en"), report=said.append)
+    assert [doc.text for doc in data.docs] == ["rain fell"] * 9
+    assert sum("as syntax" in line for line in said) == 4
+    assert "6 more file(s): Read the node labels as syntax." in said
