@@ -1,6 +1,11 @@
 import torch
 from torch import Tensor, nn
 
+# The bias of a label that has not been trained. Saved weights depend on it.
+MUTED = -1000.0
+# Once it is, its logit starts this far below the others' mean.
+HEAD_START = 2.0
+
 
 class Output(nn.Module):
     """The last layer of a classifier: (texts, input_width) -> logits."""
@@ -11,12 +16,21 @@ class Output(nn.Module):
         self.linear = nn.Linear(input_width, output_width)
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.training:
+            self.unmute()
         return self.linear(x)
 
     @torch.no_grad()
     def inherit(self, old: "Output") -> None:
-        """Copy a smaller layer's weights. The new labels start out unlikely."""
-        self.linear.weight.zero_()
-        self.linear.bias.fill_(old.linear.bias.min())
+        """Copy a smaller layer's weights. Until training, new labels change nothing."""
+        self.linear.weight[:] = old.linear.weight.mean(0)
+        self.linear.bias.fill_(MUTED)
         self.linear.weight[: old.output_width] = old.linear.weight
         self.linear.bias[: old.output_width] = old.linear.bias
+
+    def unmute(self) -> None:
+        # Without a branch, a GPU need not be waited for.
+        bias = self.linear.bias.data
+        is_trained = bias > MUTED / 2
+        start = (bias * is_trained).sum() / is_trained.sum() - HEAD_START
+        bias.copy_(bias.where(is_trained, start))

@@ -71,4 +71,4 @@ class Pool(nn.Module):
         # In single precision, the sum over a long text loses its small terms.
         odds = (scores - take(peaks, segments)).double().exp()
         totals = pool(odds, lengths, "sum")
-        return (odds / take(totals, segments)).squeeze(1).to(rows.dtype)
+        return (odds / take(totals, segments)).squeeze(1).to(peaks.dtype)

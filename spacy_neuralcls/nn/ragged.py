@@ -41,6 +41,11 @@ def take(rows: Tensor, index: Indices) -> Tensor:
     return rows.index_select(0, torch.as_tensor(index, device=rows.device))
 
 
+def full_precision(x: Tensor) -> Tensor:
+    """At least float32. CUDA lacks some of pooling's gradients in bfloat16."""
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
 def pool(
     rows: Tensor,
     lengths: Indices,
@@ -53,6 +58,7 @@ def pool(
     (items, width) -> (segments, width). An empty segment gives zeros. A sum may
     have `weights`, one for each item.
     """
+    rows = full_precision(rows)
     if mode == "max" and not rows.requires_grad:
         firsts = np.flatnonzero(np.diff(lengths, prepend=-1))
         if len(firsts) * MIN_RUN_ROWS <= lengths.sum() and lengths.all():
@@ -64,7 +70,7 @@ def pool(
         rows,
         torch.as_tensor(starts(lengths), device=rows.device),
         mode=mode,
-        per_sample_weights=weights,
+        per_sample_weights=None if weights is None else weights.to(rows.dtype),
     )
 
 

@@ -139,8 +139,9 @@ class _PaddedBatch:
         for block, shape in zip(blocks, self.shapes, strict=True):
             state = None
             for piece in block.view(*shape, -1).split(MAX_STEPS):
-                # Many CPUs have no LSTM kernel for bfloat16.
-                with torch.autocast("cpu", enabled=False):
+                # Many CPUs have no LSTM kernel for bfloat16. cuDNN's would take
+                # float16, whose gradients vanish unless the loss is scaled.
+                with torch.autocast(x.device.type, enabled=False):
                     output, state = layer(piece, state)
                 outputs.append(output.flatten(0, 1))
         return take(torch.cat(outputs), self.cell_of_token)

@@ -3,7 +3,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .ragged import Indices
+from .ragged import Indices, full_precision
 
 
 class Window(nn.Module):
@@ -23,7 +23,7 @@ class Window(nn.Module):
     def forward(self, x: Tensor, lengths: Indices) -> Tensor:
         """(tokens, input_width) -> (tokens, output_width)"""
         # Multiplying first and summing after never copies the wide input.
-        products = F.linear(x, self.weight.flatten(0, 1))
+        products = full_precision(F.linear(x, self.weight.flatten(0, 1)))
         size, width, _ = self.weight.shape
         # With a gap of -1 around each text, a window is a slice.
         tokens = np.arange(len(x))

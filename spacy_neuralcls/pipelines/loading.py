@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import spacy
+import torch
 from spacy.language import Language
 from spacy.pipeline import MultiLabel_TextCategorizer, Tagger, TextCategorizer
 from spacy.tokens import Doc
-from thinc.api import require_gpu
+from thinc.api import require_cpu, require_gpu
 
+from ..architectures.bridge.devices import check_device
+from ..architectures.embed.own_vectors import all_layers
 from ..architectures.normal_docs import is_blank_doc
 from ..components.parser.pipe import ConstituencyParser
 from ..components.textcat.pipe import NeuralTextcat
@@ -89,6 +92,8 @@ def load_trained(
     model: str | Path | Language, *, component: str | None = None, gpu_id: int = -1
 ) -> Trained:
     """`model` is a pipeline, its folder or package, or the output of `train`."""
+    if gpu_id >= 0 and isinstance(model, Language):
+        _check_is_on_gpu(model)
     use_gpu(gpu_id)
     nlp = model if isinstance(model, Language) else load_pipeline(model)
     source = Path("the pipeline" if isinstance(model, Language) else model)
@@ -113,6 +118,14 @@ def load_trained(
         f"there is no classifier or tagger{called} among {nlp.pipe_names}, nor a "
         "constituency parser.",
     )
+
+
+def _check_is_on_gpu(nlp: Language) -> None:
+    if any(layer.ops.device_type == "cpu" for layer in all_layers(nlp)):
+        raise ValueError(
+            f"{option('gpu_id')} cannot move a pipeline that was loaded on the CPU. "
+            "Give its folder, or call spacy.require_gpu() before loading it."
+        )
 
 
 def _disable_other_taggers(trained: Trained) -> None:
@@ -146,6 +159,9 @@ def load_pipeline(name: str | Path) -> Language:
         check_files(folder)
     try:
         return use_linear_time(spacy.load(str(name) if is_package else folder))
+    except (MemoryError, torch.OutOfMemoryError) as error:
+        cause = f"there is not enough memory to load it. {error}"
+        raise InputError(Path(name), cause) from error
     except Exception as error:
         # spaCy, numpy and msgpack each have their own errors for a damaged file.
         place = Path(name) if is_package else find_unreadable(folder)
@@ -171,7 +187,9 @@ def use_gpu(gpu_id: int) -> None:
     if gpu_id >= 0:
         try:
             require_gpu(gpu_id)
+            check_device()
         except ValueError as error:
+            require_cpu()
             raise ValueError(
                 f"Cannot use {option('gpu_id', gpu_id)}: {error}"
             ) from None

@@ -6,6 +6,7 @@ import torch
 from thinc.api import Model, Optimizer, Shim
 from thinc.util import xp2torch
 
+from ..caller import real_optimizer
 from .shim import TorchShim
 from .updates import DIVERGED, clip
 
@@ -34,8 +35,8 @@ class GradientClip(Shim):
         norm = torch.nn.utils.get_total_norm(gradients)
         if norm.device.type == "cpu" and not norm.isfinite():
             raise ValueError(DIVERGED.format(what="gradient"))
-        if optimizer.grad_clip:
-            clip(gradients, norm, optimizer.grad_clip)
+        if limit := real_optimizer(optimizer).grad_clip:
+            clip(gradients, norm, limit)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         """There are no weights to move."""

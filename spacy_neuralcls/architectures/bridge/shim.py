@@ -11,12 +11,14 @@ from typing import Any, cast
 import numpy as np
 import srsly
 import torch
-from thinc.api import Model, Optimizer, Shim, get_torch_default_device
+from thinc.api import Model, Optimizer, Shim
 from thinc.types import Floats2d
 from thinc.util import torch2xp, xp2torch
 
 from ...nn.dropout import Dropout
 from ...runtime.quantize import Quantized
+from ..caller import real_optimizer
+from .devices import check_device, current_device
 from .updates import DIVERGED, RowAverage, update_dense, update_rows
 
 FORMAT_VERSION = 1
@@ -39,6 +41,7 @@ class TorchShim(Shim):
         self.revision = 0
         self.mixed_precision = False
         self.saves_quantized = False
+        check_device()
         _guard_forks()
 
     @property
@@ -57,9 +60,11 @@ class TorchShim(Shim):
     def build(self, **shapes: Any) -> None:
         """Create the module, with fresh weights."""
         self.cfg.update(shapes)
+        self._use(self.module_class(**self.cfg))
+
+    def _use(self, module: torch.nn.Module) -> None:
         self.saves_quantized = False
-        module = self.module_class(**self.cfg)
-        self._model = module.to(get_torch_default_device()).eval()
+        self._model = module.to(current_device()).eval()
         self._renew_id()
 
     def run(
@@ -132,6 +137,7 @@ class TorchShim(Shim):
         return found
 
     def finish_update(self, optimizer: Optimizer) -> None:
+        optimizer = real_optimizer(optimizer)
         self.revision += 1
         self.saves_quantized = False
         scales = getattr(self._model, "learn_rate_scales", {})
@@ -203,13 +209,15 @@ class TorchShim(Shim):
                     f"found {saved['module']} in format {saved['version']}"
                 )
             self.cfg, self._model = saved["settings"], None
-            if saved["weights"] is not None:
-                self.build()
-                state = {k: _unpack(v) for k, v in saved["weights"].items()}
-                self._model.load_state_dict(state)
-                self.saves_quantized = saved["version"] == QUANTIZED_VERSION
+            if saved["weights"] is None:
+                return self
+            module = self.module_class(**self.cfg)
+            module.load_state_dict({k: _unpack(v) for k, v in saved["weights"].items()})
         except (ValueError, KeyError, TypeError, RuntimeError) as error:
             raise unreadable(name, error) from error
+        # A GPU that is out of memory says nothing of the file.
+        self._use(module)
+        self.saves_quantized = saved["version"] == QUANTIZED_VERSION
         return self
 
     def _pack(self, weights: torch.Tensor) -> np.ndarray | list[np.ndarray]:
