@@ -3,7 +3,6 @@
 Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.parser
 """
 
-import time
 from pathlib import Path
 
 import spacy
@@ -29,11 +28,9 @@ def train() -> Scores:
         command = ["train", str(corpus("gum", "train")), "--task", "parser"]
         command += ["--dev", str(corpus("gum", "dev")), "--vectors", VECTORS]
         command += ["--output", str(FOLDER), "--force"]
-        start = time.perf_counter()
-        run("spacy_neuralcls", command, RESULTS / "parser_bilstm.log")
-        seconds = time.perf_counter() - start
+        cost = run("spacy_neuralcls", command, RESULTS / "parser_bilstm.log")
         meta = srsly.read_json(PARSER / "meta.json")
-        return {"seconds": seconds, "dev": meta["performance"]["bracket_f"]}
+        return cost | {"dev": meta["performance"]["bracket_f"]}
 
     return cached("parser_bilstm", measure)
 
@@ -58,7 +55,7 @@ def main() -> None:
         ("Bracket F on test", f"{100 * test['bracket_f']:.1f}"),
         ("Test trees that are exactly right", f"{test['bracket_exact']:.1%}"),
         (
-            "Minutes to train, with the other core busy",
+            "CPU minutes to train",
             f"{trained['seconds'] / 60:.0f}",
         ),
         ("Sentences a second, from raw text", f"{speed['ours']:,.0f}"),

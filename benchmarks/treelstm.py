@@ -1,4 +1,4 @@
-"""Time the batched TreeLSTM against plain recursion, a node at a time.
+"""Time the TreeLSTM in torch and in the engine against plain recursion.
 
 Run it from the project's folder: python -m benchmarks.treelstm
 """
@@ -10,14 +10,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import spacy
 import torch
 import typer
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
 from spacy.vocab import Vocab
 
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
+from spacy_neuralcls.architectures.classifier import Classifier
 from spacy_neuralcls.architectures.encoders.treelstm import build_treelstm
+from spacy_neuralcls.architectures.normal_docs import words_of
 from spacy_neuralcls.nn.treelstm import TreeLSTM
+from spacy_neuralcls.runtime.trees.treelstm import Text
+from spacy_neuralcls.training.archs import layer
 
 from .report import write_table
 
@@ -91,17 +97,62 @@ def compare(lengths: list[int]) -> Iterator[list[str]]:
             torch.testing.assert_close(*(way(batches[0], module) for way in ways))
             rounds = [[rate(w, module, batches) for w in ways] for _ in range(ROUNDS)]
         slow, fast = np.median(rounds, axis=0)
-        yield [task, str(size), f"{slow:,.0f}", f"{fast:,.0f}", f"{fast / slow:.1f}"]
+        yield [
+            f"{task} in torch",
+            str(size),
+            f"{slow:,.0f}",
+            f"{fast:,.0f}",
+            f"{fast / slow:.1f}",
+        ]
+
+
+def compare_engine(docs: list[Doc], version: int) -> list[str]:
+    """The engine starts from the words, whereas recursion is given their vectors."""
+    nlp = spacy.blank("en")
+    nlp.add_pipe("tree_builder")
+    embed = layer("Embed", learned_width=INPUT_WIDTH)
+    model = layer("Classifier", embed=embed, encode=layer("TreeLSTM", version=version))
+    pipe = nlp.add_pipe("textcat", config={"model": model})
+    nlp.initialize(lambda: [Example(nlp.make_doc(doc.text), doc) for doc in docs[:10]])
+    classifier = Classifier(pipe.model)
+    module, engine = (
+        torch_shim(classifier.encode).module,
+        classifier.engines(nlp.vocab).trees,
+    )
+    texts = [
+        Text(words_of(doc), np.array(balanced_depths(len(doc))), [(0, len(doc))])
+        for doc in docs
+    ]
+    inputs = [*map(torch.from_numpy, classifier.embed.predict(docs))]
+
+    def by_recursion(part: slice) -> np.ndarray:
+        with torch.no_grad():
+            return np.array([recurse(module, x).numpy() for x in inputs[part]])
+
+    def by_engine(part: slice) -> np.ndarray:
+        return engine.run(texts[part])
+
+    def timed(way: Callable[[slice], np.ndarray], part: slice) -> float:
+        start = time.process_time()
+        return len(way(part)) / (time.process_time() - start)
+
+    # The first part is the warm-up, and each round then has texts of its own.
+    size = len(docs) // (ROUNDS + 1)
+    first, *parts = (slice(i * size, (i + 1) * size) for i in range(ROUNDS + 1))
+    np.testing.assert_allclose(by_engine(first), by_recursion(first), atol=0.02)
+    rounds = [[timed(way, part) for way in (by_recursion, by_engine)] for part in parts]
+    slow, fast = np.median(rounds, axis=0)
+    title = f"Prediction by the engine, `.v{version}`"
+    return [title, str(size), f"{slow:,.0f}", f"{fast:,.0f}", f"{fast / slow:.1f}"]
 
 
 def main(corpus: Path = Path("corpus/sst5/dev.spacy")) -> None:
-    """Only the lengths of the corpus's texts are used."""
+    """The weights are random, so only the corpus's words matter."""
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    docs = DocBin().from_disk(corpus).get_docs(Vocab())
-    lengths = [len(doc) for doc in islice(docs, TEXTS)]
-    header = ["", "Batch", "Recursive", "By levels", "Ratio"]
-    write_table("treelstm", header, compare(lengths))
+    docs = list(islice(DocBin().from_disk(corpus).get_docs(Vocab()), TEXTS))
+    rows = [*compare([*map(len, docs)]), *(compare_engine(docs, v) for v in (1, 2))]
+    write_table("treelstm", ["", "Batch", "Recursive", "Ours", "Ratio"], rows)
 
 
 if __name__ == "__main__":

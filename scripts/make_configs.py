@@ -2,8 +2,9 @@
 
 Run it after a change to the recipe: python scripts/make_configs.py
 
-default.cfg is the recipe itself. The others take their networks, dropout and optimizer
-from it, but keep the `.v1` layers and the schedules that they were measured with.
+default.cfg and those for NER and a shared tok2vec are the recipe itself. The others
+take their networks, dropout and optimizer from it, and keep the schedules that they
+were measured with. Those for spaCy's own textcat and tagger also keep the `.v1` layers.
 """
 
 import json
@@ -11,12 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from spacy.util import set_dot_to_object
+from spacy.language import DEFAULT_CONFIG_PATH
+from spacy.util import load_config, set_dot_to_object
 
+from spacy_neuralcls.components.parser.tokenization import COPY_TOKENIZER
+from spacy_neuralcls.components.tokenizer import LANGUAGE_TOKENIZER
 from spacy_neuralcls.data.options import Task
-from spacy_neuralcls.training.archs import TUNING, Arch, find_tuning
+from spacy_neuralcls.training.archs import TUNING, Arch, find_tuning, layer
 from spacy_neuralcls.training.recipe import Recipe, make_config
 from spacy_neuralcls.training.schedule import Size
+from spacy_neuralcls.training.tagger_variants import any_config
 
 FOLDER = Path(__file__).parent.parent / "configs"
 NOTICE = "Written by scripts/make_configs.py. To change it, edit a copy."
@@ -46,6 +51,10 @@ EXCEPTIONS: dict[str, Block] = {
         "training.optimizer.learn_rate": 0.002,
     },
     "textcat_transformer": {"training.max_steps": 4000},
+    "tagger_bilstm": {
+        "components.tagger.model.tok2vec.encode.depth": 1,
+        "training.dropout": 0.2,
+    },
     "tagger_charcnn": {"training.dropout": 0.25, "training.max_steps": 5000},
     "tagger_cnn": {"training.optimizer.learn_rate": 0.002},
     "tagger_recursive": {"training.optimizer.learn_rate": 0.002},
@@ -78,7 +87,7 @@ def from_recipe(arch: Arch, task: Task, *, phrases: bool = False) -> Block:
     """The recipe with `.v1` layers, spaCy's tokenizer and logger, and every vector."""
     config = make_config(Recipe(arch=arch, phrases=phrases), task, Size()).copy()
     config["components"] = with_v1_layers(config["components"])
-    del config["nlp"]["tokenizer"]
+    config["nlp"]["tokenizer"] = {"@tokenizers": LANGUAGE_TOKENIZER}
     del config["training"]["logger"]
     config["initialize"] = {"vectors": "${paths.vectors}"}
     config["training"]["patience"] = 0
@@ -159,19 +168,29 @@ def over_constituents() -> Block:
         "sentencizer": {"factory": "sentencizer"},
         "constituency_parser": {"source": "${paths.parser}"},
     }
+    config["initialize"]["before_init"] = {
+        "@callbacks": COPY_TOKENIZER,
+        "source": "${paths.parser}",
+    }
+    config["components"]["neural_textcat"]["model"]["encode"] |= layer(
+        "TreeLSTM", version=2
+    )
     return read_trees_from(config, sources, ("bracket_f", "bracket_p", "bracket_r"))
 
 
 def parser(arch: Arch) -> Block:
+    """The recipe itself, with spaCy's logger and a longer schedule."""
+    config = make_config(Recipe(arch=arch), "parser", Size()).copy()
+    del config["training"]["logger"]
     settings = {
-        "components.constituency_parser.model.tok2vec.embed.learn_rate_scale": 1.0,
+        "nlp.tokenizer": {"@tokenizers": LANGUAGE_TOKENIZER},
         "training.max_steps": 5000,
         "training.eval_frequency": 500,
+        "training.patience": 0,
         "training.batcher.size": 800,
         "training.batcher.buffer": 1024,
-        "training.score_weights": dict.fromkeys(SENTENCE_SCORES),
     }
-    return change(from_recipe(arch, "parser"), settings)
+    return change(config, settings)
 
 
 def language_model() -> Block:
@@ -236,10 +255,33 @@ def configs() -> Iterator[tuple[str, Block, str]]:
         comment = f"A constituency parser over the {arch} network."
         yield f"parser_{arch}", parser(arch), comment
     yield (
+        "ner_bilstm",
+        any_config(Recipe(), "ner", Size()),
+        "The bilstm network in spaCy's own ner.",
+    )
+    yield (
+        "tagger_textcat_bilstm",
+        any_config(Recipe(), "tagger+textcat", Size()),
+        "One tok2vec, shared by a tagger and a classifier.\n"
+        "Each Doc of the corpus has tags, cats or both.",
+    )
+    yield (
         "lm",
         language_model(),
         "A language model. paths.train and paths.dev have one text on each line.",
     )
+
+
+def complete(config: Block) -> Block:
+    """With the settings that `spacy debug` requires, and does not fill in.
+
+    The components' stay out, so that overriding a factory changes its defaults too.
+    """
+    defaults = load_config(DEFAULT_CONFIG_PATH, interpolate=False)
+    for section in ("paths", "nlp", "training", "initialize"):
+        for key, value in defaults[section].items():
+            config[section].setdefault(key, value)
+    return config
 
 
 def sections(name: str, block: Block) -> Iterator[str]:
@@ -260,7 +302,7 @@ def files() -> dict[str, str]:
     texts = {}
     for name, config, comment in configs():
         parts = ["\n".join(f"# {line}" for line in [*comment.splitlines(), NOTICE])]
-        for section, block in config.items():
+        for section, block in complete(config).items():
             parts += sections(section, block)
         texts[f"{name}.cfg"] = "\n\n".join(parts) + "\n"
     return texts

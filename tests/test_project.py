@@ -88,7 +88,8 @@ def project(short_runs, monkeypatch):
         shutil.copytree(ROOT / folder, folder)
     Path("configs").mkdir()
     for path in (ROOT / "configs").glob("*.cfg"):
-        text = path.read_text("utf-8").replace('Embed.v1"', 'Embed.v1"\nrows = 500')
+        text = path.read_text("utf-8").replace("rows = 50000", "rows = 500")
+        text = text.replace('Embed.v1"', 'Embed.v1"\nrows = 500')
         Path("configs", path.name).write_text(text, "utf-8")
     downloads, text = tiny_downloads(), (ROOT / "project.yml").read_text("utf-8")
     for name, content in downloads.items():

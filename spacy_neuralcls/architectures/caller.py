@@ -6,11 +6,12 @@ No other module reads the stack.
 import inspect
 from collections.abc import Collection, Iterator
 from types import FrameType
+from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import MultiLabel_TextCategorizer, TextCategorizer, TrainablePipe
 from spacy.training import loop
-from thinc.api import Model
+from thinc.api import Model, Optimizer
 
 
 def calling_pipe(model: Model, method: str) -> TrainablePipe | None:
@@ -60,6 +61,31 @@ def is_training_evaluation() -> bool:
     The loop has no callback there, and calls `use_params` only if it keeps averages.
     """
     return any(frame.f_globals is vars(loop) for frame in _frames("evaluate"))
+
+
+def is_debugging(what: str) -> bool:
+    """Whether this thread is inside `spacy debug data` or `spacy debug model`."""
+    return _command(f"debug_{what}") is not None
+
+
+def evaluated_spans_key() -> str | None:
+    """Inside `spacy evaluate`, the one span group whose scores it shows."""
+    frame = _command("evaluate")
+    return frame.f_locals["spans_key"] if frame else None
+
+
+def real_optimizer(given: Any) -> Optimizer:
+    """`nlp.rehearse` hands on a stand-in, which cannot update just a few rows."""
+    if not isinstance(given, Optimizer):
+        for frame in _frames("rehearse"):
+            if isinstance(frame.f_locals.get("self"), Language):
+                return frame.f_locals["sgd"]
+    return given
+
+
+def _command(name: str) -> FrameType | None:
+    module = f"spacy.cli.{name}"
+    return next((f for f in _frames(name) if f.f_globals["__name__"] == module), None)
 
 
 def _frames(*function_names: str) -> Iterator[FrameType]:

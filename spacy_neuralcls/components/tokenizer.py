@@ -25,6 +25,7 @@ from ..runtime.rules import METHODS
 
 NAME = "spacy_neuralcls.Tokenizer.v1"
 NAME_V2 = "spacy_neuralcls.Tokenizer.v2"
+LANGUAGE_TOKENIZER = "spacy_neuralcls.LanguageTokenizer.v1"
 
 # spaCy splits whatever is shorter than this, and the engine the rest.
 LONG_CHARS = 256
@@ -67,6 +68,17 @@ def make_doc(vocab: Vocab, text: str, spans: list[tuple[int, int]]) -> Doc:
 @registry.tokenizers(NAME)
 def create_tokenizer() -> Callable[[Language], Tokenizer]:
     return partial(build_tokenizer, LinearTokenizer)
+
+
+@registry.tokenizers(LANGUAGE_TOKENIZER)
+def create_language_tokenizer() -> Callable[[Language], Any]:
+    """The language's own. A config that names spaCy's would ignore `--nlp.lang ja`."""
+    return _language_tokenizer
+
+
+def _language_tokenizer(nlp: Language) -> Any:
+    block = {"tokenizer": nlp.default_config["nlp"]["tokenizer"]}
+    return registry.resolve(block)["tokenizer"](nlp)
 
 
 def build_tokenizer(kind: type[LinearTokenizer], nlp: Language) -> Tokenizer:

@@ -18,6 +18,7 @@ Arch = Literal[
     "treelstm",
     "recursive",
 ]
+ConfigTask = Literal[Task, "ner", "tagger+textcat"]
 Block = dict[str, Any]
 
 LABEL_TASKS: tuple[Task, ...] = ("textcat", "multilabel")
@@ -37,6 +38,8 @@ class Tuning(NamedTuple):
     settings: Mapping[str, Any] = {}
     # Whether it has the sizes of the .v2 layers, which suit the engine.
     is_narrow: bool = False
+    # Whether its token states come from `Tok2Vec.v2`.
+    is_int8: bool = False
 
 
 DEFAULT_ARCH: Arch = "bilstm"
@@ -53,14 +56,17 @@ TUNING: dict[Arch, Tuning] = {
     "recursive": Tuning("Recursive", 0.001, 0.3, reads_trees=True),
 }
 WIDE_EMBED: Block = {"width": None, "learned_width": 96, "rows": 50_000}
+# For the engine's int8, whose inputs must all be of about one size.
+TOKEN_EMBED: Block = WIDE_EMBED | {"width": 128}
 TAGGER_DROPOUT = 0.2
 TAGGERS: dict[Arch, Tuning] = {
+    "bilstm": Tuning("BiLSTM", 0.002, 0.25, settings={"depth": 2}, is_int8=True),
     "transformer": Tuning(
         "Transformer", 0.002, 0.1, settings={"depth": 2, "window_size": 3}
     ),
 }
 PARSERS: dict[Arch, Tuning] = {
-    "bilstm": Tuning("BiLSTM", 0.002, 0.25, 2.0, settings={"depth": 2}),
+    "bilstm": Tuning("BiLSTM", 0.002, 0.25, 2.0, settings={"depth": 2}, is_int8=True),
     "cnn": Tuning(
         "CNN",
         0.002,
@@ -89,11 +95,10 @@ def find_tuning(arch: Arch, task: Task) -> Tuning:
 
 def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
     """The config block of a `Classifier` or a `Tok2Vec`."""
-    sizes = {} if tuning.is_narrow else WIDE_EMBED
+    sizes = {} if tuning.is_narrow else TOKEN_EMBED if tuning.is_int8 else WIDE_EMBED
     embed = layer("Embed", version=2, **sizes | embed_settings)
-    encode = layer(
-        tuning.encoder, version=2 if tuning.is_narrow else 1, **tuning.settings
-    )
+    is_v2 = tuning.is_narrow or tuning.encoder == "TreeLSTM"
+    encode = layer(tuning.encoder, version=2 if is_v2 else 1, **tuning.settings)
     if tuning.beside == "CharCNN":
         embed = layer("CharCNN", beside=embed)
     elif tuning.beside == "Features":
@@ -101,7 +106,8 @@ def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
         encode = layer("Features", beside=encode, extractors={"statistics": statistics})
     if kind == "Classifier":
         return layer(kind, version=2, embed=embed, encode=encode)
-    return layer(kind, embed=embed, encode=encode, normalize=True)
+    version = 2 if tuning.is_int8 else 1
+    return layer(kind, version=version, embed=embed, encode=encode, normalize=True)
 
 
 def nearest_arch(block: Block) -> Arch:

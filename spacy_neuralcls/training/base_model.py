@@ -9,7 +9,7 @@ from thinc.api import Config
 from ..architectures.bridge.inherit import NAME as INHERIT
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.embed.own_vectors import vector_holders
-from ..architectures.tok2vec import NAME as TOK2VEC
+from ..architectures.tok2vec import NAMES as TOK2VECS
 from ..data.dataset import Dataset, read_dataset
 from ..data.files.inputs import Inputs
 from ..data.labels.spellings import fold
@@ -39,7 +39,7 @@ class BaseModel:
         network = last.get("model", {})
         network = network.get("tok2vec", network)
         needs = [(each["factory"], each.get("source")) for each in before]
-        if network.get("@architectures") not in (*CLASSIFIERS, TOK2VEC) or (
+        if network.get("@architectures") not in (*CLASSIFIERS, *TOK2VECS) or (
             needs not in ([], [("tree_builder", "balanced")])
             or trained.task == "parser"
         ):

@@ -5,17 +5,17 @@ from thinc.api import Config
 
 from ..components.tokenizer import blank_pipeline
 from ..data.formats.docbins import read_docs
-from ..data.options import Task
 from ..messages import InputError, Report
-from .archs import DEFAULT_ARCH, Arch
-from .recipe import Recipe, fill, make_config
+from .archs import DEFAULT_ARCH, Arch, ConfigTask
+from .recipe import Recipe, fill
 from .schedule import Size
+from .tagger_variants import any_config
 from .vectors import find_vectors, literal
 
 
 def init_config(
     *,
-    task: Task = "textcat",
+    task: ConfigTask = "textcat",
     arch: Arch = DEFAULT_ARCH,
     vectors: str | Path | None = None,
     all_vectors: bool = False,
@@ -28,7 +28,8 @@ def init_config(
     """The full config that `train` would use, for `spacy train`.
 
     Args:
-        task: "textcat", "multilabel", "regression", "tagger" or "parser".
+        task: "textcat", "multilabel", "regression", "tagger" or "parser". Also "ner",
+            and "tagger+textcat" for a tagger and a classifier that share a `tok2vec`.
         arch: The network.
         vectors: A spaCy package or folder with word vectors.
         all_vectors: Keep every vector, and not just those that matter.
@@ -49,7 +50,7 @@ def init_config(
         balance=balance,
     )
     size = Size() if corpus is None else _size(Path(corpus))
-    config = fill(make_config(recipe, task, size))
+    config = fill(any_config(recipe, task, size))
     config["paths"]["train"] = literal(corpus)
     return config
 

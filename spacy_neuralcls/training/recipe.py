@@ -10,6 +10,7 @@ from ..architectures.checks import check_choice
 from ..architectures.embed.open_vectors import NAME as OPEN_VECTORS
 from ..architectures.embed.own_vectors import DROP_VECTORS
 from ..components.case_augmenter import NAME as CASE_AUGMENTER
+from ..components.parser.tokenization import COPY_TOKENIZER
 from ..components.tokenizer import NAME as TOKENIZER
 from ..components.tokenizer import NAME_V2 as NORMAL_TOKENIZER
 from ..components.tokenizer import tokenizer_setting
@@ -42,6 +43,10 @@ FEW_ROWS_DROPOUT = 0.2
 FEW_ROWS_EMBED: Block = {"learn_rate_scale": 0.05, "vector_dropout": 0.4}
 # With more rows for each label, a projection that starts at random ends up better.
 PCA_LABEL_ROWS = 300
+# With a label for each word, fast rows do not memorise texts.
+TOKEN_ROW_RATE = 5.0
+# Beside vectors, fast rows would memorise the texts before the vectors are used.
+WIDE_ROW_RATE = 0.3
 # The learning rate rises with the larger batches of `narrow_schedule`.
 NARROW_RATE_SCALE = 3
 
@@ -189,7 +194,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 },
                 "score_weights": weights | dict.fromkeys(unscored),
             },
-            "initialize": _initialize(recipe, tuning),
+            "initialize": _initialize(recipe, tuning) | _tokens(source, task),
         },
         is_interpolated=False,
     )
@@ -247,6 +252,17 @@ def _initialize(recipe: Recipe, tuning: Tuning) -> Block:
     return {"vectors": None, "before_init": opening} | drop
 
 
+def _tokens(source: TreeSource, task: Task) -> Block:
+    """For `[initialize]`: a parser needs raw text to be split as its treebank was."""
+    if task == "parser":
+        return {"components": {"constituency_parser": {"fit_tokens": True}}}
+    if parser := source.components.get("constituency_parser"):
+        return {
+            "before_init": {"@callbacks": COPY_TOKENIZER, "source": parser["source"]}
+        }
+    return {}
+
+
 def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
     return tuning.is_narrow and bool(recipe.vectors)
 
@@ -267,11 +283,16 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     if task in ("tagger", "parser") and recipe.phrases:
         raise ValueError(f"{option('phrases')} does not apply to the task {task}.")
     embed: Block = {"max_vectors": None} if recipe.all_vectors else {}
+    if recipe.vectors:
+        embed["learn_rate_scale"] = WIDE_ROW_RATE
     if task == "parser":
-        tok2vec = network("Tok2Vec", tuning, learn_rate_scale=1.0, **embed)
-        model = layer("ChartParser", tok2vec=tok2vec)
+        embed["learn_rate_scale"] = TOKEN_ROW_RATE
+        tok2vec = network("Tok2Vec", tuning, **embed)
+        model = layer("ChartParser", version=2, tok2vec=tok2vec)
         return {"factory": "constituency_parser", "model": model}
     if task == "tagger":
+        if tuning.is_int8 or not recipe.vectors:
+            embed["learn_rate_scale"] = TOKEN_ROW_RATE
         tok2vec = network("Tok2Vec", tuning, **embed)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
 
+from ..architectures.normal_docs import words_of
+from ..components.parser.tokenization import describe_differences
 from ..data.files.inputs import Inputs
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..evaluation.collect import collect_results
@@ -110,6 +112,10 @@ def train(
         results = collect_results(trained, dev_set, held_out_logits=logits)
         evaluation = score_results(results)
         report("\n".join(["", "By cross-validation:", *summarise(evaluation)]))
+    if trained.task == "parser":
+        report(
+            describe_differences(nlp.tokenizer, [*map(words_of, plan.splits[0].docs)])
+        )
     if plan.base_rows is not None:
         for line in plan.base_rows.compare(trained, plan.splits):
             report(line)

@@ -29,10 +29,13 @@ MAX_VECTORS = 60_000
 # The projection starts from so many of those that matter most.
 COMMON_VECTORS = 2000
 
+# The rows' learning rate, as a multiple of the optimizer's. Adam's momentum moves a
+# dense weight for many steps after one gradient, but a row moves only when it is used.
+# With more labels each has fewer examples, and the rows must learn more from each.
+TOKEN_RATE, RATE_PER_ROOT_LABEL, MAX_RATE = 30.0, 12.0, 120.0
 # Beside pretrained vectors, fast rows memorise the training set before the
 # network has learned to use the vectors.
-SCALE_WITH_VECTORS = 0.3
-SCALE_WITHOUT_VECTORS = 1.0
+SHARE_WITH_VECTORS, V1_RATE_WITH_VECTORS = 0.5, 0.3
 
 
 @registry.architectures(NAME)
@@ -144,17 +147,33 @@ def initialize_embed(embed: Model, docs: list[Doc] | None) -> int:
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
     use_vectors = X and model.attrs["include_static_vectors"]
     vector_width = _vector_width(X[0].vocab.vectors) if X and use_vectors else 0
-    scale = model.attrs["learn_rate_scale"]
-    if scale is None:
-        scale = SCALE_WITH_VECTORS if vector_width else SCALE_WITHOUT_VECTORS
     shim = torch_shim(model)
     if "own_vectors" in model.attrs:
         model.attrs["own_vectors"] = None
         if X and vector_width and is_plain_table(X[0].vocab.vectors):
             _copy_vectors(model, X)
-    shim.cfg.update(vector_width=vector_width, learn_rate_scale=scale)
+    shim.cfg["vector_width"] = vector_width
+    shim.cfg["learn_rate_scale"] = _row_rate(model, TOKEN_RATE)
     reset_weights(model)
     model.set_dim("nO", shim.module.output_width, force=True)
+
+
+def suit_rows_to_labels(embed: Model, labels: int) -> None:
+    """Set the default learning rate of each `Embed` under a classifier."""
+    for node in embed.walk():
+        if "learn_rate_scale" in node.attrs:
+            rate = _row_rate(node, min(RATE_PER_ROOT_LABEL * labels**0.5, MAX_RATE))
+            shim = torch_shim(node)
+            shim.cfg["learn_rate_scale"] = shim.module.learn_rate_scales["table"] = rate
+
+
+def _row_rate(model: Model, without_vectors: float) -> float:
+    if (configured := model.attrs["learn_rate_scale"]) is not None:
+        return configured
+    if not torch_shim(model).cfg["vector_width"]:
+        return without_vectors
+    is_v2 = "own_vectors" in model.attrs
+    return SHARE_WITH_VECTORS * without_vectors if is_v2 else V1_RATE_WITH_VECTORS
 
 
 def reset_weights(layer: Model) -> None:
@@ -219,7 +238,7 @@ def _forward(
 def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:
     """Normalise `words` and `keys` in place, except for blank tokens."""
     for i, word in enumerate(words):
-        if (plain := _normal_word(word)) != word:
+        if (plain := normal_word(word)) != word:
             words[i], forms = plain, {ORTH: plain, LOWER: plain.lower()}
             for column, attr in enumerate(attrs):
                 if attr in forms:
@@ -227,7 +246,7 @@ def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:
 
 
 @functools.lru_cache(maxsize=2**15)
-def _normal_word(word: str) -> str:
+def normal_word(word: str) -> str:
     return normalize(word) or word
 
 

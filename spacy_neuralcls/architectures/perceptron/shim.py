@@ -9,6 +9,7 @@ from thinc.api import Optimizer, Shim
 
 from ...nn.perceptron import Perceptron
 from ...nn.ragged import Indices
+from ..caller import real_optimizer
 
 NAME = "spacy_neuralcls.Perceptron.v1"
 FORMAT_VERSION = 1
@@ -54,7 +55,7 @@ class PerceptronShim(Shim):
             )
         if not self._optimizer_checked:
             self._optimizer_checked = True
-            self._warn_of_unused(optimizer)
+            self._warn_of_unused(real_optimizer(optimizer))
         for x, truth in pending:
             self.perceptron.learn(x, truth, rate)
 

@@ -145,6 +145,12 @@ class NeuralLM(TrainablePipe):
         losses[self.name] = losses.get(self.name, 0.0) + float(loss)
         return losses
 
+    def rehearse(
+        self, examples: Iterable[Example], **settings: Any
+    ) -> dict[str, float]:
+        """Raw text is all that it learns from, so this is `update`."""
+        return self.update(examples, **settings)
+
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """Perplexity over the words and ends of Docs that have been processed."""
         bits, words, ends, unknown = 0.0, 0, 0, 0

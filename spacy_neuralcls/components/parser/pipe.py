@@ -1,3 +1,5 @@
+import copy
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
@@ -8,24 +10,33 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
+from spacy.util import logger
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
+from ...architectures.caller import evaluated_spans_key, is_debugging
 from ...architectures.chart_parser import NAME as CHART_PARSER
+from ...architectures.chart_parser import NAMES as CHART_PARSERS
 from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
+from ...architectures.normal_docs import words_of
 from ...runtime.manifest import check_pipeline
-from ...trees.chart import all_spans, best_trees, span_counts
+from ...runtime.trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
 from ...trees.labels import ROOT
 from ...trees.spans import DEFAULT_KEY, sentence_words, write_constituents
+from ..label_counts import print_label_counts
 from ..losses import cross_entropy
+from ..rehearsal import earlier_model
 from .bracket_scores import NAME as SCORER
-from .inputs import Piece, batches, cut, model_inputs
-from .labels import Labels, find_labels, gold_sentences
+from .inputs import Piece, batches, cut, model_inputs, predict_states
+from .labels import GoldSentence, Labels, find_labels, gold_sentences
+from .span_layer import learn_spans, likely_spans
+from .tokenization import describe_differences, fit_tokenizer
 
 NAME = "constituency_parser"
 FORMAT_VERSION = 1
+SHAPE_SAMPLES = 10
 
 DEFAULT_CONFIG = {
     "model": {
@@ -66,13 +77,16 @@ class ConstituencyParser(TrainablePipe):
         overwrite: bool,
         scorer: Callable | None,
     ) -> None:
-        if model.name != CHART_PARSER:
-            raise ValueError(f"{NAME}: model must be {CHART_PARSER}, not {model.name}.")
+        if model.name not in CHART_PARSERS:
+            known = " or ".join(CHART_PARSERS)
+            raise ValueError(f"{NAME}: model must be {known}, not {model.name}.")
         check_sizes(NAME, 1, max_length=max_length)
         check_flags(NAME, overwrite=overwrite)
         self.vocab, self.model, self.name, self.scorer = vocab, model, name, scorer
         self.spans_key, self.max_length = spans_key, max_length
         self.overwrite = overwrite
+        # `nlp.resume_training` puts a copy of the model here.
+        self._rehearsal_model: Model | None = None
         self.cfg: dict[str, Any] = {
             "version": FORMAT_VERSION,
             "chains": [[]],
@@ -95,10 +109,26 @@ class ConstituencyParser(TrainablePipe):
         *,
         nlp: Language | None = None,
         labels: dict[str, Any] | None = None,
+        fit_tokens: bool = False,
     ) -> None:
+        """Find the labels, and create the network.
+
+        Args:
+            get_examples: Returns all of the training examples.
+            nlp: The pipeline.
+            labels: The `label_data` to use. By default, that of the examples.
+            fit_tokens: Change the pipeline's tokenizer to keep the treebank's words.
+        """
         # Span groups load slowly, so the corpus is not read again to validate it.
         key = self.spans_key
-        sentences = (s for eg in get_examples() for s in gold_sentences(eg, key))
+        sentences: list[GoldSentence] = []
+        words: list[list[str]] = []
+        docs: list[Doc] = []
+        for example in get_examples():
+            sentences += gold_sentences(example, key)
+            words.append(words_of(example.reference))
+            if len(docs) < SHAPE_SAMPLES:
+                docs.append(example.predicted)
         self.cfg.update(labels or find_labels(sentences))
         self._load_labels()
         if not self.labels:
@@ -107,7 +137,8 @@ class ConstituencyParser(TrainablePipe):
                 "corpus from bracketed trees with 'neuralcls convert'. The settings "
                 "gold_preproc and max_length of spacy.Corpus.v1 drop them."
             )
-        docs = [example.predicted for example in islice(get_examples(), 10)]
+        if nlp is not None:
+            self._review(nlp, sentences, words, fit_tokens)
         sizes = len(self.cfg["chains"]), len(self.cfg["tags"]) or 1
         self.model.initialize(X=docs, Y=sizes)
 
@@ -125,8 +156,7 @@ class ConstituencyParser(TrainablePipe):
         ]
         if not (pieces := self._pieces(docs, sentences)):
             return parses
-        texts, rows = model_inputs(self.model, docs, pieces)
-        states = self.model.predict(texts)
+        states, rows = predict_states(self.model, docs, pieces)
         for i, words in sentences:
             parses[i].constituents.append((words[0], words[-1] + 1, ROOT))
         for piece, parse in zip(
@@ -174,23 +204,43 @@ class ConstituencyParser(TrainablePipe):
                 self._labels.targets(gold[p.sentence][1], p.first, len(p.tokens))
                 for p in pieces[batch]
             ]
-            span_ids, tag_ids = zip(*targets, strict=True)
-            for head, x, ids in (
-                (layers.spans, (states[index], lengths), span_ids),
-                (layers.tags, (states[index],), tag_ids),
-            ):
-                logits, backprop = head.begin_update(x)
-                loss, d_logits = cross_entropy(ops, logits, np.concatenate(ids))
-                d_states[index] += backprop(d_logits)
-                total += loss
+            span_ids, tag_ids = map(np.concatenate, zip(*targets, strict=True))
+            x = states[index]
+            span_loss, d_x = learn_spans(layers.spans, x, lengths, span_ids)
+            logits, backprop_tags = layers.tags.begin_update((x,))
+            tag_loss, d_logits = cross_entropy(ops, logits, tag_ids)
+            d_states[index] += d_x + backprop_tags(d_logits)
+            total += span_loss + tag_loss
         backprop_states(d_states)
-        if sgd is not None:
+        if sgd:
             self.finish_update(sgd)
         losses[self.name] += float(total)
         return losses
 
+    def rehearse(
+        self, examples: Iterable[Example], **settings: Any
+    ) -> dict[str, float]:
+        """Learn the trees that it gave these texts at `nlp.resume_training`."""
+        if (model := earlier_model(self)) is None:
+            return self.update([], **settings)
+        earlier = copy.copy(self)
+        earlier.model, earlier.overwrite = model, True
+        docs = [example.predicted for example in examples]
+        parsed = earlier.pipe(doc.copy() for doc in docs)
+        return self.update(map(Example, docs, parsed), **settings)
+
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        return self.scorer(examples, spans_key=self.spans_key) if self.scorer else {}
+        if not self.scorer:
+            return {}
+        examples = list(examples)
+        scores = self.scorer(examples, spans_key=self.spans_key)
+        # `spacy evaluate` shows only the scores that it knows by name.
+        if key := evaluated_spans_key():
+            is_taken = any(key in example.predicted.spans for example in examples)
+            if key == self.spans_key or not is_taken:
+                for name in ("p", "r", "f", "per_type"):
+                    scores[f"spans_{key}_{name}"] = scores.get(f"bracket_{name}")
+        return scores
 
     def from_disk(self, path: Any, *, exclude: Any = ()) -> "ConstituencyParser":
         check_pipeline(Path(path).parent, Path(path).name)
@@ -202,6 +252,21 @@ class ConstituencyParser(TrainablePipe):
     ) -> "ConstituencyParser":
         super().from_bytes(bytes_data, exclude=exclude)
         return self._load_labels()
+
+    def _review(
+        self,
+        nlp: Language,
+        sentences: list[GoldSentence],
+        words: list[list[str]],
+        fit_tokens: bool,
+    ) -> None:
+        if fit_tokens:
+            fit_tokenizer(nlp.tokenizer, words)
+        logger.info(note := describe_differences(nlp.tokenizer, words))
+        if is_debugging("data"):
+            chains = (chain for each in sentences for chain in each.chains.values())
+            counts = Counter(label for chain in chains for label in chain)
+            print_label_counts(self.name, counts, note)
 
     def _load_labels(self) -> "ConstituencyParser":
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
@@ -226,11 +291,13 @@ class ConstituencyParser(TrainablePipe):
         chains, gains, tag_ids = [], [], []
         for _, index, lengths in batches(rows):
             x = states[ops.xp.asarray(index)]
-            roots = np.cumsum(span_counts(lengths)) - lengths
-            logits = ops.to_numpy(layers.spans.predict((x, lengths)))
-            best, gain = self._labels.choose(logits, roots)
-            chains.append(best)
-            gains.append(gain)
+            ends = np.cumsum(span_counts(lengths))
+            spans, probabilities = likely_spans(layers.spans, x, lengths)
+            chains.append(np.zeros(ends[-1], np.int64))
+            gains.append(np.zeros(ends[-1], np.float32))
+            chains[-1][spans], gains[-1][spans] = self._labels.choose(
+                probabilities, np.isin(spans, ends - lengths)
+            )
             tag_ids += layers.tags.predict((x,)).argmax(axis=1).tolist()
         lengths = np.array([len(piece.tokens) for piece in pieces])
         chain_ids = np.concatenate(chains)

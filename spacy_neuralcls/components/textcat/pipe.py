@@ -11,7 +11,8 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ...architectures.bridge.inherit import inherit_weights
-from ...architectures.caller import is_training_evaluation
+from ...architectures.bridge.shim import torch_shim
+from ...architectures.caller import is_debugging, is_training_evaluation
 from ...architectures.checks import check_format
 from ...architectures.classifier import Classifier, Subtrees
 from ...architectures.encoders.attention import attention_writers
@@ -22,7 +23,9 @@ from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
 from ...runtime.manifest import check_pipeline
 from ...trees.shapes import Bounds
 from ...trees.spans import DEFAULT_KEY
+from ..label_counts import print_label_counts
 from ..losses import loss_and_gradient
+from ..rehearsal import earlier_model, rehearse_classifier
 from ..scores import Scores
 from .attribution import attribute
 from .ngrams.fitting import fit_ngram_model
@@ -33,6 +36,7 @@ from .settings import NAME, Settings
 from .shared_labels import SharedLabelCheck
 from .targets import (
     Target,
+    count_labels,
     find_spans,
     infer_task,
     is_labelled,
@@ -50,6 +54,7 @@ DEFAULT_CONFIG = {
     "ngrams": True,
     "class_weights": None,
     "precision": None,
+    "threshold": None,
     # A section even when empty, or spacy.load could not override a label in it.
     "thresholds": {},
     "spans": None,
@@ -68,6 +73,8 @@ class NeuralTextcat(TrainablePipe):
         settings.check_model(model)
         self.vocab, self.model, self.name, self.settings = vocab, model, name, settings
         self.scorer = None
+        # `nlp.resume_training` puts a copy of the model here.
+        self._rehearsal_model: Model | None = None
         self.readout = Readout(settings.task, settings.none_label)
         self.cfg = self.readout.cfg
         # Training leaves a sourced or frozen component's calibration alone.
@@ -230,6 +237,9 @@ class NeuralTextcat(TrainablePipe):
         task = self.settings.task or infer_task(targets)
         self.readout.initialize(targets, task, self.settings.class_weights)
         self.readout.check_labels("thresholds", self.settings.thresholds)
+        if is_debugging("data"):
+            counts = count_labels(targets, self.label_data, task)
+            print_label_counts(self.name, counts, f"The task is {task}")
         docs = [target.doc for target in targets]
         classifier = self.classifier
         if nlp is not None:
@@ -268,6 +278,11 @@ class NeuralTextcat(TrainablePipe):
         self.readout.labels.append(label)
         self.vocab.strings.add(self.prefix + label)
         self.set_output(len(self.readout.labels))
+        if (
+            self.task == "regression"
+            and (shim := torch_shim(self.classifier.output)).is_built
+        ):
+            shim.module.unmute()
         # The n-grams know nothing of the new label, and would vote it down.
         self.cfg["calibration"] = None
         return 1
@@ -294,9 +309,28 @@ class NeuralTextcat(TrainablePipe):
             self.task, logits, truth, weights, smoothing=self.classifier.label_smoothing
         )
         backprop(d_logits)
-        if sgd is not None:
+        if sgd:
             self.finish_update(sgd)
         losses[self.name] += float(loss)
+        return losses
+
+    def rehearse(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn to answer these texts as the network did at `nlp.resume_training`."""
+        losses = {} if losses is None else losses
+        loss, docs = 0.0, [eg.predicted for eg in examples if len(eg.predicted)]
+        if (earlier := earlier_model(self)) and docs:
+            set_dropout_rate(self.model, drop)
+            loss = rehearse_classifier(self.model, earlier, docs, self.task)
+            if sgd:
+                self.finish_update(sgd)
+        losses[self.name] = losses.get(self.name, 0.0) + loss
         return losses
 
     def calibrate(self, examples: Iterable[Example]) -> None:
@@ -351,7 +385,10 @@ class NeuralTextcat(TrainablePipe):
         return self
 
     def _default_thresholds(self) -> dict[str, float]:
-        return self.readout.thresholds(self.precision) | self.settings.thresholds
+        fitted = self.readout.thresholds(self.precision)
+        if (shared := self.settings.threshold) is not None:
+            fitted = dict.fromkeys(fitted, float(shared))
+        return fitted | self.settings.thresholds
 
     def _assign(self, thresholds: Mapping[str, float]) -> None:
         self.cfg["thresholds"] |= self._records(thresholds)
@@ -447,12 +484,14 @@ def make_neural_textcat(
     prefix: str,
     phrases: bool = False,
     none_label: str | None = None,
+    threshold: float | None = None,
 ) -> NeuralTextcat:
     settings = Settings(
         task=task,  # type: ignore[arg-type]
         ngrams=ngrams,
         class_weights=class_weights,  # type: ignore[arg-type]
         precision=precision,
+        threshold=threshold,
         thresholds=thresholds or {},
         spans=spans,
         phrases=phrases,

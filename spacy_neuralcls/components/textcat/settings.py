@@ -25,6 +25,7 @@ class Settings:
     phrases: bool
     prefix: str
     none_label: str | None = None
+    threshold: float | None = None
 
     def __post_init__(self) -> None:
         if self.task is not None:
@@ -34,6 +35,8 @@ class Settings:
             raise ValueError(f"{NAME}: set either phrases or spans, but not both.")
         if self.precision is not None and not _within(self.precision, 1e-9, 1):
             _refuse("precision", "above 0 and at most 1, such as 0.95", self.precision)
+        if self.threshold is not None and not _within(self.threshold, 0, 1):
+            _refuse("threshold", "a probability", self.threshold)
         if not all(_within(value, 0, 1) for value in self.thresholds.values()):
             _refuse("thresholds", "probabilities by label", self.thresholds)
         weights = self.class_weights
@@ -43,7 +46,9 @@ class Settings:
         ):
             _refuse("class_weights", '"balanced", or weights by label', weights)
         for_labels = weights, self.precision, self.thresholds, self.none_label
-        if self.task == "regression" and any(for_labels):
+        if self.task == "regression" and (
+            any(for_labels) or self.threshold is not None
+        ):
             raise ValueError(
                 f"{NAME}: class_weights, precision, thresholds and none_label are for "
                 "labels, and do not apply to regression."
@@ -66,7 +71,8 @@ class Settings:
 
 
 def _within(value: object, low: float, high: float) -> bool:
-    return type(value) in (int, float) and low <= value <= high  # type: ignore[operator]
+    is_flag = isinstance(value, bool)
+    return isinstance(value, int | float) and not is_flag and low <= value <= high
 
 
 def _refuse(name: str, expected: str, value: object) -> None:

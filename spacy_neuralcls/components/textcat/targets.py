@@ -1,5 +1,6 @@
 """What `neural_textcat` reads from examples: texts, true scores and weights."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -180,3 +181,17 @@ def class_weights(
     else:
         others = np.maximum(truth.shape[0] - left_open - totals, 1)
     return dict(zip(labels, (others / positives).tolist(), strict=True))
+
+
+def count_labels(
+    targets: Iterable[Target], labels: Iterable[str], task: CatsTask
+) -> Counter[str]:
+    """How many texts have each label or, in regression, a value for it."""
+    counts = Counter(dict.fromkeys(labels, 0))
+    counts.update(
+        label
+        for target in targets
+        for label, value in (target.cats or {}).items()
+        if value is not None and (task == "regression" or value >= 0.5)
+    )
+    return counts

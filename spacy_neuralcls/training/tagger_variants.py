@@ -1,0 +1,64 @@
+"""Configs that `init-config` makes from the tagger's, and that `train` does not run."""
+
+from thinc.api import Config
+
+from .archs import Block, ConfigTask, layer
+from .recipe import SCORE_WEIGHTS, Recipe, make_config
+from .schedule import Size
+
+
+def any_config(recipe: Recipe, task: ConfigTask, size: Size) -> Config:
+    if task == "ner":
+        return _ner_config(recipe, size)
+    if task == "tagger+textcat":
+        return _shared_config(recipe, size)
+    return make_config(recipe, task, size)
+
+
+def _ner_config(recipe: Recipe, size: Size) -> Config:
+    config = make_config(recipe, "tagger", size)
+    model = {
+        "@architectures": "spacy.TransitionBasedParser.v2",
+        "state_type": "ner",
+        "extra_state_tokens": False,
+        "hidden_width": 64,
+        "maxout_pieces": 2,
+        "use_upper": True,
+        "tok2vec": config["components"]["tagger"]["model"]["tok2vec"],
+    }
+    components = {"ner": {"factory": "ner", "model": model}}
+    return _replace_tagger(config, components, {"ents_f": 1.0})
+
+
+def _shared_config(recipe: Recipe, size: Size) -> Config:
+    """One `tok2vec`, which a tagger and a classifier listen to."""
+    config = make_config(recipe, "tagger", size)
+    tagger = config["components"]["tagger"]
+    tok2vec = tagger["model"]["tok2vec"]
+    width = tok2vec["encode"].setdefault("width", 256)
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": width}
+    tagger["model"]["tok2vec"] = listener
+    encode = layer("CNN", width=width, filter_widths=[1])
+    components = {
+        "tok2vec": {"factory": "tok2vec", "model": tok2vec},
+        "tagger": tagger,
+        "neural_textcat": {
+            "factory": "neural_textcat",
+            "model": layer("Classifier", embed=dict(listener), encode=encode),
+        },
+    }
+    weights = SCORE_WEIGHTS["tagger"] | {"pos_acc": None, "cats_score": 1.0}
+    return _replace_tagger(config, components, weights)
+
+
+def _replace_tagger(config: Config, components: Block, weights: Block) -> Config:
+    del config["components"]["tagger"]
+    config["components"] |= components
+    config["nlp"]["pipeline"] = [*config["components"]]
+    for corpus in config["corpora"].values():
+        # Gold sentences have no labels of texts, and a change of case hides names.
+        corpus["gold_preproc"] = False
+        corpus.pop("augmenter", None)
+    config["training"]["score_weights"] = weights
+    config["training"]["logger"]["score"] = next(iter(weights))
+    return config
