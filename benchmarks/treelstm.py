@@ -112,13 +112,14 @@ def compare_engine(docs: list[Doc], version: int) -> list[str]:
     nlp.add_pipe("tree_builder")
     embed = layer("Embed", learned_width=INPUT_WIDTH)
     model = layer("Classifier", embed=embed, encode=layer("TreeLSTM", version=version))
-    pipe = nlp.add_pipe("textcat", config={"model": model})
+    pipe: Any = nlp.add_pipe("textcat", config={"model": model})
     nlp.initialize(lambda: [Example(nlp.make_doc(doc.text), doc) for doc in docs[:10]])
     classifier = Classifier(pipe.model)
     module, engine = (
         torch_shim(classifier.encode).module,
         classifier.engines(nlp.vocab).trees,
     )
+    assert engine is not None
     texts = [
         Text(words_of(doc), np.array(balanced_depths(len(doc))), [(0, len(doc))])
         for doc in docs

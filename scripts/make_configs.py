@@ -208,7 +208,12 @@ def language_model() -> Block:
         "max_steps": 20000,
         "eval_frequency": 200,
         "patience": 400,
-        "batcher": {"@batchers": "spacy.batch_by_words.v1", "size": 1000},
+        "batcher": {
+            "@batchers": "spacy.batch_by_words.v1",
+            "size": 1000,
+            "tolerance": 0.2,
+            "discard_oversize": False,
+        },
         "logger": {
             "@loggers": "spacy_neuralcls.ProgressLogger.v1",
             "score": "lm_perplexity",
@@ -281,6 +286,9 @@ def complete(config: Block) -> Block:
     for section in ("paths", "nlp", "training", "initialize"):
         for key, value in defaults[section].items():
             config[section].setdefault(key, value)
+    for corpus in config["corpora"].values():
+        if corpus["@readers"] == "spacy.Corpus.v1":
+            corpus.setdefault("gold_preproc", False)
     return config
 
 

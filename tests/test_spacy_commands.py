@@ -34,7 +34,7 @@ def data(tmp_path_factory):
         folder / "trees.spacy"
     )
     (folder / "grades.ptb").write_text(treebank.sentiment_brackets(120))
-    neuralcls("convert", folder / "grades.ptb", folder / "grades.spacy")
+    neuralcls("convert", f"{folder}/grades.ptb", f"{folder}/grades.spacy")
     (folder / "lines.txt").write_text("my parcel is late\n" * 120)
     treebank.parser(2).to_disk(folder / "parser")
     return folder
@@ -79,8 +79,10 @@ def test_a_config_takes_the_tokenizer_of_its_language():
 )
 def test_a_config_from_init_config_learns(task, scores, data, tmp_path):
     config = tmp_path / "config.cfg"
-    neuralcls("init-config", config, "--task", task)
+    neuralcls("init-config", str(config), "--task", task)
     steps = ["--training.max_steps", 40, "--training.eval_frequency", 40]
+    # Small batches, since the texts are short.
+    steps += ["--training.batcher.size", 60, "--training.optimizer.learn_rate", 0.01]
     spacy_command("train", config, "-o", tmp_path, *arguments(config, data), *steps)
     nlp = spacy.load(tmp_path / "model-best")
     found = nlp.evaluate(pipelines.examples(nlp, seed=1))
@@ -97,7 +99,7 @@ def test_evaluate_shows_a_parsers_bracket_scores(data):
 
 def test_find_threshold_tries_one_for_all_the_labels(tmp_path):
     nlp, _ = pipelines.neural(task="multilabel")
-    pipelines.trained(nlp, data=pipelines.examples(nlp, multi_label=True))
+    pipelines.trained(nlp, data=pipelines.examples(nlp, 96, multi_label=True))
     nlp.to_disk(tmp_path / "model")
     dev = pipelines.write_corpus(tmp_path / "dev.spacy", multi_label=True, seed=1)
     best, score, tried = find_threshold(

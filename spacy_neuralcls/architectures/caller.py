@@ -63,9 +63,9 @@ def is_training_evaluation() -> bool:
     return any(frame.f_globals is vars(loop) for frame in _frames("evaluate"))
 
 
-def is_debugging(what: str) -> bool:
-    """Whether this thread is inside `spacy debug data` or `spacy debug model`."""
-    return _command(f"debug_{what}") is not None
+def is_debugging(*commands: str) -> bool:
+    """Whether this thread is inside `spacy debug` with one of these commands."""
+    return any(_command(f"debug_{name}") for name in commands)
 
 
 def evaluated_spans_key() -> str | None:

@@ -88,6 +88,9 @@ def _principal_components(vectors: torch.Tensor, width: int) -> torch.Tensor:
 def _forward(
     model: Model, windows: Indices, is_train: bool
 ) -> tuple[Floats2d, Callable]:
+    if isinstance(windows, list):
+        # `spacy debug model` gives Docs to every model.
+        windows = np.concatenate([*map(model.attrs["make_windows"], windows)])
     if is_train:
         clip_next_update(model)
     shim, table = torch_shim(model), cast(Floats2d, model.get_param("E"))

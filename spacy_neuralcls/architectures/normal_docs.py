@@ -27,7 +27,8 @@ def is_blank_doc(doc: Doc | Span) -> bool:
 
 def words_of(doc: Doc) -> list[str]:
     """Each token's text, without the time that making its `Token` takes."""
-    return [*map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist())]
+    strings = doc.vocab.strings
+    return [strings[key] for key in doc.to_array(ORTH).tolist()]
 
 
 def kept_words(words: list[str]) -> np.ndarray | None:

@@ -94,7 +94,8 @@ def _init(model: EncoderLayer, X: list[Floats2d] | None = None, Y: Any = None) -
 def _forward(model: EncoderLayer, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
     """Another package's layer passes no Docs, and takes an array for each text."""
     if isinstance(inputs, tuple):
-        return _encode(model, *inputs, is_train)
+        docs, embeddings = inputs
+        return _encode(model, docs, embeddings, is_train)
     rows, backprop = _encode(model, inputs, inputs, is_train)
     join = model.ops.xp.concatenate
     return split_by_doc(rows, inputs), lambda d_states: backprop(join(d_states))

@@ -41,8 +41,10 @@ def compile_treelstm(
         return np.concatenate([pad(gate, treelstm.WIDTH_MULTIPLE) for gate in gates])
 
     embedding, layers = float_embedding(embed, vectors)
-    leaf = (padded(to_array(x)) for x in (module.leaf.weight, module.leaf.bias))
-    network = parts.Network(embedding, [*layers, token_layer(*leaf)], None, [])
+    weights, bias = (
+        padded(to_array(x)) for x in (module.leaf.weight, module.leaf.bias)
+    )
+    network = parts.Network(embedding, [*layers, token_layer(weights, bias)], None, [])
     linear = module.up.linear
     weights = padded(padded(to_array(linear.weight)).T).T
     int8 = encode.attrs.get("int8", False)

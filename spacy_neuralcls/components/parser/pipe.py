@@ -129,6 +129,9 @@ class ConstituencyParser(TrainablePipe):
             words.append(words_of(example.reference))
             if len(docs) < SHAPE_SAMPLES:
                 docs.append(example.predicted)
+        # `spacy debug` initialises even a frozen parser, on another component's data.
+        if self.labels and not sentences and is_debugging("data", "model"):
+            return
         self.cfg.update(labels or find_labels(sentences))
         self._load_labels()
         if not self.labels:

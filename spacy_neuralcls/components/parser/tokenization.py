@@ -17,6 +17,8 @@ COPY_TOKENIZER = "spacy_neuralcls.copy_tokenizer.v1"
 # A word must occur so often to get a rule of its own.
 MIN_COUNT = 2
 MAX_PIECES = 3
+# A list's "5." is also how a sentence may end.
+_NO_RULE = re.compile(r"\s|^\d+\.$")
 
 Sentences = Sequence[Sequence[str]]
 
@@ -36,7 +38,7 @@ def fit_tokenizer(tokenizer: Any, sentences: Sentences) -> None:
     whole = [
         word
         for word in _split_words(tokenizer, counts)
-        if counts[word] >= max(MIN_COUNT, runs[word] + 1) and len(word.split()) == 1
+        if counts[word] >= max(MIN_COUNT, runs[word] + 1) and not _NO_RULE.search(word)
     ]
     if whole:
         tokenizer.rules = tokenizer.rules | {word: [{"ORTH": word}] for word in whole}

@@ -22,12 +22,12 @@ def score_spans(
     require(len(sizes) and sizes.shape[1:] == (width,), "rows for the sizes")
     if (kernels := chosen_kernels()) == "numpy":
         return span_hidden(edges, sizes, lengths) @ weights
-    arrays = (
+    edges, sizes, weights = (
         np.ascontiguousarray(pad(x, FLOAT_PANEL, axis=x.ndim - 1), np.float32)
         for x in (edges, sizes, weights)
     )
     scores = np.empty(span_counts(lengths).sum(), np.float32)
-    native.score_spans(*arrays, lengths, scores, kernels)
+    native.score_spans(edges, sizes, weights, lengths, scores, kernels)
     return scores
 
 
