@@ -16,6 +16,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 from ...architectures import language_model
 from ...architectures.bridge.shim import torch_shim, unreadable
 from ...architectures.bridge.updates import DIVERGED
+from ...architectures.caller import is_debugging
 from ...architectures.checks import check_sizes
 from ...nn.ragged import Indices
 from .words import FIRST_WORD, UNKNOWN, Words, count_words
@@ -118,6 +119,8 @@ class NeuralLM(TrainablePipe):
             )
         rows = None if vectors is None else _read_vectors(vectors, words)
         language_model.initialize_language_model(self.model, counts, rows)
+        if is_debugging("model"):
+            self.model.attrs["make_windows"] = self._windows
         self._words = words
         self.cfg.update(words=list(words.spellings), normalizes=True)
 
