@@ -94,6 +94,10 @@ def has_engine(model: Model, vocab: Vocab) -> bool:
     return model.name in NAMES and Network(model).engine(vocab).network is not None
 
 
+def predicts_in_int8(model: Model, vocab: Vocab) -> bool:
+    return has_engine(model, vocab) and Network(model).allows_int8
+
+
 def predict_words(model: Model, vocab: Vocab, texts: list[list[str]]) -> np.ndarray:
     """The state of every word of the texts, from the engine."""
     network = Network(model)

@@ -1,12 +1,15 @@
 """The kernels for trees, against plain loops and recursion. This needs only numpy."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from spacy_neuralcls.runtime import parts
 from spacy_neuralcls.runtime.engine import Engine, available_kernels, native
+from spacy_neuralcls.runtime.quantize import quantize_matrix
 from spacy_neuralcls.runtime.trees import treelstm
-from spacy_neuralcls.runtime.trees.span_scores import score_spans
+from spacy_neuralcls.runtime.trees.span_scores import Edges, score_spans
 from tests.runtime import random_models as made
 from tests.runtime.random_models import COMPILED, SYMBOLS, using
 
@@ -103,6 +106,25 @@ def test_depths_that_are_no_tree_stay_within_the_arrays(kernels):
         assert network.run([text] * 3).shape == (3, network.width)
     with pytest.raises(ValueError, match="binary trees"):
         network.run([treelstm.Text(["a", "b"], np.zeros(2, int), [])])
+
+
+@pytest.mark.parametrize("kernels", available_kernels())
+@pytest.mark.parametrize("width", [1, 16, 37])
+def test_an_edge_sees_the_states_on_its_two_sides(kernels, width):
+    rng, lengths = np.random.default_rng(width), np.array([1, 17, 3])
+    states, outside, weights, bias = (
+        rng.standard_normal(shape).astype("f")
+        for shape in ((21, width), (2, width), (6, 2 * width), 6)
+    )
+    codes, scales = quantize_matrix(weights)
+    rows = [[outside[0], *own, outside[1]] for own in np.split(states, [1, 18])]
+    sides = np.array([np.hstack(pair) for own in rows for pair in pairwise(own)])
+    with using(kernels):
+        edges = Edges(parts.Matrix(codes, scales.ravel(), bias), outside)
+    expected = (sides @ weights.T + bias).reshape(24, 2, 3)
+    np.testing.assert_allclose(
+        edges.run(states, lengths), expected, atol=0.1 * width**0.5
+    )
 
 
 @pytest.mark.parametrize("kernels", available_kernels())

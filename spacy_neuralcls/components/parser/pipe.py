@@ -20,6 +20,7 @@ from ...architectures.chart_parser import NAMES as CHART_PARSERS
 from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
 from ...architectures.normal_docs import words_of
+from ...architectures.tok2vec import predicts_in_int8
 from ...runtime.manifest import check_pipeline
 from ...runtime.trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
@@ -291,11 +292,12 @@ class ConstituencyParser(TrainablePipe):
         self, pieces: list[Piece], states: Any, rows: list[np.ndarray]
     ) -> list[Parse]:
         ops, layers = self.model.ops, ParserLayers(*self.model.layers)
+        int8 = predicts_in_int8(layers.tok2vec, self.vocab)
         chains, gains, tag_ids = [], [], []
         for _, index, lengths in batches(rows):
             x = states[ops.xp.asarray(index)]
             ends = np.cumsum(span_counts(lengths))
-            spans, probabilities = likely_spans(layers.spans, x, lengths)
+            spans, probabilities = likely_spans(layers.spans, x, lengths, int8=int8)
             chains.append(np.zeros(ends[-1], np.int64))
             gains.append(np.zeros(ends[-1], np.float32))
             chains[-1][spans], gains[-1][spans] = self._labels.choose(
@@ -310,10 +312,9 @@ class ConstituencyParser(TrainablePipe):
         parses = [Parse([], list(islice(names, size))) for size in lengths.tolist()]
         columns = (x[chosen].tolist() for x in (*all_spans(lengths), chain_ids))
         for i, start, end, chain in zip(*columns, strict=True):
-            bounds = pieces[i].tokens[start], pieces[i].tokens[end - 1] + 1
-            parses[i].constituents.extend(
-                (*bounds, label) for label in self._labels.chains[chain]
-            )
+            tokens, found = pieces[i].tokens, parses[i].constituents
+            for label in self._labels.chains[chain]:
+                found.append((tokens[start], tokens[end - 1] + 1, label))
         return parses
 
 

@@ -112,6 +112,9 @@ cdef extern from "model.h" nogil:
 
     ctypedef struct Kernels:
         const char* name
+        void (*multiply)(
+            const Matrix*, const float*, size_t, size_t, float*, void*
+        ) noexcept nogil
 
     const Kernels* portable_kernels()
     const Kernels* avx2_kernels()

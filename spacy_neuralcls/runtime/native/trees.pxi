@@ -45,6 +45,28 @@ cdef class TreeCell(Packed):
         return pooled
 
 
+cdef class Product(Packed):
+    """`reference_layers.multiply` for one matrix. The outputs come with padding."""
+
+    cdef const c.Kernels* kernels
+    cdef c.Matrix weights
+
+    def __cinit__(self, matrix, str kernels):
+        self.kernels, self.weights = require_kernels(kernels), self.matrix(matrix)
+
+    def __call__(self, const float[:, ::1] x):
+        cdef size_t count = x.shape[0], width = x.shape[1]
+        if not count or width != self.weights.inputs:
+            raise ValueError("Expected rows as wide as the matrix.")
+        y = np.empty((count, self.weights.outputs), "f")
+        scratch = np.empty((1, self.scratch_size), "f")
+        cdef float* to = address(y)
+        cdef float* room = address(scratch)
+        with nogil:
+            self.kernels.multiply(&self.weights, &x[0, 0], width, count, to, room)
+        return y
+
+
 def find_depths(int64_t size, phrases):
     """`None` unless the phrases are nested, and within the text."""
     # The last pair is skipped, and gives even no phrases an address.

@@ -1,11 +1,43 @@
 """One score for every span, from a hidden layer over its two edges and its size."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ..checks import require
 from ..engine import chosen_kernels, native
 from ..native.packing import FLOAT_PANEL, pad
+from ..parts import Matrix
+from ..reference_layers import multiply
 from .chart import Indices, all_spans, check_lengths, span_counts
+
+
+class Edges:
+    """The rows of each edge between words, from the states on its two sides.
+
+    `outside` has what stands before a sentence's first word, and after its last.
+    """
+
+    def __init__(self, matrix: Matrix, outside: np.ndarray) -> None:
+        require(outside.shape == (2, matrix.inputs // 2), "a state for each side")
+        self._outside, self._outputs = outside, matrix.outputs
+        self._multiply: Callable[[np.ndarray], np.ndarray] = (
+            partial(multiply, matrix)
+            if (kernels := chosen_kernels()) == "numpy"
+            else native.Product(matrix, kernels)
+        )
+
+    def run(self, states: np.ndarray, lengths: Indices) -> np.ndarray:
+        """(edges, 2, width), as `score_spans` takes them."""
+        shape = len(states) + len(lengths), *self._outside.shape
+        sides = np.empty(shape, np.float32)
+        lasts = np.cumsum(lengths + 1) - 1
+        sides[lasts - lengths, 0], sides[lasts, 1] = self._outside
+        before_word = np.delete(np.arange(len(sides)), lasts)
+        sides[before_word, 1] = sides[before_word + 1, 0] = states
+        rows = self._multiply(sides.reshape(len(sides), -1))
+        return rows[:, : self._outputs].reshape(len(sides), 2, -1)
 
 
 def score_spans(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from thinc.api import Adam
 
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
 from spacy_neuralcls.components.parser.labels import MIN_BRACKET_PROBABILITY, UNKNOWN
@@ -38,6 +39,18 @@ def test_the_engine_skips_just_the_spans_that_cannot_gain(layer, kernels):
     assert 0 < len(spans) < len(expected)
     assert spans.tolist() == np.flatnonzero(is_likely).tolist()
     np.testing.assert_allclose(actual, expected[spans], atol=1e-4)
+
+
+def test_int8_edges_follow_the_weights_as_they_learn(layer):
+    x = torch.randn(LENGTHS.sum(), 32)
+    ids = np.ones(len(probabilities(layer, x)), np.int64)
+    for _ in range(2):
+        expected = probabilities(layer, x).detach().numpy()
+        spans, actual = likely_spans(layer, x.numpy(), LENGTHS, int8=True)
+        assert len(spans)
+        np.testing.assert_allclose(actual, expected[spans], atol=0.1)
+        learn_spans(layer, x.numpy(), LENGTHS, ids)
+        layer.finish_update(Adam(0.05))
 
 
 def test_the_loss_is_the_negative_log_probability_of_each_known_chain(layer):
