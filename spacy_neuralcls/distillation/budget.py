@@ -80,12 +80,15 @@ def expected_minutes(
 ) -> int:
     """From the encoder's speed on a few texts. Each network is trained `runs` times."""
     lengths = encoder.count_pieces(pool.labelled.texts)
-    sample = pool.labelled.texts[: lengths.cumsum().searchsorted(TIMED_PIECES) + 1]
+    # The run's batches have texts of like length, and so little padding.
+    longer = lengths.argsort()[len(lengths) // 2 :]
+    timed = longer[: lengths[longer].cumsum().searchsorted(TIMED_PIECES) + 1]
+    sample = [pool.labelled.texts[i] for i in timed]
     # The first call also reads the weights from the disk.
     encoder.predict(sample)
     start = time.perf_counter()
     encoder.predict(sample)
-    seconds_a_piece = (time.perf_counter() - start) / lengths[: len(sample)].sum()
+    seconds_a_piece = (time.perf_counter() - start) / lengths[timed].sum()
     labelled = int(lengths.sum())
     pieces = labelled + encoder.count_pieces(pool.unlabelled).sum()
     pieces += PIECES_PER_WORD * budget.words
