@@ -45,6 +45,10 @@ FEW_ROWS_EMBED: Block = {"learn_rate_scale": 0.05, "vector_dropout": 0.4}
 PCA_LABEL_ROWS = 300
 # With a label for each word, fast rows do not memorise texts.
 TOKEN_ROW_RATE = 5.0
+# A tagger guesses new words from their vectors, so it keeps more of them and leans less
+# on its rows.
+TAGGER_EMBED: Block = {"width": 256, "learn_rate_scale": 0.5}
+PROJECTED_TAGGER_DROPOUT = 0.15
 # Beside vectors, fast rows would memorise the texts before the vectors are used.
 WIDE_ROW_RATE = 0.3
 # The learning rate rises with the larger batches of `narrow_schedule`.
@@ -127,6 +131,8 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     if _is_projected(recipe, tuning):
         limit = FEW_ROWS_DROPOUT if size.texts < FEW_ROWS else PROJECTED_DROPOUT
         tuning = tuning._replace(dropout=min(tuning.dropout, limit))
+    if task == "tagger" and tuning.is_int8 and recipe.vectors:
+        tuning = tuning._replace(dropout=PROJECTED_TAGGER_DROPOUT)
     plan = schedule(size, tuning.effort, parser=task == "parser")
     if tuning.is_narrow and not recipe.phrases:
         plan = narrow_schedule(size, tuning.effort)
@@ -291,8 +297,10 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         model = layer("ChartParser", version=2, tok2vec=tok2vec)
         return {"factory": "constituency_parser", "model": model}
     if task == "tagger":
-        if tuning.is_int8 or not recipe.vectors:
+        if not recipe.vectors:
             embed["learn_rate_scale"] = TOKEN_ROW_RATE
+        elif tuning.is_int8:
+            embed |= TAGGER_EMBED
         tok2vec = network("Tok2Vec", tuning, **embed)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}
