@@ -254,7 +254,7 @@ def configs() -> Iterator[tuple[str, Block, str]]:
         "textcat_treelstm_constituents",
         over_constituents(),
         "From raw text: a frozen constituency parser, and a TreeLSTM over its trees.\n"
-        "If the parser was trained with vectors, set paths.vectors to the same ones.",
+        "Set paths.parser to a parser's model-best folder.",
     )
     for arch in ("bilstm", "cnn"):
         comment = f"A constituency parser over the {arch} network."

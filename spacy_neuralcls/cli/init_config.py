@@ -48,8 +48,9 @@ def init_config_command(
         config.to_disk(draft, interpolate=False)
     train = train or Path("corpus/train.spacy")
     dev = train.with_name("dev.spacy")
+    tool = "spacy" if task in ("ner", "tagger+textcat") else "neuralcls"
     typer.echo(
-        f"Wrote {output}. Once neuralcls convert has made both .spacy files, run:\n"
+        f"Wrote {output}. Once {tool} convert has made both .spacy files, run:\n"
         f"  python -m spacy train {shell_quote(output)} --output training "
         f"--paths.train {shell_quote(train)} --paths.dev {shell_quote(dev)}"
     )

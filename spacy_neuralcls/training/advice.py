@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..data.cells import NUMBER
 from ..evaluation.metrics import Evaluation
 from ..messages import option
+from ..pipelines.history import FOLDS_KEY
 from .recipe import Recipe
 
 FEW_DEV_TEXTS = 100
@@ -16,7 +17,11 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     results, scores = evaluation.results, evaluation.scores
     texts, history = len(results.texts), results.history
     steps = history["curve"][-1]["step"]
-    yield f"Kept the weights of step {history['best_step']:,} of {steps:,}."
+    best = f"step {history['best_step']:,} of {steps:,}"
+    if FOLDS_KEY in history:
+        yield f"The folds scored best at {best}, so those scores are slightly high."
+    else:
+        yield f"Kept the weights of {best}."
     if history["best_step"] == 0:
         yield "That is the model as it began: no later step scored better on dev."
     if recipe.has_gold_trees:

@@ -154,8 +154,8 @@ def _split_or_fold(
     count = TINY_FOLDS if size.tokens <= TINY_TOKENS else FOLDS
     folds = make_folds(data, count, seed=recipe.seed)
     report(
-        "With so few rows, none is set aside. Cross-validation gives the scores, and "
-        "the model then learns from every row."
+        "With so few rows, none is set aside. Cross-validation gives the dev scores, "
+        f"over {len(folds)} folds, and the model then learns from every row."
     )
     return (data, data), folds
 

@@ -48,7 +48,10 @@ def _shared_config(recipe: Recipe, size: Size) -> Config:
         },
     }
     weights = SCORE_WEIGHTS["tagger"] | {"pos_acc": None, "cats_score": 1.0}
-    return _replace_tagger(config, components, weights)
+    config = _replace_tagger(config, components, weights)
+    # Ours shows one score.
+    config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v1"}
+    return config
 
 
 def _replace_tagger(config: Config, components: Block, weights: Block) -> Config:

@@ -4,7 +4,7 @@ from spacy.tokens import Doc
 
 from ...messages import InputError, listed
 from ...trees import get_trees
-from ...trees.labels import WRAPPERS
+from ...trees.labels import WRAPPERS, plain_label
 from ...trees.spans import DEFAULT_KEY
 from ..review import check_label_count, review_unseen
 from .categories import Gold, Reading
@@ -55,5 +55,7 @@ def gold_trees(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
     reading.skip(sorted({line for line, _ in numbered}.difference(lines)), "tree")
     reading.report(f"Found {len(names):,} phrase label(s): {listed(names)}.")
     if reading.known:
-        review_unseen([labels], [*reading.known, *WRAPPERS], report=reading.report)
+        # Function tags are not scored.
+        known = [*map(plain_label, reading.known), *WRAPPERS]
+        review_unseen([map(plain_label, labels)], known, report=reading.report)
     return Gold("parser", docs, names, lines)

@@ -109,6 +109,13 @@ def test_function_tags_are_kept_on_request_without_their_indices(read):
     assert printed(doc) == "(ROOT (S-TPC (NP-SBJ rain) (VP fell)))"
 
 
+def test_a_new_function_tag_is_not_reported_as_an_unseen_label(load):
+    content = "(S (NP-LOC (NN here)) (FRAG (NN rain)))"
+    settings = {"task": "parser", "known_labels": ["S", "NP-SBJ"]}
+    result = load("a.mrg", content, {"function_tags": True}, **settings)
+    assert "counted as errors: 'FRAG'." in result.said
+
+
 LEMMAS = "(S (NP (DT The the) (NNS buses bus)) (VP (VBD went go)) (. .))"
 
 
