@@ -1,4 +1,4 @@
-"""Each source of trees: in a pipeline, and as a copy of SST that has its trees."""
+"""Each source of trees, as a copy of SST that has its trees."""
 
 from pathlib import Path
 
@@ -26,7 +26,6 @@ def add_source(nlp: Language, source: str) -> Language:
     if source == "parser":
         parser.train()
         trained = spacy.load(parser.PARSER)
-        nlp.vocab.vectors = trained.vocab.vectors
         nlp.add_pipe("constituency_parser", source=trained, first=True)
         nlp.add_pipe("sentencizer", first=True)
         return nlp

@@ -14,9 +14,7 @@ from spacy_neuralcls.data.corpus import create_tree_corpus
 
 from .report import write_table
 from .runs import VECTORS, Scores, cached, corpus, train_config
-from .sets import read_docs
-from .timing import piping, rates
-from .tree_sources import GOLD, SOURCES, add_source, with_trees
+from .tree_sources import SOURCES, with_trees
 
 PAGE = Path("docs/trees.md")
 SETS = ("sst5", "sst2")
@@ -74,33 +72,19 @@ def test_sentences(source: str) -> float:
     return cached(f"{SENTENCE_SET}_over_{source}_test", measure)["test"]
 
 
-def speeds() -> Scores:
-    pipelines = {
-        source: add_source(
-            spacy.load(train_on_sentences(source), exclude=["tree_builder"]), source
-        )
-        for source in SOURCES
-        if source != GOLD
-    }
-    dev, test = ([d.text for d in read_docs(SENTENCE_SET, s)] for s in ("dev", "test"))
-    return rates({name: piping(nlp) for name, nlp in pipelines.items()}, dev, test)
-
-
 def main() -> None:
     """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
     runs = [[test_phrases(name, seed) for seed in SEEDS] for name in SETS]
-    speed = cached("trees_speed", speeds)
     rows = [
         [
             title,
             f"{test_sentences(source):.1f}",
             *(f"{mean(seed[source] for seed in seeds):.1f}" for seeds in runs),
-            f"{speed[source]:,.0f}" if source in speed else "",
         ]
         for source, title in SOURCES.items()
     ]
     phrases = (f"Phrase labels, {name}" for name in SETS)
-    header = ["Trees", f"Sentence labels, {SENTENCE_SET}", *phrases, "Texts a second"]
+    header = ["Trees", f"Sentence labels, {SENTENCE_SET}", *phrases]
     write_table("shapes", header, rows, PAGE)
 
 
