@@ -175,8 +175,8 @@ commands:
         python -m spacy_neuralcls train "${vars.spam}" --output training/spam_${vars.encoder} --arch ${vars.encoder}
         --vectors ${vars.vectors} --gpu-id ${vars.gpu} --seed ${vars.seed} ${vars.spam_options} --force
       - >-
-        python -m spacy_neuralcls evaluate training/spam_${vars.encoder} training/spam_${vars.encoder}/corpus/dev.spacy
-        --json metrics/spam_${vars.encoder}.json --report metrics/spam_${vars.encoder}.html --gpu-id ${vars.gpu} --force
+        python scripts/score_held_out.py training/spam_${vars.encoder} metrics/spam_${vars.encoder}.json
+        metrics/spam_${vars.encoder}.html --gpu-id ${vars.gpu}
       - >-
         python -m spacy package training/spam_${vars.encoder}/model-best packages
         --name spam_${vars.encoder} --version ${vars.version} --build wheel --force

@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from weasel.cli import run as weasel_run
 
 import spacy_neuralcls
-from scripts import prepare
+from scripts import prepare, score_held_out
 from tests.support import treebank
 from tests.support.commands import neuralcls
 
@@ -69,6 +69,8 @@ def run_in_process(command, capture):
     match command[1:]:
         case ["scripts/prepare.py", name]:
             prepare.main(name)
+        case ["scripts/score_held_out.py", *paths, "--gpu-id", gpu]:
+            score_held_out.main(*map(Path, paths), int(gpu))
         case ["-m", "spacy_neuralcls", *arguments]:
             print(neuralcls(*arguments))
         case ["-m", "spacy", "train", *arguments]:
@@ -137,6 +139,17 @@ def test_a_workflow_goes_from_data_to_package(
         assert Path(f"packages/en_{model}-1.2.3/setup.py").exists()
     if score:
         assert 0 <= srsly.read_json(f"metrics/{models[-1]}.json")[score] <= 1
+
+
+@pytest.mark.usefixtures("folds")
+@pytest.mark.parametrize("encoder", ["mlp", "perceptron"])
+def test_the_spam_workflow_scores_only_rows_that_were_held_out(project, encoder):
+    project("spam", encoder=encoder)
+    scores = srsly.read_json(f"metrics/spam_{encoder}.json")
+    record = srsly.read_json(f"training/spam_{encoder}/model-best/meta.json")
+    assert ("folds" in record["neuralcls"]) == (encoder == "mlp")
+    assert scores["cats_accuracy"] == pytest.approx(record["neuralcls"]["dev_score"])
+    assert Path(f"metrics/spam_{encoder}.html").exists() == (encoder != "mlp")
 
 
 def test_the_distill_workflow_runs(project, tiny_encoder):
