@@ -17,7 +17,6 @@ RUNS = [
     ConfigRun("textcat_transformer", "sst2"),
     ConfigRun("textcat_transformer", "banking77"),
     ConfigRun("tagger_charcnn", "ewt"),
-    ConfigRun("tagger_charcnn", "ewt", vectors=False),
 ]
 
 
