@@ -21,19 +21,18 @@ SOURCES = {
 }
 
 
-def add_source(nlp: Language, source: str) -> Language:
-    """Put what makes the trees at the start of `nlp`."""
+def tree_pipeline(source: str) -> Language:
+    nlp = spacy.blank("en")
     if source == "parser":
         parser.train()
-        trained = spacy.load(parser.PARSER)
-        nlp.add_pipe("constituency_parser", source=trained, first=True)
-        nlp.add_pipe("sentencizer", first=True)
+        nlp.add_pipe("sentencizer")
+        nlp.add_pipe("constituency_parser", source=spacy.load(parser.PARSER))
         return nlp
-    nlp.add_pipe("tree_builder", config={"source": source}, first=True)
     if source == "dependencies":
         trained = spacy.load(parser.PEER)
-        for name in ("parser", "tok2vec"):
-            nlp.add_pipe(name, source=trained, first=True)
+        for name in ("tok2vec", "parser"):
+            nlp.add_pipe(name, source=trained)
+    nlp.add_pipe("tree_builder", config={"source": source})
     return nlp
 
 
@@ -44,7 +43,7 @@ def with_trees(name: str, source: str, split: str) -> Path:
     path = Path("corpus", f"{name}_{source}", f"{split}.spacy")
     if not path.exists():
         golds, doc_bin = read_docs(name, split), DocBin(attrs=["ORTH"])
-        nlp = add_source(spacy.blank("en"), source)
+        nlp = tree_pipeline(source)
         for doc, gold in zip(nlp.pipe(g.text for g in golds), golds, strict=True):
             doc.cats = gold.cats
             doc_bin.add(doc)
