@@ -12,8 +12,8 @@ import srsly
 from spacy.tokens import Doc
 from spacy.training import PlainTextCorpus
 
-from spacy_neuralcls.evaluation.evaluate import evaluate
-from spacy_neuralcls.training.train import train
+from spacy_neuralcls.workflows.evaluate import evaluate
+from spacy_neuralcls.workflows.train import train
 
 from . import kneser_ney
 from .report import write_table

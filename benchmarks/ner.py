@@ -14,7 +14,7 @@ from spacy.training import Corpus
 from spacy.training.converters import conll_ner_to_docs
 from thinc.api import Config
 
-from spacy_neuralcls.training.init_config import init_config
+from spacy_neuralcls.workflows.init_config import init_config
 
 from .report import write_table
 from .runs import Scores, cached, train_config

@@ -11,7 +11,7 @@ import typer
 
 from spacy_neuralcls import train
 from spacy_neuralcls.messages import silent
-from spacy_neuralcls.prediction.predictor import Predictor
+from spacy_neuralcls.models.predictor import Predictor
 
 from . import sets
 from .report import write_table

@@ -8,7 +8,7 @@ from pathlib import Path
 import spacy
 import srsly
 
-from spacy_neuralcls.evaluation.evaluate import evaluate
+from spacy_neuralcls.workflows.evaluate import evaluate
 
 from .report import write_table
 from .runs import RESULTS, VECTORS, Scores, cached, corpus, run

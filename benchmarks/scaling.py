@@ -11,8 +11,8 @@ from pathlib import Path
 
 import srsly
 
-from spacy_neuralcls.batch.predict_folder import predict_folder
-from spacy_neuralcls.shipping.shrink import shrink
+from spacy_neuralcls.workflows.predict_folder import predict_folder
+from spacy_neuralcls.workflows.shrink import shrink
 
 from .config_runs import ConfigRun
 from .contenders import DATA, DEFAULT, Ours

@@ -5,8 +5,8 @@ from pathlib import Path
 import srsly
 import typer
 
-from spacy_neuralcls.evaluation.evaluate import evaluate
-from spacy_neuralcls.pipelines.history import FOLDS_KEY, META_KEY
+from spacy_neuralcls.models.history import FOLDS_KEY, META_KEY
+from spacy_neuralcls.workflows.evaluate import evaluate
 
 
 def main(model: Path, scores: Path, page: Path, gpu_id: int = -1) -> None:

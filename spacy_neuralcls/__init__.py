@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .curation.audit import audit
-    from .curation.diff import diff
-    from .curation.select import select
     from .data.options import ReadOptions
-    from .distillation.distill import distill
     from .estimator import TextClassifier, TextRegressor
-    from .evaluation.evaluate import evaluate
-    from .prediction.predictor import Predictor
+    from .models.predictor import Predictor
     from .runtime.model import Model
     from .serving.server import serve
-    from .training.train import train
+    from .workflows.audit import audit
+    from .workflows.diff import diff
+    from .workflows.distill import distill
+    from .workflows.evaluate import evaluate
+    from .workflows.select import select
+    from .workflows.train import train
 
 __version__ = "0.1.1"
 __all__ = [
@@ -38,13 +38,13 @@ _MODULES = {
     "ReadOptions": ".data.options",
     "TextClassifier": ".estimator",
     "TextRegressor": ".estimator",
-    "audit": ".curation.audit",
-    "diff": ".curation.diff",
-    "distill": ".distillation.distill",
-    "evaluate": ".evaluation.evaluate",
-    "select": ".curation.select",
+    "audit": ".workflows.audit",
+    "diff": ".workflows.diff",
+    "distill": ".workflows.distill",
+    "evaluate": ".workflows.evaluate",
+    "select": ".workflows.select",
     "serve": ".serving.server",
-    "train": ".training.train",
+    "train": ".workflows.train",
 }
 
 
@@ -76,7 +76,7 @@ def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":
     if (model := load_file(path, threads=threads)) is not None:
         return model
     try:
-        from .prediction.predictor import Predictor
+        from .models.predictor import Predictor
     except ImportError as error:
         if not Path(path).exists():
             raise ValueError(f"{path}: there is no such file or folder.") from None

@@ -25,7 +25,7 @@ from .data.labels.spellings import fold
 from .data.options import ReadOptions, Task
 from .data.places import IN_MEMORY
 from .messages import listed, silent
-from .prediction.predictor import Predictor
+from .models.predictor import Predictor
 from .runtime.forms import find_blanks
 from .training.archs import DEFAULT_ARCH, Arch
 from .training.options import TrainingOptions

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
 from scripts import make_configs
-from spacy_neuralcls.training.init_config import init_config
+from spacy_neuralcls.workflows.init_config import init_config
 from tests.support.pipelines import ENCODERS, FILLERS, TEXT_ONLY, write_corpus
 
 CONFIGS = Path(__file__).parent.parent / "configs"

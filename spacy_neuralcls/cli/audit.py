@@ -34,6 +34,6 @@ def audit_command(
 ) -> None:
     """Find the labels most likely to be wrong, duplicates, and labels that overlap."""
     arguments = common.to_arguments(locals())
-    from ..curation.audit import audit
+    from ..workflows.audit import audit
 
     audit(**arguments, report=typer.echo)

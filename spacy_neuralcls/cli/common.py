@@ -134,7 +134,7 @@ def shell_quote(word: str | Path) -> str:
 
 
 def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> None:
-    from ..pipelines.history import FOLDS_KEY, META_KEY
+    from ..models.history import FOLDS_KEY, META_KEY
 
     path, dev = output / "model-best", dev or output / "corpus/dev.spacy"
     model, held_out = shell_quote(path), shell_quote(dev)

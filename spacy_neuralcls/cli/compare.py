@@ -8,7 +8,7 @@ from .. import wording
 from . import common
 
 if TYPE_CHECKING:
-    from ..training.compare import Comparison
+    from ..workflows.compare import Comparison
 
 
 def compare_command(
@@ -35,7 +35,7 @@ def compare_command(
 ) -> None:
     """Train every encoder and stock spaCy on labelled files, and tabulate them."""
     arguments = common.to_arguments(dict(locals(), archs=archs or ()))
-    from ..training.compare import compare
+    from ..workflows.compare import compare
 
     if results := compare(**arguments, report=typer.echo):
         typer.echo("\n" + _table(results))

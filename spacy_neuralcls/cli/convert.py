@@ -37,6 +37,6 @@ def convert_command(
     """Turn labelled files into one .spacy file, for spacy train."""
     arguments = dict(locals())
     arguments["rename_labels"] = common.label_pairs(rename_labels)
-    from ..data.convert import convert
+    from ..workflows.convert import convert
 
     convert(**arguments, report=typer.echo)

@@ -44,7 +44,7 @@ def diff_command(
 ) -> None:
     """Show which answers change between two saved models, and which is better."""
     arguments = common.to_arguments(locals())
-    from ..curation.diff import diff
+    from ..workflows.diff import diff
 
     del arguments["fail_if_worse"]
     found = diff(**arguments, needs_labels=fail_if_worse, report=typer.echo)

@@ -46,7 +46,7 @@ def distill_command(
     ] = None,
 ) -> None:
     """Train a small classifier on a transformer's answers. Run it again to resume."""
-    from ..distillation.distill import distill
+    from ..workflows.distill import distill
 
     distill(
         source or None,

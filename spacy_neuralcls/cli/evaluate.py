@@ -34,6 +34,6 @@ def evaluate_command(
 ) -> None:
     """Score a trained model on labelled files."""
     arguments = common.to_arguments(locals())
-    from ..evaluation.evaluate import evaluate
+    from ..workflows.evaluate import evaluate
 
     evaluate(**arguments, report=typer.echo)

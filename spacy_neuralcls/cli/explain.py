@@ -22,7 +22,7 @@ def explain_command(
     force: common.Force = False,
 ) -> None:
     """Show the words that decided a text's label."""
-    from ..prediction.explain import explain
+    from ..workflows.explain import explain
 
     explanation = explain(
         model, text, label=label, component=component, html_path=html_path, force=force

@@ -16,6 +16,6 @@ def export_command(
     force: common.Force = False,
 ) -> None:
     """Save a pipeline's classifier as one file, which needs only numpy."""
-    from ..shipping.export import export
+    from ..workflows.export import export
 
     export(model, output, component=component, force=force, report=typer.echo)

@@ -28,7 +28,7 @@ def init_config_command(
     force: common.Force = False,
 ) -> None:
     """Write a full config, to go on with spacy train."""
-    from ..training.init_config import init_config
+    from ..workflows.init_config import init_config
 
     config = init_config(
         task=task,

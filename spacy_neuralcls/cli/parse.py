@@ -34,7 +34,7 @@ def parse_command(
     force: common.Force = False,
 ) -> None:
     """Print each sentence's tree in brackets, or draw it."""
-    from ..prediction.parse import draw_parses, parse
+    from ..workflows.parse import draw_parses, parse
 
     texts: Iterable[str]
     if text is None:

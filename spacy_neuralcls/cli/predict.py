@@ -63,8 +63,8 @@ def predict_command(
     """Add a label and a confidence to every row of a file, or of a folder's."""
     arguments = dict(locals())
     del arguments["context"]
-    from ..batch.predict import predict
-    from ..batch.predict_folder import predict_folder
+    from ..workflows.predict import predict
+    from ..workflows.predict_folder import predict_folder
 
     uses_dask = workers is not None or scheduler is not None
     if source and str(source) != "-" and source.is_dir():

@@ -28,6 +28,6 @@ def select_command(
 ) -> None:
     """Pick the unlabelled texts that are most worth labelling next."""
     arguments: dict[str, Any] = locals() | {"exclude": exclude or None}
-    from ..curation.select import select
+    from ..workflows.select import select
 
     select(**arguments, report=typer.echo)

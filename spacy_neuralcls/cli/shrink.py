@@ -27,6 +27,6 @@ def shrink_command(
 ) -> None:
     """Save a much smaller copy of a pipeline, and compare their dev scores."""
     arguments = common.to_arguments(locals())
-    from ..shipping.shrink import shrink
+    from ..workflows.shrink import shrink
 
     shrink(**arguments, report=typer.echo)

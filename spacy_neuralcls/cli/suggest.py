@@ -15,7 +15,7 @@ def suggest_command(
     ] = 5,
 ) -> None:
     """List the words that a language model expects next."""
-    from ..prediction.suggest import suggest
+    from ..workflows.suggest import suggest
 
     for word, probability in suggest(model, text, count=count):
         typer.echo(f"{percent(probability):>6}  {shorten(word, 70)}")

@@ -16,7 +16,7 @@ def train_command(
     function_tags: common.FunctionTags = False,
 ) -> None:
     """Train a classifier, a tagger or a constituency parser on labelled files."""
-    from ..training.train import train
+    from ..workflows.train import train
 
     training["options"] = replace(
         training["options"], xpos=xpos, function_tags=function_tags

@@ -30,6 +30,6 @@ def vectors_command(
 ) -> None:
     """Make small static word vectors from a transformer."""
     arguments = common.to_arguments(locals())
-    from ..distillation.make_vectors import make_vectors
+    from ..workflows.make_vectors import make_vectors
 
     make_vectors(**arguments, report=typer.echo)

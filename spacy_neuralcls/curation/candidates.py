@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from ..components.scores import none_probability
-from ..pipelines.loading import Trained
+from ..models.loading import Trained
 from ..runtime.model import Model
 from .duplicates import char_ngrams
 

@@ -9,13 +9,13 @@ from ..data.columns import Columns
 from ..data.files.inputs import Inputs
 from ..data.formats.reading import open_source
 from ..data.options import ReadOptions
+from ..evaluation.assessment import read_for_model
 from ..evaluation.collect import collect_results
-from ..evaluation.evaluate import read_for_model
 from ..evaluation.metrics import score_results
 from ..evaluation.results import LabelResults
 from ..evaluation.summary import describe_abstention
 from ..messages import InputError, Report, listed, option, silent
-from ..pipelines.history import overlap_warning
+from ..models.history import overlap_warning
 from .paired import Change, compare_labels, compare_numbers
 from .scoring import Scorer
 from .user_rows import named_roles

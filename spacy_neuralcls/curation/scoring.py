@@ -6,8 +6,8 @@ import numpy as np
 
 from ..data.options import ReadOptions
 from ..evaluation.models import AnyModel, resolve_model
-from ..pipelines.loading import Trained
-from ..prediction.predictor import Predictor
+from ..models.loading import Trained
+from ..models.predictor import Predictor
 from ..runtime.model import Model
 from ..training.archs import TEXT_TASKS
 

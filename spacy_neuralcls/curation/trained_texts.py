@@ -8,15 +8,15 @@ from spacy.vocab import Vocab
 
 from ..data.formats.docbins import read_docs
 from ..messages import Report, option
-from ..pipelines.corpus import CORPUS, find_corpus
-from ..pipelines.history import (
+from ..models.corpus import CORPUS, find_corpus
+from ..models.history import (
     FOLDS_KEY,
     SAMPLED_HASHES,
     STUDENT_KEY,
     sampled_hashes,
     text_hash,
 )
-from ..pipelines.loading import Trained
+from ..models.loading import Trained
 from ..runtime.manifest import checksum
 from ..runtime.model import Model
 from .duplicates import plain_form

@@ -15,9 +15,9 @@ from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset
 from ..data.split import subset
 from ..messages import Report
-from ..pipelines.history import STUDENT_KEY
-from ..pipelines.saving import save_pipeline
-from ..prediction.predictor import Predictor
+from ..models.history import STUDENT_KEY
+from ..models.predictor import Predictor
+from ..models.saving import save_pipeline
 from ..training.cross_validation import Folding
 from ..training.fitting import fit
 from .budget import LARGE_COST, Budget, affordable, expected_minutes

@@ -20,7 +20,7 @@ from ..defaults import MODEL_FILE
 from ..evaluation.collect import collect_results
 from ..evaluation.metrics import Headline, score_results
 from ..evaluation.results import LabelResults, Results
-from ..pipelines.loading import folder_size, load_pipeline, load_trained
+from ..models.loading import folder_size, load_pipeline, load_trained
 from ..runtime.decisions import CatsTask
 from ..runtime.loading import load_file
 from ..runtime.model import Model

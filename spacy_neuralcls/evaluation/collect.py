@@ -17,7 +17,7 @@ from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..data.labels.categories import MAX_LISTED_LABELS
 from ..messages import InputError
-from ..pipelines.loading import Trained
+from ..models.loading import Trained
 from ..runtime.model import Model, decide
 from ..trees.spans import DEFAULT_KEY
 from .results import LabelResults, Results, TagResults

@@ -6,8 +6,8 @@ from typing import Protocol, runtime_checkable
 
 from spacy.language import Language
 
-from ..pipelines.loading import Trained, load_trained
-from ..pipelines.model_files import find_model_file
+from ..models.loading import Trained, load_trained
+from ..models.model_files import find_model_file
 from ..runtime.model import Model, check_loaded_options
 
 

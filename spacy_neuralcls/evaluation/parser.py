@@ -14,8 +14,8 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.scores import Scores
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
-from ..pipelines.history import overlap_warning
-from ..pipelines.loading import Trained
+from ..models.history import overlap_warning
+from ..models.loading import Trained
 from ..trees.spans import DEFAULT_KEY
 from ..wording import percent
 from .summary import describe_weakest

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..components.scores import Scores
-from ..pipelines.history import overlap_warning
+from ..models.history import overlap_warning
 from ..wording import number, percent, quoted
 from .metrics import Evaluation, Headline, wilson_interval
 from .results import LabelResults, TagResults

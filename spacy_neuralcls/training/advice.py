@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..data.cells import NUMBER
 from ..evaluation.metrics import Evaluation
 from ..messages import option
-from ..pipelines.history import FOLDS_KEY
+from ..models.history import FOLDS_KEY
 from .recipe import Recipe
 
 FEW_DEV_TEXTS = 100

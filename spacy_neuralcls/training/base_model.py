@@ -15,7 +15,7 @@ from ..data.files.inputs import Inputs
 from ..data.labels.spellings import fold
 from ..data.options import ReadOptions, rename_option
 from ..messages import InputError, Report, listed, option
-from ..pipelines.loading import Trained, load_trained
+from ..models.loading import Trained, load_trained
 from .archs import Arch, nearest_arch
 from .recipe import Recipe, initialize_block
 from .vectors import literal

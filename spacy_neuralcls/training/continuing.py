@@ -8,12 +8,12 @@ from spacy.tokens import Doc
 
 from ..data.dataset import Dataset
 from ..data.split import concatenate, doc_labels, split_dataset, subset
-from ..evaluation.evaluate import evaluate_dataset
+from ..evaluation.assessment import evaluate_dataset
 from ..evaluation.summary import show_score
 from ..messages import Report, listed, option
-from ..pipelines.corpus import find_corpus, read_corpus
-from ..pipelines.history import FOLDS_KEY, STUDENT_KEY, describe_training
-from ..pipelines.loading import Trained
+from ..models.corpus import find_corpus, read_corpus
+from ..models.history import FOLDS_KEY, STUDENT_KEY, describe_training
+from ..models.loading import Trained
 from ..runtime.forms import normalize
 from .fitting import Splits
 

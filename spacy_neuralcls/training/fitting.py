@@ -18,18 +18,18 @@ from ..data.files.drafts import draft_folder
 from ..data.files.outputs import replace_outputs
 from ..defaults import MODEL_FILE
 from ..messages import Report, silent
-from ..pipelines.compiling import MissingPartError, compile_pipeline
-from ..pipelines.corpus import (
+from ..models.compiling import MissingPartError, compile_pipeline
+from ..models.corpus import (
     CALIBRATION_FILE,
     CORPUS,
     LABELS_FILE,
     corpus_files,
     write_corpus,
 )
-from ..pipelines.history import FOLDS_KEY, META_KEY, describe, dev_score
-from ..pipelines.loading import load_pipeline, load_trained
-from ..pipelines.saving import save_pipeline
-from ..prediction.predictor import Predictor
+from ..models.history import FOLDS_KEY, META_KEY, describe, dev_score
+from ..models.loading import load_pipeline, load_trained
+from ..models.predictor import Predictor
+from ..models.saving import save_pipeline
 from ..runtime.drift import DRIFT_KEY, record_training
 from ..runtime.loading import digest
 from ..runtime.model import decide

@@ -10,7 +10,7 @@ from typing import Any
 from ..data.files.inputs import Inputs, input_files
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..messages import check_type
-from ..pipelines.loading import find_pipeline
+from ..models.loading import find_pipeline
 from .archs import Arch
 
 

@@ -16,7 +16,7 @@ from ..data.labels.none_label import check_none_label, find_none_label
 from ..data.options import ReadOptions
 from ..data.split import Folds, make_folds, review_overlap, split_dataset, subset
 from ..messages import InputError, Report, listed, option
-from ..pipelines.loading import use_gpu
+from ..models.loading import use_gpu
 from . import schedule
 from .archs import DEFAULT_ARCH
 from .base_model import BaseModel

@@ -21,7 +21,7 @@ from ..architectures.embed.char_cnn import word_embed
 from ..architectures.embed.own_vectors import only_keys
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset
-from ..pipelines.history import META_KEY
+from ..models.history import META_KEY
 from .cross_validation import Folding, HeldOut, Validation, cross_validate
 from .loop import Loop, lean_process
 

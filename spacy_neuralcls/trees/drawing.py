@@ -2,11 +2,12 @@
 
 from spacy.tokens import Doc, Span
 
+from .brackets import format_tree
 from .colours import choose_colours
 from .labels import UNLABELLED, join_tags
 from .spans import DEFAULT_KEY, locate_trees, read_tags, word_positions
 from .svg import Node, Svg, draw_trees
-from .tree import Tree
+from .tree import Constituent, Tree
 
 
 def classified_trees(doc: Doc, key: str) -> list[tuple[Tree, list[str]]]:
@@ -67,3 +68,16 @@ def _best(cats: dict[str, float]) -> str:
     if len(cats) == 1:
         return f"{next(iter(cats.values())):.1f}"
     return max(cats, key=cats.__getitem__, default="")
+
+
+def brackets(doc: Doc, key: str, *, ptb: bool = False) -> list[str]:
+    """Each sentence's tree. A node with a class reads NP:positive."""
+    lines = []
+    for tree, classes in classified_trees(doc, key):
+        nodes = zip(tree.constituents, classes, strict=True)
+        shown = (
+            Constituent(start, end, caption(label, kind))
+            for (start, end, label), kind in nodes
+        )
+        lines.append(format_tree(Tree(tree.words, tuple(shown)), ptb=ptb))
+    return lines

@@ -1,1 +1,1 @@
-"""What the commands do, as functions. Each module here is a stable import path."""
+"""The commands as functions: one module for each."""

@@ -1,3 +1,3 @@
-from ..prediction.predictor import Predictor
+from ..models.predictor import Predictor
 
 __all__ = ["Predictor"]

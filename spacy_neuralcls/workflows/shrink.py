@@ -1,3 +1,159 @@
-from ..shipping.shrink import shrink
+"""A smaller copy of a trained pipeline, and what that costs in score."""
 
-__all__ = ["shrink"]
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from spacy.attrs import LOWER, ORTH
+from spacy.language import Language
+from spacy.tokens import DocBin
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..architectures.bridge.shim import TorchShim
+from ..architectures.embed.own_vectors import all_layers, first_rows, vector_holders
+from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
+from ..architectures.embed.small_vectors import prune
+from ..components.language_model.pipe import NeuralLM
+from ..data.dataset import Dataset
+from ..data.files.inputs import Inputs, input_paths
+from ..data.files.outputs import atomic_folder
+from ..data.options import NO_OPTIONS, ReadOptions
+from ..defaults import DEFAULT_VECTORS
+from ..evaluation.assessment import assess, read_for_model
+from ..evaluation.parser import ParserEvaluation
+from ..messages import Report, option, silent
+from ..models.corpus import find_corpus
+from ..models.history import overlap_warning
+from ..models.loading import (
+    check_pipeline_output,
+    folder_size,
+    load_pipeline,
+    load_trained,
+)
+from ..models.saving import save_pipeline
+from ..runtime.manifest import write_manifest
+
+
+class Footprint(NamedTuple):
+    """A pipeline's bytes on disk, and its dev score if there is a dev set."""
+
+    size: int
+    score: float | None
+
+
+class Shrinking(NamedTuple):
+    before: Footprint
+    after: Footprint
+
+
+def shrink(
+    model: str | Path,
+    output: str | Path,
+    *,
+    dev: Inputs | None = None,
+    max_vectors: int = DEFAULT_VECTORS,
+    options: ReadOptions = NO_OPTIONS,
+    component: str | None = None,
+    force: bool = False,
+    report: Report = print,
+) -> Shrinking:
+    """Save a copy of a pipeline with fewer vectors, and a byte for each weight.
+
+    Args:
+        model: A pipeline's folder or package, or the output of `train`.
+        output: The folder for the copy.
+        dev: The labelled files, or rows in memory, that both are scored on. By
+            default, the dev set of training.
+        max_vectors: How many word vectors to keep.
+        options: How to read `dev`.
+        component: Which classifier to score, if the pipeline has several.
+        force: Whether to replace a pipeline in `output`.
+        report: Is called with each message.
+
+    Returns:
+        The size and the score, `before` and `after`.
+
+    Raises:
+        ValueError: The input is bad. `output` is then left as it was.
+    """
+    if max_vectors < 1:
+        name = option("max_vectors")
+        raise ValueError(f"{name} must be at least 1, but is {max_vectors}.")
+    nlp, output = load_pipeline(model), Path(output)
+    assert nlp.path is not None
+    if dev is None:
+        dev = find_corpus(nlp, "dev")
+    dev_paths = [] if dev is None else input_paths(dev)
+    check_pipeline_output(output, force, [nlp.path, *dev_paths])
+    # Scoring leaves words in a pipeline, so the one that is saved is not scored.
+    original, dataset = load_pipeline(model), None
+    if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
+        report("shrink cannot score a language model, so it gives only the sizes.")
+    elif dev is None:
+        report(f"The dev set was not found. To see the scores, give {option('dev')}.")
+    else:
+        trained = load_trained(original, component=component)
+        dataset = read_for_model(trained, dev, options, silent)
+        if warning := overlap_warning(trained.history, dataset.texts):
+            report(f"Warning: {warning}")
+
+    def measure(pipeline: Language, when: str) -> Footprint:
+        assert pipeline.path is not None
+        size, score = folder_size(pipeline.path), None
+        line = f"{when}: {size / 1e6:,.1f} MB"
+        if dataset is not None:
+            name, score = _score(pipeline, dataset, component)
+            line += f", dev {name} {score:.4f}"
+        report(line)
+        return Footprint(size, score)
+
+    before = measure(original, "Before")
+    with atomic_folder(output) as draft:
+        _save_small(nlp, draft, max_vectors)
+        # The finished folder has a manifest, which counts towards its size.
+        write_manifest(draft)
+        after = measure(load_pipeline(draft), "After")
+    report(f"Wrote {output}.")
+    return Shrinking(before, after)
+
+
+def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
+    vectors, words = nlp.vocab.vectors, {}
+    if isinstance(vectors, Vectors) and len(vectors):
+        words = vectors.key2row
+        nlp.vocab.vectors = prune(vectors, max_vectors, _training_words(nlp))
+        nlp.config["nlp"]["vectors"] = {"@vectors": QUANTIZED_VECTORS}
+    for layer in vector_holders(nlp):
+        layer.attrs["own_vectors"] = first_rows(layer.attrs["own_vectors"], max_vectors)
+    for layer in all_layers(nlp):
+        _quantize(layer)
+    # Vectors are found by hash, so their words' spellings can go.
+    strings = nlp.vocab.strings
+    save_pipeline(nlp, folder, [text for text in strings if strings[text] not in words])
+
+
+def _quantize(layer: Model) -> None:
+    if "ngrams" in layer.attrs:
+        layer.attrs["ngrams"] = layer.attrs["ngrams"].rounded()
+    for shim in layer.shims:
+        if isinstance(shim, TorchShim):
+            shim.saves_quantized = True
+
+
+def _training_words(nlp: Language) -> np.ndarray:
+    """The keys under which its training tokens may have vectors."""
+    path = find_corpus(nlp, "train")
+    vocab = Vocab(lex_attr_getters={LOWER: str.lower})
+    docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
+    keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
+    return np.concatenate([np.empty(0, np.uint64), *keys])
+
+
+def _score(nlp: Language, dev: Dataset, component: str | None) -> tuple[str, float]:
+    trained = load_trained(nlp, component=component)
+    evaluation, _ = assess(trained, dev, gold_trees=False)
+    if isinstance(evaluation, ParserEvaluation):
+        return "bracket F", evaluation.scores["bracket_f"]
+    return evaluation.headline.name, evaluation.headline.value

@@ -7,9 +7,9 @@ from thinc.api import MPSOps, get_current_ops, require_cpu, set_current_ops
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from spacy_neuralcls.architectures.bridge import shim
+from spacy_neuralcls.models import loading
+from spacy_neuralcls.models.predictor import Predictor
 from spacy_neuralcls.nn.rnn import BiLSTM
-from spacy_neuralcls.pipelines import loading
-from spacy_neuralcls.prediction.predictor import Predictor
 from tests.support.pipelines import examples, pipeline, trained, update
 
 

@@ -10,10 +10,10 @@ import spacy
 import srsly
 from spacy.cli.train import train as spacy_train
 
-from spacy_neuralcls.evaluation.evaluate import evaluate
-from spacy_neuralcls.prediction.parse import draw_parses, parse
 from spacy_neuralcls.training import schedule
 from spacy_neuralcls.trees import draw, get_parse, parse_trees, to_nltk
+from spacy_neuralcls.workflows.evaluate import evaluate
+from spacy_neuralcls.workflows.parse import draw_parses, parse
 from tests.support import treebank
 from tests.support.commands import neuralcls
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from spacy_neuralcls.batch import predict as workflow
 from spacy_neuralcls.cli import app
-from spacy_neuralcls.pipelines import loading as models
+from spacy_neuralcls.models import loading as models
+from spacy_neuralcls.models.batch import labelling as workflow
 from tests.support import pipelines
 
 

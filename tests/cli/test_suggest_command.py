@@ -3,7 +3,7 @@ import spacy
 from typer.testing import CliRunner
 
 from spacy_neuralcls.cli import app
-from spacy_neuralcls.prediction import suggest as module
+from spacy_neuralcls.workflows import suggest as module
 from tests.support.language_models import shared
 
 

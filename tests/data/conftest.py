@@ -4,9 +4,9 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
-from spacy_neuralcls.data.convert import convert
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.data.options import ReadOptions
+from spacy_neuralcls.workflows.convert import convert
 
 
 @pytest.fixture(scope="session")

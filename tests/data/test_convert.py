@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from spacy.tokens import DocBin
 
-from spacy_neuralcls.data import convert as module
+from spacy_neuralcls.workflows import convert as module
 
 # The multilingual tokenizer is the quickest to build.
 convert = partial(module.convert, lang="xx")

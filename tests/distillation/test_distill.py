@@ -16,8 +16,8 @@ import spacy_neuralcls
 from spacy_neuralcls.distillation import run, standings, student
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 from spacy_neuralcls.training import schedule
-from spacy_neuralcls.training.train import train
 from spacy_neuralcls.workflows.distill import distill
+from spacy_neuralcls.workflows.train import train
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES
 from tests.support.tiny_transformers import save_encoder

@@ -5,8 +5,8 @@ import pytest
 import spacy
 from sklearn.decomposition import PCA
 
-from spacy_neuralcls.distillation.make_vectors import make_vectors
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
+from spacy_neuralcls.workflows.make_vectors import make_vectors
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.tiny_transformers import WORDS
 

@@ -10,8 +10,8 @@ from sklearn import metrics
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from spacy_neuralcls.evaluation.evaluate import evaluate
 from spacy_neuralcls.messages import InputError
+from spacy_neuralcls.workflows.evaluate import evaluate
 from tests.support import pipelines
 
 ROWS = [

@@ -13,7 +13,7 @@ import numpy as np
 import spacy
 import srsly
 
-from spacy_neuralcls.shipping.shrink import shrink
+from spacy_neuralcls.workflows.shrink import shrink
 from tests.support import pipelines, treebank
 
 TEXTS = ["my parcel is LATE", "Invoice", f"new password (again): {'x' * 30}{'é' * 30}"]

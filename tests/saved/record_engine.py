@@ -13,7 +13,7 @@ import srsly
 import spacy_neuralcls
 from spacy_neuralcls.architectures.embed.own_vectors import create_drop_vectors
 from spacy_neuralcls.components.tokenizer import NAME as TOKENIZER
-from spacy_neuralcls.shipping.export import export
+from spacy_neuralcls.workflows.export import export
 from tests.saved.record import TEXTS, record
 from tests.support import pipelines
 from tests.support.pipelines import arch

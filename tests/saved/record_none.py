@@ -11,9 +11,9 @@ import srsly
 
 import spacy_neuralcls
 from spacy_neuralcls.components.tokenizer import NAME_V2
-from spacy_neuralcls.pipelines.history import META_KEY
+from spacy_neuralcls.models.history import META_KEY
 from spacy_neuralcls.runtime.drift import DRIFT_KEY, record_training
-from spacy_neuralcls.shipping.export import export
+from spacy_neuralcls.workflows.export import export
 from tests.saved.record import TEXTS, record
 from tests.support import pipelines
 from tests.support.pipelines import arch

@@ -12,8 +12,8 @@ from spacy.vocab import Vocab
 
 from spacy_neuralcls import __version__, load
 from spacy_neuralcls.data.dataset import read_dataset
-from spacy_neuralcls.pipelines import history
-from spacy_neuralcls.training.train import train
+from spacy_neuralcls.models import history
+from spacy_neuralcls.workflows.train import train
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES
 

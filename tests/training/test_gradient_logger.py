@@ -9,8 +9,8 @@ from spacy.cli.train import train
 from thinc.api import Adam
 
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
-from spacy_neuralcls.evaluation.evaluate import evaluate
 from spacy_neuralcls.training.loggers.gradients import NAME, create_gradient_logger
+from spacy_neuralcls.workflows.evaluate import evaluate
 from tests.support import pipelines
 
 CONFIG = Path(__file__).parents[2] / "configs" / "textcat_cnn.cfg"

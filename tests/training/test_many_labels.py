@@ -11,8 +11,8 @@ from spacy_neuralcls import evaluate, train
 from spacy_neuralcls.components.textcat.readout import Readout
 from spacy_neuralcls.components.textcat.targets import Target
 from spacy_neuralcls.data import dataset
-from spacy_neuralcls.data.convert import convert
 from spacy_neuralcls.messages import silent
+from spacy_neuralcls.workflows.convert import convert
 
 ROWS = [(f"w{i % 210} and w{i % 7}", [f"{i % 210}", f"{i % 7}"]) for i in range(630)]
 

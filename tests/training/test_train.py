@@ -12,8 +12,8 @@ from spacy.training.loop import train as spacy_train
 
 from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.training import archs, fitting, recipe, schedule
-from spacy_neuralcls.training.compare import compare
-from spacy_neuralcls.training.train import train
+from spacy_neuralcls.workflows.compare import compare
+from spacy_neuralcls.workflows.train import train
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES, scores, write_corpus
 

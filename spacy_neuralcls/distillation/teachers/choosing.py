@@ -13,7 +13,7 @@ from ...components.losses import deactivate
 from ...data.labels.spellings import fold
 from ...defaults import DEFAULT_TEACHER, FEW_ROWS_TEACHER, MULTILINGUAL_TEACHER
 from ...messages import InputError, listed
-from ...pipelines.loading import Trained, folder_size, load_trained
+from ...models.loading import Trained, folder_size, load_trained
 from ...runtime.decisions import CatsTask
 from ..texts import TextPool
 from .checkpoints import HEAD_FILE

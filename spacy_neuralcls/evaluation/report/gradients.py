@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...pipelines.history import GRADIENTS_VERSION
+from ...models.history import GRADIENTS_VERSION
 from ...wording import shorten
 from .plot import TICKS, Chart, Point, Series, axis, log_axis
 

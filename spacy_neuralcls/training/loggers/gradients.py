@@ -12,7 +12,7 @@ from thinc.api import Model
 from tqdm import tqdm
 
 from ...architectures.checks import check_fractions, check_sizes
-from ...pipelines.history import GRADIENTS_VERSION, META_KEY
+from ...models.history import GRADIENTS_VERSION, META_KEY
 from .gradient_record import GradientRecord
 
 NAME = "spacy_neuralcls.GradientLogger.v1"

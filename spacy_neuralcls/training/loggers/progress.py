@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.util import registry
 from tqdm import tqdm
 
-from ...pipelines.history import HISTORY_VERSION, META_KEY
+from ...models.history import HISTORY_VERSION, META_KEY
 
 
 @registry.loggers("spacy_neuralcls.ProgressLogger.v1")

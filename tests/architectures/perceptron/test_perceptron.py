@@ -17,8 +17,8 @@ from spacy.training import Corpus
 from thinc.api import SGD, Adam, Linear, fix_random_seed
 
 from spacy_neuralcls.architectures.perceptron.layer import activations, build_perceptron
-from spacy_neuralcls.evaluation.evaluate import evaluate
 from spacy_neuralcls.nn import perceptron as rule
+from spacy_neuralcls.workflows.evaluate import evaluate
 from tests.support.pipelines import (
     CUES,
     FILLERS,

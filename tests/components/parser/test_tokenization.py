@@ -5,8 +5,8 @@ from spacy_neuralcls.components.parser.tokenization import (
     describe_differences,
     fit_tokenizer,
 )
-from spacy_neuralcls.training.train import train
 from spacy_neuralcls.trees import get_trees
+from spacy_neuralcls.workflows.train import train
 from tests.support import treebank
 
 JOINED = ["a well-known bus", "the so-called Bldg. left", "a half-full Bldg.", "x/y"]

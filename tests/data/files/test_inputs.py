@@ -3,12 +3,12 @@ import pickle
 import pytest
 
 from spacy_neuralcls.data import rows
-from spacy_neuralcls.data.convert import convert
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.data.files.inputs import input_files
 from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.data.places import describe_lines
 from spacy_neuralcls.data.split import concatenate, subset
+from spacy_neuralcls.workflows.convert import convert
 
 FIRST = "text,label\none,x\ntwo,x\n"
 SECOND = '{"body": "three", "intent": "y"}\n{"body": "four", "intent": "X"}\n'

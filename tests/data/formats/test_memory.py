@@ -17,7 +17,6 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_neuralcls.components.textcat.targets import WEIGHT_KEY
 from spacy_neuralcls.data.columns import Columns
-from spacy_neuralcls.data.convert import convert
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.data.files.inputs import input_files, whole_name
 from spacy_neuralcls.data.formats import memory, screening
@@ -26,6 +25,7 @@ from spacy_neuralcls.data.formats.reading import open_source, read_texts
 from spacy_neuralcls.data.formats.writing import write_output
 from spacy_neuralcls.data.options import ReadOptions
 from spacy_neuralcls.messages import InputError, silent
+from spacy_neuralcls.workflows.convert import convert
 
 PAIRS = [
     ("a fine film", "good"),

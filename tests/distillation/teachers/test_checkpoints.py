@@ -7,11 +7,11 @@ import torch
 import transformers as hf
 from safetensors.torch import load_file, save_file
 
-from spacy_neuralcls.distillation.make_vectors import make_vectors
 from spacy_neuralcls.distillation.teachers.fine_tuning import fine_tune
 from spacy_neuralcls.distillation.teachers.head import Head, TrainingBatch
 from spacy_neuralcls.distillation.teachers.teacher import TransformerTeacher
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
+from spacy_neuralcls.workflows.make_vectors import make_vectors
 from tests.support.tiny_transformers import SIZES, save_encoder, save_family
 
 TEXTS = ["my parcel", "the late invoice again please", "a </s> b", "help", "new parcel"]

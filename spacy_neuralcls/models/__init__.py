@@ -1,0 +1,1 @@
+"""Loading, saving and exporting trained models, and what they record."""

@@ -1,0 +1,79 @@
+"""The record of a labelled part, which tells a later run what it was made from."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ...data.files.outputs import atomic_output
+from ...data.options import ReadOptions
+from ...messages import InputError, option
+from .answers import AnswerOptions
+
+# Version 1 has no checksum of the output.
+RECORD_VERSION = 2
+BLOCK_BYTES = 1 << 20
+
+
+class Settings(NamedTuple):
+    """If one of these changes, a part must be labelled again."""
+
+    digest: str
+    component: str | None
+    options: ReadOptions
+    format: str
+    answers: AnswerOptions
+
+
+@dataclass(frozen=True)
+class PartRecord:
+    """`source` is the input's size and time, and `output` is the output's checksum.
+
+    While an old output is being replaced, `replaces` is its checksum.
+    """
+
+    settings: Settings
+    source: list[int]
+    output: str | None
+    replaces: str | None = None
+
+    @classmethod
+    def from_disk(cls, path: Path) -> "PartRecord":
+        try:
+            saved = json.loads(path.read_bytes())
+            digest, component, options, format = saved["job"]
+            # Parsed, so that an option that is added later leaves old records valid.
+            options = ReadOptions.from_dict(json.loads(options))
+            answers = AnswerOptions(**saved.get("answers", {}))
+            return cls(
+                Settings(digest, component, options, format, answers),
+                saved["source"],
+                None if saved["version"] == 1 else saved["output"],
+                saved.get("replaces"),
+            )
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            force = option("force", True)
+            cause = f"this record is damaged. Use {force} to label its part again."
+            raise InputError(path, cause) from None
+
+    def to_disk(self, path: Path) -> None:
+        digest, component, options, format, answers = self.settings
+        saved = {
+            "version": RECORD_VERSION,
+            "job": [digest, component, json.dumps(asdict(options)), format],
+            "answers": asdict(answers),
+            "source": self.source,
+            "output": self.output,
+            "replaces": self.replaces,
+        }
+        with atomic_output(path) as draft:
+            draft.write_text(json.dumps(saved), "utf-8")
+
+
+def checksum(path: Path) -> str:
+    value = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            value.update(block)
+    return value.hexdigest()

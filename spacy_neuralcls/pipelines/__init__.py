@@ -1,1 +1,0 @@
-"""Loading and saving trained pipelines, and what they record."""

@@ -1,1 +1,0 @@
-"""Answers for single texts: labels, explanations, suggestions and parses."""

@@ -1,1 +1,0 @@
-"""Making a trained model small: `neuralcls export` and `neuralcls shrink`."""

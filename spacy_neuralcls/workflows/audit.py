@@ -1,0 +1,149 @@
+"""Finding the rows of a labelled file that are most likely to be wrong."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.attrs import LOWER
+
+from ..architectures.embed.open_vectors import create_open_vectors
+from ..architectures.embed.own_vectors import OwnVectors, copy_vectors, is_plain_table
+from ..components.tokenizer import blank_pipeline
+from ..curation.answers import answer_cells, answer_columns
+from ..curation.audit_report import render_audit, summarise_audit
+from ..curation.findings import Audit, examine
+from ..curation.user_rows import Destination, make_repeatable, read_user_rows
+from ..data.dataset import Dataset, read_dataset
+from ..data.files.inputs import Inputs, input_files
+from ..data.files.outputs import atomic_output, check_output
+from ..data.formats.output import Added, OutputFormat
+from ..data.options import NO_OPTIONS, ReadOptions, Task
+from ..data.places import file_of, unit_of
+from ..messages import InputError, Report, check_count, check_type, option, silent
+from ..training.archs import TEXT_TASKS
+from ..training.vectors import find_vectors
+
+MAX_VECTORS = 60_000
+
+
+def audit(
+    source: Inputs,
+    output: str | Path | None = None,
+    *,
+    report_path: str | Path | None = None,
+    count: int | None = None,
+    options: ReadOptions = NO_OPTIONS,
+    task: Task | None = None,
+    vectors: str | Path | None = None,
+    lang: str = "en",
+    output_format: OutputFormat | None = None,
+    force: bool = False,
+    progress: bool = True,
+    report: Report = print,
+) -> Audit:
+    """Rank labelled rows by how likely their label is wrong, and find duplicates.
+
+    Args:
+        source: Labelled files, folders or rows in memory, as for `train`.
+        output: A table for the rows, worst first, with their own columns.
+        report_path: Where to write an HTML page of the findings. It quotes texts.
+        count: Write only this many rows to `output`.
+        options: How to read the rows, where that should not be worked out from them.
+        task: "textcat", "multilabel" or "regression". By default the labels decide.
+        vectors: A spaCy package or folder with word vectors, which find more.
+        lang: The language whose tokenizer to use.
+        output_format: The table's format. By default, its name gives it.
+        force: Whether to replace outputs that exist.
+        progress: Whether to show progress on a terminal.
+        report: Is called with each decision about the data, and then the findings.
+
+    Returns:
+        An `Audit`, with the ranked `rows`, the `duplicates` and the `label_pairs`.
+
+    Raises:
+        ValueError: The input is bad. Nothing is then written.
+    """
+    check_type("options", options, ReadOptions, "a ReadOptions")
+    if count is not None:
+        check_count("count", count)
+    files = input_files(source)
+    source = make_repeatable(source, files)
+    table = Destination.check(output, output_format, files, force=force)
+    page = None if report_path is None else Path(report_path)
+    if page is not None:
+        check_output(page, force=force, inputs=files)
+        if table and table.path.resolve() == page.resolve():
+            raise InputError(page, "the table and the page must be different files.")
+    vectors = find_vectors(vectors, lang)
+    data = read_dataset(source, blank_pipeline(lang), options, task=task, report=report)
+    if data.task not in TEXT_TASKS:
+        cause = f"audit is for labels on texts, and this is for a {data.task}."
+        raise InputError(data.path, cause)
+    found = examine(data, _own_vectors(vectors, lang, data), progress=progress)
+    for line in summarise_audit(found):
+        report(line)
+    if table is not None:
+        _write_table(table, found, count, data, source, options, report)
+    if page is not None:
+        with atomic_output(page) as draft:
+            draft.write_text(render_audit(found, data.path), "utf-8", "replace")
+        report(f"Wrote {page}.")
+    return found
+
+
+def _own_vectors(name: str | None, lang: str, data: Dataset) -> OwnVectors | None:
+    if name is None:
+        return None
+    vectors = create_open_vectors(name)(blank_pipeline(lang)).vocab.vectors
+    if not is_plain_table(vectors):
+        cause = f"audit takes a table of words as its {option('vectors')}, not floret."
+        raise InputError(Path(name), cause)
+    needed = np.concatenate([doc.to_array(LOWER) for doc in data.docs])
+    return copy_vectors(vectors, MAX_VECTORS, needed)
+
+
+def _write_table(
+    table: Destination,
+    found: Audit,
+    count: int | None,
+    data: Dataset,
+    source: Inputs,
+    options: ReadOptions,
+    report: Report,
+) -> None:
+    """The rows that had no label come last, so that the table lacks nothing."""
+    files = input_files(source)
+    own = read_user_rows(
+        source, files, options, data.options, title=None, report=silent
+    )
+    by_line = {row.line: row for row in own if any(row.record.cells)}
+    groups = {
+        row.line: [group.kind, number]
+        for number, group in enumerate(found.duplicates, 1)
+        for row in group.rows
+    }
+    # Trees and Docs have no column for their label, and edits change the one there is.
+    edits = data.options.rename_labels or data.options.drop_labels
+    shows_given = bool(edits) or any(
+        len(row.table.names) == 1 for row in by_line.values()
+    )
+    names = ["suggested", *["given"] * shows_given]
+    added = [
+        column
+        for name in names
+        for column in answer_columns(name, data.task, data.labels)
+    ]
+    added += [Added("suspicion", float), Added("duplicate", str)]
+    added += [Added("duplicate_group", int)]
+    rows: list[tuple[Any, list[Any]]] = []
+    for row in found.rows:
+        answers = [answer_cells(getattr(row, name), data.task) for name in names]
+        values = [cell for cells in answers for cell in cells]
+        values += [round(row.suspicion, 4), *groups.get(row.line, [None, None])]
+        rows.append((by_line.pop(row.line), values))
+    rows += [(row, [None] * len(added)) for row in by_line.values()]
+    added.append(Added(unit_of(data.lines[0]), int))
+    added += [Added("file", str)] * (len(files) > 1)
+    for row, values in rows:
+        values += [int(row.line), *[str(file_of(row.line))] * (len(files) > 1)]
+    table.write(rows[:count], added, prefix="audit", report=report)

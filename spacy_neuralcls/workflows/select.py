@@ -1,0 +1,153 @@
+"""Choosing the texts of an unlabelled pool that are most worth labelling."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ..components.scores import none_probability
+from ..curation.candidates import Shortlist, pick_unlike, uncertainty
+from ..curation.duplicates import plain_form
+from ..curation.scoring import Scorer
+from ..curation.trained_texts import TrainedTexts
+from ..curation.user_rows import (
+    Destination,
+    UserRow,
+    data_files,
+    in_chunks,
+    read_user_rows,
+)
+from ..curation.worksheet import Selected, write_worksheet
+from ..data.files.inputs import Inputs, whole_name
+from ..data.formats.output import OutputFormat
+from ..data.options import ReadOptions
+from ..evaluation.models import AnyModel
+from ..messages import InputError, Report, check_count, option
+from ..models.model_files import model_inputs
+from ..runtime.forms import is_blank
+
+MAX_COUNT = 100_000
+# The least sure texts are shortlisted: so many for each that is asked for, and more.
+SHORTLIST_FACTOR, SHORTLIST_EXTRA = 5, 1000
+_NUMBERS = re.compile(r"\d+")
+
+
+def select(
+    model: AnyModel,
+    pool: Inputs,
+    output: str | Path | None = None,
+    *,
+    count: int = 100,
+    exclude: Inputs | None = None,
+    format: str | None = None,
+    output_format: OutputFormat | None = None,
+    encoding: str = "utf-8",
+    text_columns: str | Sequence[str] = (),
+    component: str | None = None,
+    force: bool = False,
+    progress: bool = True,
+    report: Report = print,
+) -> list[Selected]:
+    """Pick texts that the model is unsure of, unlike each other and new to it.
+
+    Args:
+        model: A model's file, a pipeline or its folder or package, the output of
+            `train`, or what `spacy_neuralcls.load` returns.
+        pool: A file or folder as for `predict`, a list of `Path`s, or rows in memory.
+            A list of strings is a list of texts.
+        output: A table for the texts, with their own columns and one for the label.
+        count: How many texts to pick.
+        exclude: More texts to leave out, in any form that `pool` takes.
+        format: The pool's format. By default, its name or content gives it.
+        output_format: The format to write. By default, the name of `output` gives it.
+        encoding: The pool's text encoding.
+        text_columns: The columns that hold the text. By default, those of training.
+        component: Which classifier, if the pipeline has several.
+        force: Whether to replace `output` if it exists.
+        progress: Whether to show progress on a terminal.
+        report: Is called with each message.
+
+    Returns:
+        The texts, with the most useful first. There are fewer if the pool runs out.
+
+    Raises:
+        ValueError: The input is bad. Nothing is then written.
+    """
+    if check_count("count", count) > MAX_COUNT:
+        raise ValueError(f"{option('count')} must be at most {MAX_COUNT:,}.")
+    files = data_files(pool, report)
+    others = [] if exclude is None else data_files(exclude, report)
+    inputs = [*files, *others, *model_inputs(model)]
+    table = Destination.check(output, output_format, inputs, force=force)
+    scorer = Scorer.load(model, component, "select")
+    options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
+    known = TrainedTexts(model, scorer.trained, report)
+    if exclude is not None:
+        remembered = options if text_columns else scorer.read_options
+        own = ReadOptions(encoding=encoding)
+        rows = read_user_rows(
+            exclude, others, own, remembered, title=None, report=report
+        )
+        known.add(row.text for row in rows)
+    title = "Selecting" if progress else None
+    rows = read_user_rows(
+        pool, files, options, scorer.read_options, title=title, report=report
+    )
+    size = SHORTLIST_FACTOR * count + SHORTLIST_EXTRA
+    ranked, total = _shortlist(scorer, rows, size, known.has)
+    if not ranked:
+        cause = "it has no text that the model has not been trained on."
+        raise InputError(whole_name(pool, files), cause)
+    texts = [plain_form(row.text) for _, row in ranked]
+    worth = np.array([value for value, _ in ranked])
+    is_regression = scorer.trained.task == "regression"
+    picks = pick_unlike(texts, np.ones_like(worth) if is_regression else worth, count)
+    hidden = None if progress else True
+    bar = tqdm(picks, "Picking", count, leave=False, unit=" texts", disable=hidden)
+    chosen = [ranked[i][1] for i in bar]
+    selected = _describe(scorer, chosen)
+    report(f"Picked {len(chosen):,} of the pool's {total:,} text(s).")
+    if len(chosen) < count:
+        report("The others are repeats, or the model has been trained on them.")
+    if table is not None:
+        write_worksheet(table, chosen, selected, scorer, report)
+    return selected
+
+
+def _shortlist(
+    scorer: Scorer, rows: Iterable[UserRow], size: int, is_known: Callable[[str], bool]
+) -> tuple[list[tuple[float, UserRow]], int]:
+    """The least sure rows, and the number of texts that there were."""
+    kept: Shortlist[UserRow] = Shortlist(size)
+    total, rng = 0, np.random.default_rng(0)
+    for chunk in in_chunks(rows):
+        total += len(chunk)
+        if scorer.trained.task == "regression":
+            # A predicted number comes with no measure of doubt.
+            worth = rng.random(len(chunk))
+        else:
+            worth = uncertainty(scorer.trained, scorer.scores([x.text for x in chunk]))
+        for i in np.flatnonzero(worth > kept.bar):
+            if not (is_blank(text := chunk[i].text) or is_known(text)):
+                # Texts from one template would otherwise fill the list.
+                kept.add(float(worth[i]), _NUMBERS.sub("0", plain_form(text)), chunk[i])
+    return kept.ranked(), total
+
+
+def _describe(scorer: Scorer, rows: list[UserRow]) -> list[Selected]:
+    trained, texts = scorer.trained, [row.text for row in rows]
+    if trained.task == "regression":
+        return [Selected(row.line, row.text, (), None) for row in rows]
+    threshold = 0 if trained.task == "textcat" else None
+    answers = [x.labels for x in scorer.model.predict(texts, threshold=threshold)]
+    scores = scorer.scores(texts)
+    if trained.task == "textcat" and trained.none_label is not None:
+        for i in np.flatnonzero(none_probability(scores) > scores.max(axis=1)):
+            answers[i] = (trained.none_label,)
+    doubts = uncertainty(trained, scores).tolist()
+    return [
+        Selected(row.line, row.text, answer, doubt)
+        for row, answer, doubt in zip(rows, answers, doubts, strict=True)
+    ]
