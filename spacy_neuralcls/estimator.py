@@ -56,8 +56,7 @@ class _TextEstimator(BaseEstimator):
             force: Replace an earlier model in it.
         """
         check_is_fitted(self)
-        check_folder(Path(folder), force, [])
-        self._fitted.save(Path(folder))
+        self._fitted.save(check_folder(Path(folder), force, []))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")

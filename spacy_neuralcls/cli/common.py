@@ -3,16 +3,18 @@
 import json
 import re
 import shlex
+import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from ..data.files.drafts import exit_on_termination
 from ..data.formats.output import OutputFormat
 from ..data.options import ReadOptions, Task
 from ..defaults import MODEL_FILE
@@ -157,7 +159,7 @@ def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> No
 def plain_errors() -> Iterator[None]:
     """Print a `ValueError` or an `OSError`, which the user can fix, and exit."""
     try:
-        with exit_on_termination():
+        with _exit_on_termination():
             yield
     except BrokenPipeError:
         # Typer ends quietly when a reader such as `head` has had enough.
@@ -165,3 +167,29 @@ def plain_errors() -> Iterator[None]:
     except (ValueError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
+
+
+@contextmanager
+def _exit_on_termination() -> Iterator[None]:
+    """Turn SIGTERM and SIGHUP into `SystemExit`, so that drafts are removed.
+
+    A signal that is ignored, as under `nohup`, stays ignored.
+    """
+    numbers = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) is signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for number in numbers:
+        signal.signal(number, _exit)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _exit(number: int, frame: FrameType | None) -> None:
+    raise SystemExit(128 + number)

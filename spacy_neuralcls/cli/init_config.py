@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
 from ..training.archs import DEFAULT_ARCH, Arch, ConfigTask
 from . import common
 from .common import shell_quote
@@ -43,8 +43,7 @@ def init_config_command(
     if output == Path("-"):
         typer.echo(config.to_str(interpolate=False))
         return
-    check_output(output, force=force, inputs=filter(None, [train]))
-    with atomic_output(output) as draft:
+    with Target(output, force=force, inputs=[train]).publish() as draft:
         config.to_disk(draft, interpolate=False)
     train = train or Path("corpus/train.spacy")
     dev = train.with_name("dev.spacy")

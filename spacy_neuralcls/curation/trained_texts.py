@@ -17,7 +17,7 @@ from ..models.history import (
     text_hash,
 )
 from ..models.loading import Trained
-from ..runtime.manifest import checksum
+from ..runtime.checksums import checksum
 from ..runtime.model import Model
 from .duplicates import plain_form
 

@@ -10,7 +10,7 @@ from ..data.batching import batch_by_size
 from ..data.cells import Record, Table
 from ..data.columns import Columns, Roles
 from ..data.files.inputs import Inputs, input_files
-from ..data.files.outputs import check_output
+from ..data.files.outputs import Target
 from ..data.formats.output import Added, Output, OutputFormat, rename_apart
 from ..data.formats.reading import open_source, record_text
 from ..data.formats.writing import choose_format, write_output
@@ -94,7 +94,7 @@ def in_chunks(rows: Iterable[UserRow]) -> Iterator[list[UserRow]]:
 class Destination:
     """A table that may be written."""
 
-    path: Path
+    target: Target
     format: str
 
     @classmethod
@@ -109,8 +109,7 @@ class Destination:
         if output is None:
             return None
         chosen = choose_format(Path(output), format)
-        check_output(Path(output), force=force, inputs=inputs)
-        return cls(Path(output), str(chosen))
+        return cls(Target(output, force=force, inputs=inputs), str(chosen))
 
     def write(
         self,
@@ -144,8 +143,9 @@ class Destination:
         pairs = ((widen(row), values) for row, values in rows)
         chunks = batch_by_size(pairs, lambda _: 1, CHUNK_ROWS)
         added = rename_apart(added, names, prefix, report)
-        write_output(Output(self.path, table, added, chunks), self.format)
-        report(printable(f"Wrote {len(rows):,} row(s) to {self.path}."))
+        with self.target.publish() as draft:
+            write_output(Output(draft, table, added, chunks), self.format)
+        report(printable(f"Wrote {len(rows):,} row(s) to {self.target.path}."))
 
 
 def _column_keys(names: Sequence[str]) -> list[tuple[str, int]]:

@@ -13,13 +13,14 @@ from ..components.losses import deactivate
 from ..components.scores import none_probability
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset
+from ..data.files.outputs import Target
 from ..data.split import subset
 from ..messages import Report
 from ..models.history import STUDENT_KEY
 from ..models.predictor import Predictor
 from ..models.saving import save_pipeline
 from ..training.cross_validation import Folding
-from ..training.fitting import fit
+from ..training.fitting import OUTPUTS, fit
 from .budget import LARGE_COST, Budget, affordable, expected_minutes
 from .inputs import Sources
 from .stages import Stages, make_key, stamp
@@ -266,5 +267,6 @@ class Run:
     ) -> None:
         plan = self.plan
         settings.update(labels=plan.labels, gpu_id=plan.gpu_id, progress=self.progress)
-        fitted = fit(config, (data, plan.splits[1]), folder, **settings)
+        target = Target(folder, force=True, parts=OUTPUTS)
+        fitted = fit(config, (data, plan.splits[1]), target, **settings)
         write_held_out(folder, fitted.held_out)

@@ -9,7 +9,7 @@ from typing import Any
 import srsly
 
 from ..data.files.drafts import remove_dead_drafts
-from ..data.files.outputs import atomic_folder
+from ..data.files.outputs import Target
 from ..messages import InputError, Report
 
 FOLDER = "stages"
@@ -56,8 +56,7 @@ class Stages:
         if self.has(name, key):
             self.report(f"Kept the stage '{name}' from an earlier run.")
             return path
-        with atomic_folder(path) as draft:
-            draft.mkdir()
+        with Target(path, force=True, folder=True).publish() as draft:
             build(draft)
             (draft / KEY_FILE).write_text(key, "ascii")
         return path

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, DocBin
 from ..components.textcat.targets import WEIGHT_KEY
 from ..data.dataset import Dataset
 from ..data.formats.docbins import read_docs
-from ..runtime.manifest import checksum
+from ..runtime.checksums import checksum
 from .history import META_KEY
 
 CORPUS = "corpus"

@@ -1,10 +1,12 @@
-"""Finding the damaged file of a saved pipeline, with or without checksums."""
+"""Finding the damaged file of a saved pipeline."""
 
 from pathlib import Path
 
 from spacy.util import load_config, load_meta, load_model_from_config
 
-from ..runtime.manifest import META, check_pipeline, damaged
+from ..runtime.checksums import damaged, verify_checksum
+
+META = "meta.json"
 
 # The factories that save a `cfg` and a `model`. spaCy takes a missing `cfg` as empty.
 TRAINABLE = (
@@ -19,7 +21,6 @@ TRAINABLE = (
 
 def check_files(folder: Path) -> None:
     """Raise `ValueError` for a file that is missing, empty or changed."""
-    check_pipeline(folder)
     for name, read in ((META, load_meta), ("config.cfg", load_config)):
         try:
             read(folder / name)
@@ -36,6 +37,7 @@ def check_files(folder: Path) -> None:
     for path in needed:
         if not path.exists() or not path.stat().st_size:
             raise damaged(path, "is missing or empty")
+        verify_checksum(path)
 
 
 def find_unreadable(folder: Path) -> Path:

@@ -18,7 +18,7 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.textcat.shared_labels import is_overwritten
 from ..components.tokenizer import use_linear_time
-from ..data.files.outputs import check_apart, check_output
+from ..data.files.outputs import Target
 from ..data.options import Task
 from ..messages import InputError, option
 from ..runtime.decisions import NO_TEXT, Decision, choose
@@ -168,15 +168,15 @@ def load_pipeline(name: str | Path) -> Language:
         raise InputError(place, f"cannot load the pipeline: {error}") from error
 
 
-def check_pipeline_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
-    """A pipeline may replace only an empty folder or, with `force`, a pipeline."""
-    check_apart(output, inputs)
-    if output.is_dir() and not any(output.iterdir()):
-        return
-    if output.exists() and not (output / "meta.json").is_file():
+def check_pipeline_output(
+    output: Path, force: bool, inputs: list[Path | None]
+) -> Target:
+    """Check the place for a pipeline: an empty folder or, with `force`, a pipeline."""
+    is_empty = output.is_dir() and not any(output.iterdir())
+    if output.exists() and not (is_empty or (output / "meta.json").is_file()):
         cause = "it exists, and is not a pipeline that could be replaced."
         raise InputError(output, cause)
-    check_output(output, force=force)
+    return Target(output, force=force, inputs=inputs, folder=True)
 
 
 def folder_size(folder: Path) -> int:

@@ -1,9 +1,11 @@
 """When a command can use a model's file, and so do without its pipeline."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
+from ..defaults import MODEL_FILE
 from ..messages import InputError, option
-from ..runtime.loading import load_file
+from ..runtime.loading import BEST_FOLDER, load_file
 from ..runtime.model import Model
 
 
@@ -25,5 +27,18 @@ def find_model_file(
 
 
 def model_inputs(model: object) -> list[Path]:
-    """For `check_output`, so that no output replaces the model."""
-    return [Path(model)] if isinstance(model, str | Path) else []
+    """List the files and folders of a model, which no output may replace."""
+    if not isinstance(model, str | Path):
+        # A loaded pipeline knows its folder.
+        path = getattr(getattr(model, "nlp", model), "path", None)
+        return [] if path is None else model_inputs(path)
+    path = Path(model).resolve()
+    if not path.exists():
+        package = find_spec(str(model)) if str(model).isidentifier() else None
+        return [*map(Path, (package and package.submodule_search_locations) or ())]
+    if (path / "meta.json").is_file():
+        saved, beside = [path], path.parent if path.name == BEST_FOLDER else path
+    else:
+        saved, beside = [path] if path.is_file() else [], path
+    names = (BEST_FOLDER, "model-last", MODEL_FILE, "corpus", "stages")
+    return saved + [beside / name for name in names]

@@ -6,8 +6,6 @@ from pathlib import Path
 import srsly
 from spacy.language import Language
 
-from ..runtime.manifest import mark_pipeline
-
 
 def save_pipeline(
     nlp: Language, folder: Path, words: Iterable[str] | None = None
@@ -20,4 +18,3 @@ def save_pipeline(
         words = (strings[key] for key in keys if key in strings)
     kept = {*words, *(label for labels in nlp.pipe_labels.values() for label in labels)}
     srsly.write_json(folder / "vocab" / "strings.json", sorted(kept), indent=0)
-    mark_pipeline(folder)

@@ -5,7 +5,6 @@ import warnings
 from pathlib import Path
 
 from ..defaults import MODEL_FILE
-from .manifest import check_pipeline
 from .model import Model
 from .model_file import read_model
 
@@ -34,7 +33,6 @@ def load_file(path: str | Path, *, threads: int = 1) -> Model | None:
         warnings.warn(f"{error} The pipeline is used instead.", stacklevel=1)
         return None
     pipeline = folder if (folder / "meta.json").is_file() else folder / BEST_FOLDER
-    check_pipeline(pipeline)
     if pipeline.is_dir() and contents.source != digest(pipeline):
         warnings.warn(
             f"{folder / MODEL_FILE} is not used, because it was not made from "

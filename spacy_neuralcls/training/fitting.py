@@ -15,7 +15,7 @@ from thinc.api import Config
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset, list_every_label
 from ..data.files.drafts import draft_folder
-from ..data.files.outputs import replace_outputs
+from ..data.files.outputs import Target
 from ..defaults import MODEL_FILE
 from ..messages import Report, silent
 from ..models.compiling import MissingPartError, compile_pipeline
@@ -64,10 +64,10 @@ class Fitted:
         files = {path.name: path.read_bytes() for path in (folder / CORPUS).iterdir()}
         return cls(load_pipeline(folder / DIR_MODEL_BEST), files)
 
-    def save(self, folder: Path, report: Report = silent) -> None:
-        """Replace `OUTPUTS` in `folder`, all of them or none."""
-        folder = folder.resolve()
-        with replace_outputs(folder, OUTPUTS) as draft:
+    def save(self, target: Target, report: Report = silent) -> None:
+        """Publish `OUTPUTS`, all of them or none."""
+        folder = target.path.resolve()
+        with target.publish() as draft:
             write_corpus(draft / CORPUS, self.corpus)
             self.nlp.config = _with_paths(self.nlp.config, folder, self.corpus)
             save_pipeline(self.nlp, draft / DIR_MODEL_BEST)
@@ -77,7 +77,7 @@ class Fitted:
 def fit(
     config: Config,
     data: Splits,
-    folder: Path | None = None,
+    target: Target | None = None,
     *,
     folding: Folding | None = None,
     labels: list[str] | None = None,
@@ -87,7 +87,7 @@ def fit(
     progress: bool = True,
     report: Report = silent,
 ) -> Fitted:
-    """Train, and save in `folder` if there is one.
+    """Train, and save in `target` if there is one.
 
     With `folding`, the dev rows are learned too. `labels` overrides those that the
     training data has. `labelled` is the user's own rows, where the training data is a
@@ -106,8 +106,8 @@ def fit(
         **({FOLDS_KEY: len(folding.folds)} if folding else {}),
         **(history or {}),
     }
-    # Working in `folder` shows, before training, whether it can be written to.
-    parent = (folder or Path(tempfile.gettempdir())).resolve()
+    # Working in the output shows, before training, whether it can be written to.
+    parent = (target.path if target else Path(tempfile.gettempdir())).resolve()
     with draft_folder(parent) as draft, borrow_random_generators():
         write_corpus(draft / CORPUS, corpus)
         config = _with_paths(config, draft, corpus)
@@ -133,8 +133,8 @@ def fit(
         nlp.meta[META_KEY][DRIFT_KEY] = _record_drift(nlp, texts, data[1], logits)
     nlp.config["paths"].update(train=None, dev=None)
     fitted = Fitted(nlp, corpus, logits)
-    if folder is not None:
-        fitted.save(folder, report)
+    if target is not None:
+        fitted.save(target, report)
     return fitted
 
 

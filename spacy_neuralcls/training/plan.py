@@ -11,7 +11,7 @@ from thinc.api import Config
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs, input_files, whole_name
-from ..data.files.outputs import check_apart, check_local, check_output
+from ..data.files.outputs import Target
 from ..data.labels.none_label import check_none_label, find_none_label
 from ..data.options import ReadOptions
 from ..data.split import Folds, make_folds, review_overlap, split_dataset, subset
@@ -57,8 +57,8 @@ class Plan:
             )
         return config
 
-    def fit(self, folder: Path | None, *, progress: bool, report: Report) -> Fitted:
-        """Train, and save in `folder` if there is one."""
+    def fit(self, target: Target | None, *, progress: bool, report: Report) -> Fitted:
+        """Train, and save in `target` if there is one."""
         config = self.config()
         has_vectors = self.recipe.vectors or (self.base and self.base.holds_vectors)
         report(
@@ -69,7 +69,7 @@ class Plan:
         return fit(
             config,
             self.splits,
-            folder,
+            target,
             folding=Folding(self.folds) if self.folds else None,
             labels=self.labels,
             gpu_id=self.gpu_id,
@@ -253,15 +253,11 @@ def hold_out(
     return data, held
 
 
-def check_folder(folder: Path, force: bool, inputs: Sequence[Path | None]) -> None:
-    check_local(folder)
+def check_folder(folder: Path, force: bool, inputs: Sequence[Path | None]) -> Target:
+    """Check the output folder of a training run, and return it for publishing."""
     literal(folder.resolve())
-    if folder.exists() and not folder.is_dir():
-        raise InputError(folder, "the output must be a folder, but is a file.")
     corpus = folder / OUTPUTS[0]
     if corpus.exists() and not (folder / DIR_MODEL_BEST).exists():
         cause = "this is not from an earlier training run. Choose another output."
         raise InputError(corpus, cause)
-    for output in (folder / name for name in reversed(OUTPUTS)):
-        check_apart(output, inputs)
-        check_output(output, force=force)
+    return Target(folder, force=force, inputs=inputs, parts=OUTPUTS)

@@ -15,7 +15,7 @@ from ..curation.findings import Audit, examine
 from ..curation.user_rows import Destination, make_repeatable, read_user_rows
 from ..data.dataset import Dataset, read_dataset
 from ..data.files.inputs import Inputs, input_files
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
 from ..data.formats.output import Added, OutputFormat
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..data.places import file_of, unit_of
@@ -69,11 +69,9 @@ def audit(
     files = input_files(source)
     source = make_repeatable(source, files)
     table = Destination.check(output, output_format, files, force=force)
-    page = None if report_path is None else Path(report_path)
-    if page is not None:
-        check_output(page, force=force, inputs=files)
-        if table and table.path.resolve() == page.resolve():
-            raise InputError(page, "the table and the page must be different files.")
+    page = Target(report_path, force=force, inputs=files) if report_path else None
+    if page and table and table.target.path.resolve() == page.path.resolve():
+        raise InputError(page.path, "the table and the page must be different files.")
     vectors = find_vectors(vectors, lang)
     data = read_dataset(source, blank_pipeline(lang), options, task=task, report=report)
     if data.task not in TEXT_TASKS:
@@ -85,9 +83,9 @@ def audit(
     if table is not None:
         _write_table(table, found, count, data, source, options, report)
     if page is not None:
-        with atomic_output(page) as draft:
+        with page.publish() as draft:
             draft.write_text(render_audit(found, data.path), "utf-8", "replace")
-        report(f"Wrote {page}.")
+        report(f"Wrote {page.path}.")
     return found
 
 

@@ -14,13 +14,14 @@ from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset
 from ..data.files.drafts import draft_folder
 from ..data.files.inputs import Inputs
+from ..data.files.outputs import Target
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..evaluation.assessment import evaluate_dataset
 from ..evaluation.metrics import Headline
 from ..messages import Report
 from ..models.loading import folder_size, load_trained, use_gpu
 from ..training.archs import TUNING, Arch
-from ..training.fitting import Splits, fit
+from ..training.fitting import OUTPUTS, Splits, fit
 from ..training.plan import hold_out
 from ..training.recipe import Recipe, make_config, stock_config
 from ..training.schedule import Size
@@ -121,7 +122,8 @@ def _measure(
     with draft_folder(Path(tempfile.gettempdir())) as draft:
         folder = draft / "model"
         start = time.perf_counter()
-        nlp = fit(config, splits, folder, gpu_id=gpu_id, progress=progress).nlp
+        target = Target(folder, force=True, parts=OUTPUTS)
+        nlp = fit(config, splits, target, gpu_id=gpu_id, progress=progress).nlp
         seconds = time.perf_counter() - start
         size = folder_size(folder / DIR_MODEL_BEST)
     evaluation = evaluate_dataset(load_trained(nlp), test)

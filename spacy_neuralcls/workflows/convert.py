@@ -8,7 +8,7 @@ from spacy.tokens import DocBin
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import list_every_label, read_dataset
 from ..data.files.inputs import Inputs, input_files, input_paths
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
 from ..data.formats.detection import Format
 from ..data.options import ReadOptions, Renames, Task, TreeLabels
 from ..messages import InputError, Report, printable
@@ -67,7 +67,7 @@ def convert(
         output = output / f"{_stem(source)}.spacy"
     if output.suffix != ".spacy":
         raise InputError(output, "the output must be a .spacy file or a folder.")
-    check_output(output, force=force, inputs=input_files(source))
+    target = Target(output, force=force, inputs=input_files(source))
     options = ReadOptions.from_dict(locals())
     # The file may be a small dev or test set, so it need not be fit for training.
     data = read_dataset(
@@ -76,7 +76,7 @@ def convert(
     list_every_label(data)
     docs = data.docs
     doc_bin = DocBin(docs=docs, store_user_data=any(doc.user_data for doc in docs))
-    with atomic_output(output) as draft:
+    with target.publish() as draft:
         draft.write_bytes(doc_bin.to_bytes())
     report(printable(f"Wrote {len(docs):,} Doc(s) to {output}."))
     return output

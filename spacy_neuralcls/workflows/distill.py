@@ -8,8 +8,6 @@ from spacy.util import load_meta
 
 from ..data.files.drafts import draft_folder
 from ..data.files.inputs import Inputs, Texts
-from ..data.files.outputs import check_output
-from ..defaults import MODEL_FILE
 from ..distillation.inputs import Request, read_sources
 from ..distillation.run import Keys, Run
 from ..distillation.stages import Stages
@@ -98,8 +96,7 @@ def _distill(
         name = default_encoder(sources.pool, sources.plan.recipe.lang)
     keys = Keys.of(sources, name, request.augment)
     is_done = _run_key(path) == keys.student
-    for saved in (path, output / MODEL_FILE):
-        check_output(saved, force=force or is_done)
+    target = check_folder(output, force or is_done, request.input_paths())
     run = Run(sources, name, request.augment, stages, keys, progress, report)
     report("If this is interrupted, run it again: finished stages are kept.")
     held_out, warm_up = sources.held_out, sources.pool.whole
@@ -110,7 +107,7 @@ def _distill(
     if not is_done:
         fitted = Fitted.load(run.undistilled if is_worse else run.student)
         fitted.nlp.meta[META_KEY][RUN_KEY] = keys.student
-        fitted.save(output, report)
+        fitted.save(target, report)
     standings = [plain._replace(name="student") if is_worse else student, plain]
     if run.teacher is not None:
         labels, logits = sources.pool.labels, run.teacher_logits()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..data.files.inputs import Inputs, input_files
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..evaluation.assessment import assess, read_for_model
 from ..evaluation.metrics import Evaluation
@@ -60,12 +60,15 @@ def evaluate(
     check_type("options", options, ReadOptions, "a ReadOptions")
     check_type("report", report, Callable, "a function (a page goes to report_path)")
     wanted = [(json_path, _render_json), (report_path, render_report)]
-    outputs = [(Path(path), render) for path, render in wanted if path is not None]
-    for path, _ in outputs:
-        inputs = [*input_files(source), *model_inputs(model)]
-        check_output(path, force=force, inputs=inputs)
-    if len({path.resolve() for path, _ in outputs}) < len(outputs):
-        raise InputError(path, "the scores and the report must be different files.")
+    inputs = [*input_files(source), *model_inputs(model)]
+    outputs = {
+        Target(path, force=force, inputs=inputs): render
+        for path, render in wanted
+        if path is not None
+    }
+    paths = [target.path for target in outputs]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(paths[0], "the scores and the report must be different files.")
     trained = resolve_model(model, component=component, gpu_id=gpu_id)
     if line := describe_training(trained.history):
         report(line)
@@ -75,10 +78,10 @@ def evaluate(
     )
     for line in summary:
         report(line)
-    for path, render in outputs:
-        with atomic_output(path) as draft:
+    for target, render in outputs.items():
+        with target.publish() as draft:
             draft.write_text(render(evaluation), "utf-8", "replace")
-        report(f"Wrote {path}.")
+        report(f"Wrote {target.path}.")
     return evaluation
 
 

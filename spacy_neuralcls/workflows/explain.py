@@ -16,7 +16,7 @@ from ..architectures.perceptron import layer as perceptron
 from ..components.textcat.attribution import attribute
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.tokenizer import make_doc
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
 from ..evaluation.explanation import Explanation
 from ..evaluation.models import AnyModel, resolve_model
 from ..messages import listed
@@ -55,8 +55,9 @@ def explain(
     """
     if is_blank(text):
         raise ValueError("The text is empty, so there is nothing to explain.")
+    page = None
     if html_path is not None:
-        check_output(Path(html_path), force=force, inputs=model_inputs(model))
+        page = Target(html_path, force=force, inputs=model_inputs(model))
     trained = resolve_model(model, component=component)
     task = trained.task
     if task in ("tagger", "parser"):
@@ -81,8 +82,8 @@ def explain(
         answer={name: cats[name] for name in answer},
         task=task,
     )
-    if html_path is not None:
-        with atomic_output(Path(html_path)) as draft:
+    if page is not None:
+        with page.publish() as draft:
             draft.write_text(explanation.to_html(), "utf-8")
     return explanation
 

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
+from ..defaults import MODEL_FILE
 from ..messages import InputError, Report
 from ..models.compiling import MissingPartError, compile_pipeline
 from ..models.loading import find_pipeline, load_trained
+from ..models.model_files import model_inputs
 from ..runtime.loading import digest
 from ..runtime.model_file import write_model
 
@@ -37,9 +39,9 @@ def export(
         ValueError: The input is bad, or the engine lacks a part of the pipeline.
     """
     output = Path(output)
-    if output.is_dir():
-        raise InputError(output, "this is a folder. Name a file in it.")
-    check_output(output, force=force)
+    # The file beside a pipeline is made from it, and so is not among the inputs.
+    inputs = [path for path in model_inputs(model) if path.name != MODEL_FILE]
+    target = Target(output, force=force, inputs=inputs)
     trained = load_trained(model, component=component)
     if trained.nlp.path and output.resolve().is_relative_to(trained.nlp.path.resolve()):
         raise InputError(output, "this is inside the pipeline. Choose another.")
@@ -52,7 +54,7 @@ def export(
     # With its source on record, the file can stand in for the pipeline beside it.
     if not isinstance(model, Language) and len(trained.nlp.pipeline) == 1:
         contents = replace(contents, source=digest(find_pipeline(model).folder))
-    with atomic_output(output) as draft, draft.open("wb") as file:
+    with target.publish() as draft, draft.open("wb") as file:
         write_model(file, contents)
         size = file.tell()
     report(f"Wrote {output}: {size / 1e6:,.1f} MB.")

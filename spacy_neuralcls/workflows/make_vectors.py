@@ -6,7 +6,6 @@ from spacy.language import Language
 
 from ..components.tokenizer import blank_pipeline
 from ..data.files.inputs import Texts, is_path
-from ..data.files.outputs import atomic_folder
 from ..data.formats.reading import read_texts
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
@@ -14,7 +13,6 @@ from ..distillation.teachers.static_vectors import add_vectors
 from ..distillation.teachers.transformer import Transformer
 from ..messages import Report, option
 from ..models.loading import check_pipeline_output, folder_size, use_gpu
-from ..runtime.manifest import mark_pipeline
 
 
 def make_vectors(
@@ -53,7 +51,7 @@ def make_vectors(
         if value < 2:
             raise ValueError(f"{option(name)} must be at least 2, but is {value}.")
     output, file = Path(output), Path(texts) if is_path(texts) else None
-    check_pipeline_output(output, force, [Path(encoder), file])
+    target = check_pipeline_output(output, force, [Path(encoder), file])
     use_gpu(gpu_id)
     nlp = blank_pipeline(lang)
     transformer = Transformer.load(encoder)
@@ -67,9 +65,8 @@ def make_vectors(
         max_words=max_words,
         progress=progress,
     )
-    with atomic_folder(output) as draft:
+    with target.publish() as draft:
         nlp.to_disk(draft)
-        mark_pipeline(draft)
     words, width = nlp.vocab.vectors.shape
     size = f"{folder_size(output) / 1e6:,.0f} MB"
     report(f"Wrote {output}: {words:,} vectors of width {width}, {size}.")

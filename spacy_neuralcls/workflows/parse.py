@@ -8,9 +8,10 @@ from spacy.util import minibatch
 
 from ..components.parser.pipe import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
-from ..data.files.outputs import atomic_output, check_output
+from ..data.files.outputs import Target
 from ..messages import InputError, option
 from ..models.loading import load_pipeline
+from ..models.model_files import model_inputs
 from ..runtime.model import check_collection
 from ..trees.drawing import brackets, draw_docs
 
@@ -59,7 +60,7 @@ def draw_parses(
     """
     check_collection(texts)
     output = Path(output)
-    check_output(output, force=force, inputs=inputs)
+    target = Target(output, force=force, inputs=[*inputs, *model_inputs(model)])
     if output.suffix.lower() != ".svg":
         raise InputError(output, "the picture is SVG, so its name must end in .svg.")
     nlp, key = _load(model)
@@ -72,7 +73,7 @@ def draw_parses(
             raise InputError(output, cause)
     if all(token.is_space for doc in docs for token in doc):
         raise InputError(output, "there are no words to draw.")
-    with atomic_output(output) as draft:
+    with target.publish() as draft:
         draft.write_text(draw_docs(list(nlp.pipe(docs)), key), "utf-8")
 
 

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..data.files.inputs import Texts, is_path, source_name
-from ..data.files.outputs import check_output
+from ..data.files.outputs import Target
 from ..data.formats.output import OutputFormat
 from ..data.formats.reading import STDIN
 from ..data.formats.writing import STDOUT, choose_format
@@ -78,9 +79,10 @@ def predict(
         source = STDIN
     target = STDOUT if output is None or str(output) == "-" else Path(output)
     chosen = choose_format(target, output_format)
+    publishing: AbstractContextManager[Path] = nullcontext(STDOUT)
     if target is not STDOUT:
         inputs = [source_name(source), *model_inputs(model)]
-        check_output(target, force=force, inputs=inputs)
+        publishing = Target(target, force=force, inputs=inputs).publish()
     elif not hasattr(sys.stdout, "buffer"):
         raise ValueError(
             f"A notebook has no standard output for a table. Give {option('output')} "
@@ -88,9 +90,10 @@ def predict(
         )
     answer = Answerer(model, asked, component=component, gpu_id=gpu_id, threads=threads)
     options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
-    rows, traffic = label_file(
-        answer, source, target, chosen, options, progress=progress, report=report
-    )
+    with publishing as draft:
+        rows, traffic = label_file(
+            answer, source, draft, chosen, options, progress=progress, report=report
+        )
     if target is not STDOUT:
         report(printable(f"Wrote {rows:,} row(s) to {target}."))
     if comparison := traffic.describe():

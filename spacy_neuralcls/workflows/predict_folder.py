@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..data.files.drafts import exit_on_termination, remove_dead_drafts
-from ..data.files.outputs import check_local, check_output
+from ..data.files.drafts import remove_dead_drafts
+from ..data.files.outputs import Target, check_local
 from ..data.formats.detection import TABLES, format_by_name
 from ..data.formats.output import OutputFormat
 from ..data.formats.writing import choose_format
@@ -102,7 +102,7 @@ def predict_folder(
     due, refused = _plan(parts, job, force, report)
     results = _label(due, job, force, scheduler, workers)
     try:
-        with exit_on_termination(), closing(results):
+        with closing(results):
             bar = tqdm(
                 results,
                 desc="Predicting",
@@ -235,7 +235,7 @@ def _find_parts(
         if kind != named:
             name = name.with_name(f"{name.stem if named else name.name}.{kind}")
         choose_format(output / name, kind)
-        check_output(output / name, force=True, inputs=[path])
+        Target(output / name, force=True, inputs=[path], sweep=False)
         parts.append(Part(path, output / name, output / RECORDS / f"{name}.json", kind))
     if others:
         report(f"Left out files that are not tables: {listed(others)}.")

@@ -17,8 +17,8 @@ from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import prune
 from ..components.language_model.pipe import NeuralLM
 from ..data.dataset import Dataset
-from ..data.files.inputs import Inputs, input_paths
-from ..data.files.outputs import atomic_folder
+from ..data.files.inputs import Inputs, input_files
+from ..data.files.outputs import write_manifest
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..defaults import DEFAULT_VECTORS
 from ..evaluation.assessment import assess, read_for_model
@@ -32,8 +32,8 @@ from ..models.loading import (
     load_pipeline,
     load_trained,
 )
+from ..models.model_files import model_inputs
 from ..models.saving import save_pipeline
-from ..runtime.manifest import write_manifest
 
 
 class Footprint(NamedTuple):
@@ -85,8 +85,8 @@ def shrink(
     assert nlp.path is not None
     if dev is None:
         dev = find_corpus(nlp, "dev")
-    dev_paths = [] if dev is None else input_paths(dev)
-    check_pipeline_output(output, force, [nlp.path, *dev_paths])
+    dev_paths = [] if dev is None else input_files(dev)
+    target = check_pipeline_output(output, force, [*model_inputs(nlp), *dev_paths])
     # Scoring leaves words in a pipeline, so the one that is saved is not scored.
     original, dataset = load_pipeline(model), None
     if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
@@ -110,7 +110,7 @@ def shrink(
         return Footprint(size, score)
 
     before = measure(original, "Before")
-    with atomic_folder(output) as draft:
+    with target.publish() as draft:
         _save_small(nlp, draft, max_vectors)
         # The finished folder has a manifest, which counts towards its size.
         write_manifest(draft)

@@ -97,10 +97,9 @@ def train(
     check_type("output", output, str | PathLike | None, "a folder, and not the labels")
     check_type("report", report, Callable, "a function, such as print")
     folder = None if output is None else Path(output)
-    if folder is not None:
-        check_folder(folder, force, asked.input_paths(source))
+    target = check_folder(folder, force, asked.input_paths(source)) if folder else None
     plan = make_plan(source, asked, report)
-    fitted = plan.fit(folder, progress=progress, report=report)
+    fitted = plan.fit(target, progress=progress, report=report)
     nlp, recipe, dev_set = fitted.nlp, plan.recipe, plan.splits[1]
     trained = load_trained(nlp)
     evaluation: Evaluation | ParserEvaluation

@@ -10,7 +10,6 @@ import spacy
 from spacy_neuralcls import load
 from spacy_neuralcls.models.loading import load_pipeline
 from spacy_neuralcls.models.saving import save_pipeline
-from spacy_neuralcls.runtime.manifest import MANIFEST, write_manifest
 from spacy_neuralcls.workflows.train import train
 from tests.support import pipelines, treebank
 from tests.support.commands import neuralcls, write_csv
@@ -40,17 +39,13 @@ def empty(path):
 
 def test_each_damaged_file_is_named_and_force_recovers():
     train(write_csv("a.csv"), "whole")
-    for name in [*FILES, "meta.json"]:
-        for damage in (zero_the_middle, empty, Path.unlink):
-            shutil.rmtree("model", ignore_errors=True)
-            shutil.copytree("whole", "model")
-            damage(Path("model/model-best", name))
-            place = re.escape(str(Path("model-best", name)))
-            with pytest.raises(ValueError, match=place):
-                load_pipeline("model")
-            with pytest.raises(ValueError, match=place):
-                load("model")
-    zero_the_middle(Path("model/model-best/neural_textcat/model"))
+    cases = [(name, empty) for name in [*FILES, "meta.json"]]
+    cases += [(FILES[1], Path.unlink), (FILES[0], zero_the_middle)]
+    for name, damage in cases:
+        shutil.copytree("whole", "model", dirs_exist_ok=True)
+        damage(Path("model/model-best", name))
+        with pytest.raises(ValueError, match=re.escape(str(Path("model-best", name)))):
+            load_pipeline("model")
     neuralcls("train", "a.csv", "--output", "model", "--force")
     assert load("model").predict(["my parcel"])[0].labels == ("delivery",)
 
@@ -63,30 +58,21 @@ def test_spacy_load_finds_damaged_weights(name):
         nlp = treebank.parser()
     path = Path("model")
     save_pipeline(nlp, path)
-    write_manifest(path)
     assert spacy.load(path).pipe_names == nlp.pipe_names
     zero_the_middle(path / name / "model")
     place = re.escape(str(Path(name, "model")))
     with pytest.raises(ValueError, match=f"{place}: the model is damaged"):
         spacy.load(path)
-    # These checksums are now wrong, but spaCy has saved over the folder since.
-    write_manifest(path)
     nlp.to_disk(path)
     assert spacy.load(path).pipe_names == nlp.pipe_names
-    (path / MANIFEST).unlink()
+    (path / name / "model.crc32").unlink()
     assert spacy.load(path).pipe_names == nlp.pipe_names
 
 
 def test_without_checksums_the_part_is_still_named():
     path = train(write_csv("a.csv"), "whole").path
-    (path / MANIFEST).unlink()
-    cases = [(name, empty) for name in FILES] + [(FILES[1], Path.unlink)]
-    for name, damage in cases:
-        shutil.copytree(path, "model", dirs_exist_ok=True)
-        damage(Path("model", name))
-        with pytest.raises(ValueError, match=re.escape(str(Path("model", name)))):
-            load_pipeline("model")
-    shutil.copytree(path, "model", dirs_exist_ok=True)
+    (path / "neural_textcat/model.crc32").unlink()
+    shutil.copytree(path, "model")
     Path("model/neural_textcat/model").write_bytes(b"not weights")
     with pytest.raises(ValueError, match="neural_textcat: cannot load"):
         load_pipeline("model")

@@ -9,8 +9,8 @@ from pathlib import Path
 import spacy
 
 from spacy_neuralcls.components.tokenizer import NAME_V2
+from spacy_neuralcls.data.files.outputs import write_manifest
 from spacy_neuralcls.models.saving import save_pipeline
-from spacy_neuralcls.runtime.manifest import write_manifest
 from tests.saved.record import record
 from tests.support import pipelines
 from tests.support.pipelines import arch

@@ -21,7 +21,7 @@ from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
 from ...architectures.normal_docs import words_of
 from ...architectures.tok2vec import predicts_in_int8
-from ...runtime.manifest import check_pipeline
+from ...runtime.checksums import verify_checksum, write_checksum
 from ...runtime.trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
 from ...trees.labels import ROOT
@@ -246,8 +246,12 @@ class ConstituencyParser(TrainablePipe):
                     scores[f"spans_{key}_{name}"] = scores.get(f"bracket_{name}")
         return scores
 
+    def to_disk(self, path: Any, *, exclude: Any = ()) -> None:
+        super().to_disk(path, exclude=exclude)
+        write_checksum(Path(path, "model"))
+
     def from_disk(self, path: Any, *, exclude: Any = ()) -> "ConstituencyParser":
-        check_pipeline(Path(path).parent, Path(path).name)
+        verify_checksum(Path(path, "model"))
         super().from_disk(path, exclude=exclude)
         return self._load_labels()
 

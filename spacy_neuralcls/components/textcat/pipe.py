@@ -19,8 +19,8 @@ from ...architectures.encoders.attention import attention_writers
 from ...architectures.excerpts import excerpts
 from ...architectures.normal_docs import is_blank_doc
 from ...runtime import readout as runtime
+from ...runtime.checksums import verify_checksum, write_checksum
 from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
-from ...runtime.manifest import check_pipeline
 from ...trees.shapes import Bounds
 from ...trees.spans import DEFAULT_KEY
 from ..label_counts import print_label_counts
@@ -369,8 +369,12 @@ class NeuralTextcat(TrainablePipe):
         own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
         return scores | own
 
+    def to_disk(self, path: Any, *, exclude: Any = ()) -> None:
+        super().to_disk(path, exclude=exclude)
+        write_checksum(Path(path, "model"))
+
     def from_disk(self, path: Any, *, exclude: Any = ()) -> "NeuralTextcat":
-        check_pipeline(Path(path).parent, Path(path).name)
+        verify_checksum(Path(path, "model"))
         super().from_disk(path, exclude=exclude)
         return self._check_version()
 

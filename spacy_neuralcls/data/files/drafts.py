@@ -3,12 +3,9 @@
 import os
 import secrets
 import shutil
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import FrameType
 
 from filelock import FileLock
 
@@ -17,32 +14,28 @@ DRAFT_PREFIX = ".neuralcls-draft-"
 LOCK, STARTED = ".lock", ".started"
 # In a draft: outputs that were moved aside, while their replacements are moved in.
 DISPLACED = ".displaced"
-# On Windows, a file would keep a private folder's ACL after it is moved out.
+# On Windows, a file keeps a private folder's permissions after it is moved out. That
+# rules out `tempfile.mkdtemp`, whose folders are always private.
 _MODE = 0o777 if os.name == "nt" else 0o700
-# Searching a folder at every write takes time in the square of the files written. One
-# with more entries than this is searched for dead drafts only once in a process.
-MAX_SEARCHED_AGAIN = 200
-_large_folders: set[Path] = set()
 
 
 @contextmanager
-def draft_folder(parent: Path) -> Iterator[Path]:
-    """A new folder in `parent`, removed at the end or, after a kill, by a later run."""
+def draft_folder(parent: Path, *, sweep: bool = True) -> Iterator[Path]:
+    """Yield a new folder in `parent`, and remove it at the end.
+
+    With `sweep`, first remove the drafts that killed runs left there.
+    """
     parent.mkdir(parents=True, exist_ok=True)
-    if parent not in _large_folders:
+    if sweep:
         remove_dead_drafts(parent)
-        with suppress(OSError):
-            if len(os.listdir(parent)) > MAX_SEARCHED_AGAIN:
-                _large_folders.add(parent)
     draft = parent / f"{DRAFT_PREFIX}{secrets.token_hex(8)}"
-    with exit_on_termination():
+    try:
         draft.mkdir(_MODE)
-        try:
-            with FileLock(draft / LOCK):
-                (draft / STARTED).touch()
-                yield draft
-        finally:
-            _remove(draft)
+        with FileLock(draft / LOCK):
+            (draft / STARTED).touch()
+            yield draft
+    finally:
+        _remove(draft)
 
 
 def remove_dead_drafts(parent: Path) -> None:
@@ -56,34 +49,8 @@ def remove_dead_drafts(parent: Path) -> None:
                 _remove(draft)
 
 
-@contextmanager
-def exit_on_termination() -> Iterator[None]:
-    """Turn SIGTERM and SIGHUP into `SystemExit`, so that `finally` blocks run.
-
-    A handler that the program has set is left alone.
-    """
-    numbers = [
-        number
-        for number in signal.Signals
-        if number.name in ("SIGTERM", "SIGHUP")
-        and signal.getsignal(number) is signal.SIG_DFL
-        and threading.current_thread() is threading.main_thread()
-    ]
-    for number in numbers:
-        signal.signal(number, _exit)
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
-
-
-def _exit(number: int, frame: FrameType | None) -> None:
-    raise SystemExit(128 + number)
-
-
 def _remove(draft: Path) -> None:
-    """First put back the outputs of a replacement that did not finish."""
+    """Remove a draft, after putting back any outputs that it had moved aside."""
     for old in draft.glob(f"{DISPLACED}/*"):
         place = draft.parent / old.name
         if os.path.lexists(place):

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import BinaryIO, get_args
 
 from ...messages import InputError, option
-from ..files.outputs import atomic_output
 from ..options import not_among
 from .delimited import write_delimited
 from .detection import BINARY
@@ -39,13 +38,13 @@ def choose_format(target: Path, asked: str | None) -> str | None:
 
 
 def write_output(output: Output, format: str) -> None:
-    """A file is written whole or not at all."""
+    """Write a table to `output.path`, which is `STDOUT` or the draft of a `Target`."""
     write = _writer(format)
     if output.path is STDOUT:
         sys.stdout.flush()
         write(sys.stdout.buffer, output)
     else:
-        with atomic_output(output.path) as draft, draft.open("wb") as file:
+        with output.path.open("wb") as file:
             write(file, output)
 
 

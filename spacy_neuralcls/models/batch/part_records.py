@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...data.files.outputs import atomic_output
+from ...data.files.outputs import Target
 from ...data.options import ReadOptions
 from ...messages import InputError, option
 from .answers import AnswerOptions
@@ -67,7 +67,7 @@ class PartRecord:
             "output": self.output,
             "replaces": self.replaces,
         }
-        with atomic_output(path) as draft:
+        with Target(path, force=True, sweep=False).publish() as draft:
             draft.write_text(json.dumps(saved), "utf-8")
 
 

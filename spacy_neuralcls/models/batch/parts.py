@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from ...data.files.outputs import atomic_output
+from ...data.files.outputs import Target
 from ...data.options import ReadOptions
 from ...messages import InputError, option, printable
 from ...runtime.drift import Traffic
@@ -95,7 +95,6 @@ class Part:
         """The outcome for `error`, with a message that names the part."""
         if isinstance(error, InputError):
             path, cause, line = error.args
-            # A writer knows only the draft's path.
             path = path if path in (self.source, self.record) else self.target
             return Outcome(0, [], str(InputError(path, cause, line)))
         cause = getattr(error, "strerror", None) or repr(error)
@@ -130,7 +129,9 @@ class Part:
         self, answerer: Answerer, job: Job, force: bool, messages: list[str]
     ) -> tuple[int, Traffic]:
         stamp = self._stamp()
-        with atomic_output(self.target) as draft:
+        # An output that is there now is judged below, by its record.
+        target = Target(self.target, force=force or self.target.exists(), sweep=False)
+        with target.publish() as draft:
             rows, traffic = label_file(
                 answerer,
                 self.source,
