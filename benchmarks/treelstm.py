@@ -19,7 +19,7 @@ from spacy.vocab import Vocab
 
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
 from spacy_neuralcls.architectures.classifier import Classifier
-from spacy_neuralcls.architectures.encoders.treelstm import build_treelstm
+from spacy_neuralcls.architectures.encoders.builders import treelstm_v1
 from spacy_neuralcls.architectures.normal_docs import words_of
 from spacy_neuralcls.nn.treelstm import TreeLSTM
 from spacy_neuralcls.runtime.trees.treelstm import Text
@@ -32,7 +32,7 @@ INPUT_WIDTH = 396
 TEXTS = 1024
 ROUNDS = 3
 BATCH_SIZES = {"Training": 32, "Prediction": 256}
-SETTINGS = {"per_token": False, **torch_shim(build_treelstm()).cfg}
+SETTINGS = {"per_token": False, **torch_shim(treelstm_v1()).cfg}
 
 
 def balanced_depths(length: int, depth: int = 0) -> list[int]:

@@ -1,8 +1,9 @@
+"""`ChartParser`: the network of `constituency_parser`."""
+
 from collections.abc import Callable
 from typing import NamedTuple
 
 from spacy.tokens import Doc
-from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
@@ -10,11 +11,9 @@ from ..nn.output import Output
 from ..nn.span_scorer import BracketScorer, SpanScorer
 from .bridge.shim import TorchShim, torch_shim
 from .checks import check_sizes
+from .embed.layer import initialize_embed
 from .encoders.layer import is_encoder, split_by_doc
-
-NAME = "spacy_neuralcls.ChartParser.v1"
-NAME_V2 = "spacy_neuralcls.ChartParser.v2"
-NAMES = (NAME, NAME_V2)
+from .versions import register
 
 
 class ParserLayers(NamedTuple):
@@ -25,28 +24,13 @@ class ParserLayers(NamedTuple):
     tags: Model
 
 
-@registry.architectures(NAME)
 def build_chart_parser(
-    *, tok2vec: Model, hidden_width: int = 128
+    name: str, *, tok2vec: Model, hidden_width: int, scorer: type[SpanScorer]
 ) -> Model[list[Doc], Floats2d]:
     """A state for each token, and two layers that `constituency_parser` runs on them.
 
     It runs those a few sentences at a time, since spans grow as the square of words.
     """
-    return _build(NAME, SpanScorer, tok2vec, hidden_width)
-
-
-@registry.architectures(NAME_V2)
-def build_chart_parser_v2(
-    *, tok2vec: Model, hidden_width: int = 192
-) -> Model[list[Doc], Floats2d]:
-    """Like v1, but it first asks of each span only whether it is a phrase."""
-    return _build(NAME_V2, BracketScorer, tok2vec, hidden_width)
-
-
-def _build(
-    name: str, scorer: type[SpanScorer], tok2vec: Model, hidden_width: int
-) -> Model[list[Doc], Floats2d]:
     check_sizes(name, 1, hidden_width=hidden_width)
     if is_encoder(tok2vec):
         raise ValueError(
@@ -64,6 +48,18 @@ def _build(
     )
 
 
+chart_parser_v1 = register(
+    "ChartParser.v1", build_chart_parser, hidden_width=128, fixed={"scorer": SpanScorer}
+)
+chart_parser_v2 = register(
+    "ChartParser.v2",
+    build_chart_parser,
+    hidden_width=192,
+    fixed={"scorer": BracketScorer},
+)
+NAMES = (chart_parser_v1.__name__, chart_parser_v2.__name__)
+
+
 def _head(shim: TorchShim) -> Model:
     return Model(
         f"spacy_neuralcls.{shim.module_class.__name__}",
@@ -76,12 +72,11 @@ def _head(shim: TorchShim) -> Model:
 def _init(
     model: Model, X: list[Doc] | None = None, Y: tuple[int, int] | None = None
 ) -> None:
-    """`Y` is the number of span labels and of tags."""
+    """Create the weights. `Y` is the number of span labels and of tags."""
     if Y is None:
         raise ValueError(f"{model.name} is a model for constituency_parser.")
     tok2vec, spans, tags = ParserLayers(*model.layers)
-    tok2vec.initialize(X=X)
-    width = tok2vec.maybe_get_dim("nO") or tok2vec.predict(X)[0].shape[1]
+    width = initialize_embed(tok2vec, X)
     torch_shim(spans).build(input_width=width, labels=Y[0])
     torch_shim(tags).build(input_width=width, output_width=Y[1])
 
@@ -97,5 +92,5 @@ def _forward(
 def _forward_head(
     model: Model, inputs: tuple, is_train: bool
 ) -> tuple[Floats2d, Callable]:
-    """`inputs` is the words' states, and then whatever indices the module takes."""
+    """Run a head on the words' states, and whatever indices its module takes."""
     return torch_shim(model).run(model, *inputs, is_train=is_train)

@@ -1,10 +1,11 @@
+"""`Classifier`: a probability for each label of a text."""
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
-from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
@@ -16,69 +17,35 @@ from .bridge.shim import no_gradient, torch_shim
 from .caller import is_multi_label
 from .checks import check_flags, check_fractions
 from .embed.char_cnn import word_embed
-from .embed.layer import build_embed, build_embed_v2, normal_word, suit_rows_to_labels
-from .embed.own_vectors import OwnVectors
+from .embed.layer import embed_v1, embed_v2, normal_word, suit_rows_to_labels
+from .embed.state import Embedding, OwnVectors
 from .encoders.attention import attention_writers
-from .encoders.bilstm import build_bilstm, build_bilstm_v2
-from .encoders.layer import encode_subtrees, needs_docs, tree_depths
+from .encoders.builders import bilstm_v1, bilstm_v2
+from .encoders.layer import Encoding, encode_subtrees, tree_depths
 from .engine.text_reader import TextReader
 from .engine.token_rules import default_rules, read_rules
 from .network import Network, build_network
 from .normal_docs import is_blank_doc, source_of, words_of
-from .output import activate_output, build_output, initialize_output, resize_output
-
-NAME = "spacy_neuralcls.Classifier.v1"
-NAME_V2 = "spacy_neuralcls.Classifier.v2"
-NAMES = (NAME, NAME_V2)
+from .output import OutputLayer, build_output, initialize_output, resize_output
+from .versions import register
+from .views import Attr
 
 
-@registry.architectures(NAME)
 def build_classifier(
-    *,
-    encode: Model | None = None,
-    embed: Model | None = None,
-    exclusive_classes: bool | None = None,
-    label_smoothing: float = 0.1,
-    mixed_precision: bool = False,
-    attention_name: str | None = None,
-) -> Model[list[Doc], Floats2d]:
-    """A probability for each label, for any of the three textcat components."""
-    return _build(NAME, build_embed, build_bilstm, **locals())
-
-
-@registry.architectures(NAME_V2)
-def build_classifier_v2(
-    *,
-    encode: Model | None = None,
-    embed: Model | None = None,
-    exclusive_classes: bool | None = None,
-    label_smoothing: float = 0.1,
-    mixed_precision: bool = False,
-    attention_name: str | None = None,
-) -> Model[list[Doc], Floats2d]:
-    """Like v1. With `Embed.v2`, it normalises each text and predicts in int8."""
-    model = _build(NAME_V2, build_embed_v2, build_bilstm_v2, **locals())
-    classifier = Classifier(model)
-    if word_embed(classifier.embed).attrs.get("normalizes"):
-        if needs_docs(classifier.encode):
-            model.attrs["normalize"] = True
-        else:
-            model.attrs["reader"] = TextReader(is_set=False)
-    return model
-
-
-def _build(
     name: str,
+    *,
+    encode: Model | None = None,
+    embed: Model | None = None,
+    exclusive_classes: bool | None = None,
+    label_smoothing: float = 0.1,
+    mixed_precision: bool = False,
+    attention_name: str | None = None,
     default_embed: Callable[[], Model],
     default_encode: Callable[[], Model],
-    *,
-    encode: Model | None,
-    embed: Model | None,
-    exclusive_classes: bool | None,
-    label_smoothing: float,
-    mixed_precision: bool,
-    attention_name: str | None,
+    reads_normal_text: bool,
+    int8: bool,
 ) -> Model[list[Doc], Floats2d]:
+    """A probability for each label, for any of the three textcat components."""
     check_fractions(name, label_smoothing=label_smoothing)
     if exclusive_classes is not None:
         check_flags(name, exclusive_classes=exclusive_classes)
@@ -90,18 +57,47 @@ def _build(
         encode=encode or default_encode(),
         make_output=partial(build_output, label_smoothing=label_smoothing),
         mixed_precision=mixed_precision,
+        int8=int8,
         default_embed=default_embed,
     )
     classifier = Classifier(model)
     model.set_ref("output_layer", classifier.output)
     model.set_ref("tok2vec", classifier.embed)
-    model.attrs["multi_label"] = (
+    classifier.multi_label = (
         None if exclusive_classes is None else not exclusive_classes
     )
     model.attrs["resize_output"] = _resize
     for writer in attention_writers(classifier.encode):
         writer.name = attention_name
+    if reads_normal_text and classifier.embedding.normalizes:
+        if Encoding(classifier.encode).needs_docs:
+            classifier.normalize = True
+        else:
+            classifier.reader = TextReader(is_set=False)
     return model
+
+
+classifier_v1 = register(
+    "Classifier.v1",
+    build_classifier,
+    fixed={
+        "default_embed": embed_v1,
+        "default_encode": bilstm_v1,
+        "reads_normal_text": False,
+        "int8": False,
+    },
+)
+classifier_v2 = register(
+    "Classifier.v2",
+    build_classifier,
+    fixed={
+        "default_embed": embed_v2,
+        "default_encode": bilstm_v2,
+        "reads_normal_text": True,
+        "int8": True,
+    },
+)
+NAMES = (classifier_v1.__name__, classifier_v2.__name__)
 
 
 class Subtrees(NamedTuple):
@@ -112,39 +108,42 @@ class Subtrees(NamedTuple):
 
 
 class Classifier(Network):
-    """The named parts of a `Classifier.v1` or `.v2` model."""
+    """The named parts of a model from `build_classifier`."""
+
+    # `None` until it is initialised, unless the config says.
+    multi_label = Attr[bool | None](None)
 
     @property
-    def multi_label(self) -> bool | None:
-        """`None` until it is initialised, unless the config says."""
-        return self.model.attrs["multi_label"]
+    def embedding(self) -> Embedding:
+        """The state of its `Embed`, which may be beside a `CharCNN`."""
+        return Embedding(word_embed(self.embed))
 
     @property
     def label_smoothing(self) -> float:
-        return self.output.attrs["label_smoothing"]
+        return OutputLayer(self.output).label_smoothing
 
     @property
     def spans_key(self) -> str | None:
         """The span group of the trees that the encoder reads, if it reads any."""
-        return self.encode.attrs["spans_key"]
+        return Encoding(self.encode).spans_key
 
     @property
     def copies_vectors(self) -> bool:
         """Whether initialisation copies the vectors of the words that it is shown."""
-        return any("own_vectors" in node.attrs for node in self.embed.walk())
+        return any(Embedding(node).copies_vectors for node in self.embed.walk())
 
     @property
     def own_vectors(self) -> OwnVectors | None:
-        return word_embed(self.embed).attrs.get("own_vectors")
+        return self.embedding.own_vectors
 
     def use_tokenizer(self, tokenizer: object) -> None:
         """Split texts by its rules, not the language's. Call before initialising."""
         if self.reader:
-            self.model.attrs["reader"] = TextReader(read_rules(tokenizer))
+            self.reader = TextReader(read_rules(tokenizer))
 
     def use_logits(self) -> None:
         """Leave the output's activation and its loss to the component."""
-        self.output.attrs["logits"] = True
+        OutputLayer(self.output).logits = True
 
     def predict_logits(self, docs: list[Doc]) -> tuple[Any, np.ndarray | None]:
         """The network's logits, on its device, and the n-grams' scores, if any."""
@@ -166,7 +165,7 @@ class Classifier(Network):
     def run_tree_engine(
         self, docs: list[Doc], nodes: list[list[Bounds]]
     ) -> np.ndarray | None:
-        """Each node's vector, unless the engine lacks the network. `docs` are read."""
+        """Compute each node's vector for Docs from `read`, if there is an engine."""
         if not docs or (engine := self.engines(docs[0].vocab).trees) is None:
             return None
         texts = []
@@ -188,10 +187,10 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
     if Y is not None:
         model.set_dim("nO", Y.shape[1], force=True)
     multi_label = is_multi_label(model, classifier.multi_label)
-    model.attrs["multi_label"] = multi_label
+    classifier.multi_label = multi_label
     if X:
         if classifier.reader and not classifier.reader.is_set:
-            model.attrs["reader"] = TextReader(default_rules(X[0].vocab.lang))
+            classifier.reader = TextReader(default_rules(X[0].vocab.lang))
         X = classifier.read(X, is_train=True)
     initialize_output(
         classifier.output,
@@ -220,10 +219,15 @@ def _forward(
         vectors, backprop_vectors = classifier.begin_encoding(docs)
         scores, backprop_scores = output(vectors, is_train)
         return scores, lambda d_scores: backprop_vectors(backprop_scores(d_scores))
-    logits, _ = classifier.predict_logits(docs)
-    scores = activate_output(output, logits)
+    layer = OutputLayer(output)
+    if not layer.logits:
+        # A stock component does not tell its model what it is called.
+        factory = "textcat_multilabel" if layer.multi_label else "textcat"
+        for writer in attention_writers(classifier.encode):
+            writer.component_name = factory
+    scores = layer.activate(classifier.predict_logits(docs)[0])
     blanks = [i for i, doc in enumerate(docs) if is_blank_doc(doc)]
-    if blanks and not output.attrs["logits"]:
+    if blanks and not layer.logits:
         # As the stock components do for a batch that has only empty texts.
         scores[blanks] = 0
     return scores, no_gradient
@@ -247,7 +251,7 @@ def _forward_subtrees(
 
 
 def _move_nodes(normal: Doc, nodes: list[Bounds]) -> tuple[Doc, list[Bounds]]:
-    """`nodes` over the tokens of `normal`, or over its source's if one is blank."""
+    """Move `nodes` onto the tokens of `normal`. If one is blank, keep its source."""
     doc, tokens = source_of(normal)
     if len(doc) == len(normal):
         return normal, nodes

@@ -13,51 +13,42 @@ from ..runtime.engine import Engine
 from ..runtime.forms import normalize
 from ..runtime.reference import Outputs
 from .bridge.clipping import GradientClip, clip_next_update
-from .bridge.shim import torch_shim, unreadable
+from .bridge.devices import guard_threads
+from .bridge.loading import CheckedModel
+from .bridge.shim import torch_shim
 from .bridge.updates import DIVERGED
 from .checks import check_flags
-from .embed.layer import build_embed, build_no_embed, initialize_embed, normal_word
-from .encoders.layer import initialize_encoder, is_encoder
-from .engine.cache import EngineCache, Engines
+from .embed.layer import build_no_embed, initialize_embed, normal_word
+from .embed.state import Embedding
+from .encoders.layer import Encoding, initialize_encoder, is_encoder
+from .engine.cache import EngineCache, Engines, NetworkParts
 from .engine.text_reader import TextReader, text_of
-from .normal_docs import kept_words, normal_docs, words_of
+from .normal_docs import DocReader, kept_words, words_of
+from .views import Attr
 
 
-class Network:
-    """The named parts of a model from `build_network`, and the passes through them.
+class Network(DocReader):
+    """The named parts of a model from `build_network`, and the passes through them."""
 
-    It holds no state. It wraps the model because thinc's copy of a subclass is a
-    plain `Model`, without its refs.
-    """
+    # What splits a text into words. Without one, they are the Doc's tokens.
+    reader = Attr[TextReader | None](None)
+    # The `NgramModel` that `neural_textcat` saves with the weights.
+    ngrams = Attr[Any](None)
+    # Whether the engine may run it in int8, which also needs normalised words.
+    int8 = Attr(False)
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        super().__init__(model)
         # `output` is a classifier's last layer, or the normalisation of token states.
         self.embed, self.encode, self.output = model.layers
 
     @property
-    def reader(self) -> TextReader | None:
-        """What splits a text into words. Without one, they are the Doc's tokens."""
-        return self.model.attrs.get("reader")
-
-    @property
-    def ngrams(self) -> Any:
-        """The `NgramModel` that `neural_textcat` saves with the weights, or `None`."""
-        return self.model.attrs.get("ngrams")
-
-    @ngrams.setter
-    def ngrams(self, ngrams: Any) -> None:
-        self.model.attrs["ngrams"] = ngrams
-
-    @property
     def normalizes_words(self) -> bool:
-        return bool(self.embed.attrs.get("normalizes"))
+        return Embedding(self.embed).normalizes
 
     @property
     def allows_int8(self) -> bool:
-        """Whether it is a `.v2` network over `Embed.v2`."""
-        is_tok2vec_v2 = self.model.attrs.get("int8", False)
-        return self.reader is not None or (is_tok2vec_v2 and self.normalizes_words)
+        return self.int8 and self.normalizes_words
 
     def words(self, doc: Doc) -> list[str]:
         """The words that the network and the n-grams see."""
@@ -67,7 +58,7 @@ class Network:
 
     def read_words(self, words: list[str]) -> tuple[list[str], np.ndarray | None]:
         """Tokens as the network spells them, and which are kept if not all are."""
-        if self.model.attrs.get("normalize"):
+        if self.normalize:
             if (kept := kept_words(words)) is None:
                 return words, None
             normal = [normalize(words[i]) for i in kept.tolist()]
@@ -80,7 +71,7 @@ class Network:
             return [self.reader.read(doc) for doc in docs]
         if self.reader:
             return [Doc(doc.vocab, self.reader.words(doc)) for doc in docs]
-        return normal_docs(self.model, docs)
+        return self.normal_docs(docs)
 
     def initialize_encoding(self, docs: list[Doc] | None, *, per_token: bool) -> int:
         """Create the weights of `embed` and `encode`. Returns the encoder's width."""
@@ -104,8 +95,19 @@ class Network:
         return self.engines(vocab, on_cpu=on_cpu).main
 
     def engines(self, vocab: Vocab, *, on_cpu: bool = False) -> Engines:
+        """Compile the engines, unless those from the last call are still current."""
         on_cpu = on_cpu or self.model.ops.device_type == "cpu"
-        return self.model.attrs["engine"].find(self, vocab, on_cpu)
+        parts = NetworkParts(
+            self.embed,
+            self.encode,
+            self.output,
+            self.ngrams,
+            self.reader,
+            self.allows_int8,
+        )
+        # Torch may finish what the engine began.
+        guard_threads()
+        return self.model.attrs["engine"].find(parts, vocab, on_cpu)
 
     def check_finite(self, outputs: np.ndarray) -> np.ndarray:
         if not np.isfinite(outputs).all():
@@ -135,9 +137,10 @@ def build_network(
     encode: Model,
     make_output: Callable[[], Model],
     mixed_precision: bool,
-    default_embed: Callable[[], Model] = build_embed,
+    int8: bool,
+    default_embed: Callable[[], Model],
 ) -> Model:
-    """`make_output` is called once `encode` is known to be an encoder."""
+    """Check the layers and join them. `make_output` is called after the checks."""
     check_flags(name, mixed_precision=mixed_precision)
     if not is_encoder(encode):
         raise ValueError(
@@ -145,7 +148,7 @@ def build_network(
             f"spacy_neuralcls.CNN.v1, but is '{encode.name}'. To use another "
             "tok2vec layer, pass it as embed."
         )
-    reads_embeddings = encode.attrs.get("reads_embeddings", True)
+    reads_embeddings = Encoding(encode).reads_embeddings
     if embed is None:
         embed = default_embed() if reads_embeddings else build_no_embed()
     elif not reads_embeddings:
@@ -157,7 +160,7 @@ def build_network(
         raise ValueError(f"{name}: pass {embed.name} as encode, not as embed.")
     for node in encode.walk():
         torch_shim(node).mixed_precision = mixed_precision
-    return _NetworkModel(
+    model: Model = CheckedModel(
         name,
         forward,
         init=init,
@@ -167,21 +170,5 @@ def build_network(
         shims=[GradientClip()],
         attrs={"engine": EngineCache()},
     )
-
-
-class _NetworkModel(Model):
-    def from_bytes(self, bytes_data: bytes) -> Model:
-        # `neural_textcat` had .v1 layers by default, and their weights must still load
-        # into it as they were. thinc leaves alone the attributes that they lack.
-        reader, embed = self.attrs.get("reader"), Network(self).embed
-        if "normalizes" in embed.attrs:
-            embed.attrs.update(normalizes=False, own_vectors=None)
-        if "normalize" in self.attrs:
-            self.attrs["normalize"] = False
-        try:
-            super().from_bytes(bytes_data)
-        except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
-            raise unreadable(self.name, error.__cause__ or error) from error
-        if self.attrs.get("reader") is reader:
-            self.attrs.pop("reader", None)
-        return self
+    Network(model).int8 = int8
+    return model

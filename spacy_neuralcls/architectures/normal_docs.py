@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from spacy.attrs import ORTH
 from spacy.tokens import Doc, Span
-from thinc.api import Model
 
 from ..runtime.forms import is_blank, normalize
 from .excerpts import excerpts, tree_keys
+from .views import Attr, View
 
 # In the `user_data` of a normal Doc, which never leaves the model.
 SOURCE_KEY = "spacy_neuralcls.source"
@@ -48,14 +48,19 @@ def normal_doc(doc: Doc, keys: list[str] | None = None) -> Doc:
     return normal
 
 
-def normal_docs(model: Model, docs: list[Doc]) -> list[Doc]:
-    """The Docs as they are, unless the model has the attribute `normalize`."""
-    if not model.attrs.get("normalize"):
-        return docs
-    keys = tree_keys(model)
-    return [normal_doc(doc, keys) for doc in docs]
+class DocReader(View):
+    """A model that can read the normal form of each Doc."""
+
+    normalize = Attr(False)
+
+    def normal_docs(self, docs: list[Doc]) -> list[Doc]:
+        """Normalise the Docs if the model asks for that."""
+        if not self.normalize:
+            return docs
+        keys = tree_keys(self.model)
+        return [normal_doc(doc, keys) for doc in docs]
 
 
 def source_of(doc: Doc) -> Source:
-    """Any Doc that `normal_doc` did not make is its own source."""
+    """Find the Doc that `normal_doc` made this one from, or else this one."""
     return doc.user_data.get(SOURCE_KEY) or Source(doc, np.arange(len(doc)))

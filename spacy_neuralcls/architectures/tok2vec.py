@@ -1,10 +1,11 @@
+"""`Tok2Vec`: a state for each token."""
+
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from spacy.tokens import Doc
-from spacy.util import registry
 from spacy.vocab import Vocab
 from thinc.api import LayerNorm, Model
 from thinc.types import Floats2d
@@ -14,53 +15,27 @@ from ..nn.ragged import starts
 from .bridge.prediction import predict_rows
 from .bridge.shim import no_gradient, torch_shim
 from .checks import check_flags
-from .embed.layer import build_embed, build_embed_v2
+from .embed.layer import embed_v1, embed_v2
 from .encoders.layer import split_by_doc
 from .network import Network, build_network
 from .normal_docs import source_of, words_of
+from .versions import register
 
-NAME = "spacy_neuralcls.Tok2Vec.v1"
-NAME_V2 = "spacy_neuralcls.Tok2Vec.v2"
-NAMES = (NAME, NAME_V2)
 # That of thinc's `LayerNorm`, which training uses.
 NORM_EPSILON = 1e-8
 
 
-@registry.architectures(NAME)
 def build_tok2vec(
+    name: str,
     *,
     encode: Model,
     embed: Model | None = None,
     mixed_precision: bool = False,
     normalize: bool = False,
+    default_embed: Callable[[], Model],
+    int8: bool,
 ) -> Model[list[Doc], list[Floats2d]]:
     """A state for each token: for a tagger, NER or a shared `tok2vec`."""
-    return _build(NAME, build_embed, **locals())
-
-
-@registry.architectures(NAME_V2)
-def build_tok2vec_v2(
-    *,
-    encode: Model,
-    embed: Model | None = None,
-    mixed_precision: bool = False,
-    normalize: bool = False,
-) -> Model[list[Doc], list[Floats2d]]:
-    """Like v1. With `Embed.v2`, it predicts in int8."""
-    model = _build(NAME_V2, build_embed_v2, **locals())
-    model.attrs["int8"] = True
-    return model
-
-
-def _build(
-    name: str,
-    default_embed: Callable[[], Model],
-    *,
-    encode: Model,
-    embed: Model | None,
-    mixed_precision: bool,
-    normalize: bool,
-) -> Model[list[Doc], list[Floats2d]]:
     check_flags(name, normalize=normalize)
 
     def make_output() -> Model:
@@ -76,6 +51,7 @@ def _build(
         encode=encode,
         make_output=make_output,
         mixed_precision=mixed_precision,
+        int8=int8,
         default_embed=default_embed,
     )
     if normalize and any(hasattr(node, "upstream_name") for node in model.walk()):
@@ -83,10 +59,19 @@ def _build(
             f"{name}: a listener sees the Docs as they are, so it cannot have "
             "normalize = true. Set that on the tok2vec that it listens to."
         )
-    model.attrs["normalize"] = normalize
+    Network(model).normalize = normalize
     # Taggers and parsers read the width as soon as they are constructed.
     model.set_dim("nO", torch_shim(encode).cfg["width"])
     return model
+
+
+tok2vec_v1 = register(
+    "Tok2Vec.v1", build_tok2vec, fixed={"default_embed": embed_v1, "int8": False}
+)
+tok2vec_v2 = register(
+    "Tok2Vec.v2", build_tok2vec, fixed={"default_embed": embed_v2, "int8": True}
+)
+NAMES = (tok2vec_v1.__name__, tok2vec_v2.__name__)
 
 
 def has_engine(model: Model, vocab: Vocab) -> bool:
@@ -128,7 +113,7 @@ def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    """A token that `normalize` leaves out has a state of zeros."""
+    """Compute the states. A token that `normalize` leaves out gets zeros."""
     if docs and not is_train and has_engine(model, docs[0].vocab):
         every: Any = predict_words(model, docs[0].vocab, [*map(words_of, docs)])
         return split_by_doc(every, docs), no_gradient

@@ -55,15 +55,11 @@ def test_a_file_keeps_its_label_for_no_class_and_its_known_words():
     assert traffic.unknown_words() == (1 / 4, pytest.approx(4 / 6))
 
 
-def test_a_component_of_the_first_release_loads_into_the_default_one():
-    folder, name = Path(__file__).parent / "v2", "neural_textcat_regression"
-    saved = spacy.load(folder)
-    nlp = spacy.blank("xx", vocab=saved.vocab)
-    pipe = nlp.add_pipe("neural_textcat").from_disk(folder / name, exclude=["vocab"])
-    docs = [*map(nlp.make_doc, ["my  \uff50arcel", "invoice"])]
-    np.testing.assert_array_equal(
-        pipe.predict(docs), saved.get_pipe(name).predict(docs)
-    )
+def test_a_component_is_refused_by_another_architecture():
+    folder = Path(__file__).parent / "v2" / "neural_textcat_regression"
+    pipe = spacy.blank("xx").add_pipe("neural_textcat")
+    with pytest.raises(ValueError, match=r"found spacy_neuralcls\.Classifier\.v1"):
+        pipe.from_disk(folder, exclude=["vocab"])
 
 
 def test_a_config_of_the_first_release_may_leave_out_the_encoder():

@@ -6,13 +6,12 @@ import torch
 from thinc.api import Model, Optimizer, Shim
 from thinc.util import xp2torch
 
-from ..caller import real_optimizer
 from .shim import TorchShim
 from .updates import DIVERGED, clip
 
 
 def clip_next_update(model: Model) -> None:
-    """This must come before each training pass of a model with a `GradientClip`."""
+    """Tell the model's `GradientClip` that a training pass begins."""
     shim = next(shim for shim in model.shims if isinstance(shim, GradientClip))
     shim.network = model
 
@@ -21,7 +20,8 @@ class GradientClip(Shim):
     """Clips the norm over all of a network's gradients, torch's and thinc's.
 
     thinc clips each tensor alone. It does update a model's own shims before its
-    layers, even inside another model, so this one sees every gradient first.
+    layers, even inside another model, so this one sees every gradient first. It
+    also stops an update that a layer refuses, before any weight has changed.
     """
 
     def __init__(self) -> None:
@@ -31,11 +31,20 @@ class GradientClip(Shim):
 
     def finish_update(self, optimizer: Optimizer) -> None:
         network, self.network = self.network, None
-        gradients = [] if network is None else list(_gradients(network))
+        if network is None:
+            return
+        gradients = list(_gradients(network))
+        for shim in _torch_shims(network):
+            refusal, shim.refusal = shim.refusal, None
+            if refusal:
+                for gradient in gradients:
+                    gradient.zero_()
+                raise ValueError(refusal)
         norm = torch.nn.utils.get_total_norm(gradients)
         if norm.device.type == "cpu" and not norm.isfinite():
             raise ValueError(DIVERGED.format(what="gradient"))
-        if limit := real_optimizer(optimizer).grad_clip:
+        # The stand-in of `nlp.rehearse` has no limit, and its optimizer clips later.
+        if limit := getattr(optimizer, "grad_clip", 0):
             clip(gradients, norm, limit)
 
     def to_device(self, device_type: str, device_id: int) -> None:
@@ -52,6 +61,10 @@ def _gradients(model: Model) -> Iterator[torch.Tensor]:
     for node in model.walk():
         for name in node.grad_names:
             yield xp2torch(node.get_grad(name))
-        for shim in node.shims:
-            if isinstance(shim, TorchShim):
-                yield from shim.gradients()
+    for shim in _torch_shims(model):
+        yield from shim.gradients()
+
+
+def _torch_shims(model: Model) -> Iterator[TorchShim]:
+    for node in model.walk():
+        yield from (shim for shim in node.shims if isinstance(shim, TorchShim))

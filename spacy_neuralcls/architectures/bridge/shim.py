@@ -1,10 +1,8 @@
 """The one place where thinc's arrays, optimizer and files meet torch modules."""
 
 import contextlib
-import functools
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
@@ -17,9 +15,9 @@ from thinc.util import torch2xp, xp2torch
 
 from ...nn.dropout import Dropout
 from ...runtime.quantize import Quantized
-from ..caller import real_optimizer
-from .devices import check_device, current_device
-from .updates import DIVERGED, RowAverage, update_dense, update_rows
+from .devices import check_device, current_device, guard_threads
+from .loading import unreadable
+from .updates import DIVERGED, RowAverage, defer_update, update_dense, update_rows
 
 FORMAT_VERSION = 1
 # The same, except that a large matrix is a `Quantized` pair.
@@ -41,8 +39,9 @@ class TorchShim(Shim):
         self.revision = 0
         self.mixed_precision = False
         self.saves_quantized = False
+        # Why the pending gradients must not be applied, if there is a reason.
+        self.refusal: str | None = None
         check_device()
-        _guard_forks()
 
     @property
     def is_built(self) -> bool:
@@ -55,6 +54,7 @@ class TorchShim(Shim):
                 f"The {self.module_class.__name__} layer has no weights yet. "
                 "Call nlp.initialize(), or load a trained pipeline."
             )
+        guard_threads()
         return self._model
 
     def build(self, **shapes: Any) -> None:
@@ -137,15 +137,18 @@ class TorchShim(Shim):
         return found
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        optimizer = real_optimizer(optimizer)
         self.revision += 1
         self.saves_quantized = False
         scales = getattr(self._model, "learn_rate_scales", {})
         for key, param in self._parameters():
-            if param.grad is not None:
+            if param.grad is None:
+                continue
+            if isinstance(optimizer, Optimizer):
                 update = update_rows if param.grad.is_sparse else update_dense
                 update(optimizer, key, param.data, param.grad, scales.get(key[1], 1.0))
-                param.grad = None
+            else:
+                defer_update(optimizer, key, param.data, param.grad)
+            param.grad = None
 
     @contextlib.contextmanager
     def use_params(self, params: dict) -> Iterator[None]:
@@ -237,13 +240,6 @@ def torch_shim(model: Model) -> TorchShim:
     return next(shim for shim in model.shims if isinstance(shim, TorchShim))
 
 
-def unreadable(name: str, cause: BaseException) -> ValueError:
-    return ValueError(
-        f"Cannot load the weights of {name}: the file is damaged, or was saved "
-        f"by another architecture or a later spacy_neuralcls ({cause})."
-    )
-
-
 def _check_finite(model: Model, outputs: torch.Tensor) -> None:
     if not math.isfinite(outputs.sum()):
         raise ValueError(DIVERGED.format(what=f"output of {model.name}"))
@@ -251,10 +247,3 @@ def _check_finite(model: Model, outputs: torch.Tensor) -> None:
 
 def no_gradient(d_outputs: Floats2d) -> Floats2d:
     raise ValueError("A prediction has no gradient. Call the model with is_train.")
-
-
-@functools.cache
-def _guard_forks() -> None:
-    # A child forked after torch has used its thread pool hangs if it uses it too.
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))

@@ -1,6 +1,7 @@
 """Steps of thinc's optimizer on torch tensors, whole or a few rows at a time."""
 
 import math
+from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
@@ -35,6 +36,18 @@ def update_dense(
     result = xp2torch(updated, device=weights.device)
     if result.data_ptr() != weights.data_ptr():
         weights.copy_(result)
+
+
+def defer_update(
+    stand_in: Callable, key: Key, weights: Tensor, gradient: Tensor
+) -> None:
+    """Hand a gradient to the stand-in that `nlp.rehearse` passes for its optimizer.
+
+    spaCy then updates the weights in place. It cannot update just a few rows.
+    """
+    if gradient.is_sparse:
+        key, gradient = (key[0], f"{key[1]}[whole]"), gradient.to_dense()
+    stand_in(key, torch2xp(weights), torch2xp(gradient.contiguous()))
 
 
 def clip(gradients: list[Tensor], norm: Tensor, limit: float) -> None:

@@ -1,3 +1,5 @@
+"""`Embed`: a vector for each token, from its spelling and its pretrained vector."""
+
 import functools
 from collections.abc import Callable
 
@@ -5,7 +7,6 @@ import numpy as np
 from spacy.attrs import LOWER, ORTH
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
-from spacy.util import registry
 from spacy.vectors import BaseVectors
 from thinc.api import Model
 from thinc.types import Floats2d
@@ -15,7 +16,9 @@ from ...runtime.forms import normalize
 from ..bridge.shim import TorchShim, torch_shim
 from ..checks import check_flags, check_fractions, check_sizes
 from ..encoders.layer import split_by_doc
+from ..versions import register
 from .own_vectors import copy_vectors, is_plain_table, look_up
+from .state import LAYER_NAME, Embedding
 from .word_features import (
     hashed_features,
     hashed_pairs,
@@ -23,10 +26,7 @@ from .word_features import (
     vector_attrs,
 )
 
-NAME = "spacy_neuralcls.Embed.v1"
-NAME_V2 = "spacy_neuralcls.Embed.v2"
-MAX_VECTORS = 60_000
-# The projection starts from so many of those that matter most.
+# `pca_start` finds the main components of this many of the commonest vectors.
 COMMON_VECTORS = 2000
 
 # The rows' learning rate, as a multiple of the optimizer's. Adam's momentum moves a
@@ -35,63 +35,28 @@ COMMON_VECTORS = 2000
 TOKEN_RATE, RATE_PER_ROOT_LABEL, MAX_RATE = 30.0, 12.0, 120.0
 # Beside pretrained vectors, fast rows memorise the training set before the
 # network has learned to use the vectors.
-SHARE_WITH_VECTORS, V1_RATE_WITH_VECTORS = 0.5, 0.3
+SHARE_WITH_VECTORS = 0.5
 
 
-@registry.architectures(NAME)
 def build_embed(
-    *,
-    width: int | None = None,
-    learned_width: int = 96,
-    rows: int = 50000,
-    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
-    word_pairs: bool = False,
-    include_static_vectors: bool = True,
-    word_dropout: float = 0.25,
-    learn_rate_scale: float | None = None,
-) -> Model[list[Doc], list[Floats2d]]:
-    """Learned word and subword features beside the pipeline's vectors, if any."""
-    return _build(NAME, **locals())
-
-
-@registry.architectures(NAME_V2)
-def build_embed_v2(
-    *,
-    width: int | None = 64,
-    learned_width: int = 64,
-    rows: int = 32768,
-    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
-    word_pairs: bool = False,
-    include_static_vectors: bool = True,
-    max_vectors: int | None = MAX_VECTORS,
-    word_dropout: float = 0.25,
-    vector_dropout: float = 0.0,
-    pca_start: bool = False,
-    learn_rate_scale: float | None = None,
-) -> Model[list[Doc], list[Floats2d]]:
-    """Like v1, but for normalised words, and with its own copy of the vectors."""
-    settings = dict(locals())
-    check_flags(NAME_V2, pca_start=settings.pop("pca_start"))
-    model = _build(NAME_V2, **settings)
-    model.attrs["pca_start"] = pca_start
-    model.attrs.update(normalizes=True, max_vectors=max_vectors, own_vectors=None)
-    return model
-
-
-def _build(
     name: str,
     *,
     width: int | None,
     learned_width: int,
     rows: int,
-    ngram_sizes: list[int],
-    word_pairs: bool,
-    include_static_vectors: bool,
-    word_dropout: float,
-    learn_rate_scale: float | None,
-    max_vectors: int | None = None,
+    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
+    word_pairs: bool = False,
+    include_static_vectors: bool = True,
+    max_vectors: int | None = 60_000,
+    word_dropout: float = 0.25,
     vector_dropout: float = 0.0,
+    pca_start: bool = False,
+    learn_rate_scale: float | None = None,
+    normalizes: bool,
+    copies_vectors: bool,
+    scale_with_vectors: float | None,
 ) -> Model[list[Doc], list[Floats2d]]:
+    """Learned word and subword features beside the pipeline's vectors, if any."""
     check_sizes(name, 1, learned_width=learned_width, rows=rows)
     for size in ngram_sizes:
         check_sizes(name, 1, ngram_sizes=size)
@@ -100,7 +65,10 @@ def _build(
     if max_vectors is not None:
         check_sizes(name, 1, max_vectors=max_vectors)
     check_flags(
-        name, word_pairs=word_pairs, include_static_vectors=include_static_vectors
+        name,
+        word_pairs=word_pairs,
+        include_static_vectors=include_static_vectors,
+        pca_start=pca_start,
     )
     check_fractions(name, word_dropout=word_dropout, vector_dropout=vector_dropout)
     if learn_rate_scale is not None and not learn_rate_scale >= 0:
@@ -113,22 +81,48 @@ def _build(
         learned_width=learned_width,
         rows=rows,
         word_dropout=word_dropout,
-        **({"vector_dropout": vector_dropout} if vector_dropout else {}),
+        vector_dropout=vector_dropout,
     )
-    return Model(
-        "spacy_neuralcls.Embed",
-        _forward,
-        init=_init,
-        # .v2 sets it later, so that the default component can still load .v1 weights.
-        dims={"nO": width if name == NAME else None},
-        shims=[shim],
-        attrs={
-            "ngram_sizes": [*ngram_sizes],
-            "word_pairs": word_pairs,
-            "include_static_vectors": include_static_vectors,
-            "learn_rate_scale": learn_rate_scale,
-        },
+    model: Model = Model(
+        LAYER_NAME, _forward, init=_init, dims={"nO": width}, shims=[shim]
     )
+    embedding = Embedding(model)
+    embedding.ngram_sizes = [*ngram_sizes]
+    embedding.word_pairs = word_pairs
+    embedding.include_static_vectors = include_static_vectors
+    embedding.normalizes = normalizes
+    embedding.copies_vectors = copies_vectors
+    embedding.max_vectors = max_vectors
+    embedding.own_vectors = None
+    embedding.pca_start = pca_start
+    embedding.learn_rate_scale = learn_rate_scale
+    embedding.scale_with_vectors = scale_with_vectors
+    return model
+
+
+embed_v1 = register(
+    "Embed.v1",
+    build_embed,
+    width=None,
+    learned_width=96,
+    rows=50000,
+    fixed={
+        "normalizes": False,
+        "copies_vectors": False,
+        "scale_with_vectors": 0.3,
+        "max_vectors": None,
+        "vector_dropout": 0.0,
+        "pca_start": False,
+    },
+)
+embed_v2 = register(
+    "Embed.v2",
+    build_embed,
+    width=64,
+    learned_width=64,
+    rows=32768,
+    fixed={"normalizes": True, "copies_vectors": True, "scale_with_vectors": None},
+)
 
 
 def build_no_embed() -> Model[list[Doc], list[Floats2d]]:
@@ -145,13 +139,13 @@ def initialize_embed(embed: Model, docs: list[Doc] | None) -> int:
 
 
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
-    use_vectors = X and model.attrs["include_static_vectors"]
-    vector_width = _vector_width(X[0].vocab.vectors) if X and use_vectors else 0
-    shim = torch_shim(model)
-    if "own_vectors" in model.attrs:
-        model.attrs["own_vectors"] = None
-        if X and vector_width and is_plain_table(X[0].vocab.vectors):
-            _copy_vectors(model, X)
+    embedding, shim, vector_width = Embedding(model), torch_shim(model), 0
+    embedding.own_vectors = None
+    if X and embedding.include_static_vectors:
+        vectors = X[0].vocab.vectors
+        vector_width = _vector_width(vectors)
+        if vector_width and embedding.copies_vectors and is_plain_table(vectors):
+            _copy_vectors(embedding, X)
     shim.cfg["vector_width"] = vector_width
     shim.cfg["learn_rate_scale"] = _row_rate(model, TOKEN_RATE)
     reset_weights(model)
@@ -161,37 +155,37 @@ def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
 def suit_rows_to_labels(embed: Model, labels: int) -> None:
     """Set the default learning rate of each `Embed` under a classifier."""
     for node in embed.walk():
-        if "learn_rate_scale" in node.attrs:
+        if node.name == LAYER_NAME:
             rate = _row_rate(node, min(RATE_PER_ROOT_LABEL * labels**0.5, MAX_RATE))
             shim = torch_shim(node)
             shim.cfg["learn_rate_scale"] = shim.module.learn_rate_scales["table"] = rate
 
 
 def _row_rate(model: Model, without_vectors: float) -> float:
-    if (configured := model.attrs["learn_rate_scale"]) is not None:
-        return configured
+    embedding = Embedding(model)
+    if embedding.learn_rate_scale is not None:
+        return embedding.learn_rate_scale
     if not torch_shim(model).cfg["vector_width"]:
         return without_vectors
-    is_v2 = "own_vectors" in model.attrs
-    return SHARE_WITH_VECTORS * without_vectors if is_v2 else V1_RATE_WITH_VECTORS
+    return embedding.scale_with_vectors or SHARE_WITH_VECTORS * without_vectors
 
 
 def reset_weights(layer: Model) -> None:
     """Give any layer's own torch module new weights. An `Embed` keeps its vectors."""
+    embedding = Embedding(layer)
     for shim in layer.shims:
         if not isinstance(shim, TorchShim):
             continue
         shim.build()
-        if layer.attrs.get("pca_start") and (own := layer.attrs["own_vectors"]):
+        if embedding.pca_start and (own := embedding.own_vectors):
             common = own["codes"][:COMMON_VECTORS]
             shim.module.start_projection(shim.module.table.new_tensor(common))
 
 
-def _copy_vectors(model: Model, docs: list[Doc]) -> None:
+def _copy_vectors(embedding: Embedding, docs: list[Doc]) -> None:
     needed = np.concatenate([doc.to_array([ORTH, LOWER]).ravel() for doc in docs])
     if (vectors := docs[0].vocab.vectors).n_keys:
-        limit = model.attrs["max_vectors"]
-        model.attrs["own_vectors"] = copy_vectors(vectors, limit, needed)
+        embedding.own_vectors = copy_vectors(vectors, embedding.max_vectors, needed)
 
 
 def _vector_width(vectors: BaseVectors) -> int:
@@ -201,7 +195,7 @@ def _vector_width(vectors: BaseVectors) -> int:
 def _forward(
     model: Model, docs: list[Doc], is_train: bool
 ) -> tuple[list[Floats2d], Callable]:
-    shim = torch_shim(model)
+    embedding, shim = Embedding(model), torch_shim(model)
     if not any(len(doc) for doc in docs):
         return [
             model.ops.alloc2f(0, shim.module.output_width) for _ in docs
@@ -214,14 +208,12 @@ def _forward(
     _, first, index = np.unique(identity, return_index=True, return_inverse=True)
     keys = keys[first]
     words = [vocab.strings[key] for key in keys[:, 0].tolist()]
-    if model.attrs.get("normalizes"):
+    if embedding.normalizes:
         _normalize(words, keys, attrs)
     vectors = _vectors(model, vocab.vectors, keys, words)
-    rows, bag_sizes = hashed_features(
-        words, model.attrs["ngram_sizes"], shim.cfg["rows"]
-    )
+    rows, bag_sizes = hashed_features(words, embedding.ngram_sizes, shim.cfg["rows"])
     pairs = rows[:0]
-    if model.attrs["word_pairs"]:
+    if embedding.word_pairs:
         lengths = np.array([len(doc) for doc in docs])
         pairs = hashed_pairs(keys[index, 2], lengths, shim.cfg["rows"])
     x, backprop_x = shim.run(
@@ -253,8 +245,8 @@ def normal_word(word: str) -> str:
 def _vectors(
     model: Model, vectors: BaseVectors, keys: np.ndarray, words: list[str]
 ) -> Floats2d:
-    """`keys` has each word's ORTH and `vector_attrs`."""
-    if own := model.attrs.get("own_vectors"):
+    """Look up each word's vector. `keys` has its ORTH and its `vector_attrs`."""
+    if own := Embedding(model).own_vectors:
         return model.ops.xp.asarray(look_up(own, keys[:, 0], keys[:, 2]))
     if not torch_shim(model).cfg["vector_width"]:
         return model.ops.alloc2f(len(keys), 0)
@@ -263,12 +255,12 @@ def _vectors(
 
 
 def check_vectors(model: Model, vectors: BaseVectors) -> None:
+    """Refuse vectors of another width than the layer was trained with."""
     expected = torch_shim(model).cfg["vector_width"]
     if (actual := _vector_width(vectors)) != expected:
-        name = NAME_V2 if "own_vectors" in model.attrs else NAME
         raise ValueError(
-            f"{name} was trained with vectors of width {expected}, but the vocab of "
-            f"these Docs has {f'vectors of width {actual}' if actual else 'none'}. "
+            f"{LAYER_NAME} was trained with vectors of width {expected}, but these "
+            f"Docs' vocab has {f'vectors of width {actual}' if actual else 'none'}. "
             "Give the pipeline the same vectors, with [initialize] vectors."
         )
 

@@ -1,7 +1,6 @@
 """The pretrained vectors that `Embed.v2` holds, so that it needs none in the vocab."""
 
 from collections.abc import Callable, Iterator
-from typing import TypedDict
 
 import numpy as np
 from spacy.attrs import LOWER, ORTH
@@ -12,22 +11,9 @@ from thinc.api import Model, to_numpy
 
 from ...runtime.quantize import Quantized
 from ..bridge.shim import TorchShim
+from .state import Embedding, OwnVectors
 
 DROP_VECTORS = "spacy_neuralcls.drop_vectors.v1"
-
-
-class OwnVectors(TypedDict):
-    """`keys` are sorted, and `rows` has each one's row of `codes`.
-
-    The rows that matter most come first. Only a row's direction counts. `is_lower`
-    marks the keys of lower-case words.
-    """
-
-    keys: np.ndarray
-    rows: np.ndarray
-    codes: np.ndarray
-    by_lower: bool
-    is_lower: np.ndarray
 
 
 def is_plain_table(vectors: BaseVectors) -> bool:
@@ -127,12 +113,12 @@ def reads_vocab_vectors(layer: Model) -> bool:
     shims = (shim for shim in layer.shims if isinstance(shim, TorchShim))
     has_vectors = any(shim.cfg.get("vector_width") for shim in shims)
     is_stock = layer.name == "static_vectors"
-    return is_stock or (has_vectors and not layer.attrs.get("own_vectors"))
+    return is_stock or (has_vectors and not Embedding(layer).own_vectors)
 
 
 def vector_holders(nlp: Language) -> Iterator[Model]:
     """The pipeline's layers that hold vectors of their own."""
-    return (layer for layer in all_layers(nlp) if layer.attrs.get("own_vectors"))
+    return (layer for layer in all_layers(nlp) if Embedding(layer).own_vectors)
 
 
 def all_layers(nlp: Language) -> Iterator[Model]:

@@ -10,7 +10,6 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ...nn.pooling import recording_attention
-from ..caller import calling_pipe
 from ..normal_docs import source_of
 
 # In `doc.user_data`, which travels with a Doc from a worker process.
@@ -37,7 +36,7 @@ def read_attention(doc: Doc) -> dict[str, list[float]]:
 
 
 class AttentionWriter:
-    """An attribute of an encoder that pools by attention. thinc does not save it.
+    """Writes the attention of an encoder's pooling to the Docs. It is not saved.
 
     The stock components annotate from their model's scores alone, so the encoder
     has to write its weights itself.
@@ -50,12 +49,9 @@ class AttentionWriter:
         add_extension()
 
     @contextlib.contextmanager
-    def writing(self, encode: Model, docs: list[Doc]) -> Iterator[None]:
-        """Writes to `docs` the attention of the prediction that is made inside it."""
-        name = self.name or self.component_name
-        if name is None and (pipe := calling_pipe(encode, "predict")):
-            name = pipe.name
-        if name is None:
+    def writing(self, docs: list[Doc]) -> Iterator[None]:
+        """Write to `docs` the attention of the prediction that is made inside it."""
+        if (name := self.name or self.component_name) is None:
             yield
             return
         with recording_attention() as found:
@@ -70,6 +66,6 @@ class AttentionWriter:
 
 
 def attention_writers(encode: Model) -> list[AttentionWriter]:
-    return [
-        node.attrs["attention"] for node in encode.walk() if "attention" in node.attrs
-    ]
+    """The writers of the encoder, and of any that it wraps."""
+    layers = encode.walk()
+    return [node.attrs["attention"] for node in layers if "attention" in node.attrs]

@@ -1,3 +1,5 @@
+"""`Features`: numbers that functions compute from a Doc, beside an encoder."""
+
 from collections.abc import Callable
 
 import numpy as np
@@ -14,10 +16,25 @@ from ...trees.shapes import Bounds
 from ..bridge.shim import TorchShim, torch_shim
 from ..checks import check_choice, check_sizes
 from ..normal_docs import source_of
+from ..views import Attr
 from .extractors import Extractor, create_text_statistics
-from .layer import EncoderLayer, encode_subtrees, initialize_encoder, is_encoder
+from .layer import (
+    EncoderLayer,
+    Encoding,
+    encode_subtrees,
+    initialize_encoder,
+    is_encoder,
+)
 
 NAME = "spacy_neuralcls.Features.v1"
+
+
+class FeatureEncoding(Encoding):
+    extractors = Attr[dict[str, Extractor]]({})
+
+    @property
+    def beside(self) -> EncoderLayer | None:
+        return next(iter(self.model.layers), None)
 
 
 @registry.architectures(NAME)
@@ -46,25 +63,21 @@ def build_features(
             f"{NAME}: beside must be one of this package's encoders, such as "
             f"spacy_neuralcls.CNN.v1, but is '{beside.name}'."
         )
-    return Model(
+    layer: EncoderLayer = Model(
         "spacy_neuralcls.Features",
         _forward,
         layers=[] if beside is None else [beside],
         shims=[TorchShim(Features, width=width, depth=depth, activation=activation)],
-        attrs={
-            "dropout_rate": 0.0,
-            "spans_key": None if beside is None else beside.attrs["spans_key"],
-            "reads_embeddings": beside is not None,
-            # Saving a config may reorder its blocks.
-            "extractors": dict(sorted(extractors.items())),
-            "initialize_encoder": _initialize,
-            "encode_subtrees": _encode_subtrees,
-        },
+        attrs={"dropout_rate": 0.0},
     )
-
-
-def _beside(model: EncoderLayer) -> EncoderLayer | None:
-    return next(iter(model.layers), None)
+    features = FeatureEncoding(layer)
+    features.spans_key = None if beside is None else Encoding(beside).spans_key
+    features.reads_embeddings = beside is not None
+    # Saving a config may reorder its blocks.
+    features.extractors = dict(sorted(extractors.items()))
+    features.initialize_encoder = _initialize
+    features.encode_subtrees = _encode_subtrees
+    return layer
 
 
 def _initialize(
@@ -75,7 +88,7 @@ def _initialize(
             f"{NAME} describes whole texts, so it goes in a Classifier, not a Tok2Vec."
         )
     width = 0
-    if beside := _beside(model):
+    if beside := FeatureEncoding(model).beside:
         width = initialize_encoder(
             beside, docs, input_width=input_width, per_token=False
         )
@@ -84,7 +97,7 @@ def _initialize(
     sample = source_of(sample).doc
     counts = {
         name: len(_extract(name, extractor, sample))
-        for name, extractor in model.attrs["extractors"].items()
+        for name, extractor in FeatureEncoding(model).extractors.items()
     }
     shim = torch_shim(model)
     shim.build(input_width=width, counts=counts)
@@ -95,7 +108,7 @@ def _forward(
     model: EncoderLayer, inputs: tuple[list[Doc], list[Floats2d]], is_train: bool
 ) -> tuple[Floats2d, Callable]:
     docs, embeddings = inputs
-    if beside := _beside(model):
+    if beside := FeatureEncoding(model).beside:
         return _join(model, docs, *beside(inputs, is_train), is_train)
     nothing = model.ops.alloc2f(len(docs), 0)
     return _join(model, docs, nothing, lambda _: embeddings, is_train)
@@ -136,8 +149,9 @@ def _join(
 
 
 def _values(model: EncoderLayer, docs: list[Doc]) -> NDArray[np.float64]:
-    """(texts, features)"""
-    extractors, counts = model.attrs["extractors"], torch_shim(model).module.counts
+    """Run the extractors, giving a row of features for each text."""
+    extractors = FeatureEncoding(model).extractors
+    counts = torch_shim(model).module.counts
     if extractors.keys() != counts.keys():
         raise ValueError(
             f"{NAME} was initialized with the extractors {[*counts]}, but now has "

@@ -1,20 +1,32 @@
 """The engine for a network's weights, compiled again only when they change."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.vocab import Vocab
+from thinc.api import Model
 
 from ...runtime import parts
 from ...runtime.engine import Engine
 from ...runtime.trees.treelstm import TreeLSTM
 from ..bridge.shim import TorchShim
 from ..embed.own_vectors import reads_vocab_vectors
-from .compiling import compile_network, missing_part, vocab_vectors
+from ..embed.state import Embedding
+from .compiling import compile_network, missing_part
+from .embedding import vocab_vectors
+from .text_reader import TextReader
 from .token_rules import symbols
 from .tree_compiling import compile_treelstm, has_tree_engine
 
-if TYPE_CHECKING:
-    from ..network import Network
+
+class NetworkParts(NamedTuple):
+    """What the engines are compiled from."""
+
+    embed: Model
+    encode: Model
+    output: Model
+    ngrams: Any
+    reader: TextReader | None
+    allows_int8: bool
 
 
 class Engines(NamedTuple):
@@ -25,7 +37,7 @@ class Engines(NamedTuple):
 
 
 class EngineCache:
-    """An attribute of the model. thinc cannot save it, and a copy of it is empty."""
+    """Keeps a model's engines. It is not saved, and a copy of it is empty."""
 
     def __init__(self) -> None:
         # Each is a key with its value, so that threads see both change at once.
@@ -33,7 +45,7 @@ class EngineCache:
         self._vectors: tuple[Any, parts.Vectors | None] = None, None
         self._ngrams: tuple[Any, parts.Ngrams | None] = None, None
 
-    def find(self, network: "Network", vocab: Vocab, on_cpu: bool) -> Engines:
+    def find(self, network: NetworkParts, vocab: Vocab, on_cpu: bool) -> Engines:
         vectors: Any = vocab.vectors
         data = getattr(vectors, "data", None)
         vectors_key = id(vectors), id(data), getattr(vectors, "n_keys", 0)
@@ -43,7 +55,7 @@ class EngineCache:
             for shim in layer.shims
             if isinstance(shim, TorchShim)
         ]
-        own_key = id(network.embed.attrs.get("own_vectors"))
+        own_key = id(Embedding(network.embed).own_vectors)
         key = vectors_key, own_key, weights_key, network.ngrams, network.reader, on_cpu
         cached_key, engines = self._engines
         if cached_key != key:
@@ -52,7 +64,7 @@ class EngineCache:
         return engines
 
     def _build(
-        self, network: "Network", vectors: Any, vectors_key: tuple, on_cpu: bool
+        self, network: NetworkParts, vectors: Any, vectors_key: tuple, on_cpu: bool
     ) -> Engines:
         embed, encode, reader = network.embed, network.encode, network.reader
 
@@ -72,7 +84,7 @@ class EngineCache:
         elif on_cpu and has_tree_engine(embed, encode, vectors):
             trees = compile_treelstm(embed, encode, table())
         if network.ngrams is not None:
-            labels = network.model.get_dim("nO")
+            labels = network.output.get_dim("nO")
             if self._ngrams[0] != (key := (network.ngrams, labels, reader is not None)):
                 self._ngrams = key, network.ngrams.compile(labels, int8=key[-1])
             ngrams = self._ngrams[1]

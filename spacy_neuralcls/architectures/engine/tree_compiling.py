@@ -10,14 +10,10 @@ from ...runtime.engine import Engine
 from ...runtime.native.packing import pad
 from ...runtime.trees import treelstm
 from ..bridge.shim import torch_shim
-from .compiling import (
-    float_embedding,
-    missing_embedding,
-    to_array,
-    to_matrix,
-    token_layer,
-)
+from ..encoders.layer import Encoding
+from .embedding import float_embedding, missing_embedding
 from .token_rules import symbols
+from .weights import to_array, to_matrix, token_layer
 
 
 def has_tree_engine(embed: Model, encode: Model, vectors: BaseVectors) -> bool:
@@ -33,7 +29,7 @@ def has_tree_engine(embed: Model, encode: Model, vectors: BaseVectors) -> bool:
 def compile_treelstm(
     embed: Model, encode: Model, vectors: parts.Vectors | None
 ) -> treelstm.TreeLSTM:
-    """The leaves stay in float32, since each word's is worked out only once."""
+    """Compile a TreeLSTM. Its leaves stay in float32, being computed once a word."""
     module, width = torch_shim(encode).module, torch_shim(encode).cfg["width"]
 
     def padded(array: np.ndarray) -> np.ndarray:
@@ -47,7 +43,6 @@ def compile_treelstm(
     network = parts.Network(embedding, [*layers, token_layer(weights, bias)], None, [])
     linear = module.up.linear
     weights = padded(padded(to_array(linear.weight)).T).T
-    int8 = encode.attrs.get("int8", False)
-    cell = to_matrix(weights, padded(to_array(linear.bias)), int8)
+    cell = to_matrix(weights, padded(to_array(linear.bias)), Encoding(encode).int8)
     leaves = Engine(None, symbols(), network)
     return treelstm.TreeLSTM(leaves, cell, module.pooling, width)

@@ -1,19 +1,20 @@
+"""The perceptron as a thinc model for the stock text classifiers."""
+
 import warnings
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import srsly
 from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
 from ...nn.ragged import Indices
-from ..bridge.shim import unreadable
+from ..bridge.loading import CheckedModel
 from ..caller import is_multi_label
 from ..checks import check_flags, check_fractions, check_sizes
-from ..normal_docs import is_blank_doc, normal_docs
+from ..normal_docs import DocReader, is_blank_doc
 from .features import hashed_ngrams
 from .shim import NAME, PerceptronShim
 
@@ -51,7 +52,7 @@ def build_perceptron(
         buckets=buckets,
         averaged=averaged,
     )
-    return _CheckedModel(
+    return CheckedModel(
         NAME,
         _forward,
         init=partial(_init, multi_label),
@@ -65,21 +66,10 @@ def activations(model: Model, docs: list[Doc]) -> np.ndarray:
     """The `w·x + b` that prediction puts through the step: (texts, labels)."""
     shim = _shim(model)
     rows = np.empty((len(docs), shim.perceptron.labels))
-    for row, doc in zip(rows, normal_docs(model, docs), strict=True):
+    for row, doc in zip(rows, DocReader(model).normal_docs(docs), strict=True):
         x = _features(shim, doc)
         row[:] = shim.perceptron.activations(x, averaged=shim.cfg["averaged"])
     return rows
-
-
-class _CheckedModel(Model):
-    def from_bytes(self, bytes_data: bytes) -> Model:
-        try:
-            # thinc would take any file that has as many layers.
-            if (name := srsly.msgpack_loads(bytes_data)["nodes"][0]["name"]) != NAME:
-                raise ValueError(f"found {name}")
-            return super().from_bytes(bytes_data)
-        except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
-            raise unreadable(NAME, error) from error
 
 
 def _shim(model: Model) -> PerceptronShim:
@@ -125,7 +115,7 @@ def _forward(
         return model.ops.xp.asarray(scores), lambda _: []
 
     check_fractions(NAME, dropout=model.attrs["dropout_rate"])
-    docs = normal_docs(model, docs)
+    docs = DocReader(model).normal_docs(docs)
     texts = [_features(shim, doc, model.attrs["dropout_rate"]) for doc in docs]
     for row, x in zip(scores, texts, strict=True):
         row[:] = perceptron.step(perceptron.activations(x))

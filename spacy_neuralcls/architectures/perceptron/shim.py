@@ -9,7 +9,6 @@ from thinc.api import Optimizer, Shim
 
 from ...nn.perceptron import Perceptron
 from ...nn.ragged import Indices
-from ..caller import real_optimizer
 
 NAME = "spacy_neuralcls.Perceptron.v1"
 FORMAT_VERSION = 1
@@ -53,9 +52,10 @@ class PerceptronShim(Shim):
             raise ValueError(
                 f"{NAME}: learn_rate must be finite and at least 0, but is {rate}."
             )
-        if not self._optimizer_checked:
+        # `nlp.rehearse` passes a stand-in, which has only the rate.
+        if not self._optimizer_checked and isinstance(optimizer, Optimizer):
             self._optimizer_checked = True
-            self._warn_of_unused(real_optimizer(optimizer))
+            self._warn_of_unused(optimizer)
         for x, truth in pending:
             self.perceptron.learn(x, truth, rate)
 

@@ -14,7 +14,8 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
 
 from ...architectures import language_model
-from ...architectures.bridge.shim import torch_shim, unreadable
+from ...architectures.bridge.loading import unreadable
+from ...architectures.bridge.shim import torch_shim
 from ...architectures.bridge.updates import DIVERGED
 from ...architectures.caller import is_debugging
 from ...architectures.checks import check_sizes

@@ -15,7 +15,6 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ...architectures.caller import evaluated_spans_key, is_debugging
-from ...architectures.chart_parser import NAME as CHART_PARSER
 from ...architectures.chart_parser import NAMES as CHART_PARSERS
 from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
@@ -41,7 +40,7 @@ SHAPE_SAMPLES = 10
 
 DEFAULT_CONFIG = {
     "model": {
-        "@architectures": CHART_PARSER,
+        "@architectures": "spacy_neuralcls.ChartParser.v1",
         "tok2vec": {
             "@architectures": "spacy_neuralcls.Tok2Vec.v1",
             "encode": {

@@ -9,7 +9,7 @@ from thinc.api import Model, torch2xp, xp2torch
 from torch.nn import functional as F
 
 from ...architectures.bridge.shim import TorchShim, torch_shim
-from ...architectures.engine.compiling import to_array, to_matrix
+from ...architectures.engine.weights import to_array, to_matrix
 from ...nn.ragged import Indices
 from ...nn.span_scorer import WIDTH_STEPS, BracketScorer
 from ...runtime.trees.span_scores import Edges, score_spans, span_hidden

@@ -6,8 +6,8 @@ from spacy.training import Example
 
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
 from spacy_neuralcls.architectures.embed.char_cnn import build_char_cnn
-from spacy_neuralcls.architectures.embed.layer import build_embed
-from spacy_neuralcls.architectures.encoders.cnn import build_cnn
+from spacy_neuralcls.architectures.embed.layer import embed_v1
+from spacy_neuralcls.architectures.encoders.builders import cnn_v1
 from tests.support.pipelines import arch, pipeline, trained
 
 
@@ -49,7 +49,7 @@ def test_case_script_and_both_ends_of_a_long_word_count(vocab):
 
 
 def test_follows_the_embedding_that_it_is_beside(vocab):
-    embed = build_embed(learned_width=5, rows=50)
+    embed = embed_v1(learned_width=5, rows=50)
     model = build_char_cnn(beside=embed, width=8).initialize()
     docs = [Doc(vocab, ["late", "parcel"])]
     (rows,) = model.predict(docs)
@@ -59,7 +59,7 @@ def test_follows_the_embedding_that_it_is_beside(vocab):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"filter_widths": []}, {"width": 3}, {"rows": 0}, {"beside": build_cnn()}],
+    [{"filter_widths": []}, {"width": 3}, {"rows": 0}, {"beside": cnn_v1()}],
 )
 def test_a_bad_setting_is_refused_by_name(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
