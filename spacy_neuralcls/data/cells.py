@@ -54,9 +54,10 @@ class Table:
 
 
 def is_blank(cell: Any) -> bool:
+    """Say whether a cell holds nothing, or only spaces or an error."""
     if isinstance(cell, str):
         return isinstance(cell, SheetError) or not cell.replace("\0", "").strip()
-    return cell is None
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
 
 
 def cell_text(path: Path, line: int, cell: Any) -> str:

@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..architectures.engine.text_reader import text_of
+from ..components.gold import is_complete
 from ..messages import InputError, Report, option
 from ..trees.spans import DEFAULT_KEY
 from .columns import Columns
@@ -30,7 +31,8 @@ class Dataset:
     Attributes:
         path: The file, or a name for several files or for rows in memory.
         task: The task that was asked for, or that the labels show.
-        docs: One Doc for each row that was kept.
+        docs: One Doc for each row that was kept. In multi-label data, a label that
+            `doc.cats` leaves out is unknown: see `components.gold`.
         labels: The labels, tags or phrases' labels, sorted. For regression, the names
             of the numbers.
         lines: Where each Doc came from: a line from 1, a `FileLine` if there are
@@ -61,7 +63,7 @@ def require_trees(data: Dataset, needed_by: str) -> None:
 
 
 def list_every_label(data: Dataset) -> None:
-    """For `textcat_multilabel`, which reads a label that is left out as unknown."""
+    """Write out every known 0, which `textcat_multilabel` would take for unknown."""
     if data.task != "multilabel":
         return
     if len(data.docs) * len(data.labels) > MAX_ROWS_TIMES_LABELS:
@@ -70,7 +72,7 @@ def list_every_label(data: Dataset) -> None:
             f"{len(data.docs):,} rows times {len(data.labels):,} labels is over the "
             f"limit of {MAX_ROWS_TIMES_LABELS:,}.",
         )
-    for doc in data.docs:
+    for doc in filter(is_complete, data.docs):
         doc.cats = dict.fromkeys(data.labels, 0.0) | doc.cats
 
 

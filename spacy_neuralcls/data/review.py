@@ -39,15 +39,20 @@ def nearly_unique(counts: Counter[str], rows: int) -> bool:
 
 
 def refuse_untrainable(
-    path: Path, texts: list[Labelled], names: list[str], *, needs_two: bool
+    path: Path,
+    texts: list[Labelled],
+    names: list[str],
+    *,
+    needs_two: bool,
+    intended: Sequence[str],
 ) -> None:
-    """Refuse labels that no model can learn. Dev and test data are not checked."""
+    """Refuse labels that no model can learn. The `intended` ones are not in doubt."""
     counts = Counter(label for text in texts for label in text.labels)
     if not counts:
         raise InputError(path, "no label applies to any text.")
     if needs_two and len(counts) == 1:
         raise InputError(path, _one_label(counts))
-    if nearly_unique(counts, len(texts)):
+    if nearly_unique(counts + Counter(intended), len(texts)):
         raise InputError(path, _unique(counts, len(texts)))
     check_label_count(path, names)
 
@@ -122,7 +127,7 @@ def _review_counts(
     once = [name for name in names if counts[name] == 1 and name not in intended]
     if needs_two and len(counts) == 1:
         report(f"Warning: {_one_label(counts)}")
-    elif nearly_unique(counts, len(texts)):
+    elif nearly_unique(counts + Counter(intended), len(texts)):
         report(f"Warning: {_unique(counts, len(texts))}")
     elif once:
         report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")

@@ -16,12 +16,16 @@ from .options import ReadOptions
 
 FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
 ANSWERS = ("accept", "reject", "ignore")
+# A table from `select` has these. There, a row with no label is not done yet.
+SELECT_COLUMNS = ("suggested_label", "uncertainty")
 
 
 class Row(NamedTuple):
-    """`label` is a cell, or cells by name. `doc` is for formats that have tokens.
+    """A labelled row, whose `label` is a cell, or cells by name.
 
-    `answer` is one of Prodigy's `ANSWERS`.
+    `doc` is for formats that have tokens.
+    `answer` is one of Prodigy's `ANSWERS`. `partial` says whether the labels that the
+    row does not name are unknown, where that is not left to the rest of its file.
     """
 
     line: int
@@ -30,6 +34,7 @@ class Row(NamedTuple):
     weight: float | None = None
     doc: Doc | None = None
     answer: str | None = None
+    partial: bool | None = None
 
 
 class LabelColumns(dict[str, Any]):
@@ -109,6 +114,8 @@ def _load(
     table: Table, roles: Roles, answer: list[int], accept: list[int], totals: Totals
 ) -> list[Row]:
     path = table.path
+    options = [i for i, name in enumerate(table.names) if name == "options"]
+    is_worksheet = all(any(x in name for name in table.names) for x in SELECT_COLUMNS)
     rows: list[Row] = []
     for record in table.records:
         if all(map(is_blank, record.cells)) or repeats_header(table, record):
@@ -125,13 +132,27 @@ def _load(
         if not is_blank(cell := _optional(record, answer)):
             row = row._replace(answer=str(cell).strip().lower())
         if isinstance(cell := _optional(record, accept), list):
-            row = row._replace(label=[cell])
+            row = _with_choice(row, cell, _optional(record, options))
+        elif is_worksheet and all(map(is_blank, row.label)):
+            row = row._replace(partial=True)
         rows.append(row)
         totals.add(path, row)
     if not rows:
         where = "" if table.line is None else " below the header"
         raise NoRowsError(path, f"there are no rows{where}.")
     return rows
+
+
+def _with_choice(row: Row, accepted: list[Any], options: Any) -> Row:
+    """Label a row with Prodigy's choices, which say nothing of labels not on offer."""
+    row = row._replace(label=[accepted], answer=row.answer or "accept")
+    if not isinstance(options, list):
+        return row
+    offered = (each.get("id") if isinstance(each, dict) else each for each in options)
+    named = {str(name): False for name in offered if name is not None}
+    return row._replace(
+        label=[named | dict.fromkeys(map(str, accepted), True)], partial=True
+    )
 
 
 def _optional(record: Record, positions: list[int]) -> Any:

@@ -125,8 +125,8 @@ def test_without_its_corpus_there_are_sizes_and_a_hint(tmp_path):
 @pytest.mark.parametrize(
     ("output", "cause"),
     [
-        ("a/model-best", "would be replaced"),
-        ("a", "would be replaced"),
+        ("a/model-best", "would replace the input"),
+        ("a", "would replace the input"),
         ("notes", "not a pipeline"),
     ],
 )

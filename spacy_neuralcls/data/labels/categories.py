@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ...components.gold import COMPLETE_KEY
 from ...components.textcat.targets import WEIGHT_KEY
 from ...messages import InputError, Report, listed, option
 from ...trees.spans import DEFAULT_KEY
@@ -22,13 +23,21 @@ from ..review import (
     review_unseen,
 )
 from ..rows import Row, read_number
-from .label_cells import read_labels
+from .answers import (
+    Answer,
+    Named,
+    are_exclusive,
+    joined_answers,
+    read_answers,
+    single_answers,
+    without_empty_copies,
+)
+from .label_cells import read_label_cells
+from .prodigy import read_verdicts, report_left_out
 from .shapes import read_levels, read_positions
 from .spellings import NO_EDITS, LabelEdits, choose_spellings, fold
-from .verdicts import apply_verdicts
 
-# Past this many labels, a Doc lists only those that apply. `neural_textcat` and
-# `textcat` read the rest as 0.
+# Past this many labels, a Doc lists only those that apply.
 MAX_LISTED_LABELS = 200
 
 
@@ -57,7 +66,7 @@ class Reading:
     multi_hot: bool = False
 
     def edit(self, names: set[str]) -> Mapping[str, str | None]:
-        """What becomes of the labels that are renamed or dropped."""
+        """Find what becomes of the labels that are renamed or dropped."""
         return self.edits.resolve(names, strict=self.known is None, report=self.report)
 
     def skip(self, lines: list[int], lack: str) -> None:
@@ -69,10 +78,10 @@ class Reading:
 def classes(
     reading: Reading, rows: list[Row], task: Task | None, separator: str | None
 ) -> Gold:
+    """Make Docs with classes or, unless those are exclusive, with sets of labels."""
     path, report, known = reading.path, reading.report, reading.known
-    edits = reading.edits.edits
-    whole = [*reading.spellings, *edits]
-    rows = apply_verdicts(_with_text(reading, rows), task, report)
+    whole = [*reading.spellings, *reading.edits.edits]
+    rows = read_verdicts(_with_text(reading, rows), report)
     positions = read_positions(
         path, rows, known=whole, expected=reading.multi_hot, report=report
     )
@@ -84,54 +93,109 @@ def classes(
         known=whole,
         report=report,
     )
-    cells, exclusive, separator = read_labels(
-        path,
-        rows,
-        task=task,
-        separator=separator,
-        known=whole,
-        edit=reading.edit,
-        report=report,
+    cells, separator = read_label_cells(
+        path, rows, task=task, separator=separator, known=whole, report=report
     )
-    pairs = list(zip(rows, cells, strict=True))
-    if exclusive:
-        reading.skip([r.line for r, cell in pairs if not any(cell.values())], "label")
-        pairs = [(row, cell) for row, cell in pairs if any(cell.values())]
-    typed: dict[Path | None, list[str]] = defaultdict(list)
-    for row, cell in pairs:
-        typed[file_of(row.line)] += cell
-    spelling = choose_spellings([*typed.values()], reading.spellings, report)
-    if not pairs or not (spelling or known):
+    answers, task = _answers(reading, rows, cells, "multilabel" if separator else task)
+    names = sorted({name for answer in answers for name in answer.named})
+    if not answers or not (names or known):
         raise InputError(path, "no row has both a text and a label.")
-    names = sorted(set(spelling.values()))
-    texts = [
-        Labelled(row.line, row.text, frozenset(spelling[n] for n in cell if cell[n]))
-        for row, cell in pairs
-    ]
+    _review(reading, answers, names, exclusive=task == "textcat")
+    dropped = set(map(fold, reading.edits.drops))
+    every = sorted({*names, *(x for x in known or () if fold(x) not in dropped)})
+    docs = _docs(reading, [answer.row for answer in answers])
+    for doc, answer in zip(docs, answers, strict=True):
+        if answer.partial and len(answer.named) < len(every):
+            doc.cats = {x: float(bool(answer.named[x])) for x in sorted(answer.named)}
+        else:
+            set_cats(doc, every, sorted(answer.yes), exclusive=task == "textcat")
+    if reading.edits.edits:
+        _rename_phrases(docs, reading.edits.edits)
+    lines = [answer.row.line for answer in answers]
+    return Gold(task, docs, names, lines, separator, positions is not None)
+
+
+def _answers(
+    reading: Reading, rows: list[Row], cells: list[Named], task: Task | None
+) -> tuple[list[Answer], Task]:
+    """Find the answers that are kept, under their labels' final names, and the task."""
+    typed = read_answers(rows, cells)
+    answers = _respelt(reading, typed)
+    # A row that loses its label to a drop shows nothing about the task.
+    lost = {
+        x.row.line for x, y in zip(typed, answers, strict=True) if x.yes and not y.yes
+    }
+    answers = without_empty_copies(answers)
+    if task is None:
+        telling = [answer for answer in answers if answer.row.line not in lost]
+        task = "textcat" if are_exclusive(telling) else "multilabel"
+    if task == "multilabel":
+        kept = joined_answers(answers)
+        texts = {answer.row.text for answer in kept}
+        joined = [x.row for x in answers if x.named and x.row.text in texts]
+        used = {id(row) for row in (*joined, *(answer.row for answer in kept))}
+    else:
+        _check_single(reading.path, answers)
+        kept = single_answers(answers)
+        used = {id(answer.row) for answer in kept}
+    left = [row for row in rows if id(row) not in used]
+    report_left_out([row for row in left if row.answer == "reject"], reading.report)
+    reading.skip([row.line for row in left if row.answer != "reject"], "label")
+    return kept, task
+
+
+def _respelt(reading: Reading, answers: list[Answer]) -> list[Answer]:
+    """Rename and drop labels as asked, and give each label one spelling."""
+    if edits := reading.edit({name for answer in answers for name in answer.named}):
+        answers = [_renamed(answer, edits) for answer in answers]
+    typed: dict[Path | None, list[str]] = defaultdict(list)
+    for answer in answers:
+        typed[file_of(answer.row.line)] += answer.named
+    spelling = choose_spellings([*typed.values()], reading.spellings, reading.report)
+    changes = {old: new for old, new in spelling.items() if old != new}
+    return [_renamed(answer, changes) for answer in answers] if changes else answers
+
+
+def _renamed(answer: Answer, names: Mapping[str, str | None]) -> Answer:
+    named: Named = {}
+    for name, applies in answer.named.items():
+        if (new := names.get(name, name)) is not None:
+            named[new] = named.get(new) or applies
+    return answer._replace(named=named)
+
+
+def _check_single(path: Path, answers: list[Answer]) -> None:
+    for answer in answers:
+        if (count := len(answer.yes)) > 1:
+            cause = (
+                f"this row has {count} labels, but textcat takes one. Keep one, or "
+                f"train with {option('task', 'multilabel')}."
+            )
+            raise InputError(path, cause, answer.row.line)
+
+
+def _review(
+    reading: Reading, answers: list[Answer], names: list[str], *, exclusive: bool
+) -> None:
+    texts = [Labelled(x.row.line, x.row.text, frozenset(x.yes)) for x in answers]
     # A model that is being continued has other labels already.
     needs_two = exclusive and not reading.spellings
-    if known is None:
-        refuse_untrainable(path, texts, names, needs_two=needs_two)
-    dropped = {fold(old) for old, new in edits.items() if new is None}
-    every = sorted({*names, *(x for x in known or () if fold(x) not in dropped)})
+    if reading.known is None:
+        refuse_untrainable(
+            reading.path, texts, names, needs_two=needs_two, intended=reading.spellings
+        )
     review_labels(
         texts,
         names,
         exclusive=exclusive,
-        held_out=bool(known),
+        held_out=bool(reading.known),
         needs_two=needs_two,
         intended=reading.spellings,
-        report=report,
+        report=reading.report,
     )
-    if known:
-        review_unseen([text.labels for text in texts], known, report=report)
-    rows = [row for row, _ in pairs]
-    cats = (make_cats(every, sorted(t.labels)) for t in texts)
-    docs, lines = _docs(reading, rows, cats), [row.line for row in rows]
-    if edits:
-        _rename_phrases(docs, edits)
-    task = "textcat" if exclusive else "multilabel"
-    return Gold(task, docs, names, lines, separator, positions is not None)
+    if reading.known:
+        labels = [text.labels for text in texts]
+        review_unseen(labels, reading.known, report=reading.report)
 
 
 def _rename_phrases(docs: list[Doc], edits: Mapping[str, str | None]) -> None:
@@ -144,9 +208,9 @@ def _rename_phrases(docs: list[Doc], edits: Mapping[str, str | None]) -> None:
 
 
 def numbers(reading: Reading, rows: list[Row]) -> Gold:
-    """Each row's label is its cells by name."""
+    """Make Docs with numbers, from rows whose label is their cells by name."""
     path, known = reading.path, reading.spellings
-    rows = apply_verdicts(_with_text(reading, rows), "regression", reading.report)
+    rows = read_verdicts(_with_text(reading, rows), reading.report)
     typed = list(dict.fromkeys(name for row in rows for name in row.label))
     if len(typed) == len(known) == 1:
         spelling = {typed[0]: known[0]}
@@ -187,8 +251,19 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
                 "learn. Is it the right column?",
             )
         reading.report(f"Found numbers from {low:g} to {high:g} for {listed([name])}.")
-    docs = _docs(reading, kept, cats)
+    docs = _docs(reading, kept)
+    for doc, values in zip(docs, cats, strict=True):
+        doc.cats = values
     return Gold("regression", docs, names, [row.line for row in kept])
+
+
+def set_cats(
+    doc: Doc, names: list[str], applying: Iterable[str], *, exclusive: bool
+) -> None:
+    """Give a Doc the labels that apply. All the other `names` do not."""
+    doc.cats = make_cats(names, applying)
+    if not exclusive and len(doc.cats) < len(names):
+        doc.user_data[COMPLETE_KEY] = True
 
 
 def make_cats(names: list[str], applying: Iterable[str]) -> dict[str, float]:
@@ -201,17 +276,15 @@ def _with_text(reading: Reading, rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.text]
 
 
-def _docs(
-    reading: Reading, rows: list[Row], cats: Iterable[dict[str, float]]
-) -> list[Doc]:
+def _docs(reading: Reading, rows: list[Row]) -> list[Doc]:
     if reading.known is None and all(row.weight == 0 for row in rows):
         raise InputError(reading.path, "every row has the weight 0.")
     raw = [(row.line, row.text) for row in rows if row.doc is None]
     review_language(raw, reading.nlp.vocab.lang, report=reading.report)
     docs = []
-    for row, values in zip(rows, cats, strict=True):
+    for row in rows:
         doc = reading.nlp.make_doc(row.text) if row.doc is None else row.doc
-        doc.cats = values
+        doc.user_data.pop(COMPLETE_KEY, None)
         if row.weight is not None:
             doc.user_data[WEIGHT_KEY] = row.weight
         docs.append(doc)

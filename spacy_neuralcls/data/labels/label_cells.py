@@ -1,19 +1,20 @@
-"""Parsing label cells, and inferring whether the labels are exclusive."""
+"""Parsing label cells: names, lists, 0/1 values, and names with a separator."""
 
 import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...messages import InputError, Report, listed, option
-from ..cells import NUMBER, cell_text
+from ..cells import NUMBER, cell_text, is_blank
 from ..limits import MAX_LABEL_CHARS
 from ..options import Task
 from ..review import nearly_unique
 from ..rows import Row, flag
+from .answers import Named
 from .spellings import fold
 
 USUAL_SEPARATORS = "|;,"
@@ -26,29 +27,19 @@ _ITEM = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?[0-9]+(?:\.[0-9]+)?(?![0-9
 # Python and JSON put commas between items, and NumPy only spaces.
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM})(?:\s*,\s*|\s+|(?=\])))*\]")
 
-# Whether each label that a row names applies to it.
-Named = dict[str, bool]
 
-
-class Labels(NamedTuple):
-    rows: list[Named]
-    exclusive: bool
-    separator: str | None
-
-
-def read_labels(
+def read_label_cells(
     path: Path,
     rows: Sequence[Row],
     *,
     task: Task | None,
     separator: str | None,
     known: Sequence[str],
-    edit: Callable[[set[str]], Mapping[str, str | None]],
     report: Report,
-) -> Labels:
-    """Without a `task`, the cells show whether the labels are exclusive.
+) -> tuple[list[Named], str | None]:
+    """Parse each row's label cell. Return the labels, and the separator if any.
 
-    `known` labels are never split. `edit` gives the new names of the labels found.
+    The `known` labels are never split.
     """
     cells = [_cell(path, row, whole=task == "textcat", known=known) for row in rows]
     whole = set(map(fold, known))
@@ -70,29 +61,7 @@ def read_labels(
             )
             raise InputError(path, cause, row.line)
         named.append(cell)
-    edits = edit({name for cell in named for name in cell})
-    edited = [_edited(cell, edits) for cell in named] if edits else named
-    single = separator is None
-    for row, cell, before, after in zip(rows, cells, named, edited, strict=True):
-        count = sum(after.values())
-        if task == "textcat" and count > 1:
-            cause = (
-                f"this row has {count} labels, but textcat takes one. Keep one, or "
-                f"train with {option('task', 'multilabel')}."
-            )
-            raise InputError(path, cause, row.line)
-        # A row that loses its label to a drop shows nothing about the task.
-        if count > 1 or (isinstance(cell, dict) and not any(before.values())):
-            single = False
-    return Labels(edited, task == "textcat" or (task is None and single), separator)
-
-
-def _edited(cell: Named, edits: Mapping[str, str | None]) -> Named:
-    edited: Named = {}
-    for name, applies in cell.items():
-        if (new := edits.get(name, name)) is not None:
-            edited[new] = applies or edited.get(new, False)
-    return edited
+    return named, separator
 
 
 def _cell(path: Path, row: Row, *, whole: bool, known: Sequence[str]) -> str | Named:
@@ -131,7 +100,9 @@ def _unquote(item: str) -> str:
     return item[1:-1]
 
 
-def _applies(path: Path, line: int, name: str, value: Any) -> bool:
+def _applies(path: Path, line: int, name: str, value: Any) -> bool | None:
+    if is_blank(value):
+        return None
     applies = flag(value)
     if applies is None:
         found = listed([str(value)])
@@ -145,7 +116,7 @@ def _applies(path: Path, line: int, name: str, value: Any) -> bool:
 def _separator(
     path: Path, cells: Counter[str], known: set[str], *, insist: bool
 ) -> str | None:
-    """What separates labels, judged by whether the parts turn up elsewhere."""
+    """Find what separates labels, judging by whether the parts turn up elsewhere."""
     shares = {}
     for separator in USUAL_SEPARATORS + (RARE_SEPARATORS if insist else ""):
         if any(separator in cell for cell in cells):

@@ -96,7 +96,7 @@ def test_a_parquet_map_of_labels_beside_awkward_columns(load):
         events=pa.array([[{"at": 1}, None], None, []], times),
     )
     dataset = load("a.parquet", content)
-    assert dataset.applying == ["x", "", "x+y"]
+    assert dataset.applying == ["x", "x+y"]
     assert "1 row(s) have a damaged character" in dataset.said
 
 

@@ -2,7 +2,8 @@ import pytest
 
 
 def lines(*labels):
-    return "\n".join(f'{{"text": "a", "label": {label}}}' for label in labels)
+    rows = zip("abcdefgh", labels, strict=False)
+    return "\n".join(f'{{"text": "{text}", "label": {x}}}' for text, x in rows)
 
 
 def test_values_stay_as_typed(read):
@@ -12,7 +13,7 @@ def test_values_stay_as_typed(read):
 
 def test_missing_values_are_skipped_and_reported(read):
     result = read("a.jsonl", lines("null", "NaN", '"x"') + '\n\n{"text": "b"}')
-    assert result.rows == [("a", "x")]
+    assert result.rows == [("c", "x")]
     assert "3 row(s) with no label: line 1, 2, 5." in result.said
 
 

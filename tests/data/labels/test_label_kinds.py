@@ -93,7 +93,11 @@ def test_rejections_of_a_single_label_are_its_negatives(load):
 def test_answers_about_one_text_are_joined(load):
     rows = "a x accept", "a y accept", "b x reject", "b y reject", "c x reject"
     data = load("a.jsonl", judged(*rows))
-    assert (data.task, data.applying) == ("multilabel", ["x+y", ""])
+    assert [doc.cats for doc in data.docs] == [
+        {"x": 1, "y": 1},
+        {"x": 0, "y": 0},
+        {"x": 0},
+    ]
 
 
 @pytest.mark.parametrize("others", [{}, {"label": "Choose"}])

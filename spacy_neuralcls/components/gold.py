@@ -1,0 +1,35 @@
+"""What a gold Doc says about its labels: which are known, and who gave them."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from spacy.tokens import Doc
+
+LabelSource = Literal["person", "teacher", "name"]
+
+# In `doc.user_data`: who gave the labels. Without it, a person did.
+SOURCE_KEY = "label_source"
+# In `doc.user_data`: true if the labels that `doc.cats` leaves out do not apply. It
+# saves listing thousands of zeros in every Doc.
+COMPLETE_KEY = "complete_cats"
+
+
+def label_source(doc: Doc) -> LabelSource:
+    """Say who labelled a Doc: a person, a teacher model, or the labels' names."""
+    return doc.user_data.get(SOURCE_KEY, "person")
+
+
+def set_label_source(docs: Iterable[Doc], source: LabelSource) -> None:
+    """Record who labelled the Docs."""
+    for doc in docs:
+        doc.user_data[SOURCE_KEY] = source
+
+
+def is_complete(doc: Doc) -> bool:
+    """Say whether the labels that `doc.cats` leaves out count as 0."""
+    return bool(doc.user_data.get(COMPLETE_KEY))
+
+
+def label_value(doc: Doc, label: str) -> float | None:
+    """Get a multi-label Doc's value for a label, or `None` if that is unknown."""
+    return doc.cats.get(label, 0.0 if is_complete(doc) else None)
