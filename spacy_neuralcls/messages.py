@@ -46,21 +46,23 @@ class InputError(ValueError):
 
 
 def silent(message: str) -> None:
-    """A `Report` that shows nothing."""
+    """Show nothing of a message."""
 
 
 def to_stderr(message: str) -> None:
+    """Print a message on standard error."""
     print(message, file=sys.stderr)
 
 
 def check_type(name: str, value: object, kind: Any, expected: str) -> None:
-    """For an argument that is easy to get wrong from Python."""
+    """Refuse an argument of the wrong type. `expected` describes the right one."""
     if not isinstance(value, kind):
         found = type(value).__name__
         raise ValueError(f"{option(name)} must be {expected}, but is a {found}.")
 
 
 def check_count(name: str, value: int) -> int:
+    """Return an argument as an `int`, and refuse it unless it is 1 or more."""
     if not isinstance(value, Integral) or isinstance(value, bool) or value < 1:
         raise ValueError(
             f"{option(name)} must be a whole number from 1, but is {value!r}."
@@ -69,7 +71,7 @@ def check_count(name: str, value: int) -> int:
 
 
 def option(name: str, value: object = None) -> str:
-    """An argument as the caller would type it: `--task tagger` or `task='tagger'`."""
+    """Spell an argument as callers type it: `--task tagger` or `task='tagger'`."""
     if not uses_flags():
         return f"`{name}`" if value is None else f"{name}={value!r}"
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
@@ -77,12 +79,13 @@ def option(name: str, value: object = None) -> str:
 
 
 def uses_flags() -> bool:
+    """Say whether the caller is the command line."""
     return _uses_flags.get()
 
 
 @contextmanager
 def spelling_flags(enabled: bool = True) -> Iterator[None]:
-    """Within it, `option` spells arguments as the command line does."""
+    """Have `option` spell arguments as the command line does, within the block."""
     token = _uses_flags.set(enabled)
     try:
         yield
@@ -91,12 +94,19 @@ def spelling_flags(enabled: bool = True) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """`text` with its control characters spelt out, except for tabs and line feeds."""
+    """Spell out a text's control characters, except for tabs and line feeds."""
     return CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
+def abridged(text: str, limit: int = 60) -> str:
+    """Cut a text to at most `limit` characters, with an ellipsis to show the cut."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def listed(values: Sequence[str] | Sequence[int], limit: int = 8) -> str:
-    """The first few values, for a message."""
-    shown = ", ".join(repr(v[:40] if isinstance(v, str) else v) for v in values[:limit])
+    """List the first few values, for a message."""
+    shown = ", ".join(
+        repr(abridged(v) if isinstance(v, str) else v) for v in values[:limit]
+    )
     rest = len(values) - limit
     return f"{shown} and {rest:,} more" if rest > 0 else shown or "(none)"

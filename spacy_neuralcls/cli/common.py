@@ -38,6 +38,12 @@ TableFormat = Annotated[
     OutputFormat | None, Option(help="By default, taken from the output's name.")
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
+NoHeader = Annotated[
+    bool,
+    Option(
+        "--no-header", help="A table's first row is data. Columns go by number, from 1."
+    ),
+]
 TextColumns = Annotated[
     list[str] | None,
     Option("--text-column", help="The column with the text. Repeat it for several."),

@@ -20,6 +20,7 @@ def convert_command(
     ] = None,
     lang: common.Lang = "en",
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,

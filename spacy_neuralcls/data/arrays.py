@@ -17,13 +17,13 @@ _LABEL_SETS = (list, tuple, set, frozenset, np.ndarray)
 
 
 def column_titles(table: Any) -> list[str] | None:
-    """A data frame's column names, if they are all strings."""
+    """Get a data frame's column names, if they are all strings."""
     titles = list(getattr(table, "columns", ()))
     return titles if titles and all(isinstance(x, str) for x in titles) else None
 
 
 def text_cells(X: Any) -> np.ndarray:
-    """(rows, columns) of strings. A missing value is an empty one."""
+    """Make an array of (rows, columns) of strings. A missing value is an empty one."""
     cells = np.array(X, dtype=object)
     if cells.ndim not in (1, 2) or cells.shape[1:] == (0,):
         found = "one string" if isinstance(X, str) else type(X).__name__
@@ -54,7 +54,7 @@ def _is_missing(cell: Any) -> bool:
 
 @dataclass(frozen=True)
 class LabelCodec:
-    """Between a user's `y` and a boolean array of (rows, classes).
+    """Converts between a user's `y` and a boolean array of (rows, classes).
 
     `form` is "single" for one label a row, "indicators" or "sparse" for a matrix of 0s
     and 1s of the type `dtype`, or the container of each row's labels, such as `list`.
@@ -110,14 +110,14 @@ class LabelCodec:
 
 
 def _name(label: Any) -> str:
-    """As a file would spell it."""
+    """Spell a label as a file would."""
     if isinstance(label, bool):
         return str(label).lower()
     return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
 def _container(y: Any) -> type | None:
-    """The type of each row, if `y` lists each row's labels."""
+    """Find the type of each row, if `y` lists each row's labels."""
     if getattr(y, "ndim", 1) > 1 or hasattr(y, "columns"):
         return None
     rows = _rows(y)
@@ -138,7 +138,7 @@ def _rows(y: Any) -> list[Any]:
 
 
 def _as_array(y: Any) -> np.ndarray:
-    """Values of any one type get that type, even from a column of objects."""
+    """Make an array of the values' own type, even from a column of objects."""
     array = np.asarray(y, dtype=object)
     missing = [index[0] for index, x in np.ndenumerate(array) if _is_missing(x)]
     if missing:
@@ -157,7 +157,7 @@ def _single_labels(y: Any) -> np.ndarray:
 
 
 def number_columns(y: Any) -> tuple[np.ndarray, list[str]]:
-    """(rows,) or (rows, targets) of finite numbers, and a name for each target."""
+    """Read `y` as finite (rows,) or (rows, targets), and name the targets."""
     if y is None:
         raise ValueError("y should be a 1d array or a table, but is None.")
     values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
@@ -167,7 +167,7 @@ def number_columns(y: Any) -> tuple[np.ndarray, list[str]]:
 
 
 def distinct_names(titles: Sequence[Any], count: int, stem: str) -> list[str]:
-    """`titles` if they can name `count` columns of a table, or else numbered names."""
+    """Return `titles` if they can name `count` columns, or else numbered names."""
     usable = {fold(x) for x in titles if isinstance(x, str) and x and x == x.strip()}
     if len(usable) == len(titles) == count:
         return list(titles)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 def batch_by_size(
     items: Iterable[T], size: Callable[[T], int], limit: int, count: float = math.inf
 ) -> Iterator[list[T]]:
-    """A batch ends once its sizes add up to `limit`, or it has `count` items."""
+    """Yield batches that end once their sizes reach `limit`, or at `count` items."""
     batch, total = [], 0
     for item in items:
         batch.append(item)

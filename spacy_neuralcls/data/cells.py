@@ -4,15 +4,17 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..messages import InputError
-from .limits import MAX_TEXT_CHARS
+from ..messages import InputError, abridged
+from .limits import MAX_COLUMNS, MAX_TEXT_CHARS
 
 NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
 
 
 class Numeral(str):
@@ -24,7 +26,7 @@ class SheetError(str):
 
 
 class Record(NamedTuple):
-    """`origin` is the row in its file's own form, for a writer of that format."""
+    """A row. `origin` is its form in the file, for a writer of the same format."""
 
     line: int
     cells: Sequence[Any]
@@ -33,7 +35,11 @@ class Record(NamedTuple):
 
 @dataclass
 class Table:
-    """`line` is the header's. `advice` says how to fix a row of the wrong length."""
+    """Column names and a stream of rows.
+
+    `line` is that of the header, if there is one. `advice` says how to fix a row of
+    the wrong length. `schema` is the Arrow schema of a source that has one.
+    """
 
     path: Path
     line: int | None
@@ -42,15 +48,72 @@ class Table:
     advice: str = ""
     schema: Any = None
 
+    def peek(self, count: int) -> list[Record]:
+        """Get the next rows, and leave them in the stream."""
+        first = list(islice(self.records, count))
+        self.records = chain(first, self.records)
+        return first
+
+    def add_columns(
+        self, names: list[str], values: Callable[[Sequence[Any]], list[Any]]
+    ) -> None:
+        """Add columns, whose `values` come from each row's other cells."""
+        width, records = len(self.names), self.records
+
+        def widened() -> Iterator[Record]:
+            for record in records:
+                cells = [*record.cells, *[None] * (width - len(record.cells))]
+                cells[width:width] = values(cells)
+                yield record._replace(cells=cells)
+
+        self.names, self.records = [*self.names, *names], widened()
+
     def pick(self, record: Record, positions: Sequence[int]) -> list[Any]:
+        """Get some of a row's cells."""
         if len(record.cells) <= max(positions):
             raise self.miscount(record)
         return [record.cells[i] for i in positions]
 
     def miscount(self, record: Record) -> InputError:
-        expected = f"expected {len(self.names)} cells, as in the header"
+        """Make the error for a row with too many or too few cells."""
+        model = "the first rows" if self.line is None else "the header"
+        expected = f"expected {len(self.names)} cells, as in {model}"
         cause = f"{expected}, found {len(record.cells)}. {self.advice}"
         return InputError(self.path, cause, record.line)
+
+
+def table_of_objects(
+    path: Path, sample: Iterable[Record], objects: Iterable[Record], advice: str
+) -> Table:
+    """Make a table of rows whose one cell is a dict, under the keys of `sample`.
+
+    A later key gives its row a cell too many, for which `advice` is given.
+    """
+    keys: dict[str, None] = {}
+    for line, (content,), _ in sample:
+        keys.update(dict.fromkeys(content))
+        if len(keys) > MAX_COLUMNS:
+            raise InputError(path, f"there are more than {MAX_COLUMNS:,} keys.", line)
+
+    def records() -> Iterator[Record]:
+        for line, (content,), origin in objects:
+            cells = [content.pop(key, None) for key in keys]
+            yield Record(line, [*cells, *content.values()], origin)
+
+    return Table(path, None, list(keys), records(), advice)
+
+
+def numbered_names(width: int) -> list[str]:
+    """Name the columns of a table that has no header."""
+    return [str(number) for number in range(1, width + 1)]
+
+
+def flag(cell: Any) -> bool | None:
+    """Say whether a 0/1 cell is set. Any other cell gives `None`."""
+    text = "" if is_blank(cell) else str(cell).strip().lower()
+    if NUMBER.fullmatch(text) and float(text) in (0, 1):
+        return bool(float(text))
+    return FLAGS.get(text)
 
 
 def is_blank(cell: Any) -> bool:
@@ -61,11 +124,11 @@ def is_blank(cell: Any) -> bool:
 
 
 def cell_text(path: Path, line: int, cell: Any) -> str:
-    """What a CSV export would hold: 1 for the number 1.0, nothing for NaN."""
+    """Spell a cell as a CSV export would: 1 for the number 1.0, nothing for NaN."""
     if isinstance(cell, str):
         return "" if isinstance(cell, SheetError) else str(cell).replace("\0", "")
     if isinstance(cell, list | dict):
-        found = json.dumps(cell, default=str)[:40]
+        found = abridged(json.dumps(cell, default=str))
         raise InputError(path, f"expected a string, found {found}.", line)
     if isinstance(cell, bytes):
         try:
@@ -82,7 +145,7 @@ def cell_text(path: Path, line: int, cell: Any) -> str:
 
 
 def join_text(path: Path, line: int, cells: Sequence[Any]) -> str:
-    """A row's text, the same in training and in prediction."""
+    """Join cells into a row's text, alike in training and in prediction."""
     parts = (cell_text(path, line, cell).strip() for cell in cells)
     text = "\n".join(filter(None, parts)).replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > MAX_TEXT_CHARS:

@@ -31,6 +31,10 @@ USUAL_NAMES = {
 }
 # A column of row numbers is neither text nor label.
 _INDEX = re.compile(r"|id|idx|index|unnamed:_\d+|_?index_level_\d+_?")
+# What Label Studio's flat exports add to each row.
+_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+# pandas reads a repeated name as Labels.1, and saves it so.
+_REPEAT = re.compile(r"(?<=[^0-9])\.[0-9]+$")
 
 
 class ColumnError(ValueError):
@@ -52,9 +56,9 @@ class Roles(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """Priority: explicit options, training columns, conventional names.
+    """Finds columns by the names that were asked for, else training's, else usual ones.
 
-    With `several_files`, each file takes those of the explicit columns that it has.
+    With `several_files`, each file takes those of the asked columns that it has.
     """
 
     asked: ReadOptions
@@ -64,7 +68,7 @@ class Columns:
     several_files: bool = False
 
     def score(self, names: Sequence[str]) -> int:
-        """A score for the row as a header. 1 may be chance, but 2 or more is not."""
+        """Score a row as a header. 1 may be chance, but 2 or more is not."""
         if self.labelled and _filled(names) < 2:
             return 0
         folded = set(map(_fold, names))
@@ -77,7 +81,20 @@ class Columns:
                 total += 1
         return total
 
+    def has(self, names: Sequence[str], role: str) -> bool:
+        """Say whether any of the names is one that a column of this role may have."""
+        asked, remembered, usual = self._wanted(role)
+        wanted = asked or [*remembered, *" ".join(usual).split()]
+        return not set(map(_fold, wanted)).isdisjoint(map(_fold, names))
+
+    def wanted_names(self) -> list[str]:
+        """List the columns that were asked for or, failing that, used in training."""
+        text, label = (self._wanted(role) for role in ("text", "label"))
+        weight = filter(None, [self.asked.weight_column])
+        return [*(text[0] or text[1]), *(label[0] or label[1]), *weight]
+
     def find(self, table: Table) -> Roles:
+        """Find the columns of each role, or raise `InputError`."""
         try:
             return self._find(table)
         except ColumnError as error:
@@ -86,13 +103,13 @@ class Columns:
     def _find(self, table: Table) -> Roles:
         names, asked = table.names, self.asked.weight_column
         weights = self._present(names, [] if asked is None else [asked])
-        weight = [_named(names, "weight", name) for name in weights]
+        weight = [i for name in weights for i in _named(names, "weight", name)]
         text, label = self._chosen(names, "text"), self._chosen(names, "label")
         taken = text + label + weight
         for i in taken:
             if taken.count(i) > 1:
                 raise ColumnError(f"the column {listed([names[i]])} is chosen twice.")
-        text = text or self._usual(names, "text", taken)
+        text = text or _jira_text(names, taken) or self._usual(names, "text", taken)
         if self.labelled or not text:
             label = label or self._usual(names, "label", taken)
             label = label or [i for i in prodigy_columns(names)[1] if i not in taken]
@@ -101,7 +118,8 @@ class Columns:
             for i, name in enumerate(names)
             if i not in text + label + weight and not _INDEX.fullmatch(_fold(name))
         ]
-        if len(spare) == 1 and label and not text:
+        spare = [i for i in spare if _fold(names[i]) not in _BOOKKEEPING] or spare
+        if len(spare) == 1 and (label or self.asked.no_header) and not text:
             return Roles(spare, label, weight, [], True)
         if not text:
             raise ColumnError(missing(table, "text"))
@@ -112,7 +130,10 @@ class Columns:
     def _wanted(self, role: str) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
         field = f"{role}_columns"
         usual = USUAL_NAMES["number" if self.numeric and role == "label" else role]
-        return getattr(self.asked, field), getattr(self.remembered, field), usual
+        # Columns' numbers mean nothing under a header, and names nothing without one.
+        is_alike = self.asked.no_header == self.remembered.no_header
+        remembered = getattr(self.remembered, field) if is_alike else ()
+        return getattr(self.asked, field), remembered, usual
 
     def _chosen(self, names: Sequence[str], role: str) -> list[int]:
         asked, remembered, _ = self._wanted(role)
@@ -121,7 +142,7 @@ class Columns:
             others = [*self.asked.text_columns, *self.asked.label_columns]
             if set(map(_fold, others)).isdisjoint(map(_fold, remembered)):
                 asked = remembered
-        return [_named(names, role, name) for name in asked]
+        return [i for name in asked for i in _named(names, role, name)]
 
     def _present(self, names: Sequence[str], asked: Sequence[str]) -> Sequence[str]:
         if not self.several_files:
@@ -132,14 +153,14 @@ class Columns:
         free = {i: _fold(name) for i, name in enumerate(names) if i not in taken}
         for usual in map(str.split, self._wanted(role)[2]):
             if found := [i for i, name in free.items() if name in usual]:
-                return [_only(names, role, found)]
+                return _only(names, role, found)
         return []
 
 
 def check_chosen(
     whole: Path, asked: ReadOptions, used: Mapping[Path, ReadOptions]
 ) -> None:
-    """Each column that was asked for must be in one of several tables."""
+    """Refuse a column that was asked for, and is in none of several tables."""
     tables = {path: options for path, options in used.items() if options.text_columns}
     found = {_fold(name) for each in tables.values() for name in _all_columns(each)}
     for name in _all_columns(asked):
@@ -164,7 +185,7 @@ def _all_columns(options: ReadOptions) -> list[str]:
 
 
 def choose_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int, int]:
-    """The position and score of the likeliest header among a table's first rows."""
+    """Return the position and score of the likeliest header among the first rows."""
     best = next((i for i, row in enumerate(rows) if _filled(row) > 1), None)
     if best is None:
         best = next((i for i, row in enumerate(rows) if _filled(row)), 0)
@@ -180,52 +201,83 @@ def choose_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int,
 
 
 def prodigy_columns(names: Sequence[str]) -> tuple[list[int], list[int]]:
-    """The positions of Prodigy's `answer`, and of its `accept` list of choices."""
+    """Find Prodigy's `answer`, and its `accept` list of choices."""
     answer = [i for i, name in enumerate(names) if _fold(name) == "answer"][:1]
     is_choice = "accept" in names and (answer or "options" in names)
     return answer, [names.index("accept")] if is_choice else []
 
 
 def other_texts(names: Sequence[str], roles: Roles) -> list[str]:
-    """The unused columns that have a usual name for text."""
-    usual = " ".join(USUAL_NAMES["text"]).split()
-    return [names[i] for i in roles.spare if _fold(names[i]) in usual]
+    """List the unused columns that have a usual name for text."""
+    return [names[i] for i in roles.spare if is_text_name(names[i])]
+
+
+def is_text_name(name: str) -> bool:
+    """Say whether a name is a usual one for a column of text."""
+    return _fold(name) in " ".join(USUAL_NAMES["text"]).split()
 
 
 def missing(table: Table, role: str) -> str:
-    """The message for a table in which no column has this role."""
+    """Make the message for a table in which no column has this role."""
     cause = (
         f"there is no {role} column among {listed(table.names, 20)}. Choose one with "
         f"{_option(role)}."
     )
     if table.line is None:
         return cause
+    return f"{cause} {no_header_advice()}"
+
+
+def no_header_advice() -> str:
+    """Say how to read a table whose first row is data."""
     return (
-        f"{cause} If the file has no header, add a first row that names the columns, "
-        "such as text,label."
+        f"If the file has no header, give {option('no_header', True)}, and choose "
+        "columns by their number, from 1."
     )
 
 
-def _named(names: Sequence[str], role: str, asked: str) -> int:
-    if names.count(asked) == 1:
-        return names.index(asked)
-    found = [i for i, name in enumerate(names) if _fold(name) == _fold(asked)]
+def are_one_list(names: Sequence[str]) -> bool:
+    """Say whether columns repeat the first's name, as Jira's do for a list's items."""
+    first = names[0].strip()
+    return all(first in (name.strip(), _REPEAT.sub("", name)) for name in names)
+
+
+def _jira_text(names: Sequence[str], taken: list[int]) -> list[int]:
+    """Find the text of Jira's issues: their summary and their description."""
+    folded = list(map(_fold, names))
+    fields = ("summary", "description") if "issue_key" in folded else ()
+    found = (folded.index(field) for field in fields if field in folded)
+    return [i for i in found if i not in taken]
+
+
+def _named(names: Sequence[str], role: str, asked: str) -> list[int]:
+    found = [i for i, name in enumerate(names) if name == asked]
+    found = found or [i for i, name in enumerate(names) if _fold(name) == _fold(asked)]
     if not found:
+        advice = (
+            f" {no_header_advice()}" if asked.isdecimal() and "1" not in names else ""
+        )
         raise ColumnError(
             f"there is no column {asked!r} among {listed(names, 20)}. Choose one "
-            f"with {_option(role)}."
+            f"with {_option(role)}.{advice}"
         )
     return _only(names, role, found)
 
 
-def _only(names: Sequence[str], role: str, found: list[int]) -> int:
+def _only(names: Sequence[str], role: str, found: list[int]) -> list[int]:
+    """Check that `found` is one column or, for labels, a list's columns of one name."""
+    if role == "label":
+        first = names[found[0]]
+        same = [i for i, name in enumerate(names) if are_one_list([first, name])]
+        if set(found) <= set(same):
+            return same
     if len(found) > 1:
         several = ", or name several to join them" if role == "text" else ""
         raise ColumnError(
             f"{listed([names[i] for i in found])} could each be the {role}. Give "
             f"them distinct names, and choose one with {_option(role)}{several}."
         )
-    return found[0]
+    return found
 
 
 def _option(role: str) -> str:

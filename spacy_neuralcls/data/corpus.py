@@ -44,7 +44,7 @@ def _read(corpus: Corpus, key: str, shapes: bool, nlp: Language) -> Iterator[Exa
 
 
 def gold_input(gold: Doc, key: str, *, shapes: bool, vocab: Vocab | None = None) -> Doc:
-    """The tokens of `gold`, with its trees' shapes or else only where they begin.
+    """Copy the tokens of `gold`, with its trees' shapes or only where they begin.
 
     `vocab` is the pipeline's, where `gold` was read into another.
     """

@@ -49,6 +49,7 @@ class Dataset:
 
     @cached_property
     def texts(self) -> list[str]:
+        """The text of each Doc."""
         return [*map(text_of, self.docs)]
 
 
@@ -104,7 +105,7 @@ def read_dataset(
     Raises:
         InputError: The data cannot be read, or cannot be trained on.
     """
-    files = input_files(source, report)
+    files = input_files(source, report, format=options.format)
     path = whole_name(source, files)
     if task not in (None, *get_args(Task)):
         raise InputError(path, not_among("task", get_args(Task), task))
@@ -166,7 +167,7 @@ def _make_dataset(
 
 
 def _same_number_name(parts: Sequence[Part], rows: list[Row]) -> list[Row]:
-    """Files with one number each may name it differently. The first name is kept."""
+    """Give the first file's name to the number, if each file has only one."""
     names = [{name for row in part.rows for name in row.label} for part in parts]
     if len(parts) == 1 or any(len(each) != 1 for each in names):
         return rows

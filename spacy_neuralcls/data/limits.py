@@ -19,5 +19,5 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 
 
 def text_limit(labels: int) -> int:
-    """For a transfer set, where each text gets every label's score."""
+    """Give the most texts of a transfer set, in which each has every label's score."""
     return min(MAX_TRANSFER_TEXTS, MAX_ROWS_TIMES_LABELS // labels)

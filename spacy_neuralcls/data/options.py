@@ -33,6 +33,7 @@ class ReadOptions:
         multi_hot: Read lists that are all [0, 1] as a flag for each position, and not
             as label ids. Training records this for later files.
         function_tags: Keep the function tags of phrases, as in NP-SBJ.
+        no_header: A table's first row is data, and its columns go by number, from 1.
     """
 
     format: str | None = None
@@ -47,6 +48,7 @@ class ReadOptions:
     drop_labels: Sequence[str] = ()
     multi_hot: bool = False
     function_tags: bool = False
+    no_header: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rename_labels", rename_pairs(self.rename_labels))
@@ -57,12 +59,12 @@ class ReadOptions:
 
     @classmethod
     def of_history(cls, history: Mapping[str, Any]) -> "ReadOptions":
-        """How a model's training file was read."""
+        """Get the options with which a model's training data was read."""
         return cls.from_dict(history.get("read_options"))
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any] | None) -> "ReadOptions":
-        """From saved options or a function's arguments. Other keys are ignored."""
+        """Make options from saved ones or from arguments, ignoring other keys."""
         names = {field.name for field in fields(cls)}
         return cls(**{key: x for key, x in (saved or {}).items() if key in names})
 
@@ -75,17 +77,18 @@ def _as_tuple(names: str | int | Sequence[str] | None) -> tuple[str, ...]:
 
 
 def rename_pairs(renames: Renames) -> tuple[tuple[str, str], ...]:
+    """Make pairs of strings from renames in either form."""
     pairs = renames.items() if isinstance(renames, Mapping) else renames
     return tuple((str(old), str(new)) for old, new in pairs)
 
 
 def rename_option(old: str, new: str) -> str:
-    """A rename as the caller would type it, for a message."""
+    """Spell a rename as the caller would type it, for a message."""
     return option("rename_labels", f"{old}={new}" if uses_flags() else {old: new})
 
 
 def not_among(name: str, choices: Sequence[str], value: object) -> str:
-    """The message for an option whose value is none of its choices."""
+    """Make the message for an option whose value is none of its choices."""
     return f"{option(name)} must be one of {', '.join(choices)}, but is {value!r}."
 
 

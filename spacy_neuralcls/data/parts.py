@@ -27,7 +27,7 @@ MAX_REPEATS = 3
 
 
 class Part(NamedTuple):
-    """`options` names the columns that were used.
+    """The rows of one file. `options` names the columns that were used.
 
     With `annotated`, the labels are tags or trees, in each row's Doc.
     """
@@ -41,6 +41,7 @@ class Part(NamedTuple):
 def read_parts(
     files: Sequence[Path], reading: Reading, columns: Columns, task: Task | None
 ) -> list[Part]:
+    """Read the rows of each file. Among several files, an empty one is left out."""
     several = len(files) > 1
     columns = replace(columns, several_files=several)
     parts, refusals, totals = [], [], Totals()
@@ -83,6 +84,7 @@ def read_parts(
 def read_memory_part(
     rows: Texts, reading: Reading, columns: Columns, task: Task | None
 ) -> Part:
+    """Read rows in memory."""
     with open_source(rows, columns) as source:
         if not reading.known:
             check_options(source.path, source.format, columns.asked)
@@ -100,7 +102,7 @@ def _prefixed(report: Report, path: Path, said: Counter[str]) -> Report:
 
 
 def _refusal(source: Source) -> list[InputError]:
-    """The error from `check_options`, if any. Only one file needs to pass."""
+    """List the error from `check_options`, if any. Only one file needs to pass."""
     try:
         check_options(source.path, source.format, source.columns.asked)
     except InputError as error:

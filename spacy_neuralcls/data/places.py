@@ -27,7 +27,7 @@ class FileLine(int):
 
 
 def file_line(path: Path, line: int) -> int:
-    """`line` in `path`, unless it has a file already or is in memory."""
+    """Place a line in a file, unless it has a file already or is in memory."""
     if isinstance(line, FileLine | RowNumber):
         return line
     located = FileLine(line)
@@ -36,11 +36,12 @@ def file_line(path: Path, line: int) -> int:
 
 
 def file_of(line: int | None) -> Path | None:
+    """Get a line's file, if its data set has several."""
     return line.path if isinstance(line, FileLine) else None
 
 
 def describe_lines(lines: Sequence[int], count: int | None = None) -> str:
-    """Such as "line 3, 6", "row 0, 2" or "line 3 of a.csv; line 2, 4 of b.csv".
+    """Describe places, as "line 3, 6", "row 0" or "line 3 of a.csv; line 2 of b.csv".
 
     `count` is how many there are in all, if `lines` has only the first few.
     """
@@ -54,4 +55,5 @@ def describe_lines(lines: Sequence[int], count: int | None = None) -> str:
 
 
 def unit_of(line: int) -> str:
+    """Say whether a place is a "row" in memory or a "line"."""
     return "row" if isinstance(line, RowNumber) else "line"

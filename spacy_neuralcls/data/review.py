@@ -28,12 +28,15 @@ _PLACEHOLDER = re.compile(
 
 
 class Labelled(NamedTuple):
+    """A text, and the labels that apply to it."""
+
     line: int
     text: str
     labels: frozenset[str]
 
 
 def nearly_unique(counts: Counter[str], rows: int) -> bool:
+    """Say whether most labels occur only once, as IDs and free text do."""
     once = sum(count == 1 for count in counts.values())
     return rows >= MIN_ROWS_FOR_UNIQUE and once > 0.8 * max(rows, len(counts))
 
@@ -58,6 +61,7 @@ def refuse_untrainable(
 
 
 def check_label_count(path: Path, names: list[str]) -> None:
+    """Refuse more labels than the limit."""
     if len(names) > MAX_LABELS:
         raise InputError(
             path,
@@ -111,7 +115,6 @@ def review_labels(
     if not held_out:
         _review_counts(texts, names, intended, exclusive, needs_two, report)
         _review_placeholders(texts, [x for x in names if x not in intended], report)
-    _review_stray_quotes(texts, names, report)
     _review_repeats(texts, exclusive, report)
 
 
@@ -155,27 +158,8 @@ def _review_placeholders(
         )
 
 
-def _review_stray_quotes(
-    texts: list[Labelled], names: list[str], report: Report
-) -> None:
-    """A stray quote that a later one closes is valid CSV, but leaves rows in a cell."""
-    known = set(names)
-    for row in texts:
-        lines = [re.split("[,;|\t]", line) for line in row.text.splitlines()]
-        if len(lines) < 2:
-            continue
-        label_last = all(len(x) > 1 and x[-1].strip() in known for x in lines[:-1])
-        label_first = all(len(x) > 1 and x[0] in known for x in lines[1:])
-        if label_last or label_first:
-            report(
-                f"Warning: the text on {describe_lines([row.line])} seems to hold "
-                f"{len(lines) - 1:,} more row(s). Check for a stray quote: in CSV, "
-                'it is written "".'
-            )
-
-
 def _review_lookalikes(names: list[str], report: Report) -> None:
-    """Labels that look alike may be typing errors. They are reported, not merged."""
+    """Report labels that look alike, which may or may not be typing errors."""
     groups = defaultdict(list)
     for name in names:
         groups[_plain(name)].append(name)
@@ -188,7 +172,7 @@ def _review_lookalikes(names: list[str], report: Report) -> None:
 
 
 def _plain(name: str) -> str:
-    """Without accents, a plural's s, a final full stop or word separators."""
+    """Strip a name of accents, plural s, a final full stop and word separators."""
     letters = unicodedata.normalize("NFKD", name.casefold().replace("&", "and"))
     plain = re.sub(r"[\u0300-\u036f'\u2019]|\.0*$", "", letters)
     plain = re.sub(r"(?<=\w)[-_ /\u2010-\u2015]+(?=\w)", " ", plain)
@@ -228,6 +212,7 @@ def review_unseen(
     *,
     report: Report,
 ) -> None:
+    """Report the labels that a model was not trained on."""
     seen = set(known)
     unseen = Counter(label for labels in rows for label in labels if label not in seen)
     if unseen:

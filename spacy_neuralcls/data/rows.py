@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 
 from ..messages import InputError, Report, listed, option
-from .cells import NUMBER, Record, Table, cell_text, is_blank, join_text
-from .columns import Columns, Roles, missing, other_texts, prodigy_columns
+from .cells import NUMBER, Record, Table, cell_text, flag, is_blank, join_text
+from .columns import Columns, Roles, are_one_list, missing, other_texts, prodigy_columns
+from .formats.nested import unwrap_labels
 from .limits import MAX_ROWS, MAX_TOTAL_CHARS
 from .options import ReadOptions
 
-FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
 ANSWERS = ("accept", "reject", "ignore")
 # A table from `select` has these. There, a row with no label is not done yet.
 SELECT_COLUMNS = ("suggested_label", "uncertainty")
@@ -42,7 +42,7 @@ class LabelColumns(dict[str, Any]):
 
 
 class NoRowsError(InputError):
-    """Among several files, one without rows is only left out."""
+    """A file has no rows. Among several files, it is only left out."""
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Totals:
 def read_rows(
     table: Table, columns: Columns, report: Report, totals: Totals
 ) -> tuple[list[Row], ReadOptions]:
-    """The rows, and the options with the columns that were used."""
+    """Read a table's rows. Return them, and the options with the columns used."""
     path, names = table.path, table.names
     roles = columns.find(table)
     if not roles.label and (columns.numeric or not roles.spare):
@@ -83,7 +83,13 @@ def read_rows(
         else _flag_columns(table, rows, candidates)
     )
     label_names = [names[candidates[i]].strip() for i in used]
-    if len(used) > 1 or columns.numeric:
+    if len(used) > 1 and are_one_list(label_names) and not columns.numeric:
+        label_names = label_names[:1]
+        rows = [
+            r._replace(label=[x for x in r.label if not is_blank(x)] or None)
+            for r in rows
+        ]
+    elif len(used) > 1 or columns.numeric:
         named = list(zip(label_names, used, strict=True))
         cells = (LabelColumns((name, r.label[i]) for name, i in named) for r in rows)
         rows = [r._replace(label=x) for r, x in zip(rows, cells, strict=True)]
@@ -115,6 +121,8 @@ def _load(
 ) -> list[Row]:
     path = table.path
     options = [i for i, name in enumerate(table.names) if name == "options"]
+    # Label Studio exports the tasks that no one has done with no annotator.
+    annotator = [i for i, name in enumerate(table.names) if name == "annotator"]
     is_worksheet = all(any(x in name for name in table.names) for x in SELECT_COLUMNS)
     rows: list[Row] = []
     for record in table.records:
@@ -124,7 +132,7 @@ def _load(
         row = Row(
             line,
             join_text(path, line, table.pick(record, roles.text)),
-            table.pick(record, roles.label),
+            list(map(unwrap_labels, table.pick(record, roles.label))),
         )
         if roles.weight:
             weight = read_weight(path, line, *table.pick(record, roles.weight))
@@ -133,7 +141,9 @@ def _load(
             row = row._replace(answer=str(cell).strip().lower())
         if isinstance(cell := _optional(record, accept), list):
             row = _with_choice(row, cell, _optional(record, options))
-        elif is_worksheet and all(map(is_blank, row.label)):
+        elif all(map(is_blank, row.label)) and (
+            is_worksheet or (annotator and is_blank(_optional(record, annotator)))
+        ):
             row = row._replace(partial=True)
         rows.append(row)
         totals.add(path, row)
@@ -156,12 +166,12 @@ def _with_choice(row: Row, accepted: list[Any], options: Any) -> Row:
 
 
 def _optional(record: Record, positions: list[int]) -> Any:
-    """The cell of a column that the table, or a short row, may lack."""
+    """Get the cell of a column that the table, or a short row, may lack."""
     return next((record.cells[i] for i in positions if i < len(record.cells)), None)
 
 
 def _check_answers(path: Path, rows: list[Row], *, is_label: bool) -> list[Row]:
-    """A column named `answer` is Prodigy's only if it mostly holds `ANSWERS`."""
+    """Keep the answers only if they are Prodigy's, and so mostly among `ANSWERS`."""
     filled = [row for row in rows if row.answer is not None]
     strays = [row for row in filled if row.answer not in ANSWERS]
     if 2 * len(strays) >= len(filled) or (strays and is_label):
@@ -176,6 +186,7 @@ def _check_answers(path: Path, rows: list[Row], *, is_label: bool) -> list[Row]:
 
 
 def repeats_header(table: Table, record: Record) -> bool:
+    """Say whether a row is the header again."""
     return table.line is not None and all(
         is_blank(cell) if not name else cell == name
         for cell, name in zip(record.cells, table.names, strict=False)
@@ -183,7 +194,7 @@ def repeats_header(table: Table, record: Record) -> bool:
 
 
 def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[int]:
-    """Which of the spare columns hold only 0s and 1s. There must be several."""
+    """Find the spare columns that hold only 0s and 1s. There must be several."""
     found, doubtful = [], []
     for i in range(len(spare)):
         filled = [row for row in rows if not is_blank(row.label[i])]
@@ -205,18 +216,8 @@ def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[i
     return found
 
 
-def flag(cell: Any) -> bool | None:
-    """Whether a 0/1 cell is set, or `None` for any other cell."""
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return False
-    text = str(cell).strip().lower()
-    if NUMBER.fullmatch(text) and float(text) in (0, 1):
-        return bool(float(text))
-    return FLAGS.get(text)
-
-
 def read_number(path: Path, line: int, cell: Any, what: str) -> float | None:
-    """A finite number, or `None` for an empty cell."""
+    """Read a finite number, or `None` from an empty cell."""
     text = cell_text(path, line, cell).strip().replace("\N{MINUS SIGN}", "-")
     if not text:
         return None
@@ -230,6 +231,7 @@ def read_number(path: Path, line: int, cell: Any, what: str) -> float | None:
 
 
 def read_weight(path: Path, line: int, cell: Any) -> float:
+    """Read a row's weight, which is 1 if the cell is empty."""
     weight = read_number(path, line, cell, "the weight")
     if weight is not None and weight < 0:
         cause = f"the weight must be 0 or more, but is {weight:g}."

@@ -22,6 +22,7 @@ def convert(
     format: Format | None = None,
     lang: str = "en",
     encoding: str = "utf-8",
+    no_header: bool = False,
     text_columns: str | Sequence[str] = (),
     label_columns: str | Sequence[str] = (),
     label_separator: str | None = None,
@@ -44,6 +45,7 @@ def convert(
         format: The files' format. By default their names show it.
         lang: The spaCy language whose tokenizer splits the texts.
         encoding: The encoding of text files.
+        no_header: A table's first row is data, and its columns go by number, from 1.
         text_columns: The column with the text, or several to join.
         label_columns: The column with the label, or several.
         label_separator: What separates the labels in a cell.

@@ -95,9 +95,10 @@ def test_numbers_are_classes_unless_regression_is_asked_for(load):
     assert (test.labels, test.docs[0].cats) == (["score"], {"score": 1})
 
 
-def test_a_row_of_totals_is_pointed_out(load):
+def test_a_row_of_totals_is_left_out(load):
     dataset = load("a.csv", "text,score\np,1\nq,2\nTotal,3\n", task="regression")
-    assert "line 4 looks like a total" in dataset.said
+    assert dataset.lines == [2, 3]
+    assert "Left out the row of totals: line 4." in dataset.said
 
 
 @pytest.mark.parametrize("cell", ["3,5", "n/a", "nan", "inf", "1e999", "1_0", "4%"])

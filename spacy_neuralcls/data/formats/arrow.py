@@ -12,7 +12,7 @@ _LIST_ARRAYS = (pa.ListArray, pa.LargeListArray, pa.FixedSizeListArray)
 
 
 def stream_batches(table: Any) -> tuple[Any, Any]:
-    """The schema and the batches of anything that exports an Arrow stream."""
+    """Get the schema and the batches of anything that exports an Arrow stream."""
     reader = pa.RecordBatchReader.from_stream(table)
     batches = (
         batch.slice(start, BATCH_ROWS)
@@ -25,7 +25,7 @@ def stream_batches(table: Any) -> tuple[Any, Any]:
 def read_batches(
     schema: Any, batches: Iterable[Any], *, numeric: bool
 ) -> Iterator[tuple[Sequence[Any], tuple[Any, int]]]:
-    """Each row's cells, and its origin: its batch and its index there.
+    """Yield each row's cells, and its origin: its batch and its index there.
 
     A `ClassLabel` gives its name or, with `numeric`, its number.
     """
@@ -40,7 +40,7 @@ def read_batches(
 
 
 def _column_values(column: Any) -> list[Any]:
-    """A struct or a map becomes a dict, at any depth."""
+    """Convert a column to Python values, with a dict for each struct or map."""
     if isinstance(column, pa.DictionaryArray):
         if column.type.value_type == pa.string_view():
             # polars makes these, and pyarrow cannot look them up.
@@ -64,7 +64,7 @@ def _column_values(column: Any) -> list[Any]:
 
 
 def _class_names(schema: Any) -> dict[int, list[str]]:
-    """By column, the names of a Hugging Face `ClassLabel` or of a list of them."""
+    """Find, by column, the names of a Hugging Face `ClassLabel` or a list of them."""
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         found = {i: _names(features.get(name)) for i, name in enumerate(schema.names)}
@@ -74,7 +74,7 @@ def _class_names(schema: Any) -> dict[int, list[str]]:
 
 
 def _name_classes(cell: Any, names: Sequence[Any]) -> Any:
-    """-1 means no label. A number that has no name stays a number."""
+    """Replace class numbers by their names, where they have one. -1 is no label."""
     if isinstance(cell, list):
         return [_name_classes(item, names) for item in cell if item != -1]
     # pandas makes floats of a column with gaps, and may keep the metadata.

@@ -11,7 +11,7 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ...messages import InputError, option
+from ...messages import InputError, abridged, option
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+")
@@ -38,7 +38,7 @@ class _Entry(NamedTuple):
 def read_conllu(
     path: Path, lines: Iterable[str], vocab: Vocab, *, xpos: bool
 ) -> Iterator[tuple[int, Doc]]:
-    """Each sentence with its line. `token.tag_` is UPOS, or with `xpos` XPOS."""
+    """Yield each sentence with its line. `token.tag_` is UPOS, or with `xpos` XPOS."""
     tagged = False
     for entries in _blocks(path, lines):
         doc = _sentence(path, entries, vocab, xpos)
@@ -51,6 +51,7 @@ def read_conllu(
 
 
 def read_conllu_texts(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yield the text of each sentence with its line."""
     for entries in _blocks(path, lines):
         pairs = zip(*_words(path, entries), strict=True)
         words = (f"{word.form} " if space else word.form for word, space in pairs)
@@ -80,7 +81,7 @@ def _entry(path: Path, number: int, line: str) -> _Entry:
 
 
 def _words(path: Path, entries: list[_Entry]) -> tuple[list[_Entry], list[bool]]:
-    """The sentence's words, and whether a space follows each."""
+    """Get a sentence's words, and whether a space follows each."""
     words: list[_Entry] = []
     contractions = []
     for entry in entries:
@@ -90,8 +91,8 @@ def _words(path: Path, entries: list[_Entry]) -> tuple[list[_Entry], list[bool]]
             words.append(entry)
         elif not _EMPTY_NODE.fullmatch(entry.id):
             cause = (
-                f"expected word number {len(words) + 1}, found {entry.id[:40]!r}. A "
-                "blank line must separate sentences."
+                f"expected word number {len(words) + 1}, found {abridged(entry.id)!r}. "
+                "A blank line must separate sentences."
             )
             raise InputError(path, cause, entry.line)
     if not words:
@@ -125,13 +126,13 @@ def _sentence(path: Path, entries: list[_Entry], vocab: Vocab, xpos: bool) -> Do
 
 
 def _heads(path: Path, words: list[_Entry]) -> list[int] | None:
-    """Each word's head, or `None` unless the whole sentence is parsed."""
+    """Find each word's head, or `None` unless the whole sentence is parsed."""
     if any(word.head == "_" for word in words):
         return None
     index = {word.id: i for i, word in enumerate(words)}
     for word in words:
         if word.head != "0" and word.head not in index:
-            cause = f"the head {word.head[:40]!r} is not a word of this sentence."
+            cause = f"the head {abridged(word.head)!r} is not a word of this sentence."
             raise InputError(path, cause, word.line)
     links = {word.id: [word.head] for word in words}
     try:
@@ -149,7 +150,7 @@ def _relation(word: _Entry) -> str:
 def _morph(path: Path, word: _Entry) -> str:
     feats = _value(word.feats)
     if feats and any(feature.count("=") != 1 for feature in feats.split("|")):
-        cause = f"features must be Name=Value pairs, found {feats[:40]!r}."
+        cause = f"features must be Name=Value pairs, found {abridged(feats)!r}."
         raise InputError(path, cause, word.line)
     return feats
 

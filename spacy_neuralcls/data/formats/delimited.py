@@ -1,21 +1,25 @@
 """Reading and writing CSV and TSV files."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from ...messages import InputError, Report, option
-from ..cells import NUMBER, Record, Table
+from ..cells import NUMBER, Record, Table, numbered_names
 from ..columns import HEADER_SEARCH_ROWS, Columns, choose_header
 from ..limits import MAX_LINE_CHARS
 from .output import Output, as_text, write_lines
+from .stray_quotes import QuoteWatch
 from .tsv import TsvReader, quote_all
 
 DELIMITERS = (",", "\t", ";", "|")
 # A quote that is still open after this many lines does not enclose a column's name.
 MAX_HEADER_LINES = 1_000
+# With no header, a delimiter must split more than this share of the rows alike.
+MIN_ALIKE_SHARE = 0.6
 # In a table of one column, a comma is text.
 _NO_DELIMITER = "\x1f"
 # Before Python 3.11, `csv` refuses a null. No decoded text holds a lone surrogate.
@@ -25,12 +29,13 @@ _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 class Header(NamedTuple):
-    """It spans the lines `start:end`, counted from 0."""
+    """A table's header, on the lines `start:end`, counted from 0."""
 
     start: int
     end: int
     delimiter: str
     names: list[str]
+    padded: bool = False
 
 
 def read_delimited(
@@ -41,17 +46,27 @@ def read_delimited(
     *,
     tsv: bool,
 ) -> Table:
-    """The rows below the header, which also shows what separates the cells."""
+    """Read the rows below the header, which also shows what separates the cells."""
     masked = (line.replace("\0", _NULL_MASK) for line in lines)
     header, reader = _open(masked, columns, tsv=tsv)
     names = [_unescape_formula(name.replace(_NULL_MASK, "")) for name in header.names]
     width, is_tsv = len(names), isinstance(reader, TsvReader)
+    watch = QuoteWatch(header.delimiter, width, padded=header.padded)
 
     def records() -> Iterator[Record]:
         line = header.end + 1
         try:
             for cells in reader:
                 cells = [_unescape_formula(c.replace(_NULL_MASK, "\0")) for c in cells]
+                last = header.end + reader.line_num
+                if not is_tsv and watch.hides_rows(cells, last - line + 1):
+                    cause = (
+                        f"a quote opens here and closes on line {last}, but those "
+                        'lines look like rows. Write a quote inside a cell as "", and '
+                        "put quotes around the cell. If they are one cell, save the "
+                        "table as xlsx or JSONL."
+                    )
+                    raise InputError(path, cause, line)
                 if len(cells) != width:
                     surplus = "".join(cells[width:]).replace("\0", "").strip()
                     cut = 0 < len(cells) < width and cells[-1].startswith('"')
@@ -59,7 +74,7 @@ def read_delimited(
                         raise table.miscount(Record(line, cells))
                     del cells[width:]
                 yield Record(line, cells)
-                line = header.end + 1 + reader.line_num
+                line = last + 1
         except csv.Error as error:
             raise InputError(
                 path,
@@ -75,12 +90,14 @@ def read_delimited(
             )
 
     advice = "Put quotes around a cell that holds a separator or a line break."
-    table = Table(path, header.start + 1, names, records(), advice)
+    table = Table(
+        path, header.start + 1 if header.end else None, names, records(), advice
+    )
     return table
 
 
 def filled_rows(lines: Iterator[str], columns: Columns, *, tsv: bool) -> Iterator[str]:
-    """One string for each row that is neither empty nor the header, to count fast."""
+    """Yield a string for each row that is neither empty nor the header, to count."""
     header, reader = _open(lines, columns, tsv=tsv)
     rows = filter(None, map(str.strip, map("".join, reader)))
     joined_header = "".join(header.names).strip()
@@ -88,14 +105,18 @@ def filled_rows(lines: Iterator[str], columns: Columns, *, tsv: bool) -> Iterato
 
 
 def find_header(top: list[str], rest: Iterator[str], columns: Columns) -> Header:
-    """The header among the lines of `top`, which grows if a row goes on in `rest`."""
+    """Find the header in `top`, which grows if a row goes on in the lines of `rest`."""
     # Texts have their own limit, with a better message.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
-    candidates, searched = [], len(top)
+    candidates: list[tuple[tuple[float, ...], Header]] = []
+    searched = len(top)
     for delimiter in DELIMITERS:
         rows = [_row_at(0, top, rest, delimiter)]
         while rows[-1].end < searched:
             rows.append(_row_at(rows[-1].end, top, rest, delimiter))
+        if columns.asked.no_header:
+            candidates.append(_numbered(rows, delimiter))
+            continue
         at, score = choose_header([row.names for row in rows], columns)
         header = rows[at]
         width = len(header.names)
@@ -103,6 +124,15 @@ def find_header(top: list[str], rest: Iterator[str], columns: Columns) -> Header
         rank = (score, width > 1, -header.start, width)
         candidates.append((rank, header))
     return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def _numbered(rows: list[Header], delimiter: str) -> tuple[tuple[float, ...], Header]:
+    """Rank a delimiter by how many rows it splits alike, and number those columns."""
+    widths = Counter(len(row.names) for row in rows if any(row.names))
+    width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+    # Texts have commas too, so a comma loses a tie.
+    rank = (count / widths.total() if width > 1 else MIN_ALIKE_SHARE, delimiter != ",")
+    return rank, Header(0, 0, delimiter, numbered_names(width))
 
 
 def _row_at(start: int, top: list[str], rest: Iterator[str], delimiter: str) -> Header:
@@ -126,16 +156,21 @@ def _row_at(start: int, top: list[str], rest: Iterator[str], delimiter: str) -> 
 
 
 def _open(lines: Iterator[str], columns: Columns, *, tsv: bool) -> tuple[Header, Any]:
-    """The header, and a reader of the rows below it."""
+    """Find the header, and make a reader of the rows below it."""
     top = _first_lines(lines)
     header = find_header(top, lines, columns)
     typed, width = top[header.start : header.end], len(header.names)
     below = chain(top[header.end :], lines)
     # Cells that are to be written out again keep their spaces, unless all are padded.
-    padded = next(csv.reader(typed, delimiter=header.delimiter)) != header.names
-    trim = columns.labelled or padded
+    if typed and next(csv.reader(typed, delimiter=header.delimiter)) != header.names:
+        header = header._replace(padded=True)
+    trim = columns.labelled or header.padded
     # In a TSV a quote may be text, unless the header shows that cells are quoted.
-    if tsv and '"' not in typed[0] and (header.delimiter == "\t" or width == 1):
+    if (
+        tsv
+        and not (typed and '"' in typed[0])
+        and (header.delimiter == "\t" or width == 1)
+    ):
         return header, TsvReader(below, width, skipinitialspace=trim)
     delimiter = header.delimiter if width > 1 else _NO_DELIMITER
     return header, csv.reader(
@@ -160,6 +195,8 @@ class _Lines(list[str]):
 
 
 def write_delimited(file: BinaryIO, output: Output, *, tsv: bool) -> None:
+    """Write CSV or TSV, in which no cell is a formula."""
+
     def write(rows: Iterable[Sequence[Any]]) -> None:
         lines = _Lines()
         writer = csv.writer(lines, delimiter="\t" if tsv else ",")

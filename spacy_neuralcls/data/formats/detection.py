@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from ...messages import InputError, option
 from ..columns import Columns
+from ..files.inputs import ENDINGS
 from ..options import ReadOptions, TreeLabels, not_among
 from ..places import IN_MEMORY
 from .delimited import find_header
@@ -15,19 +16,9 @@ Format = Literal[
     "csv", "tsv", "jsonl", "xlsx", "parquet", "fasttext", "conllu", "trees", "spacy"
 ]
 
-ENDINGS = {
-    "csv": ".csv",
-    "tsv": ".tsv .tab",
-    "jsonl": ".jsonl .ndjson .json",
-    "xlsx": ".xlsx .xlsm",
-    "parquet": ".parquet .pq",
-    "fasttext": ".ft",
-    "conllu": ".conllu",
-    "trees": ".ptb .mrg .trees",
-    "spacy": ".spacy",
-}
-# A table in memory has the format "rows", and Docs in memory have "docs".
-TABLES = ("csv", "tsv", "jsonl", "xlsx", "parquet", "rows")
+# A table in memory has the format "rows", Docs in memory have "docs", and a folder
+# with a file for each text has "documents".
+TABLES = ("csv", "tsv", "jsonl", "xlsx", "parquet", "rows", "documents")
 BINARY = ("xlsx", "parquet", "spacy")
 _FASTTEXT_ENDINGS = (".train", ".valid", ".test")
 _UNREADABLE = {
@@ -41,6 +32,7 @@ _FORMATS_OF_OPTION = {
     "label_columns": TABLES,
     "label_separator": TABLES,
     "weight_column": TABLES,
+    "no_header": ("csv", "tsv", "xlsx", "lines"),
     "xpos": ("conllu",),
     "tree_labels": ("trees",),
     "function_tags": ("trees",),
@@ -48,6 +40,7 @@ _FORMATS_OF_OPTION = {
 
 
 def format_by_name(path: Path) -> str | None:
+    """Find the format that a file's ending shows, if it shows one."""
     suffix = path.suffix.lower()
     for endings, cause in _UNREADABLE.items():
         if suffix in endings.split():
@@ -58,7 +51,7 @@ def format_by_name(path: Path) -> str | None:
 
 
 def format_by_content(path: Path, first_line: str, columns: Columns) -> str:
-    """For a file of text. Unlabelled texts may also be plain `lines`."""
+    """Find a text file's format. Unlabelled texts may also be plain `lines`."""
     named, suffix, start = format_by_name(path), path.suffix.lower(), first_line.strip()
     if FASTTEXT_LABEL.match(start) or (not named and FASTTEXT_LABEL.search(start)):
         return "fasttext"
@@ -84,6 +77,9 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
             return "jsonl"
     except (ValueError, RecursionError):
         pass
+    if columns.asked.no_header:
+        is_table = bool(columns.wanted_names())
+        return ("tsv" if "\t" in line else "csv") if is_table else "lines"
     header = find_header([line], iter(()), columns)
     delimiter, names = header.delimiter, header.names
     score = columns.score(names)
@@ -96,12 +92,14 @@ def _unlabelled_format(line: str, columns: Columns) -> str:
 
 
 def check_format(path: Path, format: str | None, *, labelled: bool) -> None:
+    """Refuse a format that does not exist."""
     known = get_args(Format) + (() if labelled else ("lines",))
     if format is not None and format not in known:
         raise InputError(path, not_among("format", known, format))
 
 
 def check_options(path: Path, format: str, options: ReadOptions) -> None:
+    """Refuse options that are malformed, or do not apply to the format."""
     if options.label_separator == "":
         raise InputError(path, f"{option('label_separator')} cannot be empty.")
     if options.tree_labels not in (None, *get_args(TreeLabels)):

@@ -1,4 +1,4 @@
-"""Reading and writing JSONL. One array of objects can be read too."""
+"""Reading and writing JSONL. A JSON array of objects can be read too."""
 
 import json
 import re
@@ -7,86 +7,123 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ...messages import InputError
-from ..cells import Numeral, Record, Table
-from ..limits import MAX_COLUMNS
+from ...messages import InputError, listed
+from ..cells import Numeral, Record, Table, table_of_objects
+from ..columns import Columns
 from .output import Output, as_json, typed, write_lines
 
 # A stream cannot be read twice, so its first objects name the columns.
 STREAM_SAMPLE = 100
+_FORMS = "Each line must be one whole object, or the file one array of objects."
 _DECODER = json.JSONDecoder(parse_int=Numeral, parse_float=Numeral)
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # The group is half of a surrogate pair. Before it come the escapes that are not.
 _HALF = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
-# An object's line, its content and its source.
-_Object = tuple[int, dict[str, Any], str]
 
-
-def read_jsonl(path: Path, lines: Iterator[str], again: Iterator[str] | None) -> Table:
-    """`again` is the same lines, for a first pass that finds every key."""
-    objects = _objects(path, lines)
-    sample: Iterable[_Object]
+def read_jsonl(
+    path: Path, lines: Iterator[str], again: Iterator[str] | None, columns: Columns
+) -> Table:
+    """Read JSON objects. `again` is the same lines, for a first pass over every key."""
+    objects = _objects(path, lines, columns)
+    sample: Iterable[Record]
     if again is None:
         sample = list(islice(objects, STREAM_SAMPLE))
         objects = chain(sample, objects)
     else:
-        sample = _objects(path, again)
-    keys: dict[str, None] = {}
-    for line, content, _ in sample:
-        keys.update(dict.fromkeys(content))
-        if len(keys) > MAX_COLUMNS:
-            raise InputError(path, f"there are more than {MAX_COLUMNS:,} keys.", line)
-    if not keys:
-        raise InputError(path, "there are no rows.")
-
-    def records() -> Iterator[Record]:
-        for line, content, source in objects:
-            cells = [content.pop(key, None) for key in keys]
-            yield Record(line, [*cells, *content.values()], source)
-
+        sample = _objects(path, again, columns)
     advice = "This object has a new key. Write JSONL, or read from a file."
-    return Table(path, None, list(keys), records(), advice)
+    table = table_of_objects(path, sample, objects, advice)
+    if not table.names:
+        raise InputError(path, "there are no rows.")
+    return table
 
 
-def _objects(path: Path, lines: Iterator[str]) -> Iterator[_Object]:
-    first, lines = True, map(_escape_nulls, lines)
-    for number, line in enumerate(lines, 1):
-        source = line.strip()
-        if first and source.startswith("["):
-            yield from _array(path, "\n" * (number - 1) + line + "".join(lines))
-        elif source:
-            first = False
-            try:
-                content = _DECODER.decode(source)
-            except (json.JSONDecodeError, RecursionError) as error:
-                raise _not_json(path, number, error) from None
-            yield _checked(path, number, content, source)
+def _objects(path: Path, lines: Iterator[str], columns: Columns) -> Iterator[Record]:
+    """Yield a record of each object, whose origin is its source."""
+    numbered = enumerate(map(_escape_nulls, lines), 1)
+    filled = ((number, line) for number, line in numbered if line.strip())
+    for number, line in islice(filled, 1):
+        if _is_row(line, columns):
+            filled = chain([(number, line)], filled)
+            break
+        rest = [text for _, text in numbered]
+        text = "\n" * (number - 1) + line + "".join(rest)
+        if rows := _document(path, text):
+            yield from rows
+            return
+        filled = (x for x in enumerate([line, *rest], number) if x[1].strip())
+    for number, line in filled:
+        try:
+            content = _DECODER.decode(line)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise _not_json(path, number, error) from None
+        yield _checked(path, number, content, line.strip())
+
+
+def _is_row(line: str, columns: Columns) -> bool:
+    """Say whether a first line is a row, and cannot be the start of one whole value."""
+    try:
+        content = _DECODER.decode(line)
+    except (json.JSONDecodeError, RecursionError):
+        return False
+    if not isinstance(content, dict):
+        return False
+    has_object = any(isinstance(value, dict) for value in content.values())
+    return has_object or columns.has([*content], "text") or not _lists_of_rows(content)
+
+
+def _document(path: Path, text: str) -> Iterator[Record] | None:
+    """Read a file that is one array of rows, or one object that holds such an array."""
+    if text.lstrip().startswith("["):
+        return _array(path, text)
+    try:
+        content = _DECODER.decode(text)
+    except (json.JSONDecodeError, RecursionError):
+        return None
+    names = _lists_of_rows(content)
+    if len(names) == 1:
+        rows = enumerate(content[names[0]], 1)
+        return (_checked(path, n, row, json.dumps(typed(row))) for n, row in rows)
+    if names:
+        cause = f"it holds several lists of rows, {listed(names)}. Save each as a file."
+    else:
+        cause = f"it is valid JSON, but has no list of rows. {_FORMS}"
+    raise InputError(path, cause)
+
+
+def _lists_of_rows(content: Any) -> list[str]:
+    items = content.items() if isinstance(content, dict) else ()
+    return [
+        key for key, x in items if isinstance(x, list) and x and isinstance(x[0], dict)
+    ]
 
 
 def _escape_nulls(line: str) -> str:
-    """JSON allows a null only as an escape. Those around an object are padding."""
+    """Escape the nulls in a line, as JSON needs, and strip those around it."""
     if "\0" not in line:
         return line
     return line.strip("\0 \t\r\n").replace("\0", r"\u0000") + "\n"
 
 
-def _array(path: Path, text: str) -> Iterator[_Object]:
-    """Decoded item by item, so that each has its line number and its source."""
+def _array(path: Path, text: str) -> Iterator[Record]:
+    """Decode an array item by item, so that each has its line number and its source."""
 
     def skip(position: int) -> int:
         match = _SPACE.match(text, position)
         return match.end() if match else position
 
-    start, counted, line = skip(text.index("[") + 1), 0, 1
+    start, counted, line, number = skip(text.index("[") + 1), 0, 1, 0
     try:
         while not text.startswith("]", start):
             line += text.count("\n", counted, start)
             counted = start
             content, end = _DECODER.raw_decode(text, start)
             source = re.sub(r"[\r\n]\s*", " ", text[start:end])
-            yield _checked(path, line, content, source)
+            # Objects on one line are told apart by their position.
+            number = max(line, number + 1)
+            yield _checked(path, number, content, source)
             start = skip(end)
             if text.startswith(",", start):
                 start = skip(start + 1)
@@ -98,13 +135,13 @@ def _array(path: Path, text: str) -> Iterator[_Object]:
         raise _not_json(path, getattr(error, "lineno", line), error) from None
 
 
-def _checked(path: Path, line: int, content: Any, source: str) -> _Object:
+def _checked(path: Path, line: int, content: Any, source: str) -> Record:
     if not isinstance(content, dict):
         raise InputError(path, "each row must be one {...} object.", line)
     if _SURROGATE.search(source):
         # JSON can spell half of a surrogate pair, which spaCy cannot store.
         content = _DECODER.decode(_HALF.sub(_replace_half, source))
-    return line, content, source
+    return Record(line, [content], source)
 
 
 def _replace_half(match: re.Match[str]) -> str:
@@ -113,11 +150,11 @@ def _replace_half(match: re.Match[str]) -> str:
 
 def _not_json(path: Path, line: int, error: Exception) -> InputError:
     cause = getattr(error, "msg", "nested too deeply")
-    advice = "Each line must be one whole object, or the file one array of objects."
-    return InputError(path, f"not JSON ({cause}). {advice}", line)
+    return InputError(path, f"not JSON ({cause}). {_FORMS}", line)
 
 
 def write_jsonl(file: BinaryIO, output: Output) -> None:
+    """Write JSONL. An object that was read from JSON stays as it was typed."""
     keys = output.keys()
     added_keys = keys[len(output.table.names) :]
 

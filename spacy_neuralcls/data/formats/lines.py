@@ -14,7 +14,7 @@ FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]\S*)\s*")
 
 
 def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
-    """The lines of an open file, with their endings and no byte order mark."""
+    """Yield the lines of an open file, with their endings and no byte order mark."""
     advice = (
         f"this is not {encoding} text. Save it as UTF-8, or name its encoding, "
         f"such as {option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
@@ -47,21 +47,23 @@ def read_lines(path: Path, file: BinaryIO, encoding: str) -> Iterator[str]:
 
 
 def _is_wide(line: str) -> bool:
-    """Whether it looks like UTF-16 read as UTF-8: many characters are controls."""
+    """Say whether a line looks like UTF-16 read as UTF-8, being full of controls."""
     line = re.sub("\0+", "\0", line)
     return 3 * len(CONTROL.findall(line.rstrip("\r\n"))) > len(line)
 
 
 def read_plain(path: Path, lines: Iterable[str]) -> Table:
+    """Read a text from each line."""
     return text_table(path, enumerate((line.rstrip("\r\n") for line in lines), 1))
 
 
 def text_table(path: Path, texts: Iterable[tuple[int, str]]) -> Table:
+    """Make a table of one column from texts and their lines."""
     return Table(path, None, ["text"], (Record(line, [text]) for line, text in texts))
 
 
 def read_fasttext(path: Path, lines: Iterable[str], *, joined: bool) -> Table:
-    """As in fastText, a label is any word that starts with `__label__`."""
+    """Read fastText's lines, where a label is any word that starts with `__label__`."""
 
     def records() -> Iterator[Record]:
         for number, line in enumerate(lines, 1):

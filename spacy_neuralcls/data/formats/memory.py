@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from ...messages import InputError, RowNumber, listed
-from ..cells import Record, Table
+from ...messages import InputError, RowNumber, abridged, listed
+from ..cells import Record, Table, table_of_objects
 from ..columns import Columns
-from ..limits import MAX_COLUMNS, MAX_ROWS
+from ..limits import MAX_ROWS
 from ..places import IN_MEMORY
 from .jsonl import STREAM_SAMPLE
 from .screening import check_row_count
@@ -28,7 +28,7 @@ _MISSING_TYPES = ("NAType", "NaTType")
 
 
 def find_format(rows: Any) -> tuple[str, Any]:
-    """The format, "docs" or "rows", and the rows, with a generator's first put back."""
+    """Return the format, "docs" or "rows", and the rows, none of them used up."""
     if isinstance(rows, np.ndarray) and rows.dtype.names:
         rows = {name: rows[name] for name in rows.dtype.names}
     is_table = _is_dataset(rows) or _is_frame(rows) or _is_arrow(rows)
@@ -47,7 +47,7 @@ def find_format(rows: Any) -> tuple[str, Any]:
 
 
 def read_memory(rows: Any, columns: Columns) -> Table:
-    """Rows are numbered from 0, by position. A data frame's index is not read."""
+    """Make a table of rows in memory, numbered from 0. An index is not read."""
     if columns.labelled and isinstance(rows, Sized):
         check_row_count(IN_MEMORY, len(rows))
     if _is_frame(rows):
@@ -61,6 +61,7 @@ def read_memory(rows: Any, columns: Columns) -> Table:
 
 
 def numbered_docs(docs: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    """Yield each Doc with its row, and refuse anything else."""
     for row, doc in _numbered(docs):
         if not _is_doc(doc):
             cause = f"expected a Doc, as in row 0, found {_type_name(doc)}."
@@ -69,7 +70,7 @@ def numbered_docs(docs: Iterable[Any]) -> Iterator[tuple[int, Any]]:
 
 
 def plain_cell(value: Any) -> Any:
-    """A copy in Python's own types, with `None` for every kind of missing value."""
+    """Copy a value into Python's own types, with `None` for any missing value."""
     if isinstance(value, Enum):
         return plain_cell(value.value)
     if isinstance(value, str):
@@ -147,29 +148,18 @@ def _from_arrow(rows: Any, columns: Columns) -> Table:
 
 
 def _from_items(items: Iterable[Any], *, labelled: bool) -> Table:
-    """As in JSONL, any row may add a key. Unlabelled rows from a generator stream."""
-    rows = ((row, _named_cells(row, item)) for row, item in _numbered(items))
+    """Make a table of rows, any of which may add a key, unless they are a stream."""
+    rows = (Record(row, [_named_cells(row, item)]) for row, item in _numbered(items))
     is_stream = not labelled and not isinstance(items, Sequence)
     sample = list(islice(rows, STREAM_SAMPLE if is_stream else MAX_ROWS + 1))
     if labelled:
         check_row_count(IN_MEMORY, len(sample))
-    keys: dict[str, None] = {}
-    for row, cells in sample:
-        keys.update(dict.fromkeys(cells))
-        if len(keys) > MAX_COLUMNS:
-            cause = f"there are more than {MAX_COLUMNS:,} keys."
-            raise InputError(IN_MEMORY, cause, row)
-    if labelled and not keys:
+    has_keys = any(record.cells[0] for record in sample)
+    if labelled and not has_keys:
         raise InputError(IN_MEMORY, "there are no rows.")
-    names = list(keys) or ["text"]
-
-    def records() -> Iterator[Record]:
-        for row, cells in chain(sample, rows):
-            known = [cells.pop(name, None) for name in names]
-            yield Record(row, [*known, *cells.values()])
-
     advice = "This row has a new key. Give a list, and not a generator."
-    return Table(IN_MEMORY, None, names, records(), advice)
+    naming = sample if has_keys else [Record(0, [{"text": None}])]
+    return table_of_objects(IN_MEMORY, naming, chain(sample, rows), advice)
 
 
 def _named_cells(row: int, item: Any) -> dict[str, Any]:
@@ -182,7 +172,7 @@ def _named_cells(row: int, item: Any) -> dict[str, Any]:
     is_text = len(cells) in (1, 2) and isinstance(cells[0], str | bytes | None)
     if is_text and not isinstance(item, Set):
         return dict(zip(("text", "label"), cells, strict=False))
-    found = f"{_type_name(item)} {' '.join(repr(item).split())[:40]}"
+    found = f"{_type_name(item)} {abridged(' '.join(repr(item).split()))}"
     cause = f"expected a text, a (text, label) pair or a dict, found {found}."
     raise InputError(IN_MEMORY, cause, row)
 
@@ -192,7 +182,7 @@ def _numbered(items: Iterable[Any]) -> Iterator[tuple[RowNumber, Any]]:
 
 
 def _name(key: Any) -> str:
-    """A column under several levels of headings has a tuple for its name."""
+    """Spell a column's name, which is a tuple under several levels of headings."""
     text = " ".join(map(str, key)).strip() if isinstance(key, tuple) else key
     return str(plain_cell(text))
 
@@ -206,12 +196,12 @@ def _is_frame(rows: Any) -> bool:
 
 
 def _is_dataset(rows: Any) -> bool:
-    """A Hugging Face dataset that knows the types of its columns."""
+    """Say whether rows are a Hugging Face dataset that knows its columns' types."""
     return hasattr(type(rows), "with_format") and bool(getattr(rows, "features", None))
 
 
 def _is_arrow(rows: Any) -> bool:
-    """A single column can be a stream too, but has no schema."""
+    """Say whether rows are an Arrow table. A single column has no schema."""
     return all(hasattr(type(rows), name) for name in ("__arrow_c_stream__", "schema"))
 
 

@@ -35,7 +35,7 @@ class Added(NamedTuple):
 def rename_apart(
     added: Sequence[Added], names: Sequence[str], prefix: str, report: Report
 ) -> list[Added]:
-    """`added`, all with `prefix` if the table's own `names` have one of them."""
+    """Put `prefix` before every added name, if one clashes with the table's `names`."""
     taken = {name.strip().casefold() for name in names}
     forms = chain(["{}", f"{prefix}_{{}}"], (f"{prefix}_{{}}_{n}" for n in count(2)))
     for form in forms:
@@ -53,6 +53,8 @@ Chunk = list[tuple[Record, Sequence[Any]]]
 
 @dataclass(frozen=True)
 class Output:
+    """A table to write to `path`: its own columns, and then those that are `added`."""
+
     path: Path
     table: Table
     added: Sequence[Added]
@@ -63,7 +65,7 @@ class Output:
         return [*self.table.names, *(column.name for column in self.added)]
 
     def keys(self) -> list[str]:
-        """The names, for a format in which they must be distinct and not empty."""
+        """Make the names distinct and not empty, for a format that needs that."""
         keys: dict[str, None] = {}
         taken = set(self.names)
         for number, name in enumerate(self.names, 1):
@@ -86,7 +88,7 @@ class Output:
 
 
 def typed(cell: Any) -> Any:
-    """A cell with JSON's numbers as numbers, and no NaN, which JSON cannot hold."""
+    """Turn a cell's JSON numerals to numbers, and NaN, which JSON lacks, to `None`."""
     if isinstance(cell, Numeral):
         return _number(cell)
     if isinstance(cell, list):
@@ -97,7 +99,7 @@ def typed(cell: Any) -> Any:
 
 
 def _number(numeral: Numeral) -> int | float | str:
-    """The number, or its text if a float would lose some of its digits."""
+    """Parse a number, or keep its text if a float would lose some of its digits."""
     try:
         number = json.loads(numeral)
         if isinstance(number, int):

@@ -32,7 +32,7 @@ _NO_FIT = (pa.ArrowException, OverflowError, TypeError)
 
 
 def read_parquet(path: Path, file: BinaryIO, columns: Columns) -> Table:
-    """Rows are numbered from 1. Each record's origin is its batch and its index."""
+    """Read rows, numbered from 1. Each record's origin is its batch and its index."""
     with _reading(path):
         parquet = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
         schema = parquet.schema_arrow
@@ -74,6 +74,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def write_parquet(file: BinaryIO, output: Output) -> None:
+    """Write Parquet, with the input's types or else types that fit every cell."""
     keys, width = output.keys(), len(output.table.names)
     added = [
         pa.field(key, _TYPES[column.type])
@@ -106,7 +107,7 @@ def write_parquet(file: BinaryIO, output: Output) -> None:
 
 
 def _extended(chunk: Chunk, schema: Any, added: list[Any]) -> Any:
-    """The input's own arrays, which keep every type exactly, and the new ones."""
+    """Join the new columns to the input's own arrays, which keep every type."""
     origins = (record.origin for record, _ in chunk)
     slices = []
     for _, run in groupby(origins, key=lambda origin: id(origin[0])):
@@ -119,7 +120,7 @@ def _extended(chunk: Chunk, schema: Any, added: list[Any]) -> Any:
 
 
 def _widened(so_far: Any, cells: Sequence[Any]) -> Any:
-    """A type that holds the earlier cells and these. Text holds anything."""
+    """Find a type that holds the earlier cells and these. Text holds anything."""
     try:
         types = (so_far, pa.array(map(typed, cells)).type)
         schemas = [pa.schema([("cell", each)]) for each in types]
@@ -129,7 +130,7 @@ def _widened(so_far: Any, cells: Sequence[Any]) -> Any:
 
 
 def _confirmed(type: Any, cells: Sequence[Any]) -> Any:
-    """`type`, or text if a cell does not fit it, as a long integer in a float."""
+    """Keep `type`, or take text if a cell does not fit, as a long integer a float."""
     try:
         if type != pa.string():
             _array(cells, type)

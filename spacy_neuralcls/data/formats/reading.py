@@ -14,20 +14,24 @@ from tqdm import tqdm
 from ...messages import InputError, Report
 from ..cells import Record, Table, is_blank, join_text
 from ..columns import Columns
-from ..files.inputs import Texts, is_path
+from ..files.inputs import Texts, holds_documents, is_path
 from ..options import NO_OPTIONS, ReadOptions
 from ..places import IN_MEMORY
 from .delimited import read_delimited
 from .detection import (
     BINARY,
+    TABLES,
     check_format,
     check_options,
     format_by_content,
     format_by_name,
 )
+from .documents import read_documents
 from .jsonl import read_jsonl
+from .label_studio import add_task_columns
 from .lines import read_fasttext, read_lines, read_plain, text_table
-from .screening import check_text_rows, screen
+from .nested import add_nested_columns, add_partition_columns
+from .screening import check_text_rows, refuse_data_as_header, screen
 
 STDIN = Path("<stdin>")
 _PROGRESS_STEP = 100
@@ -51,7 +55,7 @@ class Source:
     rows: Any = None
 
     def table(self, report: Report) -> Table:
-        """Of a format with tokens, such as CoNLL-U, this is only the texts."""
+        """Read the source as a table. A format with tokens gives only its texts."""
         countable = self.format in ("csv", "tsv", "jsonl", "fasttext")
         if self.columns.labelled and countable and self.is_file:
             check_text_rows(self.path, self.format, self.columns)
@@ -62,15 +66,23 @@ class Source:
                 report(message)
 
         table = self._table(say)
+        refuse_data_as_header(table, self.columns)
         if table.line is not None and table.line > 1:
             report(f"The header is on line {table.line}; what is above it is left out.")
         header = table.names if table.line is not None else ()
         table.records = screen(self.with_progress(table.records), header, say)
+        if self.format in ("jsonl", "parquet", "rows"):
+            # A label in a task's data is older than its annotations.
+            are_tasks = add_task_columns(table, self.columns, say)
+            roles = ["text"] if are_tasks else ["text", "label"]
+            add_nested_columns(table, self.columns, roles)
+        if self.is_file and self.format in TABLES:
+            add_partition_columns(table, self.path, self.columns)
         return table
 
     @property
     def is_file(self) -> bool:
-        """Unlike a pipe, a file has a size and can be read twice."""
+        """Whether it has a size and can be read twice, as a pipe cannot."""
         return self.path is not STDIN and self.rows is None and self.path.is_file()
 
     def with_progress(
@@ -84,7 +96,7 @@ class Source:
     def track(
         self, items: Iterator[T], title: str, file: BinaryIO | None = None
     ) -> Iterator[T]:
-        """A bar over a text file's bytes, or else a count of the rows so far."""
+        """Show a bar over a text file's bytes, or else a count of the rows so far."""
         sized = self.format not in BINARY and self.is_file
         position = (file or self.file).tell
 
@@ -142,21 +154,25 @@ class Source:
 
             docs = read_docs(path, self.file, Vocab())
             return text_table(path, enumerate((doc.text for doc in docs), 1))
+        if self.format == "documents":
+            return read_documents(path, self.columns)
         if self.format == "lines":
             return read_plain(path, self.lines)
         if self.format != "jsonl":
             tsv = self.format == "tsv"
             return read_delimited(path, self.lines, self.columns, report, tsv=tsv)
         if not self.is_file:
-            return read_jsonl(path, self.lines, None)
+            return read_jsonl(path, self.lines, None, self.columns)
         with path.open("rb") as file:
             again = read_lines(path, file, self.columns.asked.encoding)
-            return read_jsonl(path, self.lines, self.with_progress(again, file))
+            return read_jsonl(
+                path, self.lines, self.with_progress(again, file), self.columns
+            )
 
 
 @contextmanager
 def open_source(source: Texts, columns: Columns) -> Iterator[Source]:
-    """`source` is a path, `STDIN` or rows in memory, where a string is a text."""
+    """Open a path, `STDIN`, or rows in memory, among which a string is a text."""
     if is_path(source):
         path = source if isinstance(source, Path) else Path(source)
         with _open_file(path, columns) as opened:
@@ -173,8 +189,13 @@ def open_source(source: Texts, columns: Columns) -> Iterator[Source]:
 def _open_file(path: Path, columns: Columns) -> Iterator[Source]:
     options = columns.asked
     check_format(path, options.format, labelled=columns.labelled)
-    format = options.format or format_by_name(path)
     with ExitStack() as stack:
+        if path.is_dir():
+            if not holds_documents(path, flat=True):
+                raise InputError(path, "this is a folder. Name a file in it.")
+            yield Source(path, "documents", io.BytesIO(), iter(()), columns, stack)
+            return
+        format = options.format or format_by_name(path)
         file = (
             sys.stdin.buffer if path is STDIN else stack.enter_context(path.open("rb"))
         )
@@ -206,7 +227,7 @@ def read_texts(
     report: Report,
     remembered: ReadOptions = NO_OPTIONS,
 ) -> Iterator[str]:
-    """The text of each row of an unlabelled file, or of rows in memory."""
+    """Yield the text of each row of an unlabelled file, or of rows in memory."""
     columns = Columns(options, remembered, labelled=False)
     with open_source(source, columns) as opened:
         check_options(opened.path, opened.format, options)
@@ -217,6 +238,7 @@ def read_texts(
 
 
 def record_text(table: Table, record: Record, positions: list[int]) -> str:
+    """Get a row's text from the columns at `positions`. An empty row has none."""
     blank = all(map(is_blank, record.cells))
     cells = [] if blank else table.pick(record, positions)
     return join_text(table.path, record.line, cells)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ...messages import InputError, Report
-from ..cells import Record
-from ..columns import Columns
+from ..cells import NUMBER, Record, Table, is_blank
+from ..columns import HEADER_SEARCH_ROWS, Columns, no_header_advice
 from ..limits import MAX_ROWS
 from ..places import IN_MEMORY, MAX_SHOWN, describe_lines
 from .delimited import filled_rows
@@ -76,7 +76,25 @@ def _name(cell: Any) -> str:
     return "" if cell is None else str(cell).strip()
 
 
+def refuse_data_as_header(table: Table, columns: Columns) -> None:
+    """Refuse a text column's number that only matches a cell in a column of numbers."""
+    for name in columns.asked.text_columns:
+        names = [each.strip() for each in table.names]
+        if table.line is not None and name.isdecimal() and name in names:
+            at = names.index(name)
+            rows = (
+                record.cells[at : at + 1] for record in table.peek(HEADER_SEARCH_ROWS)
+            )
+            cells = [
+                str(cell).strip() for row in rows for cell in row if not is_blank(cell)
+            ]
+            if 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
+                cause = f"the column named {name!r} holds numbers. {no_header_advice()}"
+                raise InputError(table.path, cause, table.line)
+
+
 def check_row_count(path: Path, rows: int) -> None:
+    """Refuse more rows than can be held in memory."""
     if rows > MAX_ROWS:
         raise _too_many(path)
 

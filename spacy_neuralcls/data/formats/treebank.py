@@ -28,6 +28,7 @@ class Entry(NamedTuple):
 
 
 def read_trees(path: Path, lines: Iterable[str], report: Report) -> list[Entry]:
+    """Parse a file's trees, and split lemmas from the words if it has them."""
     text = "\n".join(line.rstrip("\r\n") for line in lines)
     try:
         entries = [Entry(*each) for each in parse_numbered_trees(text)]
@@ -53,7 +54,7 @@ def read_treebank(
     report: Report,
     function_tags: bool = False,
 ) -> tuple[TreeLabels, list[tuple[int, str, Doc]]]:
-    """What the node labels are, and each tree's line, root label and Doc.
+    """Return what the node labels are, and each tree's line, root label and Doc.
 
     By default numbers are `classes`, and anything else is `syntax`.
     """
@@ -82,13 +83,13 @@ def read_treebank(
 
 
 def _first_label(tree: Tree) -> str:
-    """The root's label, looking inside any unlabelled outer brackets."""
+    """Find the root's label, looking inside any unlabelled outer brackets."""
     whole = (0, len(tree.words))
     return next((c.label for c in tree.constituents if c[:2] == whole and c.label), "")
 
 
 def _set_syntax(doc: Doc, tree: Tree, rename: Callable[[str], str]) -> None:
-    """Tags go on the tokens, and phrases in the span group."""
+    """Put a tree's tags on the tokens, and its phrases in the span group."""
     phrases, tags = split_tags(tree)
     for token, tag in zip(doc, tags or (), strict=False):
         token.tag_ = tag

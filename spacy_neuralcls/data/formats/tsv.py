@@ -52,7 +52,7 @@ class TsvReader:
         return line.split("\t") if self._width > 1 else [line]
 
     def _enclosed_row(self, first: str) -> list[str] | None:
-        """The row that starts here by CSV's rules, if only those make it fit."""
+        """Read the row that starts here by CSV's rules, if only those make it fit."""
         taken = [first]
         reader = csv.reader(
             self._look_ahead(taken),
@@ -76,7 +76,7 @@ class TsvReader:
         return None
 
     def _look_ahead(self, taken: list[str]) -> Iterator[str]:
-        """The line in `taken` and those after it, which are added to `taken`."""
+        """Yield the line in `taken` and those after it, which are added to `taken`."""
         yield taken[0]
         size = 0
         while size <= MAX_QUOTED_CHARS:
@@ -89,7 +89,7 @@ class TsvReader:
 
 
 def quote_all(cells: list[str]) -> str:
-    """A row with every cell quoted, so that it is never read as several rows."""
+    """Quote every cell of a row, so that it is never read as several rows."""
     return "\t".join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
 

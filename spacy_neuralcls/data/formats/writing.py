@@ -17,7 +17,7 @@ STDOUT = Path("<stdout>")
 
 
 def choose_format(target: Path, asked: str | None) -> str | None:
-    """`None` leaves the choice open, which only `STDOUT` does."""
+    """Choose an output's format. For `STDOUT`, `None` leaves the choice open."""
     known = get_args(OutputFormat)
     if asked not in (None, *known):
         raise InputError(target, not_among("output_format", known, asked))

@@ -19,7 +19,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils import range_boundaries
 
 from ...messages import InputError, Report, listed
-from ..cells import Record, SheetError, Table, cell_text
+from ..cells import Record, SheetError, Table, cell_text, numbered_names
 from ..columns import HEADER_SEARCH_ROWS, Columns, choose_header
 from ..limits import MAX_UNPACKED_BYTES
 from .output import Output, as_text, typed
@@ -54,7 +54,7 @@ _Merged = dict[int, list[tuple[int, int]]]
 
 
 def read_xlsx(path: Path, file: BinaryIO, columns: Columns, report: Report) -> Table:
-    """The first visible sheet that has the columns. A formula gives its value."""
+    """Read the visible sheet whose header fits best. A formula gives its value."""
     with _reading(path):
         size = max(part.file_size for part in zipfile.ZipFile(file).infolist())
         if size > MAX_UNPACKED_BYTES:
@@ -87,19 +87,23 @@ def _table(path: Path, sheet: Any, columns: Columns) -> tuple[int, Table] | None
     if not top:
         return None
     rows = [[cell_text(path, line, cell) for cell in cells] for line, cells, _ in top]
-    at, score = choose_header(rows, columns)
-    width = max(map(len, rows[at:]))
-    names = rows[at] + [""] * (width - len(rows[at]))
+    if columns.asked.no_header:
+        at, score, header_line = -1, 0, None
+        names = numbered_names(max(map(len, rows)))
+    else:
+        at, score = choose_header(rows, columns)
+        header_line = top[at].line
+        names = rows[at] + [""] * (max(map(len, rows[at:])) - len(rows[at]))
     padded = (
-        Record(line, [*cells, *[None] * (width - len(cells))])
+        Record(line, [*cells, *[None] * (len(names) - len(cells))])
         for line, cells, _ in chain(top[at + 1 :], records)
     )
     advice = "Give that column a heading."
-    return score, Table(path, top[at].line, names, padded, advice)
+    return score, Table(path, header_line, names, padded, advice)
 
 
 def _records(path: Path, sheet: Any) -> Iterator[Record]:
-    """Without the empty rows and cells that formatting leaves at the ends."""
+    """Read a sheet, without the empty rows and cells that formatting leaves."""
     # Some programs record a wrong size, which would hide rows.
     sheet.reset_dimensions()
     rows = sheet.iter_rows()
@@ -127,7 +131,7 @@ def _value(cell: Any) -> Any:
 
 
 def _merged_ranges(path: Path, sheet: Any) -> _Merged:
-    """A read-only sheet does not give these, which follow its rows in the XML.
+    """Read the merged ranges from a sheet's XML, as a read-only sheet has none.
 
     This pass is much faster than reading cells, so it also checks the sheet's size.
     """
@@ -202,6 +206,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def write_xlsx(file: BinaryIO, output: Output) -> None:
+    """Write a workbook, with text for any value that Excel would change."""
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Predictions")
 
@@ -247,7 +252,7 @@ def write_xlsx(file: BinaryIO, output: Output) -> None:
 
 
 def _is_native(value: Any) -> bool:
-    """Whether Excel holds the value exactly. Its times end at milliseconds."""
+    """Say whether Excel holds a value exactly. Its times end at milliseconds."""
     if isinstance(value, datetime.date) and value.year < FIRST_YEAR:
         return False
     if isinstance(value, datetime.datetime | datetime.time):

@@ -11,7 +11,7 @@ from .categories import Gold, Reading
 
 
 def gold_tags(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
-    """What a tagger learns from, or is scored on."""
+    """Check and rename the tags that a tagger learns from, or is scored on."""
     reading.skip([line for line, doc in numbered if not len(doc)], "text")
     lines = [line for line, doc in numbered if len(doc)]
     docs = [doc for _, doc in numbered if len(doc)]
@@ -38,7 +38,7 @@ def gold_tags(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
 
 
 def gold_trees(reading: Reading, numbered: list[tuple[int, Doc]]) -> Gold:
-    """What a parser learns from, or is scored on."""
+    """Check the trees that a parser learns from, or is scored on."""
     lines, docs, labels = [], [], []
     for line, doc in numbered:
         if doc.spans.get(DEFAULT_KEY):

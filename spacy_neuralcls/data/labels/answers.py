@@ -39,7 +39,7 @@ def read_answers(rows: Sequence[Row], cells: Sequence[Named]) -> list[Answer]:
     """
     by_file = defaultdict(list)
     for row, cell in zip(rows, cells, strict=True):
-        by_file[file_of(row.line)].append(cell)
+        by_file[file_of(row.line)].append((row, cell))
     writes_noes = {path: _writes_noes(own) for path, own in by_file.items()}
     has_noes = any(False in cell.values() for cell in cells)
     answers = []
@@ -56,12 +56,11 @@ def read_answers(rows: Sequence[Row], cells: Sequence[Named]) -> list[Answer]:
     return answers
 
 
-def _writes_noes(cells: list[Named]) -> bool:
-    values = Counter(value for cell in cells for value in cell.values())
-    filled = [cell for cell in cells if len(cell) > 0]
-    by_name = sum(len(cell) > 1 or not all(cell.values()) for cell in filled)
+def _writes_noes(rows: list[tuple[Row, Named]]) -> bool:
+    values = Counter(value for _, cell in rows for value in cell.values())
+    by_name = Counter(isinstance(row.label, dict) for row, cell in rows if cell)
     is_common = values[False] > WRITTEN_NO_SHARE * (values[False] + values[True])
-    return is_common and 2 * by_name > len(filled)
+    return is_common and by_name[True] > by_name[False]
 
 
 def without_empty_copies(answers: list[Answer]) -> list[Answer]:

@@ -39,9 +39,12 @@ from .spellings import NO_EDITS, LabelEdits, choose_spellings, fold
 
 # Past this many labels, a Doc lists only those that apply.
 MAX_LISTED_LABELS = 200
+TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class Gold(NamedTuple):
+    """Labelled Docs, with what was decided about their labels."""
+
     task: Task
     docs: list[Doc]
     labels: list[str]
@@ -70,6 +73,7 @@ class Reading:
         return self.edits.resolve(names, strict=self.known is None, report=self.report)
 
     def skip(self, lines: list[int], lack: str) -> None:
+        """Report the rows that are skipped because they lack something."""
         if lines:
             where = describe_lines(lines)
             self.report(f"Skipped {len(lines):,} row(s) with no {lack}: {where}.")
@@ -102,7 +106,8 @@ def classes(
         raise InputError(path, "no row has both a text and a label.")
     _review(reading, answers, names, exclusive=task == "textcat")
     dropped = set(map(fold, reading.edits.drops))
-    every = sorted({*names, *(x for x in known or () if fold(x) not in dropped)})
+    others = (known or ()) if task == "textcat" else reading.spellings
+    every = sorted({*names, *(x for x in others if fold(x) not in dropped)})
     docs = _docs(reading, [answer.row for answer in answers])
     for doc, answer in zip(docs, answers, strict=True):
         if answer.partial and len(answer.named) < len(every):
@@ -211,6 +216,7 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     """Make Docs with numbers, from rows whose label is their cells by name."""
     path, known = reading.path, reading.spellings
     rows = read_verdicts(_with_text(reading, rows), reading.report)
+    rows = _without_totals(reading, rows)
     typed = list(dict.fromkeys(name for row in rows for name in row.label))
     if len(typed) == len(known) == 1:
         spelling = {typed[0]: known[0]}
@@ -238,10 +244,6 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     reading.skip(lacking, "number")
     if not kept:
         raise InputError(path, "no row has both a text and a number.")
-    for last in {file_of(row.line): row for row in kept}.values():
-        if last.text.casefold().rstrip(":") in ("total", "grand total", "sum"):
-            where = describe_lines([last.line])
-            reading.report(f"Warning: {where} looks like a total. Remove it.")
     for name in names:
         low, high = min(row[name] for row in cats), max(row[name] for row in cats)
         if low == high and reading.known is None:
@@ -257,6 +259,15 @@ def numbers(reading: Reading, rows: list[Row]) -> Gold:
     return Gold("regression", docs, names, [row.line for row in kept])
 
 
+def _without_totals(reading: Reading, rows: list[Row]) -> list[Row]:
+    """Leave out the row of totals that ends a sheet."""
+    last_rows = {file_of(row.line): row for row in rows}.values()
+    totals = [x.line for x in last_rows if x.text.casefold().rstrip(":") in TOTALS]
+    if totals:
+        reading.report(f"Left out the row of totals: {describe_lines(totals)}.")
+    return [row for row in rows if row.line not in totals]
+
+
 def set_cats(
     doc: Doc, names: list[str], applying: Iterable[str], *, exclusive: bool
 ) -> None:
@@ -267,6 +278,7 @@ def set_cats(
 
 
 def make_cats(names: list[str], applying: Iterable[str]) -> dict[str, float]:
+    """Make `doc.cats`, with zeros for the other `names` unless those are too many."""
     zeros = [] if len(names) > MAX_LISTED_LABELS else names
     return dict.fromkeys(zeros, 0.0) | dict.fromkeys(applying, 1.0)
 

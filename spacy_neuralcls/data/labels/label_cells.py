@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ...messages import InputError, Report, listed, option
-from ..cells import NUMBER, cell_text, is_blank
+from ..cells import NUMBER, cell_text, flag, is_blank
 from ..limits import MAX_LABEL_CHARS
 from ..options import Task
 from ..review import nearly_unique
-from ..rows import Row, flag
+from ..rows import Row
 from .answers import Named
 from .spellings import fold
 
 USUAL_SEPARATORS = "|;,"
 # These occur inside ordinary labels, so only the task multilabel tries them.
-RARE_SEPARATORS = "\n/+ "
+RARE_SEPARATORS = "\n#/+ "
 # The share of the cells' parts that must recur for the cells to be plainly lists.
 CLEAR_SHARE = 0.8
 
@@ -125,6 +125,8 @@ def _separator(
     for separator in usual or shares:
         if shares[separator] >= CLEAR_SHARE:
             return separator
+    if _is_hash_joined(cells, known):
+        return "#"
     if insist:
         return max(usual, key=shares.__getitem__, default=None)
     if nearly_unique(cells, cells.total()):
@@ -141,6 +143,17 @@ def _separator(
                 f"{separator!r}.",
             )
     return None
+
+
+def _is_hash_joined(cells: Counter[str], known: set[str]) -> bool:
+    """Say whether # joins labels, as doccano writes them, and is not a part of them.
+
+    Unlike those of `FOOD#PRICE`, most of the parts are then labels on their own too.
+    """
+    alone = known | set(map(fold, cells))
+    splits = (_named(cell.split("#")) for cell in cells if "#" in cell)
+    parts = [fold(part) for split in splits if len(split) > 1 for part in split]
+    return 2 * sum(part in alone for part in parts) > len(parts)
 
 
 def _recurring_share(cells: Counter[str], separator: str, known: set[str]) -> float:

@@ -8,7 +8,7 @@ from .spellings import fold
 
 
 def check_none_label(name: str, task: Task, shown: Sequence[str] = ()) -> None:
-    """`shown` is the labels of a model that is already trained."""
+    """Refuse a name that cannot mean no class. `shown` is a trained model's labels."""
     flag = option("none_label")
     check_type("none_label", name, str, "a label's name")
     if task not in ("textcat", "multilabel"):
@@ -23,7 +23,7 @@ def check_none_label(name: str, task: Task, shown: Sequence[str] = ()) -> None:
 
 
 def find_none_label(name: str, labels: Sequence[str]) -> str:
-    """`name` as the data spells it."""
+    """Find the label that is `name`, as the data spells it."""
     if name in labels:
         return name
     if found := [label for label in labels if fold(label) == fold(name)]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ...messages import InputError, Report, listed, option
-from ..cells import NUMBER, cell_text
+from ..cells import NUMBER, cell_text, flag
 from ..options import Task, rename_option
-from ..rows import LabelColumns, Row, flag
+from ..rows import LabelColumns, Row
 
 LEVEL_SEPARATOR = "/"
 # Without brackets, "0,1" is more likely a decimal or two label ids.
@@ -26,7 +26,7 @@ def read_positions(
     expected: bool,
     report: Report,
 ) -> list[Row] | None:
-    """The rows with each multi-hot list as cells by position, or `None` if none is.
+    """Turn multi-hot lists into cells by position. Return `None` if there are none.
 
     Lists that are all [0, 1] may as well be label ids, so there `expected` decides.
     """
@@ -79,7 +79,7 @@ def _items(cell: Any, whole: set[str]) -> list[Any] | None:
 
 
 def _is_unit(item: Any) -> bool:
-    """Whether it is a boolean, or a number from 0 to 1."""
+    """Say whether an item is a boolean, or a number from 0 to 1."""
     text = str(item).lower()
     if NUMBER.fullmatch(text):
         return 0 <= float(text) <= 1
@@ -95,7 +95,7 @@ def read_levels(
     known: Sequence[str],
     report: Report,
 ) -> list[Row]:
-    """Several columns of names make one label or, in multi-label data, one each."""
+    """Join several columns of names into one label or, if multi-label, a list."""
     by_columns: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for i, row in enumerate(rows):
         if isinstance(row.label, LabelColumns):
@@ -135,7 +135,7 @@ def _split(cells: list[str], separator: str | None) -> list[str]:
 
 
 def _hold_names(rows: list[list[str]], known: set[str]) -> bool:
-    """Whether the columns hold names, and not measurements or mostly 0s and 1s."""
+    """Say whether columns hold names, and not measurements or mostly 0s and 1s."""
     if any(all(row) and _joined(row) in known for row in rows):
         return True
     columns = [[cell for cell in column if cell] for column in zip(*rows, strict=True)]

@@ -15,18 +15,19 @@ _ZERO_DECIMALS = re.compile(r"(?:^|(?<=/))(-?[0-9]+)\.0+(?=/|$)")
 
 
 def fold(name: str) -> str:
+    """Fold a name's case, Unicode form and spacing, to compare it."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def fold_number(name: str) -> str:
-    """Like `fold`, and 1.0 is 1, as a column of numbers becomes floats in pandas."""
+    """Fold a name, and 1.0 to 1, as a column of numbers becomes floats in pandas."""
     return _ZERO_DECIMALS.sub(r"\1", fold(name))
 
 
 def choose_spellings(
     files: Sequence[Sequence[str]], known: Sequence[str], report: Report
 ) -> dict[str, str]:
-    """Labels that differ in case, width or spacing become the known or commonest.
+    """Map labels that differ in case, width or spacing to the known or commonest.
 
     `files` has each file's labels. 1 and 1.0 are one label too, unless the known
     labels have both or, where they have neither, one file has.
@@ -75,7 +76,7 @@ class LabelEdits:
     def resolve(
         self, names: Collection[str], *, strict: bool, report: Report
     ) -> dict[str, str | None]:
-        """What each of `names` that is edited becomes. `None` means dropped.
+        """Map each of `names` that is edited to its new name. `None` means dropped.
 
         An edit that matches no name is an error if `strict`, and else a warning.
         """

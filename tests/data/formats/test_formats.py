@@ -130,7 +130,7 @@ def test_a_file_cut_short_is_named(load, english):
         ("a.xls", b"\xd0\xcf\x11\xe0", r"Save it as \.xlsx or CSV"),
         ("a.csv.gz", b"\x1f\x8b", "Unpack it"),
         ("a.train", "DESC:manner How ?\n", "no line has a __label__"),
-        ("a.json", '{\n "data": []\n}', "line 1: .*or the file one array"),
+        ("a.json", '{\n "data": []\n}', "valid JSON, .*or the file one array"),
         ("a.json", '[\n{"text": "a"}\n{"text": "b"}]', "line 3: not JSON"),
         ("a.json", '[{"text": "a"}]\n[]', "line 2: not JSON"),
         ("a.json", '[{"text": "a"},', "line 1: not JSON"),
