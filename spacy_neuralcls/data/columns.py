@@ -31,8 +31,16 @@ USUAL_NAMES = {
 }
 # A column of row numbers is neither text nor label.
 _INDEX = re.compile(r"|id|idx|index|unnamed:_\d+|_?index_level_\d+_?")
-# What Label Studio's flat exports add to each row.
-_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+# What the exports of Label Studio and Jira add to each row.
+_BOOKKEEPING = (
+    "annotator",
+    "annotation_id",
+    "created_at",
+    "updated_at",
+    "lead_time",
+    "issue_key",
+    "issue_id",
+)
 # pandas reads a repeated name as Labels.1, and saves it so.
 _REPEAT = re.compile(r"(?<=[^0-9])\.[0-9]+$")
 
@@ -118,7 +126,9 @@ class Columns:
             for i, name in enumerate(names)
             if i not in text + label + weight and not _INDEX.fullmatch(_fold(name))
         ]
-        spare = [i for i in spare if _fold(names[i]) not in _BOOKKEEPING] or spare
+        # Such a column is never the text, and the label only if there is no other.
+        own = [i for i in spare if _fold(names[i]) not in _BOOKKEEPING]
+        spare = own if own or not text else spare
         if len(spare) == 1 and (label or self.asked.no_header) and not text:
             return Roles(spare, label, weight, [], True)
         if not text:

@@ -91,7 +91,11 @@ def read_delimited(
 
     advice = "Put quotes around a cell that holds a separator or a line break."
     table = Table(
-        path, header.start + 1 if header.end else None, names, records(), advice
+        path,
+        None if columns.asked.no_header else header.start + 1,
+        names,
+        records(),
+        advice,
     )
     return table
 
@@ -132,7 +136,9 @@ def _numbered(rows: list[Header], delimiter: str) -> tuple[tuple[float, ...], He
     width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
     # Texts have commas too, so a comma loses a tie.
     rank = (count / widths.total() if width > 1 else MIN_ALIKE_SHARE, delimiter != ",")
-    return rank, Header(0, 0, delimiter, numbered_names(width))
+    # Excel reads a first line such as sep=; as the delimiter, and not as a row.
+    start = int(rows[0].names == ["sep=", ""])
+    return rank, Header(start, start, delimiter, numbered_names(width))
 
 
 def _row_at(start: int, top: list[str], rest: Iterator[str], delimiter: str) -> Header:

@@ -43,6 +43,7 @@ def read_jsonl(
 def _objects(path: Path, lines: Iterator[str], columns: Columns) -> Iterator[Record]:
     """Yield a record of each object, whose origin is its source."""
     numbered = enumerate(map(_escape_nulls, lines), 1)
+    filled: Iterator[tuple[int, str]]
     filled = ((number, line) for number, line in numbered if line.strip())
     for number, line in islice(filled, 1):
         if _is_row(line, columns):

@@ -7,6 +7,7 @@ from typing import Any
 from ...messages import Report
 from ..cells import Record, Table
 from ..columns import Columns
+from ..labels.spellings import fold
 from ..places import describe_lines
 from .nested import SAMPLE_ROWS, unwrap_labels, value_at
 
@@ -73,7 +74,7 @@ def _annotations(cell: Any) -> list[dict[str, Any]]:
 def _results(annotation: dict[str, Any]) -> dict[str, Any]:
     """Get an annotation's labels for the whole text, by the name of the question."""
     return {
-        str(result.get("from_name", "label")): unwrap_labels([value])
+        fold(str(result.get("from_name", "label"))): unwrap_labels([value])
         for result in _objects(annotation.get("result"))
         if isinstance(value := result.get("value"), dict)
         and "start" not in value

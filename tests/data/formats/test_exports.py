@@ -204,6 +204,16 @@ def test_without_a_header_columns_go_by_number(load, tmp_path, name):
             list(read_texts(path, ReadOptions(**options), silent, data.options))
 
 
+def test_excels_line_for_the_delimiter_is_no_row(tmp_path):
+    (tmp_path / "a.csv").write_text("sep=;\n1;p;a\n2;q;b\n")
+    assert texts(tmp_path / "a.csv", no_header=True, text_columns="2") == ["p", "q"]
+
+
+def test_bookkeeping_is_not_taken_for_the_text(load):
+    with pytest.raises(InputError, match="no text column"):
+        load("a.csv", "id,annotator,topic\n1,7,a\n2,7,b\n")
+
+
 def test_one_column_without_a_header_keeps_its_commas(tmp_path):
     lines = ["Late, again", "Thanks", "One, two, three"]
     (tmp_path / "a.csv").write_text("\n".join(lines))
