@@ -10,10 +10,10 @@ from pathlib import Path
 import typer
 from spacy.cli.init_config import init_config
 from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
 from thinc.api import Config
 
 from spacy_neuralcls.training.archs import layer
-from spacy_neuralcls.training.loop import Loop
 
 from .report import write_table
 from .runs import Scores, cached, corpus
@@ -55,12 +55,12 @@ def make_config(name: str, encoder: str) -> Config:
 
 def measure(name: str, encoder: str) -> Scores:
     """The dev score at each evaluation, by its step."""
-    loop = Loop(init_nlp(make_config(name, encoder)))
-    return {
-        str(info["step"]): info["other_scores"][SETS[name][1]]
-        for info, is_best in loop.steps(*loop.corpora())
-        if is_best is not None
-    }
+    config = make_config(name, encoder)
+    logger = {"@loggers": "spacy_neuralcls.ProgressLogger.v1", "score": SETS[name][1]}
+    config["training"]["logger"] = logger
+    nlp, _ = train(init_nlp(config))
+    curve = nlp.meta["neuralcls"]["curve"]
+    return {str(point["step"]): point["score"] for point in curve}
 
 
 def cells(encoder: str) -> Iterable[str]:

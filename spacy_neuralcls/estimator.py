@@ -28,8 +28,10 @@ from .messages import listed, silent
 from .models.predictor import Predictor
 from .runtime.forms import find_blanks
 from .training.archs import DEFAULT_ARCH, Arch
-from .training.options import TrainingOptions
-from .training.plan import check_folder, make_plan
+from .training.fitting import fit
+from .training.options import OPTION_NAMES, TrainingOptions
+from .training.output import check_folder
+from .training.plan import make_plan
 
 WEIGHT_COLUMN = "sample_weight"
 
@@ -56,7 +58,7 @@ class _TextEstimator(BaseEstimator):
             force: Replace an earlier model in it.
         """
         check_is_fitted(self)
-        self._fitted.save(check_folder(Path(folder), force, []))
+        self._fitted.save(check_folder(Path(folder), force=force))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_fitted")
@@ -84,15 +86,15 @@ class _TextEstimator(BaseEstimator):
             message = f"Left out the row(s) of X with no text: {listed(blanks)}."
             warnings.warn(message, stacklevel=3)
         report = print if self.verbose else silent
-        asked = TrainingOptions.among(
-            self.get_params() | {"options": options, "seed": self._seed()}
-        )
+        settings = {k: v for k, v in self.get_params().items() if k in OPTION_NAMES}
+        asked = TrainingOptions(**settings, options=options, seed=self._seed())
         nlp = blank_pipeline(self.lang)
         data = read_dataset(
             rows, nlp, options, task=task, spellings=names, report=report
         )
         plan = make_plan(data, asked, report)
-        self._fitted = plan.fit(None, progress=self.verbose, report=report)
+        report(plan.describe())
+        self._fitted = fit(plan, progress=self.verbose)
         self._predictor, self._names = Predictor(self._fitted.nlp), names
         self.n_features_in_ = cells.shape[1]
         if titles:

@@ -16,10 +16,10 @@ from ..messages import spelling_flags
 from ..serving.command import serve_command
 from .audit import audit_command
 from .common import plain_errors
-from .compare import compare_command
+from .compare import CompareCommand
 from .convert import convert_command
 from .diff import diff_command
-from .distill import distill_command
+from .distill import DistillCommand
 from .evaluate import evaluate_command
 from .explain import explain_command
 from .export import export_command
@@ -29,7 +29,7 @@ from .predict import predict_command
 from .select import select_command
 from .shrink import shrink_command
 from .suggest import suggest_command
-from .train import train_command
+from .train import TrainCommand
 from .vectors import vectors_command
 
 app = typer.Typer(
@@ -38,9 +38,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS: dict[str, Callable[..., None]] = {
-    "train": train_command,
-    "distill": distill_command,
+COMMANDS: dict[str, Callable[..., object]] = {
+    "train": TrainCommand,
+    "distill": DistillCommand,
     "evaluate": evaluate_command,
     "predict": predict_command,
     "serve": serve_command,
@@ -49,7 +49,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "diff": diff_command,
     "explain": explain_command,
     "suggest": suggest_command,
-    "compare": compare_command,
+    "compare": CompareCommand,
     "parse": parse_command,
     "export": export_command,
     "shrink": shrink_command,

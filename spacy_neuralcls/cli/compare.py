@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,39 +7,30 @@ from typer import Option
 
 from .. import wording
 from . import common
+from .training_options import CommonFlags
 
 if TYPE_CHECKING:
     from ..workflows.compare import Comparison
 
 
-def compare_command(
-    source: common.LabelledFiles,
-    dev: common.DevFile = None,
-    test: common.DevFile = None,
+@dataclass
+class CompareCommand(CommonFlags):
+    """Train every encoder and stock spaCy on labelled files, and tabulate them."""
+
+    source: common.LabelledFiles
+    test: common.DevFile = None
     archs: Annotated[
         list[str] | None,
         Option("--arch", help="Only this --arch of train, or stock. Repeatable."),
-    ] = None,
-    task: common.TaskName = None,
-    vectors: common.Vectors = None,
-    text_columns: common.TextColumns = None,
-    label_columns: common.LabelColumns = None,
-    label_separator: common.LabelSeparator = None,
-    rename_labels: common.RenameLabels = None,
-    drop_labels: common.DropLabels = None,
-    lang: common.Lang = "en",
-    format: common.FileFormat = None,
-    encoding: common.Encoding = "utf-8",
-    xpos: common.Xpos = False,
-    seed: common.Seed = 0,
-    gpu_id: common.GpuId = -1,
-) -> None:
-    """Train every encoder and stock spaCy on labelled files, and tabulate them."""
-    arguments = common.to_arguments(dict(locals(), archs=archs or ()))
-    from ..workflows.compare import compare
+    ] = None
+    xpos: common.Xpos = False
 
-    if results := compare(**arguments, report=typer.echo):
-        typer.echo("\n" + _table(results))
+    def __post_init__(self) -> None:
+        from ..workflows.compare import compare
+
+        keywords = self.keywords() | {"archs": self.archs or ()}
+        if results := compare(**keywords, report=typer.echo):
+            typer.echo("\n" + _table(results))
 
 
 def _table(results: "list[Comparison]") -> str:

@@ -1,62 +1,54 @@
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from . import common
-from .training_options import with_training_options
+from .training_options import TrainingFlags
 
 
-@with_training_options
-def distill_command(
-    output: common.ModelFolder,
-    training: dict[str, Any],
+@dataclass
+class DistillCommand(TrainingFlags):
+    """Train a small classifier on a transformer's answers. Run it again to resume."""
+
+    output: common.ModelFolder
     source: Annotated[
         list[Path] | None,
         Argument(
             exists=True,
             help="Labelled files or folders. With --soft-labels, there may be none.",
         ),
-    ] = None,
+    ] = None
     teacher: Annotated[
         str | None,
         Option(
             help="An encoder, a trained classifier or a spaCy pipeline, by name or "
             "folder. By default, an encoder that suits the language and the rows."
         ),
-    ] = None,
+    ] = None
     unlabelled: Annotated[
         Path | None,
         Option(
             exists=True, dir_okay=False, help="More texts for the teacher to label."
         ),
-    ] = None,
+    ] = None
     soft_labels: Annotated[
         Path | None,
         Option(exists=True, dir_okay=False, help="Scores to learn, with no teacher."),
-    ] = None,
+    ] = None
     augment: Annotated[
         int | None,
         Option(help="How many texts to make up. By default, some minutes' worth."),
-    ] = None,
+    ] = None
     test: Annotated[
         Path | None,
         Option(exists=True, help="Rows to keep out, and to score."),
-    ] = None,
-) -> None:
-    """Train a small classifier on a transformer's answers. Run it again to resume."""
-    from ..workflows.distill import distill
+    ] = None
 
-    distill(
-        source or None,
-        output,
-        teacher=teacher,
-        unlabelled=unlabelled,
-        soft_labels=soft_labels,
-        augment=augment,
-        test=test,
-        report=typer.echo,
-        **training,
-    )
-    common.say_what_next(output, training["dev"])
+    def __post_init__(self) -> None:
+        from ..workflows.distill import distill
+
+        distill(**self.keywords() | {"source": self.source or None}, report=typer.echo)
+        common.say_what_next(self.output, self.dev)

@@ -1,25 +1,23 @@
-from dataclasses import replace
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 import typer
 
 from . import common
-from .training_options import with_training_options
+from .training_options import TrainingFlags
 
 
-@with_training_options
-def train_command(
-    source: common.LabelledFiles,
-    output: common.ModelFolder,
-    training: dict[str, Any],
-    xpos: common.Xpos = False,
-    function_tags: common.FunctionTags = False,
-) -> None:
+@dataclass
+class TrainCommand(TrainingFlags):
     """Train a classifier, a tagger or a constituency parser on labelled files."""
-    from ..workflows.train import train
 
-    training["options"] = replace(
-        training["options"], xpos=xpos, function_tags=function_tags
-    )
-    train(source, output, report=typer.echo, **training)
-    common.say_what_next(output, training["dev"], parser=training["task"] == "parser")
+    source: common.LabelledFiles
+    output: common.ModelFolder
+    _: KW_ONLY
+    xpos: common.Xpos = False
+    function_tags: common.FunctionTags = False
+
+    def __post_init__(self) -> None:
+        from ..workflows.train import train
+
+        train(**self.keywords(), report=typer.echo)
+        common.say_what_next(self.output, self.dev, parser=self.task == "parser")

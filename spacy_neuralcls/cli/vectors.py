@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ..data.options import ReadOptions
 from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
 from . import common
 
@@ -29,7 +30,19 @@ def vectors_command(
     force: common.Force = False,
 ) -> None:
     """Make small static word vectors from a transformer."""
-    arguments = common.to_arguments(locals())
     from ..workflows.make_vectors import make_vectors
 
-    make_vectors(**arguments, report=typer.echo)
+    make_vectors(
+        encoder,
+        output,
+        texts=texts,
+        options=ReadOptions(
+            text_columns=text_columns or (), format=format, encoding=encoding
+        ),
+        width=width,
+        max_words=max_words,
+        lang=lang,
+        gpu_id=gpu_id,
+        force=force,
+        report=typer.echo,
+    )

@@ -15,7 +15,8 @@ from ..data.split import make_folds
 from ..messages import InputError, Report, option
 from ..training.archs import TEXT_TASKS
 from ..training.options import TrainingOptions
-from ..training.plan import FOLDS, Plan, hold_out, make_plan
+from ..training.plan import Plan, make_plan
+from ..training.splits import FOLDS, hold_out
 from .soft_labels import SoftLabels, read_soft_labels
 from .teachers import fitting
 from .teachers.choosing import is_trained

@@ -1,26 +1,24 @@
 """The stages of `distill`, each of which is kept until its inputs change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from spacy.training.loop import DIR_MODEL_BEST
-from thinc.api import Config
 
 from ..components.losses import deactivate
 from ..components.scores import none_probability
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset
-from ..data.files.outputs import Target
 from ..data.split import subset
 from ..messages import Report
-from ..models.history import STUDENT_KEY
+from ..models.history import META_KEY, STUDENT_KEY
 from ..models.predictor import Predictor
 from ..models.saving import save_pipeline
-from ..training.cross_validation import Folding
-from ..training.fitting import OUTPUTS, fit
+from ..training.fitting import fit
+from ..training.output import Fitted, check_folder
 from .budget import LARGE_COST, Budget, affordable, expected_minutes
 from .inputs import Sources
 from .stages import Stages, make_key, stamp
@@ -52,7 +50,10 @@ class Keys(NamedTuple):
         taught = make_key(data, pool.unlabelled, stamp(teacher))
         given = None if soft is None else [soft.texts, soft.scores]
         transfer = make_key(taught, pool.held_out, recipe.lang, augment, given)
-        starts = stamp(recipe.vectors), stamp(plan.base.path if plan.base else None)
+        starts = (
+            stamp(recipe.vectors),
+            stamp(plan.earlier.path if plan.earlier else None),
+        )
         # Each fold of the undistilled model scores the transfer set.
         undistilled = make_key(transfer if plan.folds else data, repr(recipe), starts)
         return cls(taught, transfer, undistilled, make_key(transfer, undistilled))
@@ -114,8 +115,8 @@ class Run:
 
         def build(folder: Path) -> None:
             self.report(f"Training {plan.recipe.arch} without a teacher.")
-            folding = Folding(plan.folds, probes=texts) if plan.folds else None
-            self._fit(plan.config(), plan.splits[0], folder, folding=folding)
+            probes = texts if plan.folds else ()
+            _save(fit(plan, probes=probes, progress=self.progress), folder)
 
         return self.stages.run("undistilled", self.keys.undistilled, build)
 
@@ -209,11 +210,10 @@ class Run:
 
     def _fit_student(self, folder: Path) -> None:
         plan, sources, targets = self.plan, self.sources, self._targets()
-        docs = [*map(sources.nlp.make_doc, self.transfer.texts)]
 
         def dataset(logits: np.ndarray) -> Dataset:
             return soft_dataset(
-                docs,
+                [*map(sources.nlp.make_doc, self.transfer.texts)],
                 logits,
                 self.pool,
                 plan.splits[0],
@@ -226,25 +226,29 @@ class Run:
             kept = self.transfer.apart_from(plan.folds[fold])
             return subset(dataset(targets[1 + fold]), kept)
 
-        soft = dataset(targets[0])
-        config = student_config(plan, soft, self._vectors(), len(self.pool.texts))
+        recipe = replace(plan.recipe, vectors=self._vectors(), phrases=False)
+        lessons = replace(
+            plan, recipe=recipe, splits=(dataset(targets[0]), plan.splits[1])
+        )
+        config = student_config(lessons, len(self.pool.texts))
         self.report(
-            f"Training the student, {plan.recipe.arch}, on {len(docs):,} texts for "
-            f"{config['training']['max_steps']:,} steps."
+            f"Training the student, {recipe.arch}, on {len(self.transfer.texts):,} "
+            f"texts for {config['training']['max_steps']:,} steps."
         )
-        self._fit(
+        fitted = fit(
+            lessons,
             config,
-            soft,
-            folder,
-            folding=Folding(plan.folds, fold_data) if plan.folds else None,
+            fold_data=fold_data,
             labelled=plan.splits[0],
-            history={STUDENT_KEY: self.keys.student},
+            progress=self.progress,
         )
+        fitted.nlp.meta[META_KEY][STUDENT_KEY] = self.keys.student
+        _save(fitted, folder)
 
     def _vectors(self) -> str | None:
         """Those that the user chose, or else the teacher's."""
         plan, encoder = self.plan, self.teacher.encoder if self.teacher else None
-        if plan.recipe.vectors or plan.base or encoder is None:
+        if plan.recipe.vectors or plan.earlier or encoder is None:
             return plan.recipe.vectors
 
         def build(folder: Path) -> None:
@@ -262,11 +266,7 @@ class Run:
         key = make_key(self.keys.teacher, plan.recipe.lang)
         return str(self.stages.run("vectors", key, build))
 
-    def _fit(
-        self, config: Config, data: Dataset, folder: Path, **settings: Any
-    ) -> None:
-        plan = self.plan
-        settings.update(labels=plan.labels, gpu_id=plan.gpu_id, progress=self.progress)
-        target = Target(folder, force=True, parts=OUTPUTS)
-        fitted = fit(config, (data, plan.splits[1]), target, **settings)
-        write_held_out(folder, fitted.held_out)
+
+def _save(fitted: Fitted, stage: Path) -> None:
+    fitted.save(check_folder(stage))
+    write_held_out(stage, fitted.held_out)

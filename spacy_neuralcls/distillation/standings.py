@@ -11,7 +11,6 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import srsly
-import torch
 from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
 
@@ -25,7 +24,8 @@ from ..runtime.decisions import CatsTask
 from ..runtime.loading import load_file
 from ..runtime.model import Model
 from ..runtime.readout import activate
-from ..training.cross_validation import HeldOut
+from ..training.contexts import one_thread
+from ..training.output import HeldOut
 from ..wording import columns, score
 from .teachers.choosing import Teacher
 
@@ -131,12 +131,8 @@ def _pipe(nlp: Language, texts: list[str]) -> list[dict[str, float]]:
 
 
 def _rate(run: Callable[..., object], warm_up: list[str], texts: list[str]) -> float:
-    """On one thread, since a second helps a transformer more than a small network."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    """Measure the texts a second on one thread, so that the models compare fairly."""
+    with one_thread():
         run(warm_up)
         # timeit holds off the collector, whose pause depends on what else is loaded.
         return len(texts) / timeit.timeit(partial(run, texts), number=1)
-    finally:
-        torch.set_num_threads(threads)

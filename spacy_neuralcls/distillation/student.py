@@ -1,11 +1,9 @@
 """How the recipe changes for a large set of soft labels, which is hard to overfit."""
 
 import math
-from dataclasses import replace
 
 from thinc.api import Config
 
-from ..data.dataset import Dataset
 from ..training import schedule
 from ..training.archs import TUNING
 from ..training.plan import Plan
@@ -24,13 +22,10 @@ WIDE_RATE_SCALE = 2
 NGRAM_TEXTS = 50_000
 
 
-def student_config(
-    plan: Plan, transfer: Dataset, vectors: str | None, real_texts: int
-) -> Config:
-    """`transfer` begins with so many texts that are not made up."""
-    recipe = replace(plan.recipe, vectors=vectors, phrases=False)
-    config = replace(plan, recipe=recipe, splits=(transfer, plan.splits[1])).config()
-    training, tokens = config["training"], schedule.Size.of(transfer.docs).tokens
+def student_config(plan: Plan, real_texts: int) -> Config:
+    """Make the config for a transfer set, whose first `real_texts` are not made up."""
+    config = plan.config()
+    training, tokens = config["training"], schedule.Size.of(plan.splits[0].docs).tokens
     scale = 2 if tokens > MANY_TOKENS else 1
     batch = training["batcher"]["size"] = scale * training["batcher"]["size"]
     passes = max(min(PASSES, MAX_TOKENS / tokens), 2)
@@ -41,7 +36,7 @@ def student_config(
         dropout=DROPOUT, max_steps=steps, eval_frequency=frequency, patience=0
     )
     optimizer = training["optimizer"]
-    rate_scale = 1 if TUNING[recipe.arch].is_narrow else WIDE_RATE_SCALE
+    rate_scale = 1 if TUNING[plan.recipe.arch].is_narrow else WIDE_RATE_SCALE
     optimizer["learn_rate"] = {
         "@schedules": "warmup_linear.v1",
         "initial_rate": rate_scale * optimizer["learn_rate"],
@@ -51,6 +46,6 @@ def student_config(
     initialize_block(config)["ngram_examples"] = min(real_texts, NGRAM_TEXTS)
     model = config["components"]["neural_textcat"]["model"]
     model["label_smoothing"] = 0.0
-    if plan.base is None:
+    if plan.earlier is None:
         model["embed"].get("beside", model["embed"]).update(EMBED)
     return config

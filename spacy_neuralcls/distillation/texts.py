@@ -7,8 +7,8 @@ from typing import cast
 
 import numpy as np
 
+from ..components.textcat.labeller import Labeller
 from ..components.textcat.phrases import phrase_cats
-from ..components.textcat.readout import Readout
 from ..components.textcat.targets import WEIGHT_KEY, Target, truth_matrix
 from ..data.dataset import Dataset
 from ..data.files.inputs import Texts, source_name
@@ -110,18 +110,18 @@ def gather(
     unlabelled = [*filter(seen.is_new, unlabelled)]
     whole, texts = rows + unlabelled, [*rows]
     targets = [Target(d, d.cats, d.user_data.get(WEIGHT_KEY, 1.0)) for d in data.docs]
-    readout = Readout(data.task)  # type: ignore[arg-type]
-    readout.labels.extend(labels)
+    labeller = Labeller(data.task)  # type: ignore[arg-type]
+    labeller.labels.extend(labels)
     for row in targets.copy() if phrases else ():
         for span in row.doc.spans.get(DEFAULT_KEY, ()):
             if not seen.is_new(span.text):
                 continue
-            if cats := phrase_cats(span.label_, "", readout):
+            if cats := phrase_cats(span.label_, "", labeller):
                 texts.append(span.text)
                 targets.append(row._replace(cats=cats))
             else:
                 unlabelled.append(span.text)
-    truth = truth_matrix(targets, labels, readout.task)
+    truth = truth_matrix(targets, labels, labeller.task)
     weights = np.array([[target.weight] for target in targets]) * np.ones_like(truth)
-    labelled = TrainingBatch(readout.task, texts, truth, weights)
+    labelled = TrainingBatch(labeller.task, texts, truth, weights)
     return TextPool(labels, labelled, unlabelled, whole, held_out)

@@ -119,7 +119,7 @@ def soft_dataset(
     has_gold: bool,
     soften: bool,
 ) -> Dataset:
-    """Sets the `cats` of `docs`, which are those of a transfer set."""
+    """Give each of a transfer set's `docs` the teacher's scores as its `cats`."""
     labelled, labels = pool.labelled, pool.labels
     task, rows = labelled.task, len(labelled.texts)
     if balance:

@@ -26,6 +26,8 @@ TEXT_TASKS: tuple[Task, ...] = (*LABEL_TASKS, "regression")
 
 
 class Tuning(NamedTuple):
+    """The encoder and the hyperparameters of one network, for one kind of task."""
+
     encoder: str
     learn_rate: float
     dropout: float
@@ -94,7 +96,7 @@ def find_tuning(arch: Arch, task: Task) -> Tuning:
 
 
 def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
-    """The config block of a `Classifier` or a `Tok2Vec`."""
+    """Make the config block of a `Classifier` or a `Tok2Vec`."""
     sizes = {} if tuning.is_narrow else TOKEN_EMBED if tuning.is_int8 else WIDE_EMBED
     embed = layer("Embed", version=2, **sizes | embed_settings)
     is_v2 = tuning.is_narrow or tuning.encoder == "TreeLSTM"
@@ -110,21 +112,5 @@ def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
     return layer(kind, version=version, embed=embed, encode=encode, normalize=True)
 
 
-def nearest_arch(block: Block) -> Arch:
-    """The `arch` closest to the config block of a `Classifier` or a `Tok2Vec`."""
-    encode = block["encode"]
-    if _name(block.get("embed")) == "CharCNN" and _name(encode) == "BiLSTM":
-        return "charcnn"
-    if _name(encode) == "Features":
-        if _name(encode.get("beside")) in ("", "CNN"):
-            return "features"
-        encode = encode["beside"]
-    return next(arch for arch in TUNING if TUNING[arch].encoder == _name(encode))
-
-
 def layer(name: str, *, version: int = 1, **settings: Any) -> Block:
     return {"@architectures": f"spacy_neuralcls.{name}.v{version}", **settings}
-
-
-def _name(block: Block | None) -> str:
-    return block["@architectures"].split(".")[1] if block else ""

@@ -1,141 +1,169 @@
-"""Trains a pipeline on two datasets, and saves a folder that can repeat it."""
+"""From a plan to a trained pipeline: initialise, run the loop, calibrate and record."""
 
 import json
-import tempfile
 import zlib
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
-from spacy.training.initialize import init_nlp
-from spacy.training.loop import DIR_MODEL_BEST
-from thinc.api import Config
+from spacy.training import Example
+from spacy.training.loop import update_meta
+from spacy.util import load_model_from_config
+from thinc.api import Config, fix_random_seed, set_gpu_allocator
 
+from ..components.textcat.dev_schedule import annotate_for
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset, list_every_label
-from ..data.files.drafts import draft_folder
-from ..data.files.outputs import Target
-from ..defaults import MODEL_FILE
-from ..messages import Report, silent
-from ..models.compiling import MissingPartError, compile_pipeline
-from ..models.corpus import (
-    CALIBRATION_FILE,
-    CORPUS,
-    LABELS_FILE,
-    corpus_files,
-    write_corpus,
-)
+from ..models.corpus import CALIBRATION_FILE, corpus_files
 from ..models.history import FOLDS_KEY, META_KEY, describe, dev_score
-from ..models.loading import load_pipeline, load_trained
 from ..models.predictor import Predictor
-from ..models.saving import save_pipeline
 from ..runtime.drift import DRIFT_KEY, record_training
-from ..runtime.loading import digest
 from ..runtime.model import decide
-from ..runtime.model_file import write_model
 from .archs import TEXT_TASKS
-from .cross_validation import Folding, HeldOut
-from .loop import Loop, borrow_random_generators, lean_process
-from .recipe import initialize_block, is_narrow_classifier
-from .text_training import TextTraining
-from .vectors import literal
-
-# All that is saved in an output folder.
-OUTPUTS = (CORPUS, MODEL_FILE, DIR_MODEL_BEST)
-
-# The train and the dev set.
-Splits = tuple[Dataset, Dataset]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A trained pipeline, and the contents of its corpus's files by name.
-
-    `held_out` is from cross-validation, if there was any.
-    """
-
-    nlp: Language
-    corpus: dict[str, bytes]
-    held_out: HeldOut | None = None
-
-    @classmethod
-    def load(cls, folder: Path) -> "Fitted":
-        files = {path.name: path.read_bytes() for path in (folder / CORPUS).iterdir()}
-        return cls(load_pipeline(folder / DIR_MODEL_BEST), files)
-
-    def save(self, target: Target, report: Report = silent) -> None:
-        """Publish `OUTPUTS`, all of them or none."""
-        folder = target.path.resolve()
-        with target.publish() as draft:
-            write_corpus(draft / CORPUS, self.corpus)
-            self.nlp.config = _with_paths(self.nlp.config, folder, self.corpus)
-            save_pipeline(self.nlp, draft / DIR_MODEL_BEST)
-            _export(self.nlp, draft, report)
+from .contexts import borrow_random_generators, one_thread, only_vectors_of
+from .cross_validation import Validation, cross_validate
+from .examples import MemoryCorpus
+from .loop import Corpus, Loop
+from .output import Fitted, HeldOut
+from .plan import Plan
 
 
 def fit(
-    config: Config,
-    data: Splits,
-    target: Target | None = None,
+    plan: Plan,
+    config: Config | None = None,
     *,
-    folding: Folding | None = None,
-    labels: list[str] | None = None,
+    fold_data: Callable[[int], Dataset] | None = None,
+    probes: Sequence[str] = (),
     labelled: Dataset | None = None,
-    history: dict[str, Any] | None = None,
-    gpu_id: int = -1,
-    progress: bool = True,
-    report: Report = silent,
+    progress: bool,
 ) -> Fitted:
-    """Train, and save in `target` if there is one.
+    """Train the pipeline that `plan` describes. Nothing is written to disk.
 
-    With `folding`, the dev rows are learned too. `labels` overrides those that the
-    training data has. `labelled` is the user's own rows, where the training data is a
-    teacher's. `history` is added to the record.
+    Args:
+        plan: The recipe and its rows.
+        config: The config to train by, if it is not the plan's own.
+        fold_data: Makes the rows that a fold learns, from its number. By default, they
+            are the dev rows that it does not hold out.
+        probes: Texts for each fold's model to score.
+        labelled: The user's own rows, where the training rows are a teacher's.
+        progress: Show the steps on standard error.
     """
-    parts = {"train": data[0], "dev": data[1]}
-    if labelled is not None:
-        parts["labelled"] = labelled
+    config = config or plan.config()
+    data, dev_data = plan.splits
     if "textcat_multilabel" in config["components"]:
-        for part in data:
-            list_every_label(replace(part, labels=data[0].labels))
-    corpus, logits = corpus_files(parts, labels), None
-    record = describe(labelled or data[0]) | {
-        "dev_rows": len(data[1].docs),
-        "corpus": {name: zlib.crc32(corpus[f"{name}.spacy"]) for name in parts},
-        **({FOLDS_KEY: len(folding.folds)} if folding else {}),
-        **(history or {}),
+        for part in plan.splits:
+            list_every_label(replace(part, labels=data.labels))
+    parts = {"train": data, "dev": dev_data}
+    corpus = corpus_files(
+        parts | ({"labelled": labelled} if labelled else {}), plan.labels
+    )
+    with borrow_random_generators():
+        train = MemoryCorpus(data, config["corpora"]["train"])
+        nlp = _initialize(config, train, plan)
+        nlp.meta[META_KEY] = _describe(plan, labelled or data, corpus)
+        pipe: Any = nlp.pipeline[-1][1]
+        dev = MemoryCorpus(dev_data, config["corpora"]["dev"])(nlp)
+        dev = annotate_for(nlp, pipe, dev)
+        found = _train(nlp, plan, train, dev, fold_data, probes, progress=progress)
+    held_out = _calibrate(nlp, pipe, dev, found) if _calibrates(pipe) else None
+    if held_out is not None:
+        calibration = json.dumps(pipe.cfg["calibration"], indent=2)
+        corpus[CALIBRATION_FILE] = calibration.encode("ascii")
+    history = nlp.meta[META_KEY]
+    history["dev_score"] = dev_score(history)
+    if data.task in TEXT_TASKS:
+        texts = (labelled or data).texts
+        history[DRIFT_KEY] = _record_drift(nlp, texts, dev_data, held_out)
+    return Fitted(nlp, corpus, held_out)
+
+
+def _initialize(config: Config, train: Corpus, plan: Plan) -> Language:
+    """Build the pipeline and its first weights, as `spacy train` would."""
+    fix_random_seed(config["system"]["seed"])
+    if plan.recipe.gpu_id >= 0:
+        set_gpu_allocator(config["system"]["gpu_allocator"])
+    nlp = load_model_from_config(config, auto_fill=True)
+    pipe: Any = nlp.pipeline[-1][1]
+    for label in plan.labels or ():
+        pipe.add_label(label)
+    with nlp.select_pipes(disable=nlp.config["training"]["frozen_components"]):
+        nlp.initialize(lambda: train(nlp))
+    return nlp
+
+
+def _train(
+    nlp: Language,
+    plan: Plan,
+    train: Corpus,
+    dev: list[Example],
+    fold_data: Callable[[int], Dataset] | None,
+    probes: Sequence[str],
+    *,
+    progress: bool,
+) -> Validation | None:
+    """Train to the step that dev chooses or, if the plan has folds, that they do."""
+    pipe: Any = nlp.pipeline[-1][1]
+    probe_docs = [*map(nlp.make_doc, probes)]
+
+    def fold_examples(fold: int) -> list[Example]:
+        if fold_data is not None:
+            return MemoryCorpus(fold_data(fold), nlp.config["corpora"]["train"])(nlp)
+        held_out = set(plan.folds[fold])
+        return [example for i, example in enumerate(dev) if i not in held_out]
+
+    with ExitStack() as stack:
+        if _calibrates(pipe) and plan.is_narrow:
+            docs = [example.predicted for example in (*train(nlp), *dev)]
+            stack.enter_context(one_thread())
+            stack.enter_context(only_vectors_of(docs + probe_docs, pipe))
+        if not plan.folds:
+            evaluate = pipe.calibrate if _calibrates(pipe) else nlp.evaluate
+            Loop(nlp).train(train, lambda: evaluate(dev), progress=progress)
+            return None
+        found = cross_validate(
+            nlp, fold_examples, dev, plan.folds, probe_docs, progress=progress
+        )
+        steps = found.best["step"]
+        nlp.config["training"].update(max_steps=steps, eval_frequency=steps, patience=0)
+        loop = Loop(nlp)
+        loop.train(train, evaluate=dict, progress=progress)
+    # The learning curve and the scores to keep are those of the folds.
+    with loop.logger(progress=progress) as log:
+        for point in found.points:
+            log(point | {"checkpoints": [(found.best["score"], steps)]})
+    update_meta(loop.settings, nlp, found.best)
+    return found
+
+
+def _calibrates(pipe: object) -> bool:
+    return isinstance(pipe, NeuralTextcat)
+
+
+def _calibrate(
+    nlp: Language, pipe: Any, dev: list[Example], found: Validation | None
+) -> HeldOut | None:
+    """Calibrate the finished model on dev, or on the folds' held-out logits."""
+    scores = pipe.calibrate(dev, member_logits=found.member_logits if found else None)
+    performance = nlp.meta["performance"]
+    performance.update({name: scores[name] for name in performance if name in scores})
+    if found is None:
+        return None
+    return HeldOut(pipe.readout.logits(found.member_logits), found.probes)
+
+
+def _describe(plan: Plan, rows: Dataset, corpus: dict[str, bytes]) -> dict[str, Any]:
+    checksums = {
+        name.removesuffix(".spacy"): zlib.crc32(content)
+        for name, content in corpus.items()
+        if name.endswith(".spacy")
     }
-    # Working in the output shows, before training, whether it can be written to.
-    parent = (target.path if target else Path(tempfile.gettempdir())).resolve()
-    with draft_folder(parent) as draft, borrow_random_generators():
-        write_corpus(draft / CORPUS, corpus)
-        config = _with_paths(config, draft, corpus)
-        if is_narrow_classifier(config):
-            run = TextTraining(config, data[0], gpu_id=gpu_id, progress=progress)
-            nlp = run.nlp
-            nlp.meta[META_KEY] = record
-            if folding:
-                logits = run.train_by_folds(data[1], folding)
-                calibration = json.dumps(run.pipe.cfg["calibration"], indent=2)
-                corpus[CALIBRATION_FILE] = calibration.encode("ascii")
-            else:
-                run.train(data[1])
-        else:
-            nlp = init_nlp(config, use_gpu=gpu_id)
-            nlp.meta[META_KEY] = record
-            with lean_process(one_thread=False):
-                loop = Loop(nlp)
-                loop.train_to_best(*loop.corpora(), progress=progress)
-    nlp.meta[META_KEY]["dev_score"] = dev_score(nlp.meta[META_KEY])
-    if data[0].task in TEXT_TASKS:
-        texts = (labelled or data[0]).texts
-        nlp.meta[META_KEY][DRIFT_KEY] = _record_drift(nlp, texts, data[1], logits)
-    nlp.config["paths"].update(train=None, dev=None)
-    fitted = Fitted(nlp, corpus, logits)
-    if target is not None:
-        fitted.save(target, report)
-    return fitted
+    record = describe(rows) | {
+        "dev_rows": len(plan.splits[1].docs),
+        "corpus": checksums,
+    }
+    return record | ({FOLDS_KEY: len(plan.folds)} if plan.folds else {})
 
 
 def _record_drift(
@@ -152,31 +180,3 @@ def _record_drift(
         scores = trained.pipe.readout.activate(held_out.dev)
         decisions = decide(trained.task, scores, trained.labels, trained.thresholds)
     return record_training(texts, trained.labels, decisions)
-
-
-def _with_paths(config: Config, folder: Path, corpus: dict[str, bytes]) -> Config:
-    config = config.copy()
-    for name in ("train", "dev"):
-        config["paths"][name] = literal(folder / CORPUS / f"{name}.spacy")
-    # From a file, labels stay text. In the config, they could be variables.
-    for setting, file in {
-        "labels": LABELS_FILE,
-        "calibration": CALIBRATION_FILE,
-    }.items():
-        if file in corpus:
-            path = literal(folder / CORPUS / file)
-            reader = {"@readers": "spacy.read_labels.v1", "path": path, "require": True}
-            initialize_block(config)[setting] = reader
-    return config
-
-
-def _export(nlp: Language, folder: Path, report: Report) -> None:
-    trained = load_trained(nlp, component=nlp.pipe_names[-1])
-    try:
-        contents = compile_pipeline(trained)
-    except MissingPartError as error:
-        if trained.task not in ("tagger", "parser"):
-            report(f"There is no {MODEL_FILE}, because {error}.")
-        return
-    with (folder / MODEL_FILE).open("wb") as file:
-        write_model(file, replace(contents, source=digest(folder / DIR_MODEL_BEST)))

@@ -1,140 +1,113 @@
-"""spaCy's training loop, with the best weights kept in memory."""
+"""The one training loop: spaCy's steps, on examples and weights in memory."""
 
-import gc
 import io
-import random
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
-import numpy as np
-import torch
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import Example, loop
-from spacy.util import registry, resolve_dot_names
+from spacy.util import registry
 from thinc.api import fix_random_seed
 
 from ..components.scores import Scores
-
-UNCHANGING = ("vocab", "tokenizer", "meta", "config")
+from ..components.textcat.dev_schedule import annotate_for
 
 Corpus = Callable[[Language], Iterable[Example]]
-Evaluate = Callable[[], tuple[float, Scores]]
+# What spaCy reports of a step: its number, the losses, and any scores.
 Info = dict[str, Any]
-
-_generators_lock = threading.Lock()
-
-
-@contextmanager
-def borrow_random_generators() -> Iterator[None]:
-    """spaCy seeds the process's own, so threads take turns and put the state back."""
-    with _generators_lock, torch.random.fork_rng(devices=[]):
-        python_state, numpy_state = random.getstate(), np.random.get_state()
-        try:
-            yield
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)
-
-
-@contextmanager
-def lean_process(*, one_thread: bool) -> Iterator[int]:
-    """Yields the number of cores that torch had. A narrow network only wastes a second.
-
-    Meanwhile the collector leaves alone what exists, most of which is Docs and modules.
-    """
-    cores, is_frozen = torch.get_num_threads(), gc.get_freeze_count() > 0
-    gc.freeze()
-    try:
-        if one_thread:
-            torch.set_num_threads(1)
-        yield cores
-    finally:
-        torch.set_num_threads(cores)
-        if not is_frozen:
-            gc.unfreeze()
-
-
-class _Uncopied:
-    """`Language.update` copies every example, which is a fifth of a narrow step."""
-
-    def __init__(self, nlp: Language) -> None:
-        self._nlp = nlp
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._nlp, name)
-
-    def update(
-        self, examples: list[Example], *, drop: float, losses: dict, **_: Any
-    ) -> None:
-        [(_name, pipe)] = self.pipeline
-        pipe.update(examples, drop=drop, losses=losses)
 
 
 class Loop:
-    """The `[training]` block of an initialised pipeline, with a new optimizer.
+    """One run of the `[training]` block of an initialised pipeline.
 
-    `is_direct` is for a pipeline of one component that does not change its examples.
+    It trains the last component, and gives the weights that `spacy train` would. The
+    components before it must be fixed, as they are in the recipe.
     """
 
-    def __init__(self, nlp: Language, *, is_direct: bool = False) -> None:
-        self.is_direct = is_direct
-        self.nlp, self.config = nlp, nlp.config.interpolate()
-        block = self.config["training"]
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+        self.pipe: Any = nlp.pipeline[-1][1]
+        block = nlp.config.interpolate()["training"]
         self.settings = registry.resolve(block, schema=ConfigSchemaTraining)
 
-    def steps(self, train: Corpus, evaluate: Evaluate) -> Iterator[tuple[Info, Any]]:
-        """Each step's report, and whether it is the best: `None` if not evaluated."""
+    def steps(
+        self, train: Corpus, evaluate: Callable[[], Scores]
+    ) -> Iterator[tuple[Info, bool | None]]:
+        """Yield each step's report, and whether it is the best so far.
+
+        That is `None` for a step that was not evaluated.
+        """
         nlp, settings = self.nlp, self.settings
         fix_random_seed(settings["seed"])
+        examples = list(train(nlp))
+        if settings["annotating_components"]:
+            examples = annotate_for(nlp, self.pipe, examples)
         steps = loop.train_while_improving(
-            cast(Language, _Uncopied(nlp)) if self.is_direct else nlp,
+            cast(Language, _OneComponent(self.pipe)),
             settings["optimizer"],
             loop.create_train_batches(
-                nlp, train, settings["batcher"], settings["max_epochs"]
+                nlp, lambda _: examples, settings["batcher"], settings["max_epochs"]
             ),
-            evaluate,
+            lambda: self.weigh(evaluate()),
             dropout=settings["dropout"],
             accumulate_gradient=settings["accumulate_gradient"],
             patience=settings["patience"],
             max_steps=settings["max_steps"],
             eval_frequency=settings["eval_frequency"],
-            exclude=settings["frozen_components"],
-            annotating_components=settings["annotating_components"],
-            before_update=settings["before_update"],
+            exclude=[],
+            annotating_components=[],
+            before_update=None,
         )
         return ((info, is_best) for _, info, is_best in steps)
 
+    def train(
+        self, train: Corpus, evaluate: Callable[[], Scores], *, progress: bool
+    ) -> None:
+        """Run every step, and keep the best. Of equal steps, that is the last."""
+        with self.logger(progress=progress) as log:
+            for info, is_best in self.steps(train, evaluate):
+                if is_best:
+                    loop.update_meta(self.settings, self.nlp, info)
+                    with self.averaged_weights():
+                        best = self.pipe.to_bytes(exclude=["vocab"])
+                log(info if info["other_scores"] else None)
+        self.pipe.from_bytes(best, exclude=["vocab"])
+
     def weigh(self, scores: Scores) -> tuple[float, Scores]:
-        """With the one score by which spaCy chooses the best step."""
+        """Pair the scores with their weighted sum, which chooses the best step."""
         weights = self.settings["score_weights"].items()
         return sum((scores.get(name) or 0) * x for name, x in weights if x), scores
 
-    def corpora(self) -> tuple[Corpus, Evaluate]:
-        """The training set and the evaluation that the config names."""
-        names = [self.settings["train_corpus"], self.settings["dev_corpus"]]
-        train, dev = resolve_dot_names(self.config, names)
-        weights = self.settings["score_weights"]
-        return train, loop.create_evaluation_callback(self.nlp, dev, weights)
+    def averaged_weights(self) -> Any:
+        """Give a context in which the weights are the optimizer's averages, if any."""
+        return self.nlp.use_params(self.settings["optimizer"].averages)
 
-    def train_to_best(
-        self, train: Corpus, evaluate: Evaluate, *, progress: bool
-    ) -> None:
-        """Leave the pipeline as `spacy train` would save it in model-best."""
-        nlp, settings = self.nlp, self.settings
+    @contextmanager
+    def logger(self, *, progress: bool) -> Iterator[Callable[[Info | None], None]]:
+        """Start the config's logger, and yield its function for each step."""
         stderr = sys.stderr if progress else io.StringIO()
-        log, finish = settings["logger"](nlp, io.StringIO(), stderr)
-        unchanging = [*UNCHANGING, *settings["frozen_components"]]
+        log, finish = self.settings["logger"](self.nlp, io.StringIO(), stderr)
         try:
-            for info, is_best in self.steps(train, evaluate):
-                if is_best:
-                    loop.update_meta(settings, nlp, info)
-                    with nlp.use_params(settings["optimizer"].averages):
-                        best = nlp.to_bytes(exclude=unchanging)
-                log(None if is_best is None or not info["other_scores"] else info)
+            yield log
         finally:
             finish()
-        nlp.from_bytes(best, exclude=unchanging)
+
+
+class _OneComponent:
+    """What spaCy's loop needs of a pipeline, for one component.
+
+    `Language.update` would copy each example and annotate it again at every step.
+    """
+
+    def __init__(self, pipe: Any) -> None:
+        self.pipeline = [(pipe.name, pipe)]
+        self.use_params = pipe.model.use_params
+        self._pipe = pipe
+
+    def update(
+        self, examples: list[Example], *, drop: float, losses: dict, **_: Any
+    ) -> None:
+        self._pipe.update(examples, drop=drop, losses=losses)

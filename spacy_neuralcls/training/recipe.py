@@ -16,22 +16,23 @@ from ..components.tokenizer import NAME_V2 as NORMAL_TOKENIZER
 from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
-from ..messages import option
+from ..messages import Report, option
 from .archs import (
     DEFAULT_ARCH,
     LABEL_TASKS,
+    TEXT_TASKS,
     TUNING,
     Arch,
     Block,
     Tuning,
     find_tuning,
     layer,
-    nearest_arch,
     network,
 )
+from .options import TrainingOptions
 from .schedule import FEW_ROWS, Size, narrow_schedule, schedule
-from .tree_sources import TreeSource
-from .vectors import literal, storage
+from .tree_sources import TreeSource, find_trees
+from .vectors import find_vectors, literal, storage
 
 # With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
 AMPLE_TEXTS = 5000
@@ -79,19 +80,33 @@ PLAIN_SGD: Block = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """`vectors` is a package's name or an absolute path."""
+class Recipe(TrainingOptions):
+    """The options, checked and with their defaults worked out.
+
+    `vectors` is a package's name or an absolute path, and `tree_source` has the
+    components that `trees` stands for.
+    """
 
     arch: Arch = DEFAULT_ARCH
     vectors: str | None = None
-    all_vectors: bool = False
     lang: str = "en"
-    seed: int = 0
-    precision: float | None = None
-    none_label: str | None = None
-    balance: bool = False
-    trees: TreeSource | None = None
-    phrases: bool = False
+    tree_source: TreeSource | None = None
+
+    @classmethod
+    def of(cls, asked: TrainingOptions, report: Report) -> "Recipe":
+        """Find the vectors and the parser that the options name."""
+        lang, vectors = asked.lang or "en", asked.vectors
+        trees = None if asked.trees is None else find_trees(asked.trees, lang)
+        if trees and trees.vectors:
+            report("Using the parser's vectors, since a pipeline has only one set.")
+            vectors = trees.vectors
+        found = {
+            "arch": asked.arch or ("treelstm" if trees else DEFAULT_ARCH),
+            "vectors": find_vectors(vectors, lang),
+            "lang": lang,
+            "tree_source": trees,
+        }
+        return cls(**vars(asked) | found)
 
     def __post_init__(self) -> None:
         check_choice("neuralcls", Arch, arch=self.arch)
@@ -105,6 +120,9 @@ class Recipe:
                 f"{option('trees')} is for a tree encoder, and {self.arch} is none."
             )
         if self.arch == "perceptron":
+            if self.options.weight_column:
+                name = option("weight_column")
+                raise ValueError(f"{name} does not apply to the perceptron.")
             for name in ("vectors", "precision", "none_label", "balance", "phrases"):
                 if getattr(self, name):
                     raise ValueError(
@@ -122,11 +140,15 @@ class Recipe:
 
     @property
     def has_gold_trees(self) -> bool:
-        return bool(self.trees and self.trees.gold)
+        return bool(self.tree_source and self.tree_source.gold)
+
+    def is_narrow_classifier(self, task: Task) -> bool:
+        """Whether it gives a small `neural_textcat` that reads only texts."""
+        return task in TEXT_TASKS and TUNING[self.arch].is_narrow and not self.phrases
 
 
 def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
-    """The settings that differ from spaCy's defaults."""
+    """Make the config for data of this size, leaving out spaCy's defaults."""
     tuning = find_tuning(recipe.arch, task)
     if _is_projected(recipe, tuning):
         limit = FEW_ROWS_DROPOUT if size.texts < FEW_ROWS else PROJECTED_DROPOUT
@@ -162,7 +184,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     # The engine's tables stay in the cache for longer if it takes more texts at once.
     pipe_texts = 1000 if tuning.is_narrow else 256
     unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
-    return Config(
+    config = Config(
         {
             "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
             "system": {"seed": recipe.seed, "gpu_allocator": "pytorch"},
@@ -204,10 +226,13 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         },
         is_interpolated=False,
     )
+    if component["factory"] == "neural_textcat":
+        initialize_block(config)["calibrate"] = True
+    return config
 
 
 def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
-    """spaCy's default component and settings, with a wide network's number of steps."""
+    """Make a config for spaCy's default model, with a wide network's steps."""
     config = make_config(recipe, task, size)
     factory = _stock_factory(task)
     config["nlp"]["pipeline"] = [factory]
@@ -230,20 +255,12 @@ def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
 
 
 def fill(config: Config) -> Config:
-    """`config` with every default spelt out."""
+    """Spell out every default in `config`."""
     return load_model_from_config(config, auto_fill=True).config
 
 
-def is_narrow_classifier(config: Config) -> bool:
-    """Whether the pipeline is one `neural_textcat` that needs only texts and labels."""
-    *others, component = config["components"].values()
-    if others or component["factory"] != "neural_textcat" or component["phrases"]:
-        return False
-    return TUNING[nearest_arch(component["model"])].is_narrow
-
-
 def initialize_block(config: Config) -> Block:
-    """The arguments of the last component's `initialize`, to be added to."""
+    """Find or add the block with the arguments of the last component's `initialize`."""
     components = config["initialize"].setdefault("components", {})
     return components.setdefault(config["nlp"]["pipeline"][-1], {})
 
@@ -259,7 +276,7 @@ def _initialize(recipe: Recipe, tuning: Tuning) -> Block:
 
 
 def _tokens(source: TreeSource, task: Task) -> Block:
-    """For `[initialize]`: a parser needs raw text to be split as its treebank was."""
+    """Make `[initialize]` split raw text as the parser's treebank was split."""
     if task == "parser":
         return {"components": {"constituency_parser": {"fit_tokens": True}}}
     if parser := source.components.get("constituency_parser"):
@@ -274,12 +291,12 @@ def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
 
 
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
-    """The components before the one that is trained."""
+    """Choose the components that go before the one that is trained."""
     if task == "parser":
         return TreeSource({"sentencizer": {"factory": "sentencizer"}}, gold=True)
     if not TUNING[recipe.arch].reads_trees:
         return TreeSource({})
-    return recipe.trees or TreeSource()
+    return recipe.tree_source or TreeSource()
 
 
 def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:

@@ -31,7 +31,7 @@ def _ner_config(recipe: Recipe, size: Size) -> Config:
 
 
 def _shared_config(recipe: Recipe, size: Size) -> Config:
-    """One `tok2vec`, which a tagger and a classifier listen to."""
+    """Make a config in which a tagger and a classifier listen to one `tok2vec`."""
     config = make_config(recipe, "tagger", size)
     tagger = config["components"]["tagger"]
     tok2vec = tagger["model"]["tok2vec"]

@@ -17,9 +17,8 @@ from ..messages import Report
 from ..models.history import META_KEY
 from ..models.loading import load_pipeline
 from ..training.advice import review_dev_size
-from ..training.fitting import Fitted
-from ..training.options import TrainingOptions
-from ..training.plan import check_folder
+from ..training.options import gather_options
+from ..training.output import Fitted, check_folder
 from ..wording import score
 
 # In the history of the model that is saved: the key of all that the run came from.
@@ -46,7 +45,7 @@ def distill(
     force: bool = False,
     progress: bool = True,
     report: Report = print,
-    **flags: Any,
+    **settings: Any,
 ) -> Distillation:
     """Train a small classifier, the student, on the scores of a teacher.
 
@@ -65,7 +64,7 @@ def distill(
         force: Replace an earlier model in `output`.
         progress: Show the steps on standard error.
         report: Called with each line about the data, the stages and the scores.
-        **flags: The other arguments of `train`, such as `dev`, `arch` and `options`.
+        **settings: Any of the `TrainingOptions`, such as `dev`, `arch` and `options`.
 
     Returns:
         The `path` of the saved student, the student `nlp`, and `standings`, with the
@@ -75,7 +74,7 @@ def distill(
     Raises:
         ValueError: The input is bad.
     """
-    training = TrainingOptions(**flags)
+    training = gather_options(distill, settings)
     request = Request(source, teacher, unlabelled, soft_labels, augment, test, training)
     if output is not None:
         return _distill(request, Path(output), force, progress, report)
@@ -88,7 +87,7 @@ def _distill(
     request: Request, output: Path, force: bool, progress: bool, report: Report
 ) -> Distillation:
     path = output / DIR_MODEL_BEST
-    check_folder(output, True, request.input_paths())
+    check_folder(output, force=True, inputs=request.input_paths())
     stages = Stages.inside(output, report)
     sources = read_sources(request, report)
     name = request.teacher
@@ -96,7 +95,7 @@ def _distill(
         name = default_encoder(sources.pool, sources.plan.recipe.lang)
     keys = Keys.of(sources, name, request.augment)
     is_done = _run_key(path) == keys.student
-    target = check_folder(output, force or is_done, request.input_paths())
+    target = check_folder(output, force=force or is_done, inputs=request.input_paths())
     run = Run(sources, name, request.augment, stages, keys, progress, report)
     report("If this is interrupted, run it again: finished stages are kept.")
     held_out, warm_up = sources.held_out, sources.pool.whole

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.training.loop import DIR_MODEL_BEST
@@ -9,7 +9,6 @@ from spacy.training.loop import DIR_MODEL_BEST
 from ..architectures.normal_docs import words_of
 from ..components.parser.tokenization import describe_differences
 from ..data.files.inputs import Inputs
-from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..evaluation.assessment import assess
 from ..evaluation.collect import collect_results
 from ..evaluation.metrics import Evaluation, score_results
@@ -18,9 +17,10 @@ from ..evaluation.summary import summarise
 from ..messages import Report, check_type
 from ..models.loading import load_trained
 from ..training.advice import advise
-from ..training.archs import Arch
-from ..training.options import TrainingOptions
-from ..training.plan import check_folder, make_plan
+from ..training.fitting import fit
+from ..training.options import gather_options
+from ..training.output import Fitted, check_folder, check_writable
+from ..training.plan import Plan, make_plan
 
 
 class Training(NamedTuple):
@@ -35,25 +35,10 @@ def train(
     source: Inputs,
     output: str | Path | None = None,
     *,
-    dev: Inputs | None = None,
-    options: ReadOptions = NO_OPTIONS,
-    task: Task | None = None,
-    arch: Arch | None = None,
-    vectors: str | Path | None = None,
-    all_vectors: bool = False,
-    precision: float | None = None,
-    none_label: str | None = None,
-    balance: bool = False,
-    trees: str | Path | None = None,
-    phrases: bool = False,
-    start_from: str | Path | None = None,
-    only_new: bool = False,
-    lang: str | None = None,
-    seed: int = 0,
-    gpu_id: int = -1,
     force: bool = False,
     progress: bool = True,
     report: Report = print,
+    **settings: Any,
 ) -> Training:
     """Train a classifier, a tagger or a constituency parser.
 
@@ -62,44 +47,41 @@ def train(
             Face dataset, or a list of dicts or of (text, label) pairs.
         output: A folder for the pipeline `model-best`, its `corpus` and, if the engine
             can run it, `model.ncls`. Without one, nothing is saved.
-        dev: The rows that choose the best step and calibrate the model, in any form
-            that `source` takes. By default, a share of `source` is held out or, if
-            that would be too few, cross-validation stands in.
-        options: How to read the rows, where that should not be worked out from them.
-        task: "textcat", "multilabel", "regression", "tagger" or "parser". By default
-            the labels decide, but never on "regression" or "parser".
-        arch: The network, such as "mlp" or "cnn". The default is "bilstm".
-        vectors: A spaCy package or folder with word vectors.
-        all_vectors: Keep every vector, and not just those that matter.
-        precision: Abstain so that this share of the answers is right, such as 0.95.
-        none_label: The label of rows that belong to no class. The model learns to give
-            such texts no answer.
-        balance: Weight rare labels as much as common ones.
-        trees: For a tree encoder: "balanced", "left", "right", "gold", or the package
-            or folder of a parser.
-        phrases: Learn from the label on each node of a tree.
-        start_from: The folder of an earlier model to continue.
-        only_new: With `start_from`, do not train on that model's rows again.
-        lang: The language whose tokenizer to use. The default is "en".
-        seed: The seed of the split and of training.
-        gpu_id: The GPU to use, or -1 for the CPU.
         force: Replace an earlier model in `output`.
         progress: Show the steps on standard error.
         report: Called with each line about the data and the dev scores.
+        **settings: Any of the `TrainingOptions`, such as `dev`, `arch`, `vectors` and
+            `options`. See `help(spacy_neuralcls.TrainingOptions)`.
 
     Returns:
         The `path` of the saved pipeline, the pipeline `nlp`, and its dev `evaluation`.
 
     Raises:
         ValueError: The input is bad. `output` is left as it was.
+        TypeError: There is no such keyword argument.
     """
-    asked = TrainingOptions.among(locals())
+    asked = gather_options(train, settings)
     check_type("output", output, str | PathLike | None, "a folder, and not the labels")
     check_type("report", report, Callable, "a function, such as print")
-    folder = None if output is None else Path(output)
-    target = check_folder(folder, force, asked.input_paths(source)) if folder else None
+    target = None
+    if output is not None:
+        inputs = asked.input_paths(source)
+        target = check_folder(Path(output), force=force, inputs=inputs)
     plan = make_plan(source, asked, report)
-    fitted = plan.fit(target, progress=progress, report=report)
+    report(plan.describe())
+    if target is not None:
+        check_writable(target)
+    fitted = fit(plan, progress=progress)
+    if target is not None:
+        fitted.save(target, report)
+    path = None if target is None else target.path / DIR_MODEL_BEST
+    return Training(path, fitted.nlp, _review(plan, fitted, report))
+
+
+def _review(
+    plan: Plan, fitted: Fitted, report: Report
+) -> Evaluation | ParserEvaluation:
+    """Score the model on dev, and report the scores with advice."""
     nlp, recipe, dev_set = fitted.nlp, plan.recipe, plan.splits[1]
     trained = load_trained(nlp)
     evaluation: Evaluation | ParserEvaluation
@@ -115,10 +97,10 @@ def train(
         report(
             describe_differences(nlp.tokenizer, [*map(words_of, plan.splits[0].docs)])
         )
-    if plan.base_rows is not None:
-        for line in plan.base_rows.compare(trained, plan.splits):
+    if plan.earlier_rows is not None:
+        for line in plan.earlier_rows.compare(trained, plan.splits, afresh=plan.afresh):
             report(line)
     if isinstance(evaluation, Evaluation):
         for line in advise(evaluation, recipe):
             report(line)
-    return Training(folder / DIR_MODEL_BEST if folder else None, nlp, evaluation)
+    return evaluation

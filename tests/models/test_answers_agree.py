@@ -3,7 +3,6 @@
 import copy
 import json
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -186,28 +185,12 @@ def test_the_later_of_an_override_and_an_assignment_wins(config, tmp_path):
 )
 def test_classifiers_that_share_labels(factories, tmp_path):
     nlp = joined(classifier(factories[0]), classifier(factories[1], SWAPPED))
-    with pytest.warns(UserWarning, match="'second' overwrites .* 'first'") as caught:
-        [*map(nlp, nlp.pipe(["parcel", "invoice"]))]
-    assert len(caught) == 1
     rows = [{"text": cue, "label": label} for cue, label in pipelines.CUES.items()]
     (data := tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
     for name, label, score in (("first", "delivery", 1), ("second", "billing", 0)):
         assert Predictor(nlp, component=name).predict(["parcel"])[0].labels == (label,)
         assert explain(nlp, "parcel", component=name).label == label
         assert evaluate(nlp, data, component=name).scores["cats_accuracy"] == score
-
-
-def test_no_warning_where_nothing_is_overwritten():
-    first = classifier()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        first(first("parcel"))
-        joined(first, classifier("textcat"))("parcel", disable=["second"])
-        second = classifier("textcat")
-        first = pipelines.neural(model=MODEL, prefix="a/")[0]
-        first.initialize(lambda: pipelines.annotated(first, [("a", {"a/billing": 1})]))
-        joined(first, second)("parcel")
-    assert not [each for each in caught if "overwrites" in str(each.message)]
 
 
 def test_the_chosen_tagger_writes_the_tags(tmp_path):

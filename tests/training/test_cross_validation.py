@@ -15,7 +15,7 @@ from spacy_neuralcls import evaluate, load, train
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.data.split import make_folds
 from spacy_neuralcls.messages import silent
-from spacy_neuralcls.training import plan
+from spacy_neuralcls.training import splits
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES, scores
 
@@ -24,7 +24,7 @@ TEXTS = ["late parcel", "help", "new invoice password", "package"]
 
 @pytest.fixture(autouse=True)
 def _three_folds(folds, monkeypatch):
-    monkeypatch.setattr(plan, "TINY_FOLDS", 3)
+    monkeypatch.setattr(splits, "TINY_FOLDS", 3)
 
 
 def write_vectors():
@@ -74,7 +74,7 @@ def test_the_saved_config_trains_the_same_model(dev):
     assert best(result.nlp, "my package") == "delivery"
 
 
-def test_more_cores_give_the_same_model():
+def test_more_threads_give_the_same_model_and_are_kept():
     alone = train(write_csv("a.csv"))
     torch.set_num_threads(2)
     try:

@@ -8,7 +8,7 @@ import spacy
 from spacy.tokens import Doc, DocBin
 
 from spacy_neuralcls import evaluate, train
-from spacy_neuralcls.components.textcat.readout import Readout
+from spacy_neuralcls.components.textcat.labeller import Labeller
 from spacy_neuralcls.components.textcat.targets import Target
 from spacy_neuralcls.data import dataset
 from spacy_neuralcls.messages import silent
@@ -23,12 +23,12 @@ def targets(cats):
 
 
 def test_the_truth_takes_no_memory_for_labels_that_do_not_apply():
-    readout = Readout("textcat")
-    readout.labels.extend(map(str, range(3000)))
-    rows = targets({label: 1.0} for label in readout.labels)
+    labeller = Labeller("textcat")
+    labeller.labels.extend(map(str, range(3000)))
+    rows = targets({label: 1.0} for label in labeller.labels)
     tracemalloc.start()
-    readout.initialize(rows, "textcat", "balanced")
-    values, _ = readout.truth(rows).column(7)
+    labeller.initialize(rows, "textcat", "balanced")
+    values, _ = labeller.truth(rows).column(7)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert np.flatnonzero(values).tolist() == [7]
@@ -36,11 +36,11 @@ def test_the_truth_takes_no_memory_for_labels_that_do_not_apply():
 
 
 def test_a_column_has_the_weights_of_its_text_and_its_class():
-    readout = Readout("multilabel")
-    readout.labels.extend("ab")
+    labeller = Labeller("multilabel")
+    labeller.labels.extend("ab")
     rows = targets([{"a": 1.0}, {"a": 1.0, "b": np.nan}, None, {"b": 1.0}])
-    readout.initialize(rows, "multilabel", {"a": 5.0})
-    truth, expected = readout.truth(rows), [[5, 1], [10, 0], [0, 0], [2, 2]]
+    labeller.initialize(rows, "multilabel", {"a": 5.0})
+    truth, expected = labeller.truth(rows), [[5, 1], [10, 0], [0, 0], [2, 2]]
     assert truth.dense()[1].tolist() == expected
     assert np.transpose([truth.column(i)[1] for i in range(2)]).tolist() == expected
 

@@ -1,6 +1,10 @@
 """`train`, `compare` and `init-config`, with the recipe's own networks."""
 
+import gc
+import multiprocessing
 import shutil
+import signal
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -10,9 +14,13 @@ from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train as spacy_train
 
+from spacy_neuralcls.cli.training_options import TrainingFlags
 from spacy_neuralcls.data.options import ReadOptions
-from spacy_neuralcls.training import archs, fitting, recipe, schedule
+from spacy_neuralcls.training import archs, output, recipe, schedule
+from spacy_neuralcls.training.earlier_model import nearest_arch
+from spacy_neuralcls.training.options import OPTION_NAMES, TrainingOptions
 from spacy_neuralcls.workflows.compare import compare
+from spacy_neuralcls.workflows.distill import distill
 from spacy_neuralcls.workflows.train import train
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES, scores, write_corpus
@@ -30,9 +38,9 @@ def test_code_is_imported_before_the_command(tmp_path):
 
 def test_a_csv_goes_through_every_command(tmp_path):
     write_csv("all.csv", cues=ODD, extra=[("parcel 4417123456789113", "once")])
-    output = neuralcls("train", "all.csv", "--output", "my $model")
-    assert "always guessing" in output
-    assert "neuralcls evaluate 'my $model/model-best'" in output
+    said = neuralcls("train", "all.csv", "--output", "my $model")
+    assert "always guessing" in said
+    assert "neuralcls evaluate 'my $model/model-best'" in said
     neuralcls(
         "evaluate", "my $model", "all.csv", "--json", "a.json", "--report", "a.html"
     )
@@ -148,7 +156,7 @@ def test_an_interrupted_run_leaves_the_earlier_model(tmp_path, monkeypatch):
     before = contents()
     assert "--force" in neuralcls("train", "a.csv", "-o", "out", status=1)
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "save_pipeline", interrupt)
+        patch.setattr(output, "save_pipeline", interrupt)
         with pytest.raises(KeyboardInterrupt):
             train("a.csv", "out", seed=1, force=True)
     assert contents() == before
@@ -195,6 +203,43 @@ def test_bad_arguments_are_named_and_nothing_is_written(args, message, tmp_path)
 def test_an_argument_of_the_wrong_type_is_named(mistake):
     with pytest.raises(ValueError, match=f"`{next(iter(mistake))}` must be"):
         train([("a", "x"), ("b", "y")], **mistake)
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "message"),
+    [
+        (train, "vector", "train.. has no argument 'vector'. Did you mean 'vectors'"),
+        (train, "forse", "Did you mean 'force'"),
+        (train, "text_column", r"options=ReadOptions\(text_columns="),
+        (distill, "teachers", "Did you mean 'teacher'"),
+        (compare, "arch", "Did you mean 'archs'"),
+        (compare, "precision", "compare.. has no argument 'precision'"),
+    ],
+)
+def test_a_misspelt_keyword_is_named(function, keyword, message):
+    with pytest.raises(TypeError, match=message):
+        function([("a", "x"), ("b", "y")], **{keyword: None})
+
+
+def test_each_option_has_a_flag_and_is_documented():
+    flags = {field.name for field in fields(TrainingFlags)}
+    assert set(OPTION_NAMES) - flags == {"options"}
+    for name in OPTION_NAMES:
+        assert f" {name}: " in TrainingOptions.__doc__
+
+
+@pytest.mark.usefixtures("folds")
+def test_training_leaves_the_process_alone(monkeypatch):
+    def refuse(*args):
+        pytest.fail("a library call changed the process")
+
+    for name in ("freeze", "unfreeze", "set_threshold"):
+        monkeypatch.setattr(gc, name, refuse)
+    monkeypatch.setattr(signal, "signal", refuse)
+    monkeypatch.setattr(multiprocessing.process.BaseProcess, "start", refuse)
+    before = np.random.get_state()[1].tolist()
+    assert train(write_csv("a.csv"), "out").nlp.meta["neuralcls"]["folds"]
+    assert np.random.get_state()[1].tolist() == before
 
 
 @pytest.mark.parametrize(
@@ -251,7 +296,7 @@ def test_compare_scores_every_model_on_rows_it_never_saw():
 @pytest.mark.parametrize("arch", [*archs.TUNING][1:])
 def test_from_recognises_every_network(arch):
     block = archs.network("Classifier", archs.TUNING[arch])
-    assert archs.nearest_arch(block) == arch
+    assert nearest_arch(block) == arch
 
 
 def test_a_network_that_cannot_do_the_task_is_refused_or_left_out(tmp_path):

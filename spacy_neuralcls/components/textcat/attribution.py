@@ -21,7 +21,7 @@ def attribute(
     score: Callable[[list[Doc]], np.ndarray],
     tree_keys: Sequence[str] = (DEFAULT_KEY,),
 ) -> list[float]:
-    """For each token, its passage's `score` minus the score without that token."""
+    """Measure how far the `score` of each token's passage falls without the token."""
     if not len(doc):
         return []
     passages = np.array_split(np.arange(len(doc)), math.ceil(len(doc) / PASSAGE_TOKENS))

@@ -1,4 +1,4 @@
-"""What is fitted on dev: the weights of the network and of the n-gram model."""
+"""Fits, on dev data, how much the network and the n-gram model each count."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def fit_blend(
     *,
     has_vectors: bool,
 ) -> list[float]:
-    """The likeliest weights for `member_logits`, (3, texts, labels).
+    """Find the likeliest weights for `member_logits`, which is (3, texts, labels).
 
     With the network alone, this is temperature scaling (Guo et al., 2017).
     """
@@ -51,7 +51,7 @@ def fit_weights(
     weights: np.ndarray,
     prior: tuple[np.ndarray, np.ndarray],
 ) -> list[float]:
-    """For two models and a constant. `prior` has their means and deviations."""
+    """Fit the weights of two models and a constant, under a normal `prior`."""
     # Importing this is slow, and only training needs it.
     from scipy.optimize import minimize
 

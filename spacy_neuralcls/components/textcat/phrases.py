@@ -11,7 +11,7 @@ from spacy.training import Example
 from ...architectures.excerpts import excerpts
 from ...trees.shapes import Bounds
 from ...trees.spans import read_bounds, word_positions
-from .readout import Readout
+from .labeller import Labeller
 from .targets import Target
 
 # Of the phrases that must be encoded alone, each step draws this many from a text.
@@ -19,7 +19,7 @@ SAMPLED_PHRASES = 6
 
 
 class PhraseBatch(NamedTuple):
-    """`truth` and `weights` have a row for each of the `nodes` of each Doc."""
+    """Docs and the nodes to learn in each. `truth` and `weights` have a row a node."""
 
     docs: list[Doc]
     nodes: list[list[Bounds]]
@@ -28,7 +28,7 @@ class PhraseBatch(NamedTuple):
 
 
 def find_phrases(doc: Doc, key: str) -> list[Bounds]:
-    """Each constituent and each word, once. A Doc without trees has none."""
+    """List each constituent and each word once. A Doc without trees has none."""
     if key not in doc.spans:
         return []
     words = ((i, i + 1) for i in word_positions(doc))
@@ -42,13 +42,13 @@ def phrase_docs(doc: Doc, phrases: Iterable[Bounds], keys: Sequence[str]) -> lis
 def phrase_batch(
     examples: Sequence[Example],
     targets: Sequence[Target],
-    readout: Readout,
+    labeller: Labeller,
     key: str,
     *,
     prefix: str,
     tree_keys: Sequence[str],
 ) -> PhraseBatch:
-    """The texts, with the phrases that the gold trees label.
+    """Make a training batch of the texts, and the phrases that their trees label.
 
     A phrase that is a node of a tree encoder's tree comes from the text's own
     pass. Any other becomes a Doc of its own.
@@ -65,7 +65,7 @@ def phrase_batch(
             continue
         for bounds, label in _gold_phrases(example, key).items():
             if label not in row_of_label:
-                cats = phrase_cats(label, prefix, readout)
+                cats = phrase_cats(label, prefix, labeller)
                 row_of_label[label] = len(distinct) if cats else None
                 if cats:
                     distinct.append(Target(doc, cats, 1.0))
@@ -84,7 +84,7 @@ def phrase_batch(
             nodes += [[(0, end - start)] for start, end in others]
         rows += [i, *(labelled[bounds] for bounds in own + others)]
         scales += [target.weight] * (1 + len(own + others))
-    truth, weights = readout.truth(distinct).dense()
+    truth, weights = labeller.truth(distinct).dense()
     return PhraseBatch(docs, nodes, truth[rows], weights[rows] * np.c_[scales])
 
 
@@ -97,12 +97,12 @@ def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:
     return labels
 
 
-def phrase_cats(label: str, prefix: str, readout: Readout) -> dict[str, float] | None:
+def phrase_cats(label: str, prefix: str, labeller: Labeller) -> dict[str, float] | None:
     """A phrase's label as cats, or `None` if this component does not have it."""
     name = label.removeprefix(prefix)
-    if readout.task != "regression":
-        return {name: 1.0} if name in readout.labels else None
+    if labeller.task != "regression":
+        return {name: 1.0} if name in labeller.labels else None
     try:
-        return {readout.labels[0]: float(name)} if len(readout.labels) == 1 else None
+        return {labeller.labels[0]: float(name)} if len(labeller.labels) == 1 else None
     except ValueError:
         return None

@@ -1,12 +1,11 @@
 """What `neural_textcat` reads from examples: texts, true scores and weights."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ...architectures.excerpts import excerpts
@@ -18,7 +17,7 @@ ClassWeights = Literal["balanced"] | dict[str, float] | None
 
 
 class Target(NamedTuple):
-    """`cats` is `None` for a text that has no labels for this component."""
+    """A text to learn from. `cats` is `None` if it has no labels for this component."""
 
     doc: Doc
     cats: dict[str, float] | None
@@ -31,7 +30,7 @@ def read_targets(
     spans: str | None,
     tree_keys: Sequence[str],
 ) -> Iterator[Target]:
-    """A target for each example and, with `spans`, for each span that it labels."""
+    """Yield a target for each example and, with `spans`, for each labelled span."""
     for example in examples:
         doc, gold = example.predicted, example.reference
         weight = gold.user_data.get(WEIGHT_KEY, 1.0)
@@ -65,24 +64,6 @@ def true_labels(targets: Iterable[Target]) -> set[str]:
     return {label for label, value in items if value}
 
 
-def find_spans(doc: Doc, spans: str | None) -> list[Span]:
-    """The spans that the setting `spans` names."""
-    if spans is None or not len(doc):
-        return []
-    if spans == "ents":
-        return list(doc.ents)
-    if spans == "sents" and doc.has_annotation("SENT_START"):
-        return list(doc.sents)
-    if spans == "sents" or spans not in doc.spans:
-        lack = "sentence boundaries" if spans == "sents" else f'doc.spans["{spans}"]'
-        maker = "sentencizer" if spans == "sents" else "component that writes them"
-        raise ValueError(
-            f'neural_textcat with spans = "{spans}" needs {lack}, and this Doc has '
-            f"none. Put a {maker} before it."
-        )
-    return list(doc.spans[spans])
-
-
 def _labelled_spans(
     doc: Doc, gold: Doc, key: str, prefix: str
 ) -> dict[tuple[int, int], dict[str, float]]:
@@ -108,7 +89,7 @@ def _without_prefix(cats: Mapping[str, float], prefix: str) -> dict[str, float]:
 
 
 def infer_task(targets: Sequence[Target]) -> CatsTask:
-    """Labels are exclusive if every text's values add up to 1."""
+    """Work out the task: labels are exclusive if each text's values add up to 1."""
     totals = [sum(v or 0.0 for v in t.cats.values()) for t in targets if t.cats]
     names = {name for target in targets for name in target.cats or ()}
     exclusive = len(names) != 1 and np.allclose(totals, 1, atol=1e-3)
@@ -118,7 +99,7 @@ def infer_task(targets: Sequence[Target]) -> CatsTask:
 def truth_matrix(
     targets: Sequence[Target], labels: Sequence[str], task: CatsTask
 ) -> np.ndarray:
-    """(texts, labels), with NaN where a label is open. An unlisted class is 0."""
+    """The true values, (texts, labels). Unknown is NaN, and an unlisted class is 0."""
     truth = sparse_truth(targets, labels, task).toarray()
     truth[[not is_labelled(target, task) for target in targets]] = np.nan
     return truth
@@ -127,7 +108,7 @@ def truth_matrix(
 def sparse_truth(
     targets: Sequence[Target], labels: Sequence[str], task: CatsTask
 ) -> csr_array:
-    """`truth_matrix`, except that a text with no labels has an empty row."""
+    """The true values as a sparse matrix, where an unlabelled text's row is empty."""
     column = {label: i for i, label in enumerate(labels)}
     columns: list[int] = []
     values: list[float] = []
@@ -167,7 +148,7 @@ def _check_classes(cats: Mapping[str, float], task: CatsTask) -> None:
 def class_weights(
     setting: ClassWeights, truth: csr_array, labels: Sequence[str], task: CatsTask
 ) -> dict[str, float]:
-    """`truth` has only texts that are labelled."""
+    """Work out each label's weight from the setting and the labelled texts' `truth`."""
     if not isinstance(setting, str):
         return dict(setting or {})
     totals, left_open = (
@@ -181,17 +162,3 @@ def class_weights(
     else:
         others = np.maximum(truth.shape[0] - left_open - totals, 1)
     return dict(zip(labels, (others / positives).tolist(), strict=True))
-
-
-def count_labels(
-    targets: Iterable[Target], labels: Iterable[str], task: CatsTask
-) -> Counter[str]:
-    """How many texts have each label or, in regression, a value for it."""
-    counts = Counter(dict.fromkeys(labels, 0))
-    counts.update(
-        label
-        for target in targets
-        for label, value in (target.cats or {}).items()
-        if value is not None and (task == "regression" or value >= 0.5)
-    )
-    return counts

@@ -29,7 +29,7 @@ def fit_thresholds(
     *,
     has_none: bool = False,
 ) -> list[float]:
-    """For each label, the probability that it needs to be given as an answer.
+    """Find the probability that each label needs in order to be an answer.
 
     With `has_none`, a text may belong to no class, and its `truth` is then all 0.
     """
@@ -52,7 +52,7 @@ def fit_thresholds(
 def best_threshold(
     scores: np.ndarray, right: np.ndarray, precision: float | None
 ) -> float:
-    """The lowest threshold that keeps `precision` or, if `None`, has the best F."""
+    """Find the lowest threshold that keeps `precision`, or else has the best F."""
     answers, hits, thresholds = precision_curve(scores, right, tolerance=NOISE)
     if precision is None:
         if not right.any():
@@ -81,7 +81,10 @@ def _label_thresholds(
 
 
 def _unlabelled_floor(scores: np.ndarray, truth: np.ndarray) -> float:
-    """For a weak model, the best F comes from labelling nearly every text."""
+    """Find the lowest threshold that gives most unlabelled texts no label.
+
+    Without it, a weak model would get its best F by labelling nearly every text.
+    """
     strongest = scores[(truth < 0.5).all(axis=1)].max(axis=1)
     if not len(strongest):
         return 0.0
@@ -98,7 +101,7 @@ def _off_topic_floor(confidence: np.ndarray) -> float:
 def _none_threshold(
     scores: np.ndarray, right: np.ndarray, is_none: np.ndarray
 ) -> float:
-    """The most accurate threshold, where no answer is right for a text of no class."""
+    """Find the most accurate threshold, if a text of no class should get no answer."""
     confidence = scores.max(axis=1)
     observed = right.astype(float) - is_none
     # The model's own odds steady the choice where few texts lie near the threshold.

@@ -1,4 +1,4 @@
-"""Training targets and their weights, in memory that follows the true labels."""
+"""Training targets and their weights, stored sparsely so that many labels fit."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +11,10 @@ from ...runtime.decisions import CatsTask
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """`values` is (texts, labels), with NaN where a label is open.
+    """The true values of some texts, and how much each counts.
 
-    A text with no labels has the weight 0.
+    `values` is (texts, labels), with NaN where a label is unknown. A text with no
+    labels has the weight 0.
     """
 
     task: CatsTask
@@ -25,7 +26,7 @@ class Truth:
     def of(
         cls, task: CatsTask, values: np.ndarray, text_weights: np.ndarray | None = None
     ) -> "Truth":
-        """From a dense array, with no class weights."""
+        """Make it from a dense array, with no class weights."""
         texts, labels = values.shape
         weights = np.ones(texts) if text_weights is None else text_weights
         return cls(task, csr_array(values), weights, np.ones(labels))

@@ -26,7 +26,7 @@ from tests.support.pipelines import (
     trained,
 )
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*overwrites the scores")
+pytestmark = pytest.mark.filterwarnings("error")
 
 ATTENTION = {"pooling": "attention"}
 TEXTS = ["help my parcel again today", "", "invoice", "my new password " * 500, "a b"]

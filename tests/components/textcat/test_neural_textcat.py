@@ -223,13 +223,40 @@ def test_only_training_calibrates(training_config, use_averages, tmp_path):
     assert saved == pytest.approx(pipe.cfg["calibration"]["blend"], abs=1e-6)
 
 
-def test_evaluating_in_a_users_own_loop_never_calibrates(training_config):
-    nlp, optimizer = init_nlp(training_config), Adam(0.03, use_averages=True)
-    update(nlp, examples(nlp), 2, optimizer=optimizer)
-    nlp.evaluate(examples(nlp, seed=1))
-    with nlp.use_params(optimizer.averages):
-        nlp.evaluate(examples(nlp, seed=1))
+def test_scoring_never_calibrates_even_in_spacys_loop(training_config):
+    training_config["initialize"]["components"] = {
+        "neural_textcat": {"calibrate": False}
+    }
+    nlp, _ = train(init_nlp(training_config), stdout=io.StringIO())
     assert nlp.get_pipe("neural_textcat").cfg["calibration"] is None
+
+
+def test_a_users_own_loop_calibrates_on_the_configs_dev_corpus(training_config):
+    nlp, optimizer = init_nlp(training_config), Adam(0.03, use_averages=False)
+    pipe = nlp.get_pipe("neural_textcat")
+    update(nlp, examples(nlp), 3, optimizer=optimizer)
+    found = pipe.cfg["calibration"]["blend"]
+    scored = pipe.calibrate(examples(nlp, seed=1))
+    assert found == pytest.approx(pipe.cfg["calibration"]["blend"], abs=1e-6)
+    assert scored["cats_ece"] == nlp.evaluate(examples(nlp, seed=1))["cats_ece"]
+    assert pickle.loads(pickle.dumps(pipe))._dev_schedule is None
+
+
+def test_calibration_sees_the_averages_of_a_shared_tok2vec(training_config, tmp_path):
+    listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 17}
+    components = training_config["components"]
+    components["tok2vec"] = {"factory": "tok2vec", "model": network("Tok2Vec", "CNN")}
+    components["neural_textcat"]["model"] = network("Classifier", "MLP", embed=listener)
+    training_config["nlp"]["pipeline"] = ["tok2vec", "neural_textcat"]
+    training_config["training"]["optimizer"].update(use_averages=True, learn_rate=0.03)
+    train(init_nlp(training_config), tmp_path, stdout=io.StringIO())
+    best = spacy.load(tmp_path / "model-best")
+    pipe, dev = best.get_pipe("neural_textcat"), examples(best, seed=1)
+    saved = pipe.cfg["calibration"]["blend"]
+    for example in dev:
+        best.get_pipe("tok2vec")(example.predicted)
+    pipe.calibrate(dev)
+    assert saved == pytest.approx(pipe.cfg["calibration"]["blend"], abs=1e-5)
 
 
 def test_training_leaves_a_frozen_classifier_alone(training_config, tmp_path):

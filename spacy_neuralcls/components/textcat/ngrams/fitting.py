@@ -4,16 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from ....architectures.embed.own_vectors import OwnVectors
-from ....parallel import map_forked
 from ..truth import Truth
 from .features import Features, make_features
 from .model import Block, NgramModel
-
-# With fewer entries times labels, starting a process costs more than it saves.
-MIN_PARALLEL_WORK = 10_000_000
 
 
 def fit_ngram_model(
@@ -35,18 +30,12 @@ def fit_ngram_model(
     if truth.task == "textcat":
         truth = _harden(truth)
     cost = choose_cost(features.matrix, truth)
-
-    def fit_label(label: int) -> tuple[np.ndarray, float]:
-        found = solve(features.matrix, *truth.column(label), truth.task, cost)
-        return _fold_vectors(features, *found)
-
     words, chars = features.words, features.chars
     table = np.zeros((labels, len(words.keys) + len(chars.keys)), dtype=np.float16)
     bias = np.zeros(labels, dtype=np.float32)
-    is_large = features.matrix.nnz * labels >= MIN_PARALLEL_WORK
-    processes = torch.get_num_threads() if is_large else 1
-    for i, solution in enumerate(map_forked(fit_label, range(labels), processes)):
-        table[i], bias[i] = solution
+    for label in range(labels):
+        found = solve(features.matrix, *truth.column(label), truth.task, cost)
+        table[label], bias[label] = _fold_vectors(features, *found)
     word_table, char_table = np.split(np.ascontiguousarray(table.T), [len(words.keys)])
     blocks = Block(*words, word_table), Block(*chars, char_table)
     return NgramModel(blocks, bias, by_word=features.by_word)

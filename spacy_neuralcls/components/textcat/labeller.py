@@ -1,4 +1,4 @@
-"""Labels, scaling and calibration: logits to probabilities."""
+"""A classifier's labels and calibration, which turn logits into answers."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,11 +26,18 @@ from .truth import Truth
 FORMAT_VERSION = 1
 
 
-class Readout:
-    """`cfg` is the component's own, which spaCy saves and loads in place.
+def stack_members(network: np.ndarray, ngrams: np.ndarray | None = None) -> np.ndarray:
+    """Stack the network's logits, the n-grams' and a constant: (3, texts, labels)."""
+    ngrams = np.zeros_like(network) if ngrams is None else ngrams
+    return np.stack([network, ngrams, np.ones_like(network)])
 
-    `member_logits` is (3, texts, labels): the network's, the n-grams' and ones.
-    `none_label` is learned like the other `labels`, but is not among those `shown`.
+
+class Labeller:
+    """Turns examples into training targets, and logits into calibrated scores.
+
+    Its state is in `cfg`, which is also the component's, so spaCy saves and loads it.
+    `member_logits` always comes from `stack_members`. The `none_label` is learned like
+    the other `labels`, but is not among those `shown`.
     """
 
     def __init__(self, task: CatsTask | None, none_label: str | None = None) -> None:
@@ -61,7 +68,7 @@ class Readout:
 
     @property
     def has_none_class(self) -> bool:
-        """Whether no answer stands for one of the exclusive outputs."""
+        """Whether one of the exclusive outputs means that a text has no class."""
         return self.task == "textcat" and self.none_label in self.labels
 
     def has_no_class(self, target: Target) -> bool:
@@ -114,7 +121,7 @@ class Readout:
         return np.einsum("p,ptl->tl", self._blend(), member_logits) * deviation + mean
 
     def scores(self, member_logits: np.ndarray) -> np.ndarray:
-        """(texts, the labels that are shown)"""
+        """Probabilities or numbers, with a column for each label that is shown."""
         return self.activate(self.logits(member_logits))
 
     def activate(self, logits: np.ndarray) -> np.ndarray:
@@ -158,7 +165,7 @@ class Readout:
     def compile(
         self, thresholds: Mapping[str, float], precision: float | None
     ) -> runtime.Readout:
-        """The same settings, in the engine's form."""
+        """Give the labels, calibration and thresholds in the engine's form."""
         means, deviations = self._scales().tolist()
         return runtime.Readout(
             task=self.task,

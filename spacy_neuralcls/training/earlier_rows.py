@@ -15,27 +15,23 @@ from ..models.corpus import find_corpus, read_corpus
 from ..models.history import FOLDS_KEY, STUDENT_KEY, describe_training
 from ..models.loading import Trained
 from ..runtime.forms import normalize
-from .fitting import Splits
+from .splits import Splits
 
 # Fewer new rows than this all go to training.
 MIN_ROWS_TO_SPLIT = 10
 
 
 @dataclass(frozen=True)
-class BaseRows:
-    """The train and dev rows of an earlier model. Both are empty if they are gone.
-
-    With `afresh`, the new model does not start from its weights.
-    """
+class EarlierRows:
+    """The train and dev rows of an earlier model. Both are empty if they are gone."""
 
     model: Trained
     train: Dataset
     dev: Dataset
-    afresh: bool = False
 
     @classmethod
-    def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "BaseRows":
-        """With `gold_only`, a student gives the user's rows and not its teacher's."""
+    def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "EarlierRows":
+        """Read its corpus. With `gold_only`, leave out rows that a teacher labelled."""
         is_student = STUDENT_KEY in model.history
         halves = []
         for part in ("labelled" if gold_only and is_student else "train", "dev"):
@@ -89,7 +85,7 @@ class BaseRows:
         )
 
     def add_to(self, new: Splits, report: Report, *, own_dev: bool) -> Splits:
-        """`new`, with each earlier row whose text it lacks.
+        """Add to `new` each earlier row whose text it lacks.
 
         With `own_dev`, the user chose the dev set, which gains only labels it lacks.
         """
@@ -120,7 +116,7 @@ class BaseRows:
         return concatenate(new[0], train), concatenate(new[1], dev)
 
     def describe_forgetting(self, train: Dataset) -> str:
-        """A warning of what is lost by training on `train` alone."""
+        """Warn of what is lost by training on `train` alone."""
         before = self.model.history.get("rows")
         line = f"The model is fitted to these {len(train.docs):,} rows alone"
         if before:
@@ -131,12 +127,12 @@ class BaseRows:
             line += f" It will forget the label(s) {listed(sorted(absent))}."
         return f"{line} To keep it, give the earlier data beside the new."
 
-    def compare(self, trained: Trained, data: Splits) -> list[str]:
-        """The scores of both models, on the earlier dev rows and on the new ones."""
+    def compare(self, trained: Trained, data: Splits, *, afresh: bool) -> list[str]:
+        """Score both models, on the earlier dev rows and on the new ones."""
         train, dev = data
-        if self.afresh and trained.none_label != self.model.none_label:
+        if afresh and trained.none_label != self.model.none_label:
             return ["The earlier model was scored another way. To compare, use diff."]
-        if self.afresh:
+        if afresh:
             return [f"Before: {describe_training(self.model.history)}"]
         # An earlier dev row that was corrected is a training row now.
         earlier = _without(self.dev, {_key(doc) for doc in train.docs})

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from thinc.api import Config
 
@@ -16,21 +15,22 @@ from ..data.labels.spellings import fold
 from ..data.options import ReadOptions, rename_option
 from ..messages import InputError, Report, listed, option
 from ..models.loading import Trained, load_trained
-from .archs import Arch, nearest_arch
+from .archs import TUNING, Arch, Block
+from .options import TrainingOptions
 from .recipe import Recipe, initialize_block
 from .vectors import literal
 
 
 @dataclass(frozen=True)
-class BaseModel:
-    """`network` is the config block of its `Classifier` or `Tok2Vec`."""
+class EarlierModel:
+    """A model to continue. `network` is its `Classifier` or `Tok2Vec` config block."""
 
     path: Path
     trained: Trained
-    network: dict[str, Any]
+    network: Block
 
     @classmethod
-    def load(cls, model: str | Path) -> "BaseModel":
+    def load(cls, model: str | Path) -> "EarlierModel":
         trained = load_trained(model)
         nlp = trained.nlp
         assert nlp.path is not None
@@ -53,6 +53,7 @@ class BaseModel:
 
     @property
     def arch(self) -> Arch:
+        """The `arch` whose hyperparameters suit its network, which may be custom."""
         return nearest_arch(self.network)
 
     @property
@@ -65,12 +66,12 @@ class BaseModel:
         """Whether vectors come with its weights."""
         return any(vector_holders(self.trained.nlp))
 
-    def recipe(self, recipe: Recipe, **given: object) -> Recipe:
-        """`recipe` with this model's network. What was `given` must agree with it."""
+    def recipe(self, recipe: Recipe, asked: TrainingOptions) -> Recipe:
+        """Put this model's network and settings in `recipe`, unless `asked` differs."""
         nlp = self.trained.nlp
         fixed = {"arch": self.arch, "lang": nlp.lang, "task": self.trained.task}
         for name, value in fixed.items():
-            if given[name] not in (None, value):
+            if getattr(asked, name) not in (None, value):
                 cause = f"its {name} is {value}, which {option(name)} cannot change."
                 raise InputError(self.path, cause)
         if recipe.vectors and not (nlp.vocab.vectors.shape[0] or self.holds_vectors):
@@ -89,7 +90,7 @@ class BaseModel:
         )
 
     def apply(self, config: Config, *, afresh: bool) -> None:
-        """With `afresh`, only the network's shape and vectors are taken over."""
+        """Make `config` start from this model or, `afresh`, its shape and vectors."""
         component = config["components"][config["nlp"]["pipeline"][-1]]
         source = {"source": literal(self.path)}
         config["initialize"] = {"vectors": "${paths.vectors}"}
@@ -107,7 +108,7 @@ class BaseModel:
         none_label: str | None,
         report: Report,
     ) -> Dataset:
-        """The new rows. They may hold just one label, since the model has others."""
+        """Read the new rows. They may hold just one label, as the model has others."""
         model = self.trained
         return read_dataset(
             source,
@@ -129,3 +130,19 @@ class BaseModel:
             )
             raise InputError(self.path, cause)
         return own or asked
+
+
+def nearest_arch(block: Block) -> Arch:
+    """Find the `arch` closest to the config block of a `Classifier` or a `Tok2Vec`."""
+    encode = block["encode"]
+    if _name(block.get("embed")) == "CharCNN" and _name(encode) == "BiLSTM":
+        return "charcnn"
+    if _name(encode) == "Features":
+        if _name(encode.get("beside")) in ("", "CNN"):
+            return "features"
+        encode = encode["beside"]
+    return next(arch for arch in TUNING if TUNING[arch].encoder == _name(encode))
+
+
+def _name(block: Block | None) -> str:
+    return block["@architectures"].split(".")[1] if block else ""

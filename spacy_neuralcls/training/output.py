@@ -1,0 +1,109 @@
+"""The folder that training writes: the pipeline, its model file and its corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from spacy.language import Language
+from spacy.training.loop import DIR_MODEL_BEST
+from thinc.api import Config
+
+from ..data.files.drafts import draft_folder
+from ..data.files.outputs import Target
+from ..defaults import MODEL_FILE
+from ..messages import InputError, Report, silent
+from ..models.compiling import MissingPartError, compile_pipeline
+from ..models.corpus import CALIBRATION_FILE, CORPUS, LABELS_FILE, write_corpus
+from ..models.loading import load_pipeline, load_trained
+from ..models.saving import save_pipeline
+from ..runtime.loading import digest
+from ..runtime.model_file import write_model
+from .recipe import initialize_block
+from .vectors import literal
+
+OUTPUTS = (CORPUS, MODEL_FILE, DIR_MODEL_BEST)
+# The arguments of a component's `initialize` that a saved config reads from the corpus.
+# From a file, labels stay text. In the config, they could be taken for variables.
+FILE_SETTINGS = {"labels": LABELS_FILE, "calibration": CALIBRATION_FILE}
+
+
+class HeldOut(NamedTuple):
+    """Calibrated logits from the models of cross-validation.
+
+    Attributes:
+        dev: (texts, labels), each row from the model that had not seen the text.
+        probes: (folds, texts, labels), for other texts that were asked about.
+    """
+
+    dev: np.ndarray
+    probes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained pipeline, its corpus's files by name, and any held-out logits."""
+
+    nlp: Language
+    corpus: dict[str, bytes]
+    held_out: HeldOut | None = None
+
+    @classmethod
+    def load(cls, folder: Path) -> "Fitted":
+        files = {
+            path.name: path.read_bytes() for path in (folder / CORPUS).glob("[!.]*")
+        }
+        return cls(load_pipeline(folder / DIR_MODEL_BEST), files)
+
+    def save(self, target: Target, report: Report = silent) -> None:
+        """Publish `OUTPUTS`, all of them or none."""
+        corpus = target.path.resolve() / CORPUS
+        with target.publish() as draft:
+            write_corpus(draft / CORPUS, self.corpus)
+            self.nlp.config = self._config_reading(corpus)
+            save_pipeline(self.nlp, draft / DIR_MODEL_BEST)
+            _export(self.nlp, draft, report)
+
+    def _config_reading(self, corpus: Path) -> Config:
+        """Point a copy of the config at `corpus`, so that it can repeat the run."""
+        config = self.nlp.config.copy()
+        for name in ("train", "dev"):
+            config["paths"][name] = literal(corpus / f"{name}.spacy")
+        for setting, file in FILE_SETTINGS.items():
+            if file in self.corpus:
+                initialize_block(config)[setting] = {
+                    "@readers": "spacy.read_labels.v1",
+                    "path": literal(corpus / file),
+                    "require": True,
+                }
+        return config
+
+
+def check_folder(
+    folder: Path, *, force: bool = False, inputs: Sequence[Path | None] = ()
+) -> Target:
+    """Check the output folder of a training run, and return it for publishing."""
+    literal(folder.resolve())
+    if (folder / CORPUS).exists() and not (folder / DIR_MODEL_BEST).exists():
+        cause = "this is not from an earlier training run. Choose another output."
+        raise InputError(folder / CORPUS, cause)
+    return Target(folder, force=force, inputs=inputs, parts=OUTPUTS)
+
+
+def check_writable(target: Target) -> None:
+    """Create the folder and write in it, so that this cannot fail after a long run."""
+    with draft_folder(target.path.resolve()):
+        pass
+
+
+def _export(nlp: Language, folder: Path, report: Report) -> None:
+    trained = load_trained(nlp, component=nlp.pipe_names[-1])
+    try:
+        contents = compile_pipeline(trained)
+    except MissingPartError as error:
+        if trained.task not in ("tagger", "parser"):
+            report(f"There is no {MODEL_FILE}, because {error}.")
+        return
+    with (folder / MODEL_FILE).open("wb") as file:
+        write_model(file, replace(contents, source=digest(folder / DIR_MODEL_BEST)))
