@@ -13,7 +13,7 @@ from statistics import median
 import spacy
 
 import spacy_neuralcls
-from spacy_neuralcls.models.loading import folder_size
+from spacy_neuralcls.models.location import folder_size
 
 from .onnx_peer import onnx_labeller
 from .runs import Scores

@@ -11,7 +11,7 @@ import typer
 
 from spacy_neuralcls import train
 from spacy_neuralcls.messages import silent
-from spacy_neuralcls.models.predictor import Predictor
+from spacy_neuralcls.models.pipeline import PipelineModel
 
 from . import sets
 from .report import write_table
@@ -43,13 +43,13 @@ def measure(seed: int, kind: str, split: str = "test", draw: int = 0) -> Scores:
         progress=False,
         report=silent,
     )
-    model, held_out = Predictor(trained.nlp), sets.read("banking77", split)
+    model, held_out = PipelineModel(trained.nlp), sets.read("banking77", split)
 
     def refused(rows: sets.Rows) -> float:
         return mean(not x.labels for x in model.predict([text for text, _ in rows]))
 
     return {
-        "threshold": max(model.trained.thresholds.values()),
+        "threshold": max(model.thresholds.values()),
         "answered": 1 - refused([row for row in held_out if row[1] in known]),
         "trec": refused(sets.read("trec", split)),
         "others": refused([row for row in held_out if row[1] in others]),

@@ -1,51 +1,38 @@
 """Small neural text classifiers and taggers for spaCy."""
 
 import importlib
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from .data.options import ReadOptions
-    from .estimator import TextClassifier, TextRegressor
-    from .models.predictor import Predictor
-    from .runtime.model import Model
-    from .serving.server import serve
-    from .workflows.audit import audit
-    from .workflows.diff import diff
-    from .workflows.distill import distill
-    from .workflows.evaluate import evaluate
-    from .workflows.select import select
-    from .workflows.train import train
+from typing import Any
 
 __version__ = "0.1.1"
-__all__ = [
-    "ReadOptions",
-    "TextClassifier",
-    "TextRegressor",
-    "audit",
-    "diff",
-    "distill",
-    "evaluate",
-    "load",
-    "select",
-    "serve",
-    "train",
-]
 
 # These are imported on first use: spaCy and torch take seconds, and a server has none.
+# `__init__.pyi` lists them for type checkers and editors.
 _MODULES = {
+    "Model": ".models.model",
     "ReadOptions": ".data.options",
     "TextClassifier": ".estimator",
     "TextRegressor": ".estimator",
     "audit": ".workflows.audit",
+    "compare": ".workflows.compare",
+    "convert": ".workflows.convert",
     "diff": ".workflows.diff",
     "distill": ".workflows.distill",
     "evaluate": ".workflows.evaluate",
+    "explain": ".workflows.explain",
+    "export": ".workflows.export",
+    "init_config": ".workflows.init_config",
+    "load": ".models.loading",
+    "make_vectors": ".workflows.make_vectors",
+    "parse": ".workflows.parse",
+    "predict": ".workflows.predict",
+    "predict_folder": ".workflows.predict_folder",
     "select": ".workflows.select",
-    "serve": ".serving.server",
+    "serve": ".workflows.serve",
+    "shrink": ".workflows.shrink",
+    "suggest": ".workflows.suggest",
     "train": ".workflows.train",
 }
+__all__ = [*_MODULES]
 
 
 def __getattr__(name: str) -> Any:
@@ -56,32 +43,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
-
-
-def load(path: str | Path, *, threads: int = 1) -> "Model | Predictor":
-    """Load a classifier, to call its `predict(texts)` and `scores(texts)`.
-
-    Args:
-        path: A `.ncls` file or the output folder of `train`, which need only numpy.
-            Any other pipeline's folder or package needs spaCy and torch.
-        threads: How many threads the engine spreads a large batch over.
-
-    Raises:
-        ValueError: There is no such model, or it is damaged or of a later format.
-    """
-    from .runtime.loading import load_file
-
-    if not isinstance(path, str | PathLike):
-        raise ValueError(f"load takes a file or a folder, but was given {type(path)}.")
-    if (model := load_file(path, threads=threads)) is not None:
-        return model
-    try:
-        from .models.predictor import Predictor
-    except ImportError as error:
-        if not Path(path).exists():
-            raise ValueError(f"{path}: there is no such file or folder.") from None
-        raise ValueError(
-            f"{path}: it has no usable model.ncls. Write one with neuralcls export, or "
-            "install the whole of spacy_neuralcls to load pipelines."
-        ) from error
-    return Predictor(path, threads=threads)

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 
 def unquote(arguments: list[str]) -> list[str]:
-    """On Windows, `spacy project run` leaves a script's quotes on its arguments."""
+    """Remove the quotes that `spacy project run` leaves on Windows."""
     if sys.platform != "win32":
         return arguments
     return [re.sub(r'^"(.*)"$', r"\1", argument) for argument in arguments]
@@ -32,7 +32,7 @@ def _serve(arguments: list[str]) -> None:
     import typer
 
     from .messages import spelling_flags
-    from .serving.command import serve_command
+    from .serve_command import serve_command
 
     app = typer.Typer(
         add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None

@@ -25,7 +25,7 @@ from .data.labels.spellings import fold
 from .data.options import ReadOptions, Task
 from .data.places import IN_MEMORY
 from .messages import listed, silent
-from .models.predictor import Predictor
+from .models.loading import load
 from .runtime.forms import find_blanks
 from .training.archs import DEFAULT_ARCH, Arch
 from .training.fitting import fit
@@ -95,7 +95,7 @@ class _TextEstimator(BaseEstimator):
         plan = make_plan(data, asked, report)
         report(plan.describe())
         self._fitted = fit(plan, progress=self.verbose)
-        self._predictor, self._names = Predictor(self._fitted.nlp), names
+        self._model, self._names = load(self._fitted.nlp), names
         self.n_features_in_ = cells.shape[1]
         if titles:
             self.feature_names_in_ = np.array(titles, object)
@@ -121,8 +121,8 @@ class _TextEstimator(BaseEstimator):
     def _scores(self, texts: list[str]) -> np.ndarray:
         """In the order of `y`. A class that had only blank texts scores 0."""
         scores = np.zeros((len(texts), len(self._names)))
-        columns = [self._names.index(label) for label in self._predictor.labels]
-        scores[:, columns] = self._predictor.scores(texts)
+        columns = [self._names.index(label) for label in self._model.labels]
+        scores[:, columns] = self._model.scores(texts)
         return scores
 
 
@@ -220,7 +220,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         scores = self._probabilities(texts)
         if self._codec.form == "single":
             return self._codec.decode(scores)
-        thresholds = self._predictor.trained.thresholds
+        thresholds = self._model.thresholds
         needed = [thresholds.get(name, np.inf) for name in self._names]
         chosen = scores >= needed
         chosen[find_blanks(texts)] = False

@@ -19,7 +19,7 @@ TOKENIZING_TESTS = (
     "test_answers_agree.py",
     "test_default_recipe.py",
     "test_export.py",
-    "test_predictor.py",
+    "test_pipeline.py",
     "test_text_forms.py",
     "test_tokenizer.py",
 )

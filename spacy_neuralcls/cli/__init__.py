@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from ..messages import spelling_flags
-from ..serving.command import serve_command
+from ..serve_command import serve_command
 from .audit import audit_command
 from .common import plain_errors
 from .compare import CompareCommand

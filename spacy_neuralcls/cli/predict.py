@@ -49,7 +49,7 @@ def predict_command(
     ] = None,
     component: common.Component = None,
     workers: Annotated[
-        int | None, Option(help="For a folder: start this many local Dask workers.")
+        int | None, Option(help="For a folder: start this many local processes.")
     ] = None,
     scheduler: Annotated[
         str | None, Option(help="For a folder: the address of a Dask scheduler.")
@@ -66,13 +66,13 @@ def predict_command(
     from ..workflows.predict import predict
     from ..workflows.predict_folder import predict_folder
 
-    uses_dask = workers is not None or scheduler is not None
+    has_workers = workers is not None or scheduler is not None
     if source and str(source) != "-" and source.is_dir():
         if output is None or str(output) == "-":
             raise ValueError(f"{source} is a folder, so --output must name one.")
         # This process has imported --code already, but a worker has not.
-        predict_folder(**arguments, code=context.obj if uses_dask else None)
-    elif uses_dask:
+        predict_folder(**arguments, code=context.obj if has_workers else None)
+    elif has_workers:
         raise ValueError("--workers and --scheduler are for a folder of parts.")
     else:
         del arguments["workers"], arguments["scheduler"]

@@ -9,8 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from ..components.scores import none_probability
-from ..models.loading import Trained
-from ..runtime.model import Model
+from ..models.model import Model
 from .duplicates import char_ngrams
 
 T = TypeVar("T")
@@ -25,11 +24,11 @@ MIN_WORTH = 1e-4
 MIN_DENSITY = 0.1
 
 
-def uncertainty(trained: Trained | Model, scores: np.ndarray) -> np.ndarray:
-    """(texts,): 1 for a text on the line between two answers, and 0 far from it."""
-    if trained.task == "multilabel":
+def uncertainty(model: Model, scores: np.ndarray) -> np.ndarray:
+    """Rate each text, from 0 if its answer is clear to 1 if two answers tie."""
+    if model.task == "multilabel":
         return 1 - 2 * abs(scores - 0.5).min(axis=1)
-    if trained.none_label is not None:
+    if model.none_label is not None:
         scores = np.column_stack([scores, none_probability(scores)])
     second, first = np.partition(scores, -2, axis=1)[:, -2:].T
     return 1 - (first - second)
@@ -63,7 +62,7 @@ class Shortlist(Generic[T]):
 
 
 def pick_unlike(texts: Sequence[str], worth: np.ndarray, count: int) -> Iterator[int]:
-    """Positions, best first.
+    """Yield the positions of the texts to label, best first.
 
     A text gains worth by its likeness to others that its label would settle too, and
     loses worth by its likeness to those that are already picked.

@@ -18,7 +18,10 @@ VERDICTS = {
 
 
 class ChangedAnswer(NamedTuple):
-    """`outcome` is "better", "worse" or "same" by the row's label, if it has one."""
+    """A text whose answer changed. With a label, it has an `outcome`.
+
+    That is "better", "worse" or "same".
+    """
 
     line: int
     text: str
@@ -37,6 +40,8 @@ class Diff:
         changed: The texts whose answers differ, in the file's order.
         headline: The main score of both models, or `None` without labels.
         per_label: Each label's F or, in regression, each number's mean error.
+        precision: The share of the answers that are right, if either model abstains.
+        promised: The precision that the old model was asked for, if any.
     """
 
     task: str
@@ -44,10 +49,15 @@ class Diff:
     changed: list[ChangedAnswer]
     headline: Change | None
     per_label: list[Change]
+    precision: Change | None
+    promised: float | None
 
     @property
     def is_worse(self) -> bool:
-        """Whether the new model is worse by more than chance."""
+        """Whether the new model is worse by more than chance.
+
+        It is if its headline is, or if it loses the precision that the old one had.
+        """
         return self._direction() < 0
 
     @property
@@ -58,7 +68,7 @@ class Diff:
         return f"<Diff: {len(self.changed):,} of {self.texts:,} answer(s) changed>"
 
     def summary(self) -> list[str]:
-        """The lines that `neuralcls diff` prints."""
+        """Return the lines that `neuralcls diff` prints."""
         share = percent(len(self.changed) / self.texts)
         lines = [
             f"{len(self.changed):,} of {self.texts:,} answer(s) changed ({share})."
@@ -68,19 +78,28 @@ class Diff:
         if (headline := self.headline) is None:
             return lines
         outcomes = Counter(change.outcome for change in self.changed)
-        name, old, new, change, interval = self._cells(headline)
         return [
             *lines,
             f"{outcomes['better']:,} got better, and {outcomes['worse']:,} worse.",
             *self._describe_labels(),
-            f"{name[0].upper()}{name[1:]}: {old} before and {new} now, a change of "
-            f"{change} (paired 95% interval {interval}).",
+            *(self._describe(each) for each in (headline, self.precision) if each),
             VERDICTS[self._direction()],
         ]
+
+    def _describe(self, score: Change) -> str:
+        name, old, new, change, interval = self._cells(score)
+        return (
+            f"{name[0].upper()}{name[1:]}: {old} before and {new} now, a change of "
+            f"{change} (paired 95% interval {interval})."
+        )
 
     def _direction(self) -> int:
         if self.headline is None:
             return 0
+        # A model that stops abstaining answers more texts right, and more wrong too.
+        precision = self.precision
+        if precision and precision.high < 0 and precision.new < (self.promised or 0):
+            return -1
         rise = (self.headline.low > 0) - (self.headline.high < 0)
         return -rise if self.task == "regression" else rise
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from ..data.cells import is_blank
 from ..data.columns import Columns
@@ -12,32 +12,24 @@ from ..data.options import ReadOptions
 from ..evaluation.assessment import read_for_model
 from ..evaluation.collect import collect_results
 from ..evaluation.metrics import score_results
-from ..evaluation.results import LabelResults
 from ..evaluation.summary import describe_abstention
 from ..messages import InputError, Report, listed, option, silent
 from ..models.history import overlap_warning
-from .paired import Change, compare_labels, compare_numbers
-from .scoring import Scorer
+from ..models.model import Model
+from .paired import Comparison, compare_labels, compare_numbers
 from .user_rows import named_roles
 
 OUTCOMES = {-1: "worse", 0: "same", 1: "better"}
 
 
-class Scored(NamedTuple):
-    """`outcomes` is by line."""
-
-    headline: Change
-    per_label: list[Change]
-    outcomes: dict[int, str]
-
-
 def has_labels(
-    source: Inputs, files: Sequence[Path], options: ReadOptions, model: Scorer
+    source: Inputs, files: Sequence[Path], options: ReadOptions, model: Model
 ) -> bool:
-    """Whether the first input has a filled column with the name of a label's."""
+    """Say whether the first input has a filled column named like a label's."""
     if options.label_columns:
         return True
-    is_numeric, remembered = model.trained.task == "regression", model.read_options
+    is_numeric = model.task == "regression"
+    remembered = ReadOptions.of_history(model.history)
     columns = Columns(options, remembered, labelled=False, several_files=len(files) > 1)
     with open_source(files[0] if files else source, columns) as opened:
         if opened.format in ("trees", "spacy", "docs"):
@@ -53,14 +45,14 @@ def has_labels(
 
 
 def score_both(
-    before: Scorer,
-    after: Scorer,
+    old: Model,
+    new: Model,
     source: Inputs,
     options: ReadOptions,
     none_label: str | None,
     report: Report,
-) -> Scored:
-    old, new = before.trained, after.trained
+) -> tuple[Comparison, dict[int, str]]:
+    """Compare the models' scores, and give each row's outcome by its line."""
     if not (none_label or new.none_label or old.none_label in new.labels):
         none_label = old.none_label
     data = read_for_model(new, source, options, report, none_label=none_label)
@@ -79,18 +71,15 @@ def score_both(
             report(f"{name} model: {abstention}")
         if warning := overlap_warning(model.history, data.texts):
             report(f"{name} model: Warning: {warning}")
-    first, second = results
-    if isinstance(first, LabelResults) and isinstance(second, LabelResults):
-        headline, per_label, gains = compare_labels(first, second)
-    else:
-        headline, per_label, gains = compare_numbers(first, second)
-    outcomes = map(OUTCOMES.__getitem__, gains.tolist())
-    return Scored(headline, per_label, dict(zip(data.lines, outcomes, strict=True)))
+    compare: Any = compare_numbers if new.task == "regression" else compare_labels
+    comparison = compare(*results)
+    outcomes = map(OUTCOMES.__getitem__, comparison.gains.tolist())
+    return comparison, dict(zip(data.lines, outcomes, strict=True))
 
 
-def can_be_scored(model: Scorer, source: Inputs, options: ReadOptions) -> bool:
+def can_be_scored(model: Model, source: Inputs, options: ReadOptions) -> bool:
     try:
-        read_for_model(model.trained, source, options, silent)
+        read_for_model(model, source, options, silent)
     except InputError:
         return False
     return True

@@ -18,12 +18,12 @@ CHECKED_PAIRS = 50_000
 
 
 def plain_form(text: str) -> str:
-    """Texts that differ only in case, spacing or typography are the same."""
+    """Return a text's form without its case, spacing and typography."""
     return normalize(text).casefold()
 
 
 def group_near_duplicates(texts: Sequence[str]) -> np.ndarray:
-    """(texts,): a number that near duplicates share, also through a third text."""
+    """Give each text a number that its near duplicates share, and theirs in turn."""
     ngrams = char_ngrams(texts)
     sizes, rng = np.diff(ngrams.indptr), np.random.default_rng(0)
     candidates = []
@@ -47,7 +47,7 @@ def group_near_duplicates(texts: Sequence[str]) -> np.ndarray:
 
 
 def char_ngrams(texts: Sequence[str]) -> csr_array:
-    """(texts, buckets): 1 for each n-gram that a text has. Every text has one."""
+    """Mark each text's n-grams, in (texts, buckets). Every text has at least one."""
 
     def split(text: str) -> list[bytes]:
         padded = f" {text.strip('.!? ')} ".ljust(NGRAM_CHARS)

@@ -23,7 +23,7 @@ MIN_AUC, TRIED_PAIRS, MIN_PAIR_ROWS = 0.75, 200, 5
 
 
 class Suspect(NamedTuple):
-    """`suspicion` estimates the probability that `given` is wrong."""
+    """A labelled row. `suspicion` estimates the probability that `given` is wrong."""
 
     line: int
     text: str
@@ -40,7 +40,7 @@ class Duplicates(NamedTuple):
 
 
 class LabelPair(NamedTuple):
-    """At an `auc` of 0.5, the rows of the two cannot be told apart at all."""
+    """Two labels that are alike. At an `auc` of 0.5, they cannot be told apart."""
 
     first: str
     second: str

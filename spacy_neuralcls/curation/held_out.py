@@ -26,7 +26,7 @@ SMOOTHING = 1.0
 
 
 class HeldOutScores(NamedTuple):
-    """Both are (texts, labels). `bayes` is log-odds, and 0 unless it was asked for."""
+    """Two scores of (texts, labels). `bayes` is log-odds, or 0 if not asked for."""
 
     ridge: np.ndarray
     bayes: np.ndarray
@@ -40,7 +40,7 @@ def leave_one_out(
     exclusive: bool,
     progress: bool,
 ) -> HeldOutScores:
-    """`targets` is (texts, labels). No two texts should be the same."""
+    """Score distinct texts, each without itself. `targets` is (texts, labels)."""
     found = HeldOutScores(np.zeros_like(targets), np.zeros_like(targets))
     order = np.random.default_rng(0).permutation(len(tokens))
     groups = np.array_split(order, -(-len(tokens) // GROUP_TEXTS))
@@ -62,7 +62,10 @@ def leave_one_out(
 
 
 def ridge_scores(features: csr_array, targets: np.ndarray) -> np.ndarray:
-    """A left-out residual is the dual weight over the inverse's diagonal."""
+    """Score each row by kernel ridge regression on the others.
+
+    A left-out residual is the dual weight over the inverse's diagonal.
+    """
     kernel = _kernel(features)
     kernel[np.diag_indices_from(kernel)] += RIDGE
     # The transpose is the same matrix, in the order that LAPACK can overwrite.
@@ -74,7 +77,7 @@ def ridge_scores(features: csr_array, targets: np.ndarray) -> np.ndarray:
 
 
 def bayes_scores(features: csr_array, labels: np.ndarray, count: int) -> np.ndarray:
-    """Naive Bayes on which features are present, damped by the length of the text."""
+    """Score each row by naive Bayes on the others, damped by the text's length."""
     present = csr_array(features != 0, dtype=np.float32)
     texts, sizes = np.arange(len(labels)), np.diff(present.indptr)
     marks = csr_array(
@@ -92,7 +95,7 @@ def bayes_scores(features: csr_array, labels: np.ndarray, count: int) -> np.ndar
 
 
 def _kernel(features: csr_array) -> np.ndarray:
-    """The mean of the dot product and of its square, which favours close texts."""
+    """Average the dot product and its square, which favours close texts."""
     columns, size = features.tocsc(), features.shape[0]
     is_dense = np.diff(columns.indptr) > DENSE_SHARE * size
     dense, sparse = columns[:, is_dense].toarray(), columns[:, ~is_dense].tocsr()

@@ -1,6 +1,5 @@
 """Two models' scores on the same rows, with a paired interval for each difference."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,41 +22,52 @@ class Change(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """`gains` is (rows,): 1 where the new answer is better, and -1 where worse."""
+    """The changes in score between two models.
+
+    Attributes:
+        gains: For each row, 1 if the new answer is better, and -1 if it is worse.
+        precision: The share of answers that are right, if either model abstains.
+    """
 
     headline: Change
     per_label: list[Change]
     gains: np.ndarray
+    precision: Change | None = None
 
 
 def compare_labels(old: LabelResults, new: LabelResults) -> Comparison:
-    """By accuracy or, in multi-label, by macro-F, as `evaluate` works them out.
+    """Compare the models' answers by accuracy or, in multi-label, by macro-F.
 
-    Between two models that abstain for one precision, an unanswered text is a miss.
+    A text that a model leaves unanswered is a miss, unless it belongs to no class.
     """
     labels = [*dict.fromkeys(new.labels + old.labels)]
-    by_answer = bool(new.precision) and math.isclose(
-        new.precision or 0, old.precision or 0
-    )
-    old_rows, new_rows = (_row_counts(each, labels, by_answer) for each in (old, new))
+    old_rows, new_rows = _row_counts(old, labels), _row_counts(new, labels)
+    is_exclusive, end = new.task == "textcat", 2 * len(labels)
 
     def scores(totals: np.ndarray) -> np.ndarray:
-        hits, named = totals[:-2].reshape(2, -1)
+        hits, named = totals[:end].reshape(2, -1)
+        right, rows, right_answers, answers = totals[end:]
         f_scores = 2 * hits / np.maximum(named, 1)
         macro_f = f_scores.sum() / max(np.count_nonzero(named), 1)
-        accuracy = totals[-2] / totals[-1]
-        return np.append(accuracy if new.task == "textcat" else macro_f, f_scores)
+        headline = right / rows if is_exclusive else macro_f
+        return np.append([headline, right_answers / max(answers, 1)], f_scores)
 
-    name = "share answered right" if by_answer else "accuracy"
-    name = name if new.task == "textcat" else "macro-F"
-    headline, *changes = _resample([name, *labels], old_rows, new_rows, scores)
-    is_named = (old_rows + new_rows).sum(axis=0)[len(labels) : -2] > 0
-    changes = [each for each, named in zip(changes, is_named, strict=True) if named]
-    return Comparison(headline, changes, np.sign(_errors(old) - _errors(new)))
+    name = "accuracy" if is_exclusive else "macro-F"
+    if is_exclusive and not all(x.chosen.any(axis=1).all() for x in (old, new)):
+        name = "share answered right"
+    names = [name, "precision", *labels]
+    headline, precision, *changes = _resample(names, old_rows, new_rows, scores)
+    is_named = (old_rows + new_rows).sum(axis=0)[len(labels) : end] > 0
+    return Comparison(
+        headline,
+        [each for each, named in zip(changes, is_named, strict=True) if named],
+        np.sign(_errors(old) - _errors(new)),
+        precision if old.precision or new.precision or "answered" in name else None,
+    )
 
 
 def compare_numbers(old: Results, new: Results) -> Comparison:
-    """By mean error, where lower is better."""
+    """Compare the models by mean error, where lower is better."""
     errors = abs(old.predicted - old.truth), abs(new.predicted - new.truth)
     before, after = (csr_array(np.column_stack([x, np.ones(len(x))])) for x in errors)
 
@@ -68,25 +78,25 @@ def compare_numbers(old: Results, new: Results) -> Comparison:
     return Comparison(headline, changes, np.sign((errors[0] - errors[1]).sum(axis=1)))
 
 
-def _row_counts(results: LabelResults, labels: list[str], by_answer: bool) -> csr_array:
-    """What each row adds to the totals.
+def _row_counts(results: LabelResults, labels: list[str]) -> csr_array:
+    """Count what each row adds to the totals.
 
     The totals are each label's hits, each label's true and predicted rows together,
-    the right rows, and all rows.
+    the right rows, all rows, the right answers, and all answers.
     """
     true, said = results.truth >= 0.5, results.chosen & ~np.isnan(results.truth)
-    if results.task == "textcat" and not by_answer:
-        said = results.pairs()[1][:, None] == np.arange(len(results.labels))
     right, size = (true == said).all(axis=1), len(results.labels)
     places = np.arange(size), [*map(labels.index, results.labels)]
     moved = csr_array((np.ones(size), places), (size, len(labels)))
     hits, named = csr_array(true & said), csr_array(true.astype("i1") + said)
-    ends = csr_array(np.column_stack([right, np.ones(len(right))]))
+    classes = slice(-1 if results.has_none else None)
+    answers = (each[:, classes].sum(axis=1) for each in (true & said, said))
+    ends = csr_array(np.column_stack([right, np.ones(len(right)), *answers]))
     return hstack([hits @ moved, named @ moved, ends], format="csr")
 
 
 def _errors(results: LabelResults) -> np.ndarray:
-    """(rows,): the labels missed or wrongly given. So no answer beats a wrong one."""
+    """Count each row's missed and wrong labels, so no answer beats a wrong one."""
     wrong = (results.truth >= 0.5) != results.chosen
     wrong &= ~np.isnan(results.truth)
     return wrong[:, : -1 if results.has_none else None].sum(axis=1)
@@ -98,7 +108,7 @@ def _resample(
     new: csr_array,
     scores: Callable[[np.ndarray], np.ndarray],
 ) -> list[Change]:
-    """The bootstrap: both models are scored on each resample of the rows."""
+    """Score both models on each bootstrap sample of the rows."""
     size, rng = old.shape[0], np.random.default_rng(0)
     before, after, differences = old.T.tocsr(), new.T.tocsr(), []
     for _ in range(RESAMPLES):

@@ -21,14 +21,14 @@ WRONG_NUMBER_SHARE, PRIOR_VARIANCE = 0.05, 10
 
 
 class Verdicts(NamedTuple):
-    """`suspicion` is (rows,). `suggested` is (rows, labels), in the truth's form."""
+    """Each row's `suspicion`, and its `suggested` labels in the truth's form."""
 
     suspicion: np.ndarray
     suggested: np.ndarray
 
 
 def judge_exclusive(scores: HeldOutScores, given: np.ndarray) -> Verdicts:
-    """`given` is each row's label, which is its true class passed through noise."""
+    """Judge each row's `given` label, taken as its true class passed through noise."""
     probabilities, noise = _class_probabilities(scores, given)
     rows, count = np.arange(len(given)), probabilities.shape[1]
     # The chance of the row's own label, were each class the true one.
@@ -51,7 +51,7 @@ def judge_exclusive(scores: HeldOutScores, given: np.ndarray) -> Verdicts:
 
 
 def judge_multilabel(scores: np.ndarray, truth: np.ndarray) -> Verdicts:
-    """A row is as suspect as the label that the model most surely contradicts."""
+    """Judge each row by the label that the model most surely contradicts."""
     odds, signs = _log_score(scores) - _log_score(1 - scores), 2 * truth - 1
     sample = _sample(scores)
 
@@ -65,7 +65,7 @@ def judge_multilabel(scores: np.ndarray, truth: np.ndarray) -> Verdicts:
 
 
 def judge_numbers(predicted: np.ndarray, truth: np.ndarray) -> Verdicts:
-    """On a unit scale. A wrong number is taken to have nothing to do with its text."""
+    """Judge numbers on a unit scale. A wrong one is taken to ignore its text."""
     errors = truth - predicted
     spread = np.maximum(np.quantile(abs(errors), 0.68, axis=0), 1e-3)
     right = norm.logpdf(errors, scale=spread) + np.log(1 - WRONG_NUMBER_SHARE)
@@ -77,7 +77,7 @@ def judge_numbers(predicted: np.ndarray, truth: np.ndarray) -> Verdicts:
 def _class_probabilities(
     scores: HeldOutScores, given: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Of each row's true class, and the share of wrong labels: the likeliest pair."""
+    """Fit the probabilities of each row's true class, and the share of wrong labels."""
     bayes = scores.bayes / (scores.bayes.std() or 1)
     members, count = np.stack([_log_score(scores.ridge), bayes]), bayes.shape[1]
     sample = _sample(bayes)
@@ -100,7 +100,7 @@ def _log_score(scores: np.ndarray) -> np.ndarray:
 
 
 def _prior(weights: np.ndarray, mean: list[float]) -> float:
-    """It keeps the weights finite where a few rows are all predicted right."""
+    """Penalise weights, to keep them finite where a few rows are all right."""
     return float(((weights - mean) ** 2).sum() / (2 * PRIOR_VARIANCE))
 
 

@@ -23,7 +23,7 @@ CHUNK_ROWS, CHUNK_CHARS = 1_000, 200_000
 
 
 class UserRow(NamedTuple):
-    """`line` is as in `Dataset.lines`. `text_columns` are positions in `table`."""
+    """A row as the user gave it. `text_columns` are positions in `table`."""
 
     table: Table
     record: Record
@@ -33,13 +33,13 @@ class UserRow(NamedTuple):
 
 
 def data_files(source: Inputs, report: Report) -> list[Path]:
-    """Unlike in `train`, a list of strings is a list of texts."""
+    """List the files of `source`. Unlike in `train`, a list of strings is texts."""
     is_texts = isinstance(source, list | tuple) and str in map(type, source[:1])
     return [] if is_texts else input_files(source, report)
 
 
 def make_repeatable(source: Inputs, files: Sequence[Path]) -> Inputs:
-    """`source`, which stands for `files`, in a form that can be read twice."""
+    """Return `source`, which stands for `files`, in a form that can be read twice."""
     for path in files:
         if path.exists() and not path.is_file():
             raise InputError(path, "this is read twice, so it cannot be a pipe.")
@@ -47,7 +47,7 @@ def make_repeatable(source: Inputs, files: Sequence[Path]) -> Inputs:
 
 
 def named_roles(table: Table, columns: Columns) -> Roles | None:
-    """The columns that are found by name, or `None` if the text is not."""
+    """Find the columns by name alone, or return `None` if the text is not found."""
     # With two more columns, none can be taken for being the only one that is left.
     try:
         return columns.find(replace(table, names=[*table.names, "?", "??"]))
@@ -64,7 +64,7 @@ def read_user_rows(
     title: str | None,
     report: Report,
 ) -> Iterator[UserRow]:
-    """The rows of `files` or, without any, of `source`. `title` shows progress."""
+    """Yield the rows of `files` or else of `source`. `title` shows progress."""
     several = len(files) > 1
     columns = Columns(options, remembered, labelled=False, several_files=several)
     sources: Sequence[Inputs] = files
@@ -85,7 +85,7 @@ def read_user_rows(
 
 
 def in_chunks(rows: Iterable[UserRow]) -> Iterator[list[UserRow]]:
-    """The rows that have a text, as many at a time as a model should take."""
+    """Yield the rows that have a text, as many at a time as a model should take."""
     filled = (row for row in rows if row.text)
     return batch_by_size(filled, lambda row: len(row.text), CHUNK_CHARS, CHUNK_ROWS)
 
@@ -120,7 +120,7 @@ class Destination:
         header: Sequence[str] = (),
         report: Report,
     ) -> None:
-        """Each row with its values for `added`, which take `prefix` if they clash.
+        """Write each row with its values for `added`, renamed if they clash.
 
         `header` is the columns to write if there are no rows.
         """
@@ -149,7 +149,7 @@ class Destination:
 
 
 def _column_keys(names: Sequence[str]) -> list[tuple[str, int]]:
-    """A table may have one name twice."""
+    """Number the uses of each name, since a table may have one twice."""
     seen: Counter[str] = Counter()
     keys = []
     for name in names:

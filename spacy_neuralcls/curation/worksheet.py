@@ -8,13 +8,13 @@ from ..data.columns import Columns
 from ..data.formats.output import Added
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..messages import Report, listed, option
+from ..models.model import Model
 from .answers import answer_cells, answer_columns
-from .scoring import Scorer
 from .user_rows import Destination, UserRow, named_roles
 
 
 class Selected(NamedTuple):
-    """`suggested` is the model's likeliest labels, and is empty in regression."""
+    """A picked text, with the model's likeliest labels, or none in regression."""
 
     line: int
     text: str
@@ -26,12 +26,12 @@ def write_worksheet(
     table: Destination,
     rows: list[UserRow],
     selected: list[Selected],
-    scorer: Scorer,
+    model: Model,
     report: Report,
 ) -> None:
-    """With the columns that `train` will look for, where the pool lacks them."""
-    task, trained_with = scorer.trained.task, scorer.read_options
-    default = scorer.trained.labels if task == "regression" else ["label"]
+    """Write the rows, adding any column that `train` will look for."""
+    task, trained_with = model.task, ReadOptions.of_history(model.history)
+    default = model.labels if task == "regression" else ["label"]
     label_columns = [*(trained_with.label_columns or default)]
     samples = {id(row.table): row for row in rows}
     tables = {}
@@ -74,6 +74,6 @@ def _cells(selected: Selected, task: str) -> list[Any]:
 
 
 def _finds_text(row: UserRow, trained_with: ReadOptions) -> bool:
-    """Whether `train` would find this row's text with no option."""
+    """Say whether `train` would find this row's text with no option."""
     roles = named_roles(row.table, Columns(NO_OPTIONS, trained_with, labelled=False))
     return roles is not None and roles.text == row.text_columns

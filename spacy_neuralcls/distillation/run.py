@@ -15,7 +15,7 @@ from ..data.dataset import Dataset
 from ..data.split import subset
 from ..messages import Report
 from ..models.history import META_KEY, STUDENT_KEY
-from ..models.predictor import Predictor
+from ..models.pipeline import PipelineModel
 from ..models.saving import save_pipeline
 from ..training.fitting import fit
 from ..training.output import Fitted, check_folder
@@ -187,7 +187,7 @@ class Run:
         )
 
     def _own_logits(self, texts: list[str]) -> np.ndarray:
-        scores = Predictor(self.undistilled / DIR_MODEL_BEST).scores(texts)
+        scores = PipelineModel(self.undistilled / DIR_MODEL_BEST).scores(texts)
         task, none_label = self.pool.labelled.task, self.plan.recipe.none_label
         if none_label is not None:
             is_exclusive = task == "textcat"

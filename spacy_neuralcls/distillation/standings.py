@@ -19,10 +19,11 @@ from ..defaults import MODEL_FILE
 from ..evaluation.collect import collect_results
 from ..evaluation.metrics import Headline, score_results
 from ..evaluation.results import LabelResults, Results
-from ..models.loading import folder_size, load_pipeline, load_trained
+from ..models.language import load_pipeline
+from ..models.loading import load
+from ..models.location import folder_size
+from ..models.pipeline import PipelineModel
 from ..runtime.decisions import CatsTask
-from ..runtime.loading import load_file
-from ..runtime.model import Model
 from ..runtime.readout import activate
 from ..training.contexts import one_thread
 from ..training.output import HeldOut
@@ -51,7 +52,7 @@ def measure_network(
     name: str, folder: Path, held_out: Sequence[Dataset], warm_up: list[str]
 ) -> tuple[Standing, list[Results]]:
     """`folder` is a stage. `held_out` is the dev set, and perhaps a test set."""
-    trained, dev, *test = load_trained(folder / DIR_MODEL_BEST), *held_out
+    trained, dev, *test = PipelineModel(folder / DIR_MODEL_BEST), *held_out
     logits = read_held_out(folder)
     results = [
         collect_results(trained, dev, held_out_logits=logits.dev if logits else None),
@@ -60,7 +61,7 @@ def measure_network(
     texts = [text for data in held_out for text in data.texts]
     runs: Iterator[Callable[[list[str]], object]]
     if (file := folder / MODEL_FILE).is_file():
-        runs = (cast(Model, load_file(file)).scores for _ in range(ROUNDS))
+        runs = (load(file).scores for _ in range(ROUNDS))
         size = file.stat().st_size
     else:
         path = folder / DIR_MODEL_BEST

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..messages import printable
 from ..runtime.decisions import CatsTask
 from ..wording import number, percent, quoted, shorten
-from .report import render
+from .report.rendering import render
 
 STRONGEST_SHOWN = 8
 STRONGEST_IN_REPR = 3
@@ -31,13 +31,13 @@ class Explanation:
     task: CatsTask
 
     def strongest(self, count: int = STRONGEST_SHOWN) -> list[tuple[str, float]]:
-        """The `count` tokens that weigh most, for or against, with their weights."""
+        """Return the `count` tokens that weigh most either way, with their weights."""
         pairs = zip(self.tokens, self.weights, strict=True)
         words = [(token, weight) for token, weight in pairs if token.strip()]
         return sorted(words, key=lambda pair: -abs(pair[1]))[:count]
 
     def to_text(self, *, colour: bool = False) -> str:
-        """What `neuralcls explain` prints. `colour` adds a terminal's escape codes."""
+        """Return what `neuralcls explain` prints. `colour` adds escape codes."""
         pieces = (
             (_paint(printable(token), share) if colour else printable(token)) + space
             for token, space, _, share in self._words()
@@ -59,7 +59,7 @@ class Explanation:
         )
 
     def to_html(self) -> str:
-        """A whole page, which needs no other file."""
+        """Render a whole page, which needs no other file."""
         return self._render("explanation_page.html")
 
     def __repr__(self) -> str:

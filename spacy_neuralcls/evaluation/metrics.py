@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..components.scores import Scores, precision_recall_f, score_labels, score_numbers
-from ..wording import number, percent
 from .results import LabelResults, Results, TagResults
 
 # The standard deviations either side of the mean that hold 95% of a normal curve.
@@ -17,7 +16,7 @@ LABEL_BASELINES = ("cats_score", "cats_accuracy", "cats_micro_f", "cats_macro_f"
 
 
 class Headline(NamedTuple):
-    """`low` and `high` bound a 95% interval, or are None where there is none."""
+    """A score beside its baseline. `low` and `high` bound any 95% interval."""
 
     name: str
     value: float
@@ -27,7 +26,7 @@ class Headline(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Metrics:
     """The scores of a classifier, a regressor or a tagger.
 
     Attributes:
@@ -57,28 +56,16 @@ class Evaluation:
         names = {"tagger": "tag_f_per_type", "regression": "cats_per_type"}
         return self.scores[names.get(self.results.task, "cats_f_per_type")]
 
-    def __repr__(self) -> str:
-        show = number if self.results.task == "regression" else percent
-        shown = (f"{measure.name} {show(measure.value)}" for measure in self.measures)
-        count = len(self.results.texts)
-        return f"<Evaluation of {count:,} text(s): {', '.join(shown)}>"
 
-    def _repr_html_(self) -> str:
-        # The report imports this module.
-        from .report.notebook import render_fragment
-
-        return render_fragment(self)
-
-
-def score_results(results: Results) -> Evaluation:
+def score_results(results: Results) -> Metrics:
     if isinstance(results, LabelResults):
-        evaluation = _evaluate_labels(results)
+        metrics = _evaluate_labels(results)
     elif isinstance(results, TagResults):
-        evaluation = _evaluate_tags(results)
+        metrics = _evaluate_tags(results)
     else:
-        evaluation = _evaluate_numbers(results)
-    evaluation.scores["speed"] = results.words / results.seconds
-    return evaluation
+        metrics = _evaluate_numbers(results)
+    metrics.scores["speed"] = results.words / results.seconds
+    return metrics
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -95,7 +82,7 @@ def fisher_interval(pearson: float, count: int) -> tuple[float | None, float | N
     return math.tanh(centre - half), math.tanh(centre + half)
 
 
-def _evaluate_labels(results: LabelResults) -> Evaluation:
+def _evaluate_labels(results: LabelResults) -> Metrics:
     truth, labels = results.truth, results.labels
     exclusive = results.task == "textcat"
 
@@ -120,10 +107,10 @@ def _evaluate_labels(results: LabelResults) -> Evaluation:
         measures = _measure("accuracy", "cats_accuracy", scores, interval), macro_f
     else:
         measures = macro_f, _measure("micro-F", "cats_micro_f", scores)
-    return Evaluation(results, scores, measures, guess)
+    return Metrics(results, scores, measures, guess)
 
 
-def _evaluate_tags(results: TagResults) -> Evaluation:
+def _evaluate_tags(results: TagResults) -> Metrics:
     guess = _commonest(results)
     constant = np.full_like(results.truth, results.labels.index(guess))
     scores = _score_tags(results.truth, results.predicted, results.labels)
@@ -134,7 +121,7 @@ def _evaluate_tags(results: TagResults) -> Evaluation:
         _measure("tag accuracy", "tag_acc", scores, interval),
         _measure("macro-F", "tag_macro_f", scores),
     )
-    return Evaluation(results, scores, measures, guess)
+    return Metrics(results, scores, measures, guess)
 
 
 def _score_tags(
@@ -155,7 +142,7 @@ def _score_tags(
     }
 
 
-def _evaluate_numbers(results: Results) -> Evaluation:
+def _evaluate_numbers(results: Results) -> Metrics:
     truth, predicted = results.truth, results.predicted
     scores = score_numbers(truth, predicted)
     scores["cats_per_type"] = {}
@@ -175,11 +162,11 @@ def _evaluate_numbers(results: Results) -> Evaluation:
         _measure("Pearson's r", "cats_pearson", scores, interval),
         _measure("mean error", "cats_mae", scores),
     )
-    return Evaluation(results, scores, measures, None)
+    return Metrics(results, scores, measures, None)
 
 
 def _commonest(results: Results) -> str:
-    """The commonest label in training or, if that went unrecorded, in the file."""
+    """Find the commonest label in training or, if that is unrecorded, in the file."""
     trained_on = results.history.get("label_counts", {})
     counts = np.array([trained_on.get(label, 0) for label in results.labels])
     return results.labels[(counts if counts.any() else results.counts()[0]).argmax()]

@@ -1,9 +1,9 @@
 """Scoring a constituency parser on a treebank's own tokens and sentences."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -15,9 +15,17 @@ from ..components.scores import Scores
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..models.history import overlap_warning
-from ..models.loading import Trained
+from ..models.language import borrow
+from ..models.pipeline import PipelineModel
+from ..trees import draw
 from ..trees.spans import DEFAULT_KEY
 from ..wording import percent
+from .collect import BAR
+from .metrics import Headline
+from .report.errors import place_name
+from .report.page import render_fragment
+from .report.rendering import render
+from .report.tables import bracket_scores
 from .summary import describe_weakest
 
 MISTAKES_KEPT = 12
@@ -52,15 +60,35 @@ class ParserEvaluation:
     texts: int
     texts_per_second: float
     mistakes: list[Mistake]
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
+
+    @property
+    def headline(self) -> Headline:
+        return Headline("bracket F", self.scores["bracket_f"], None, None, 0.0)
 
     def summary(self) -> list[str]:
-        """The lines that `neuralcls evaluate` prints."""
+        """Return the lines that `neuralcls evaluate` prints."""
         weakest = describe_weakest(self.scores["bracket_per_type"], "labels")
         warnings = [f"Warning: {warning}" for warning in self.warnings]
-        return self.describe_scores() + weakest + warnings
+        return self._score_lines() + weakest + warnings
 
-    def describe_scores(self) -> list[str]:
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `neuralcls evaluate --json` writes."""
+        others = "texts_per_second", "texts", "warnings"
+        return self.scores | {name: getattr(self, name) for name in others}
+
+    def to_html(self) -> str:
+        """Render the report, as one page. It quotes texts."""
+        return render(
+            "parser_report.html",
+            evaluation=self,
+            table=bracket_scores(self.scores["bracket_per_type"]),
+            place=place_name(self.source),
+            draw=draw,
+            max_words=MAX_WORDS_SHOWN,
+        )
+
+    def _score_lines(self) -> list[str]:
         p, r, f = (percent(self.scores[f"bracket_{name}"]) for name in "prf")
         return [
             f"Scored the trees of {self.texts:,} text(s), on gold tokens.",
@@ -73,27 +101,28 @@ class ParserEvaluation:
         return f"<ParserEvaluation of {self.texts:,} text(s): bracket F {f}>"
 
     def _repr_html_(self) -> str:
-        # The report imports this module.
-        from .report.notebook import render_fragment
+        table = bracket_scores(self.scores["bracket_per_type"])
+        lines = self._score_lines()
+        return render_fragment(lines, self.warnings, table, len(table.rows))
 
-        return render_fragment(self)
 
-
-def evaluate_parser(trained: Trained, dataset: Dataset) -> ParserEvaluation:
-    assert isinstance(trained.pipe, ConstituencyParser)
-    nlp, golds = trained.nlp, dataset.docs
-    inputs = [
-        gold_input(gold, DEFAULT_KEY, shapes=False, vocab=nlp.vocab) for gold in golds
-    ]
+def evaluate_parser(model: PipelineModel, dataset: Dataset) -> ParserEvaluation:
+    assert isinstance(model.pipe, ConstituencyParser)
+    nlp, golds = model.nlp, dataset.docs
     # Later components do not change the parser's trees.
-    later = nlp.pipe_names[nlp.pipe_names.index(trained.pipe.name) + 1 :]
-    start = time.perf_counter()
-    bar = {"desc": "Evaluating", "unit": " texts", "leave": False, "disable": None}
-    docs = list(tqdm(nlp.pipe(inputs, disable=later), total=len(golds), **bar))
-    seconds = time.perf_counter() - start
+    later = nlp.pipe_names[nlp.pipe_names.index(model.pipe.name) + 1 :]
+    # The report draws some of these Docs, so their words are kept.
+    with borrow(nlp, forget=False):
+        inputs = [
+            gold_input(gold, DEFAULT_KEY, shapes=False, vocab=nlp.vocab)
+            for gold in golds
+        ]
+        start = time.perf_counter()
+        docs = list(tqdm(nlp.pipe(inputs, disable=later), total=len(golds), **BAR))
+        seconds = time.perf_counter() - start
     examples, mistakes = [], []
     for line, doc, gold in zip(dataset.lines, docs, golds, strict=True):
-        doc.spans[DEFAULT_KEY] = doc.spans[trained.pipe.spans_key]
+        doc.spans[DEFAULT_KEY] = doc.spans[model.pipe.spans_key]
         examples.append(Example(doc, gold))
         if len(doc) <= MAX_WORDS_SHOWN:
             found, true = compare_brackets(examples[-1], DEFAULT_KEY)
@@ -101,7 +130,7 @@ def evaluate_parser(trained: Trained, dataset: Dataset) -> ParserEvaluation:
                 mistakes.append(Mistake(count, line, gold, doc))
     mistakes.sort(key=lambda mistake: -mistake.errors)
     scores = score_brackets(examples) | {"speed": sum(map(len, docs)) / seconds}
-    overlap = overlap_warning(trained.history, [gold.text for gold in golds])
+    overlap = overlap_warning(model.history, [gold.text for gold in golds])
     return ParserEvaluation(
         source=dataset.path,
         scores=scores,

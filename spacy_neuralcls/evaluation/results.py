@@ -12,7 +12,10 @@ from ..data.options import Task
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Results:
-    """`truth` and `predicted` have the shape (texts, labels). NaN is unknown."""
+    """A model's `predicted` values beside the `truth`, in which NaN is unknown.
+
+    Both have the shape (texts, labels).
+    """
 
     task: Task
     source: Path
@@ -28,14 +31,14 @@ class Results:
     seconds: float
 
     def counts(self) -> np.ndarray:
-        """How often each label is true, and how often it is predicted: (2, labels)."""
+        """Count how often each label is true, and is predicted, in (2, labels)."""
         known = (~np.isnan(self.truth)).sum(axis=0)
         return np.stack([known, known])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LabelResults(Results):
-    """`predicted` holds probabilities, and `chosen` marks the model's answers."""
+    """A classifier's results: probabilities, and its answers marked in `chosen`."""
 
     chosen: np.ndarray
     thresholds: Mapping[str, float] = field(default_factory=dict)
@@ -45,7 +48,7 @@ class LabelResults(Results):
     has_none: bool = False
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each text's true and likeliest exclusive label. -1 means it has no scores."""
+        """Return each text's true and likeliest label. -1 means no scores."""
         if self.has_none:
             return self.truth.argmax(axis=1), self.chosen.argmax(axis=1)
         scored = self.predicted.max(axis=1) > 0
@@ -61,13 +64,13 @@ class LabelResults(Results):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TagResults(Results):
-    """`truth` and `predicted` index `labels`, for each token that has a gold tag."""
+    """A tagger's results: indices into `labels`, for each token with a gold tag."""
 
     # For each token: the index of its text, and its start and end in that text.
     places: np.ndarray
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each token's true and predicted tag. -1 is none of `labels`."""
+        """Return each token's true and predicted tag. -1 is none of `labels`."""
         return self.truth, self.predicted
 
     def counts(self) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from ..components.scores import Scores
 from ..models.history import overlap_warning
 from ..wording import number, percent, quoted
-from .metrics import Evaluation, Headline, wilson_interval
+from .metrics import Headline, Metrics, wilson_interval
 from .results import LabelResults, TagResults
 
 WEAKEST_SHOWN = 3
@@ -14,8 +14,8 @@ ERRORS_TO_EXPECT = 3
 USELESS = "The model predicts nothing useful"
 
 
-def summarise(evaluation: Evaluation) -> list[str]:
-    """The lines that `neuralcls evaluate` prints."""
+def summarise(evaluation: Metrics) -> list[str]:
+    """Return the lines that `neuralcls evaluate` prints."""
     lines, task = describe_scores(evaluation), evaluation.results.task
     if task != "regression":
         noun = "tags" if task == "tagger" else "labels"
@@ -27,8 +27,8 @@ def summarise(evaluation: Evaluation) -> list[str]:
     return lines + [f"Warning: {warning}" for warning in find_warnings(evaluation)]
 
 
-def describe_scores(evaluation: Evaluation) -> list[str]:
-    """The size of the data, and each main score beside its baseline."""
+def describe_scores(evaluation: Metrics) -> list[str]:
+    """Describe the size of the data, and each main score beside its baseline."""
     lines = [f"Scored {describe_size(evaluation)}."]
     lines += [_measure_line(evaluation, measure) for measure in evaluation.measures]
     if isinstance(evaluation.results, LabelResults) and evaluation.results.has_none:
@@ -37,11 +37,11 @@ def describe_scores(evaluation: Evaluation) -> list[str]:
     return lines + [line for line in others if line]
 
 
-def show_score(evaluation: Evaluation, value: float | None) -> str:
+def show_score(evaluation: Metrics, value: float | None) -> str:
     return number(value) if evaluation.results.task == "regression" else percent(value)
 
 
-def describe_size(evaluation: Evaluation) -> str:
+def describe_size(evaluation: Metrics) -> str:
     results = evaluation.results
     texts = f"{len(results.texts):,} text(s)"
     if isinstance(results, TagResults):
@@ -49,12 +49,12 @@ def describe_size(evaluation: Evaluation) -> str:
     return texts
 
 
-def describe_baseline(evaluation: Evaluation) -> str:
+def describe_baseline(evaluation: Metrics) -> str:
     guess = "the mean" if evaluation.guess is None else quoted(evaluation.guess)
     return f"always guessing {guess}"
 
 
-def describe_abstention(evaluation: Evaluation) -> str | None:
+def describe_abstention(evaluation: Metrics) -> str | None:
     results, scores = evaluation.results, evaluation.scores
     if not isinstance(results, LabelResults) or results.task != "textcat":
         return None
@@ -68,7 +68,7 @@ def describe_abstention(evaluation: Evaluation) -> str | None:
     return f"{line}."
 
 
-def describe_caught(evaluation: Evaluation) -> str | None:
+def describe_caught(evaluation: Metrics) -> str | None:
     if not (texts := evaluation.scores.get("cats_none_texts")):
         return None
     caught = evaluation.scores["cats_none_caught"]
@@ -78,8 +78,8 @@ def describe_caught(evaluation: Evaluation) -> str | None:
     )
 
 
-def find_warnings(evaluation: Evaluation) -> list[str]:
-    """Signs that the model is of less use than its scores seem to say."""
+def find_warnings(evaluation: Metrics) -> list[str]:
+    """List signs that the model is of less use than its scores seem to say."""
     found = [_constant_answer(evaluation)]
     if not found[0]:
         found = [_no_better(evaluation), _unused_labels(evaluation)]
@@ -88,7 +88,7 @@ def find_warnings(evaluation: Evaluation) -> list[str]:
     return [warning for warning in found if warning]
 
 
-def _measure_line(evaluation: Evaluation, measure: Headline) -> str:
+def _measure_line(evaluation: Metrics, measure: Headline) -> str:
     value, low, high, baseline = (show_score(evaluation, n) for n in measure[1:])
     interval = "" if measure.low is None else f" (95% interval {low} to {high})"
     name = measure.name[0].upper() + measure.name[1:]
@@ -96,7 +96,7 @@ def _measure_line(evaluation: Evaluation, measure: Headline) -> str:
 
 
 def describe_weakest(per_label: dict[str, Scores], noun: str) -> list[str]:
-    """A line about the labels with the lowest F, unless all are perfect."""
+    """Name the labels with the lowest F, unless all are perfect."""
     f_scores = {label: prf["f"] for label, prf in per_label.items()}
     flawed = [label for label, f in f_scores.items() if f is not None and f < 1]
     weakest = sorted(flawed, key=f_scores.__getitem__)[:WEAKEST_SHOWN]
@@ -104,7 +104,7 @@ def describe_weakest(per_label: dict[str, Scores], noun: str) -> list[str]:
     return [f"Weakest {noun}, by F: {shown}."] if weakest else []
 
 
-def _constant_answer(evaluation: Evaluation) -> str | None:
+def _constant_answer(evaluation: Metrics) -> str | None:
     results = evaluation.results
     if results.task == "regression":
         if len(results.texts) == 1 or np.ptp(results.predicted, axis=0).any():
@@ -120,7 +120,7 @@ def _constant_answer(evaluation: Evaluation) -> str | None:
     return None
 
 
-def _no_better(evaluation: Evaluation) -> str | None:
+def _no_better(evaluation: Metrics) -> str | None:
     name, value, low, _, baseline = evaluation.headline
     guessing = describe_baseline(evaluation)
     if evaluation.results.task == "regression":
@@ -136,7 +136,7 @@ def _no_better(evaluation: Evaluation) -> str | None:
     return None
 
 
-def _precision_in_doubt(evaluation: Evaluation) -> str | None:
+def _precision_in_doubt(evaluation: Metrics) -> str | None:
     results = evaluation.results
     if not isinstance(results, LabelResults):
         return None
@@ -163,7 +163,7 @@ def _precision_in_doubt(evaluation: Evaluation) -> str | None:
     return None
 
 
-def _unused_labels(evaluation: Evaluation) -> str | None:
+def _unused_labels(evaluation: Metrics) -> str | None:
     true, said = evaluation.results.counts()
     present, unused = np.count_nonzero(true), np.count_nonzero(true[said == 0])
     if unused > present / 2:

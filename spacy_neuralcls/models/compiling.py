@@ -1,14 +1,19 @@
 """A pipeline's classifier as the engine's arrays and settings."""
 
+from typing import Any
+
+from spacy.language import Language
+
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.classifier import Classifier
 from ..architectures.engine.compiling import missing_part
 from ..architectures.engine.token_rules import read_rules
 from ..components.normal_tokenizer import NormalTokenizer
 from ..components.textcat.pipe import NeuralTextcat
+from ..messages import abridged
 from ..runtime.model_file import Contents
 from ..runtime.readout import Readout
-from .loading import Trained
+from .history import META_KEY
 
 # Their components keep the tokens, unless they declare that they do not.
 KNOWN_PACKAGES = ("spacy", "spacy_neuralcls")
@@ -19,13 +24,14 @@ class MissingPartError(ValueError):
         super().__init__(f"the engine lacks {part}")
 
 
-def compile_pipeline(trained: Trained) -> Contents:
-    """The contents of the classifier's model file. Raises `MissingPartError`."""
-    nlp, pipe = trained.nlp, trained.pipe
-    if trained.task in ("tagger", "parser"):
-        raise MissingPartError(f"a {trained.task}, and runs only text classifiers")
+def compile_pipeline(
+    nlp: Language, pipe: Any, thresholds: dict[str, float]
+) -> Contents:
+    """Return the contents of a classifier's file, or raise `MissingPartError`."""
     if pipe.model.name not in CLASSIFIERS:
-        raise MissingPartError(f"the model {_architecture(trained)}")
+        block = nlp.get_pipe_config(pipe.name).get("model", {})
+        name = block.get("@architectures", abridged(pipe.model.name))
+        raise MissingPartError(f"the model {name}")
     classifier = Classifier(pipe.model)
     if part := missing_part(classifier.embed, classifier.encode, nlp.vocab.vectors):
         raise MissingPartError(part)
@@ -34,7 +40,7 @@ def compile_pipeline(trained: Trained) -> Contents:
     elif classifier.normalizes_words:
         raise MissingPartError("Embed.v2 under Classifier.v1")
     else:
-        _check_tokens_are_kept(trained)
+        _check_tokens_are_kept(nlp, pipe)
         rules = read_rules(nlp.tokenizer)
     if rules is None:
         name = type(nlp.tokenizer).__name__
@@ -48,37 +54,32 @@ def compile_pipeline(trained: Trained) -> Contents:
         symbols=engine.symbols,
         network=engine.network,
         ngrams=engine.ngrams,
-        readout=pipe.compile_readout() if is_ours else _stock_readout(trained),
+        readout=pipe.compile_readout() if is_ours else _stock_readout(pipe, thresholds),
         lang=str(nlp.lang),
-        history=trained.history,
+        history=nlp.meta.get(META_KEY, {}),
     )
 
 
-def _architecture(trained: Trained) -> str:
-    block = trained.nlp.get_pipe_config(trained.pipe.name).get("model", {})
-    return block.get("@architectures", trained.pipe.model.name[:60])
-
-
-def _check_tokens_are_kept(trained: Trained) -> None:
-    if isinstance(trained.nlp.tokenizer, NormalTokenizer):
+def _check_tokens_are_kept(nlp: Language, classifier: Any) -> None:
+    if isinstance(nlp.tokenizer, NormalTokenizer):
         raise MissingPartError("Tokenizer.v2 under Classifier.v1")
-    for name, pipe in trained.nlp.pipeline:
-        if pipe is trained.pipe:
+    for name, pipe in nlp.pipeline:
+        if pipe is classifier:
             return
         is_known = str(pipe.__module__).partition(".")[0] in KNOWN_PACKAGES
-        if trained.nlp.get_pipe_meta(name).retokenizes or not is_known:
+        if nlp.get_pipe_meta(name).retokenizes or not is_known:
             raise MissingPartError(f"the component {name!r}, which may change tokens")
 
 
-def _stock_readout(trained: Trained) -> Readout:
-    count = len(trained.labels)
+def _stock_readout(pipe: Any, thresholds: dict[str, float]) -> Readout:
+    count = len(pipe.labels)
     return Readout(
-        task="multilabel" if Classifier(trained.pipe.model).multi_label else "textcat",
-        labels=[*trained.labels],
+        task="multilabel" if Classifier(pipe.model).multi_label else "textcat",
+        labels=[*pipe.labels],
         blend=[1.0, 0.0, 0.0],
         means=[0.0] * count,
         deviations=[1.0] * count,
-        thresholds=[*map(float, trained.thresholds.values())],
+        thresholds=[*map(float, thresholds.values())],
         precision=None,
         scores_empty_texts=False,
     )

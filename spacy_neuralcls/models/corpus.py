@@ -11,8 +11,8 @@ from ..data.dataset import Dataset
 from ..data.formats.docbins import read_docs
 from ..runtime.checksums import checksum
 from .history import META_KEY
+from .location import CORPUS
 
-CORPUS = "corpus"
 LABELS_FILE = "labels.json"
 CALIBRATION_FILE = "calibration.json"
 
@@ -20,7 +20,7 @@ CALIBRATION_FILE = "calibration.json"
 def corpus_files(
     parts: dict[str, Dataset], labels: list[str] | None
 ) -> dict[str, bytes]:
-    """The contents of each file, by name."""
+    """Return the contents of each file of a corpus, by name."""
     files = {}
     for name, dataset in parts.items():
         # User data makes each Doc several times slower to read.
@@ -39,7 +39,7 @@ def write_corpus(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def find_corpus(nlp: Language, part: str) -> Path | None:
-    """The file of a pipeline's `train`, `dev` or `labelled` rows, if it is at hand.
+    """Find the file of a pipeline's `train`, `dev` or `labelled` rows, if at hand.
 
     It is where the config says, or beside the pipeline if the two were moved.
     """
@@ -56,7 +56,7 @@ def find_corpus(nlp: Language, part: str) -> Path | None:
 
 
 def read_corpus(nlp: Language, part: str) -> list[Doc]:
-    """The Docs of `find_corpus`, or none."""
+    """Read the Docs of the file that `find_corpus` finds, if it finds one."""
     if (path := find_corpus(nlp, part)) is None:
         return []
     with path.open("rb") as file:

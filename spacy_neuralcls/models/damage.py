@@ -41,7 +41,7 @@ def check_files(folder: Path) -> None:
 
 
 def find_unreadable(folder: Path) -> Path:
-    """The first part that does not load alone, for a pipeline that failed to load."""
+    """Find the first part of a broken pipeline that does not load alone."""
     # spaCy, numpy and msgpack each have their own errors for a damaged file.
     try:
         nlp = load_model_from_config(load_config(folder / "config.cfg"))

@@ -30,7 +30,7 @@ MIN_OVERLAP = 0.05
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
-    """What later commands need to find columns, and to work out a baseline."""
+    """Record what later commands need, to find columns and work out a baseline."""
     docs = dataset.docs
     sample = np.unique(_hashes(dataset.texts))[:SAMPLED_HASHES]
     history: dict[str, Any] = {
@@ -56,13 +56,13 @@ def describe(dataset: Dataset) -> dict[str, Any]:
 
 
 def dev_score(history: Mapping[str, Any]) -> float:
-    """The score of the step whose weights were kept."""
+    """Return the score of the step whose weights were kept."""
     scores = {point["step"]: point["score"] for point in history["curve"]}
     return float(scores[history["best_step"]])
 
 
 def describe_training(history: Mapping[str, Any]) -> str | None:
-    """One line for the user, or `None` for a model with no such record."""
+    """Describe a model's training in a line, if it has a record of that."""
     if "trained_at" not in history:
         return None
     kind = "cross-validated" if FOLDS_KEY in history else "dev"
@@ -75,7 +75,7 @@ def describe_training(history: Mapping[str, Any]) -> str | None:
 
 
 def overlap_warning(history: Mapping[str, Any], texts: Sequence[str]) -> str | None:
-    """A warning if the model was trained on many of the texts that it is scored on."""
+    """Return a warning if the model was trained on many of these texts."""
     sample = sampled_hashes(history)
     if not len(sample):
         return None

@@ -8,13 +8,14 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.exposition import choose_encoder
 from starlette.routing import Route
 
 from .. import __version__
 from .batching import Batcher
+from .connections import EarlyRefusal
 from .metrics import Metrics
-from .schemas import Description, Predictions, Refusal, Texts, read_texts
+from .schemas import Description, Predictions, Refusal, Texts, UnreadBody, read_texts
 from .served import Reloader
 
 REFUSALS = {
@@ -41,6 +42,7 @@ def make_app(reloader: Reloader) -> FastAPI:
         redoc_url=None,
         lifespan=watching,
     )
+    app.add_exception_handler(UnreadBody, lambda _, error: EarlyRefusal(error))
     body = {"application/json": {"schema": Texts.model_json_schema()}}
 
     @app.post(
@@ -81,9 +83,9 @@ def make_app(reloader: Reloader) -> FastAPI:
         return reloader.current.description
 
     @app.get("/metrics", response_class=Response)
-    async def prometheus() -> Response:
-        """Requests and drift, in Prometheus's text format."""
-        content = generate_latest(metrics.registry)
-        return Response(content, media_type=CONTENT_TYPE_LATEST)
+    async def prometheus(request: Request) -> Response:
+        """Requests and drift, in the format of Prometheus that is asked for."""
+        encode, media_type = choose_encoder(request.headers.get("accept", ""))
+        return Response(encode(metrics.registry), media_type=media_type)
 
     return app

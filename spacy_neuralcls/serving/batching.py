@@ -19,7 +19,10 @@ class Waiting(NamedTuple):
 
 
 class Batcher:
-    """A call costs several times what a short text does. No request is held back."""
+    """Joins the requests of one turn of the event loop, so none is held back.
+
+    A call to the model costs several times what a short text does.
+    """
 
     def __init__(self, reloader: Reloader) -> None:
         self._reloader = reloader
@@ -29,7 +32,7 @@ class Batcher:
 
     async def predict(self, texts: list[str]) -> list[Any]:
         served, loop = self._reloader.current, asyncio.get_running_loop()
-        if not served.is_engine or sum(map(len, texts)) > INLINE_CHARS:
+        if served.model.makes_docs or sum(map(len, texts)) > INLINE_CHARS:
             found = await loop.run_in_executor(self._worker, served.predict, texts)
             return _counted(served, texts, *found)
         if not self._waiting:

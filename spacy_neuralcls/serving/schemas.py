@@ -6,11 +6,16 @@ from typing import Annotated
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..runtime.model import MAX_TEXT_CHARS
+from ..models.model import MAX_TEXT_CHARS
 
 MAX_BODY_BYTES = 4 * 2**20
 MAX_TEXTS = 10_000
 EXPECTED = 'Expected {"texts": ["a text", ...]}'
+TOO_LARGE = f"The limit is {MAX_BODY_BYTES:,} bytes a request."
+
+
+class UnreadBody(HTTPException):
+    """A refusal of a request that the client is still sending."""
 
 
 class Texts(BaseModel):
@@ -27,7 +32,7 @@ class Labels(BaseModel):
 
 
 class Numbers(BaseModel):
-    """From a regression model."""
+    """The numbers that a regression model predicts."""
 
     values: dict[str, float]
 
@@ -58,7 +63,7 @@ class Description(BaseModel):
 
 
 async def read_texts(request: Request) -> list[str]:
-    """Raises `HTTPException`, with a message that quotes nothing from the request."""
+    """Read a request's texts, or raise an `HTTPException` that quotes none of it."""
     try:
         value = json.loads(await _read_body(request))
     except RecursionError:
@@ -86,6 +91,8 @@ async def _read_body(request: Request) -> bytearray:
         if message["type"] == "http.disconnect":
             raise HTTPException(400, "The request was cut short.")
         body += message.get("body", b"")
-        if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+        if not message.get("more_body"):
+            if len(body) > MAX_BODY_BYTES:
+                raise HTTPException(413, TOO_LARGE)
             return body
-    raise HTTPException(413, f"The limit is {MAX_BODY_BYTES:,} bytes a request.")
+    raise UnreadBody(413, TOO_LARGE)

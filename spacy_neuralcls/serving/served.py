@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timezone
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-from .. import load
-from ..defaults import MODEL_FILE
 from ..messages import Report, printable
+from ..models.loading import load, load_file
+from ..models.location import digest, locate
 from ..runtime.decisions import Decision
 from ..runtime.drift import Traffic
-from ..runtime.loading import BEST_FOLDER, digest, load_file
-from ..runtime.model import Model
 
 POLL_SECONDS = 1.0
 DESCRIBED = "trained_at", "trained_by", "rows", "score_name", "dev_score"
@@ -23,27 +22,33 @@ class Served:
     """One loaded model, with the counts of what it has answered."""
 
     def __init__(self, path: str | Path, threads: int) -> None:
-        file = model_file(path)
-        sha256 = digest(file) if file.is_file() else None
+        location = locate(path)
+        file = location.file if location.names_file else None
+        sha256 = digest(file) if file else None
         # `load` would fall back on the pipeline, and so ignore a file copied in.
-        model = (load_file if sha256 else load)(path, threads=threads)
+        model = (
+            load_file(location, threads=threads)
+            if file
+            else load(path, threads=threads)
+        )
         if model is None:
             raise ValueError(
                 f"{file} is not from the pipeline beside it. Serve the file itself, "
                 "or export the pipeline again."
             )
+        model.require_scores("serve")
         self.model = model
-        self.is_engine = isinstance(model, Model)
-        own = model if isinstance(model, Model) else model.trained
-        self.is_regression = own.task == "regression"
-        self.traffic = Traffic(() if self.is_regression else own.labels, own.history)
+        self.is_regression = model.task == "regression"
+        self.traffic = Traffic(
+            () if self.is_regression else model.labels, model.history
+        )
         self.description = {
-            "task": own.task,
-            "labels": [*own.labels],
-            "thresholds": {} if self.is_regression else dict(own.thresholds),
-            "precision": own.precision,
-            "none_label": own.none_label,
-            **{key: own.history.get(key) for key in DESCRIBED},
+            "task": model.task,
+            "labels": [*model.labels],
+            "thresholds": {} if self.is_regression else dict(model.thresholds),
+            "precision": model.precision,
+            "none_label": model.none_label,
+            **{key: model.history.get(key) for key in DESCRIBED},
             "sha256": sha256,
             "loaded_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         }
@@ -51,7 +56,7 @@ class Served:
         self.predict(["A first text."])
 
     def predict(self, texts: list[str]) -> tuple[list[Any], Sequence[Decision]]:
-        """Each text's prediction as JSON's values, and the decisions among them."""
+        """Return each text's prediction as JSON's values, and the decisions."""
         if self.is_regression:
             names, rows = self.model.labels, self.model.scores(texts).tolist()
             return [{"values": dict(zip(names, x, strict=True))} for x in rows], ()
@@ -60,18 +65,18 @@ class Served:
 
 
 class Reloader:
-    """`current` changes only once a new model has loaded and answered."""
+    """Holds the `current` model, and swaps in a new one once that has answered.
 
-    def __init__(self, path: str | Path, threads: int, report: Report) -> None:
+    Setting `asked` loads the model again, even if its files look the same.
+    """
+
+    def __init__(
+        self, path: str | Path, threads: int, asked: Event, report: Report
+    ) -> None:
         self._path, self._threads, self._report = path, threads, report
-        self._stamp = self._read_stamp()
-        self._is_asked = False
+        self._asked, self._stamp = asked, self._read_stamp()
         self.current = Served(path, threads)
         self.reloads = Counter(loaded=0, failed=0)
-
-    def ask(self) -> None:
-        """Load the model again, even if its file looks the same."""
-        self._is_asked = True
 
     async def watch(self) -> None:
         seen = self._stamp
@@ -79,8 +84,9 @@ class Reloader:
             await asyncio.sleep(POLL_SECONDS / 2)
             # A file that is still being copied is left until it stops changing.
             earlier, seen = seen, self._read_stamp()
-            if self._is_asked or self._stamp != seen == earlier:
-                self._is_asked, self._stamp = False, seen
+            if self._asked.is_set() or self._stamp != seen == earlier:
+                self._asked.clear()
+                self._stamp = seen
                 await self._reload()
 
     async def _reload(self) -> None:
@@ -95,15 +101,10 @@ class Reloader:
             self._report(printable(f"Loaded the new model from {self._path}."))
 
     def _read_stamp(self) -> list[tuple[int, int, int]]:
-        path, stamp = Path(self._path), []
-        for file in (model_file(path), path / "meta.json", path / BEST_FOLDER):
-            try:
-                status = file.stat()
-            except OSError:
-                continue
-            stamp.append((status.st_ino, status.st_size, status.st_mtime_ns))
-        return stamp
-
-
-def model_file(path: str | Path) -> Path:
-    return Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
+        try:
+            location = locate(self._path)
+            meta = location.pipeline and location.pipeline / "meta.json"
+            files = [path.stat() for path in (location.file, meta) if path]
+        except (OSError, ValueError):
+            return []
+        return [(each.st_ino, each.st_size, each.st_mtime_ns) for each in files]

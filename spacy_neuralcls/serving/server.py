@@ -1,74 +1,34 @@
-"""The process: its socket, its signals and its end."""
+"""Listening on a socket, and running uvicorn on it until an interruption."""
 
-import signal
 import socket
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
-from pathlib import Path
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
-from ..messages import Report, option, printable, to_stderr
+import uvicorn
+from fastapi import FastAPI
 
-HOST, PORT = "127.0.0.1", 8000
-# After SIGTERM, a client that never finishes its request is waited for this long.
+from ..messages import option
+from .connections import KEEP_ALIVE_SECONDS, Connection
+
+# On stopping, a client that never finishes its request is waited for this long.
 SHUTDOWN_SECONDS = 25
-BACKLOG = 2048
+# The system queues so many new connections, and the server takes a few at a time. If
+# it took them all at once, it could run out of files before it had dropped any.
+BACKLOG, ACCEPTED_AT_ONCE = 2048, 16
+# Windows interrupts no wait, so the caller's thread wakes this often.
+WAKE_SECONDS = 0.1
 
 
-def serve(
-    model: str | Path,
-    *,
-    host: str = HOST,
-    port: int = PORT,
-    threads: int = 1,
-    report: Report = to_stderr,
-) -> None:
-    """Answer HTTP requests until SIGTERM or Ctrl-C, and then finish those under way.
-
-    Args:
-        model: The path of a model's file, the output of `train` or, with the full
-            package, any pipeline. It is loaded again when it changes, or on SIGHUP.
-        host: The address to listen on. The default is reachable only from this machine.
-        port: The port, or 0 for any that is free.
-        threads: How many threads the engine spreads a large request over.
-        report: Is called with the address, and with each change of model.
-
-    Raises:
-        ValueError: The model cannot be loaded, or the address cannot be used.
-    """
-    if not all(map(find_spec, ("fastapi", "prometheus_client", "uvicorn"))):
-        raise ValueError("serve needs its extra. Install the package with [serve].")
-    import uvicorn
-
-    from .app import make_app
-    from .served import Reloader
-
-    reloader = Reloader(model, threads, report)
-    config = uvicorn.Config(
-        make_app(reloader),
-        # A request's address could hold a text.
-        access_log=False,
-        log_level="error",
-        ws="none",
-        backlog=BACKLOG,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-    )
-    server = uvicorn.Server(config)
-
-    def stop() -> None:
-        server.should_exit = True
-
-    # uvicorn raises the signal that stopped it again, for the handler that it found.
-    actions = {"SIGTERM": stop, "SIGINT": stop, "SIGHUP": reloader.ask}
-    with _listen(host, port) as listener, _handling(actions):
-        name = f"[{host}]" if ":" in host else host
-        address = f"http://{name}:{listener.getsockname()[1]}"
-        report(printable(f"Serving {model} on {address}"))
-        server.run([listener])
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # asyncio has one setting for both numbers.
+        for listener in sockets or ():
+            listener.listen(BACKLOG)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     if not host or port not in range(2**16):
         raise ValueError(
             f"Give an address as {option('host')}, and 0 to 65535 as {option('port')}."
@@ -86,17 +46,29 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-@contextmanager
-def _handling(actions: dict[str, Callable[[], None]]) -> Iterator[None]:
-    """For the signals that this system has. Only the main thread can handle any."""
-    is_main = threading.current_thread() is threading.main_thread()
-    earlier = {
-        number: signal.signal(number, lambda n, _: actions[signal.Signals(n).name]())
-        for number in signal.Signals
-        if is_main and number.name in actions
-    }
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
+    """Serve until this thread is interrupted, and then finish the requests under way.
+
+    uvicorn gets a thread of its own, because on the main one it takes over the signals.
+    """
+    config = uvicorn.Config(
+        app,
+        http=Connection,
+        ws="none",
+        # A request's address could hold a text.
+        access_log=False,
+        log_level="error",
+        backlog=ACCEPTED_AT_ONCE,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    server = _Server(config)
+    with ThreadPoolExecutor(1) as pool, suppress(KeyboardInterrupt):
+        try:
+            running = pool.submit(server.run, [listener])
+            announce()
+            while wait([running], WAKE_SECONDS).not_done:
+                pass
+            running.result()
+        finally:
+            server.should_exit = True

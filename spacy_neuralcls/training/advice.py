@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..data.cells import NUMBER
-from ..evaluation.metrics import Evaluation
+from ..evaluation.assessment import Evaluation
 from ..messages import option
 from ..models.history import FOLDS_KEY
 from .recipe import Recipe

@@ -14,7 +14,7 @@ from ..data.files.inputs import Inputs
 from ..data.labels.spellings import fold
 from ..data.options import ReadOptions, rename_option
 from ..messages import InputError, Report, listed, option
-from ..models.loading import Trained, load_trained
+from ..models.pipeline import PipelineModel
 from .archs import TUNING, Arch, Block
 from .options import TrainingOptions
 from .recipe import Recipe, initialize_block
@@ -26,12 +26,12 @@ class EarlierModel:
     """A model to continue. `network` is its `Classifier` or `Tok2Vec` config block."""
 
     path: Path
-    trained: Trained
+    trained: PipelineModel
     network: Block
 
     @classmethod
     def load(cls, model: str | Path) -> "EarlierModel":
-        trained = load_trained(model)
+        trained = PipelineModel(model)
         nlp = trained.nlp
         assert nlp.path is not None
         components = nlp.config.interpolate()["components"]

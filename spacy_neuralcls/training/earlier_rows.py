@@ -13,7 +13,7 @@ from ..evaluation.summary import show_score
 from ..messages import Report, listed, option
 from ..models.corpus import find_corpus, read_corpus
 from ..models.history import FOLDS_KEY, STUDENT_KEY, describe_training
-from ..models.loading import Trained
+from ..models.pipeline import PipelineModel
 from ..runtime.forms import normalize
 from .splits import Splits
 
@@ -25,12 +25,14 @@ MIN_ROWS_TO_SPLIT = 10
 class EarlierRows:
     """The train and dev rows of an earlier model. Both are empty if they are gone."""
 
-    model: Trained
+    model: PipelineModel
     train: Dataset
     dev: Dataset
 
     @classmethod
-    def read(cls, model: Trained, like: Dataset, *, gold_only: bool) -> "EarlierRows":
+    def read(
+        cls, model: PipelineModel, like: Dataset, *, gold_only: bool
+    ) -> "EarlierRows":
         """Read its corpus. With `gold_only`, leave out rows that a teacher labelled."""
         is_student = STUDENT_KEY in model.history
         halves = []
@@ -127,7 +129,9 @@ class EarlierRows:
             line += f" It will forget the label(s) {listed(sorted(absent))}."
         return f"{line} To keep it, give the earlier data beside the new."
 
-    def compare(self, trained: Trained, data: Splits, *, afresh: bool) -> list[str]:
+    def compare(
+        self, trained: PipelineModel, data: Splits, *, afresh: bool
+    ) -> list[str]:
         """Score both models, on the earlier dev rows and on the new ones."""
         train, dev = data
         if afresh and trained.none_label != self.model.none_label:

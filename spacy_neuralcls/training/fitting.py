@@ -18,9 +18,8 @@ from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset, list_every_label
 from ..models.corpus import CALIBRATION_FILE, corpus_files
 from ..models.history import FOLDS_KEY, META_KEY, describe, dev_score
-from ..models.predictor import Predictor
+from ..models.pipeline import PipelineModel
 from ..runtime.drift import DRIFT_KEY, record_training
-from ..runtime.model import decide
 from .archs import TEXT_TASKS
 from .contexts import borrow_random_generators, one_thread, only_vectors_of
 from .cross_validation import Validation, cross_validate
@@ -169,14 +168,13 @@ def _describe(plan: Plan, rows: Dataset, corpus: dict[str, bytes]) -> dict[str, 
 def _record_drift(
     nlp: Language, texts: list[str], dev: Dataset, held_out: HeldOut | None
 ) -> dict[str, Any]:
-    predictor = Predictor(nlp, component=nlp.pipe_names[-1])
-    trained = predictor.trained
+    trained = PipelineModel(nlp, component=nlp.pipe_names[-1])
     if trained.task == "regression":
         decisions = []
     elif held_out is None:
-        decisions = predictor.predict(dev.texts)
+        decisions = trained.predict(dev.texts)
     else:
         assert isinstance(trained.pipe, NeuralTextcat)
         scores = trained.pipe.readout.activate(held_out.dev)
-        decisions = decide(trained.task, scores, trained.labels, trained.thresholds)
+        decisions = trained.decide(scores)
     return record_training(texts, trained.labels, decisions)

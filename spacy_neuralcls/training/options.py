@@ -12,7 +12,7 @@ from typing import Any
 from ..data.files.inputs import Inputs, input_files
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..messages import check_type
-from ..models.loading import find_pipeline
+from ..models.location import locate
 from .archs import Arch
 
 
@@ -76,7 +76,7 @@ class TrainingOptions:
         given = [each for each in (*sources, self.dev) if each is not None]
         paths = [path for each in given for path in input_files(each)]
         if self.start_from is not None:
-            paths.append(find_pipeline(self.start_from).folder)
+            paths.append(locate(self.start_from).paths[0])
         return paths
 
 

@@ -14,11 +14,12 @@ from ..data.files.drafts import draft_folder
 from ..data.files.outputs import Target
 from ..defaults import MODEL_FILE
 from ..messages import InputError, Report, silent
-from ..models.compiling import MissingPartError, compile_pipeline
+from ..models.compiling import MissingPartError
 from ..models.corpus import CALIBRATION_FILE, CORPUS, LABELS_FILE, write_corpus
-from ..models.loading import load_pipeline, load_trained
+from ..models.language import load_pipeline
+from ..models.location import digest
+from ..models.pipeline import PipelineModel
 from ..models.saving import save_pipeline
-from ..runtime.loading import digest
 from ..runtime.model_file import write_model
 from .recipe import initialize_block
 from .vectors import literal
@@ -98,9 +99,9 @@ def check_writable(target: Target) -> None:
 
 
 def _export(nlp: Language, folder: Path, report: Report) -> None:
-    trained = load_trained(nlp, component=nlp.pipe_names[-1])
+    trained = PipelineModel(nlp, component=nlp.pipe_names[-1])
     try:
-        contents = compile_pipeline(trained)
+        contents = trained.compile()
     except MissingPartError as error:
         if trained.task not in ("tagger", "parser"):
             report(f"There is no {MODEL_FILE}, because {error}.")

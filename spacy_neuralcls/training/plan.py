@@ -10,7 +10,7 @@ from ..data.files.inputs import Inputs
 from ..data.labels.none_label import check_none_label, find_none_label
 from ..data.split import Folds, split_dataset, subset
 from ..messages import InputError, Report, listed, option
-from ..models.loading import use_gpu
+from ..models.language import use_gpu
 from . import schedule
 from .earlier_model import EarlierModel
 from .earlier_rows import EarlierRows

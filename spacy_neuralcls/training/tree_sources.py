@@ -13,7 +13,7 @@ from ..components.parser.pipe import ConstituencyParser
 from ..data.cells import NUMBER
 from ..data.dataset import Dataset
 from ..messages import InputError, Report, listed, option
-from ..models.loading import load_pipeline
+from ..models.language import load_pipeline
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY
 from .vectors import literal

@@ -109,7 +109,7 @@ def _write_table(
     options: ReadOptions,
     report: Report,
 ) -> None:
-    """The rows that had no label come last, so that the table lacks nothing."""
+    """Write the rows, worst first, and then any that had no label."""
     files = input_files(source)
     own = read_user_rows(
         source, files, options, data.options, title=None, report=silent

@@ -17,7 +17,9 @@ from ..data.options import NO_OPTIONS
 from ..evaluation.assessment import evaluate_dataset
 from ..evaluation.metrics import Headline
 from ..messages import Report
-from ..models.loading import folder_size, load_trained, use_gpu
+from ..models.language import use_gpu
+from ..models.location import folder_size
+from ..models.pipeline import PipelineModel
 from ..training.archs import TUNING, Arch
 from ..training.fitting import fit
 from ..training.options import gather_options
@@ -109,7 +111,7 @@ def _measure(name: Contender, plan: Plan, test: Dataset, progress: bool) -> Comp
         fitted.save(check_folder(draft / "model"))
         seconds = time.perf_counter() - start
         size = folder_size(draft / "model" / DIR_MODEL_BEST)
-    evaluation = evaluate_dataset(load_trained(fitted.nlp), test)
+    evaluation = evaluate_dataset(PipelineModel(fitted.nlp), test)
     return Comparison(
         name, evaluation.headline, seconds, evaluation.texts_per_second, size
     )

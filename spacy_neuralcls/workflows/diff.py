@@ -6,7 +6,6 @@ from pathlib import Path
 from ..curation.answers import Answer, answer_cells, answer_columns
 from ..curation.changes import ChangedAnswer, Diff
 from ..curation.diff_scores import can_be_scored, has_labels, score_both
-from ..curation.scoring import Scorer
 from ..curation.user_rows import (
     Destination,
     UserRow,
@@ -18,9 +17,9 @@ from ..curation.user_rows import (
 from ..data.files.inputs import Inputs, whole_name
 from ..data.formats.output import Added, OutputFormat
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..evaluation.models import AnyModel
 from ..messages import InputError, Report, check_type, listed, option, silent
-from ..models.model_files import model_inputs
+from ..models.loading import AnyModel, load
+from ..models.model import Model
 
 # Two numbers count as the same answer if they share so many digits.
 COMPARED_DIGITS = 4
@@ -68,22 +67,23 @@ def diff(
     check_type("options", options, ReadOptions, "a ReadOptions")
     files = data_files(source, silent)
     source = make_repeatable(source, files)
-    inputs = [*files, *model_inputs(old), *model_inputs(new)]
+    old, new = load(old, component=component), load(new, component=component)
+    _check_alike(old, new)
+    inputs = [*files, *old.location.paths, *new.location.paths]
     table = Destination.check(output, output_format, inputs, force=force)
-    before, after = (Scorer.load(model, component, "diff") for model in (old, new))
-    _check_alike(before, after)
+    remembered = ReadOptions.of_history(new.history)
     title = "Comparing" if progress else None
     rows = read_user_rows(
-        source, files, options, after.read_options, title=title, report=silent
+        source, files, options, remembered, title=title, report=silent
     )
-    first, texts, changed = _find_changes(before, after, rows)
+    first, texts, changed = _find_changes(old, new, rows)
     if first is None:
         raise InputError(whole_name(source, files), "there is no text in it.")
-    scored = None
-    if has_labels(source, files, options, after) or (
-        needs_labels and can_be_scored(after, source, options)
+    scored, outcomes = None, {}
+    if has_labels(source, files, options, new) or (
+        needs_labels and can_be_scored(new, source, options)
     ):
-        scored = score_both(before, after, source, options, none_label, report)
+        scored, outcomes = score_both(old, new, source, options, none_label, report)
     elif needs_labels:
         raise InputError(
             whole_name(source, files),
@@ -92,9 +92,8 @@ def diff(
         )
     else:
         report("There are no labels, so only the answers are compared.")
-    outcomes = scored.outcomes if scored else {}
     found = Diff(
-        after.trained.task,
+        new.task,
         texts,
         [
             ChangedAnswer(r.line, r.text, a, b, outcomes.get(r.line))
@@ -102,17 +101,19 @@ def diff(
         ],
         scored.headline if scored else None,
         scored.per_label if scored else [],
+        scored.precision if scored else None,
+        old.precision,
     )
     for line in ["", *found.summary()]:
         report(line)
     if table is not None:
         rows_changed = [row for row, _, _ in changed]
-        _write_table(table, rows_changed, found, after, first.table.names, report)
+        _write_table(table, rows_changed, found, new, first.table.names, report)
     return found
 
 
-def _check_alike(before: Scorer, after: Scorer) -> None:
-    old, new = before.trained, after.trained
+def _check_alike(old: Model, new: Model) -> None:
+    new.require_scores("diff")
     if old.task != new.task:
         raise ValueError(f"The old model does {old.task}, but the new one {new.task}.")
     if new.task == "regression" and old.labels != new.labels:
@@ -123,34 +124,34 @@ def _check_alike(before: Scorer, after: Scorer) -> None:
 
 
 def _find_changes(
-    before: Scorer, after: Scorer, rows: Iterable[UserRow]
+    old: Model, new: Model, rows: Iterable[UserRow]
 ) -> tuple[UserRow | None, int, list[tuple[UserRow, Answer, Answer]]]:
-    """The first row, the number of texts, and each that changed with both answers."""
+    """Return the first row, the number of texts, and the rows that changed."""
     first, count, changed = None, 0, []
     for chunk in in_chunks(rows):
         first, count = first or chunk[0], count + len(chunk)
         texts = [row.text for row in chunk]
-        answers = _answers(before, texts), _answers(after, texts)
+        answers = _answers(old, texts), _answers(new, texts)
         changed += [x for x in zip(chunk, *answers, strict=True) if x[1] != x[2]]
     return first, count, changed
 
 
-def _answers(scorer: Scorer, texts: list[str]) -> list[Answer]:
-    if scorer.trained.task == "regression":
-        rows = scorer.scores(texts).tolist()
+def _answers(model: Model, texts: list[str]) -> list[Answer]:
+    if model.task == "regression":
+        rows = model.scores(texts).tolist()
         return [tuple(float(f"{x:.{COMPARED_DIGITS}g}") for x in row) for row in rows]
-    return [tuple(sorted(each.labels)) for each in scorer.model.predict(texts)]
+    return [tuple(sorted(each.labels)) for each in model.predict(texts)]
 
 
 def _write_table(
     table: Destination,
     rows: list[UserRow],
     found: Diff,
-    after: Scorer,
+    new: Model,
     header: list[str],
     report: Report,
 ) -> None:
-    task, labels = found.task, after.trained.labels
+    task, labels = found.task, new.labels
     added = answer_columns("old", task, labels) + answer_columns("new", task, labels)
     cells = [
         answer_cells(x.old, task) + answer_cells(x.new, task) for x in found.changed

@@ -15,7 +15,7 @@ from ..distillation.standings import Standing, measure_network, measure_teacher,
 from ..distillation.teachers.choosing import default_encoder
 from ..messages import Report
 from ..models.history import META_KEY
-from ..models.loading import load_pipeline
+from ..models.language import load_pipeline
 from ..training.advice import review_dev_size
 from ..training.options import gather_options
 from ..training.output import Fitted, check_folder

@@ -1,21 +1,19 @@
 """Scoring a model on labelled rows, and writing the scores and the report."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ..data.dataset import Dataset
 from ..data.files.inputs import Inputs, input_files
 from ..data.files.outputs import Target
 from ..data.options import NO_OPTIONS, ReadOptions
-from ..evaluation.assessment import assess, read_for_model
-from ..evaluation.metrics import Evaluation
-from ..evaluation.models import AnyModel, resolve_model
+from ..evaluation.assessment import Evaluation, assess, read_for_model
 from ..evaluation.parser import ParserEvaluation
-from ..evaluation.report import render_report
-from ..evaluation.summary import find_warnings
-from ..messages import InputError, Report, check_type
+from ..messages import InputError, Report, check_type, listed, option, silent
 from ..models.history import describe_training
-from ..models.model_files import model_inputs
+from ..models.loading import AnyModel, load
+from ..models.model import Model
 
 
 def evaluate(
@@ -45,56 +43,91 @@ def evaluate(
         options: How to read `source`. By default, as the training data was read.
         none_label: The label of rows that belong to no class, for which no answer is
             right. That of training applies in any case.
-        component: Which classifier, if the pipeline has several.
+        component: The one component to score. By default, the pipeline's classifier,
+            parser and tagger are scored, as far as the rows have labels for them.
         gold_trees: Whether a tree encoder gets the file's own tokens and trees.
         gpu_id: The GPU to use, or -1 for the CPU.
         force: Whether to replace outputs that exist.
         report: Is called with each decision about the data, and then with the scores.
 
     Returns:
-        An `Evaluation` or, for a parser, a `ParserEvaluation`.
+        An `Evaluation` or, for a parser, a `ParserEvaluation`. It is that of the
+        first component, and its `scores` hold those of the others too.
 
     Raises:
         ValueError: The input is bad. Nothing is then written.
     """
     check_type("options", options, ReadOptions, "a ReadOptions")
     check_type("report", report, Callable, "a function (a page goes to report_path)")
-    wanted = [(json_path, _render_json), (report_path, render_report)]
-    inputs = [*input_files(source), *model_inputs(model)]
-    outputs = {
-        Target(path, force=force, inputs=inputs): render
-        for path, render in wanted
-        if path is not None
-    }
-    paths = [target.path for target in outputs]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError(paths[0], "the scores and the report must be different files.")
-    trained = resolve_model(model, component=component, gpu_id=gpu_id)
-    if line := describe_training(trained.history):
+    model = load(model, component=component, gpu_id=gpu_id)
+    inputs = [*input_files(source), *model.location.paths]
+    scores = Target(json_path, force=force, inputs=inputs) if json_path else None
+    page = Target(report_path, force=force, inputs=inputs) if report_path else None
+    if scores and page and scores.path.resolve() == page.path.resolve():
+        cause = "the scores and the report must be different files."
+        raise InputError(page.path, cause)
+    if line := describe_training(model.history):
         report(line)
-    dataset = read_for_model(trained, source, options, report, none_label=none_label)
-    evaluation, summary = assess(
-        trained, dataset, gold_trees=gold_trees, none_label=none_label
-    )
-    for line in summary:
-        report(line)
-    for target, render in outputs.items():
-        with target.publish() as draft:
-            draft.write_text(render(evaluation), "utf-8", "replace")
-        report(f"Wrote {target.path}.")
+    found = _read_for_components(model, source, options, none_label, report)
+    evaluations = []
+    for name, (each, dataset) in found.items():
+        if len(found) > 1:
+            report(f"The component {name!r}:")
+        evaluations.append(
+            assess(each, dataset, gold_trees=gold_trees, none_label=none_label)
+            if each is model
+            else assess(each, dataset)
+        )
+        for line in evaluations[-1].summary():
+            report(line)
+    evaluation, *others = evaluations
+    for other in others:
+        evaluation.scores.update(other.scores | evaluation.scores)
+    if scores:
+        content = evaluation.to_dict()
+        text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
+        _write(scores, f"{text}\n", report)
+    if page:
+        _write(page, evaluation.to_html(), report)
     return evaluation
 
 
-def _render_json(evaluation: Evaluation | ParserEvaluation) -> str:
-    content = evaluation.scores | {"texts_per_second": evaluation.texts_per_second}
-    if isinstance(evaluation, ParserEvaluation):
-        content |= {"texts": evaluation.texts, "warnings": evaluation.warnings}
-    else:
-        content |= {
-            "texts": len(evaluation.results.texts),
-            "headline": evaluation.headline._asdict(),
-            "baseline_label": evaluation.guess,
-            "unseen_labels": evaluation.results.unseen,
-            "warnings": find_warnings(evaluation),
-        }
-    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+def _read_for_components(
+    model: Model,
+    source: Inputs,
+    options: ReadOptions,
+    none_label: str | None,
+    report: Report,
+) -> dict[str, tuple[Model, Dataset]]:
+    """Read the rows for each component that they have labels for."""
+    components, found, errors = model.components(), {}, []
+    if len(components) > 1 and isinstance(source, Iterator):
+        source = list(source)
+    for name, each in components.items():
+        try:
+            if each is model:
+                data = read_for_model(
+                    each, source, options, report, none_label=none_label
+                )
+            else:
+                data = read_for_model(each, source, options, silent)
+        except InputError as error:
+            errors.append(error)
+            continue
+        # Trees of sentiment also read as tags and brackets, of no use to a tagger.
+        if each is model or not set(data.labels).isdisjoint(each.labels):
+            found[name] = each, data
+    if not found:
+        raise errors[0]
+    if missed := [name for name in components if name not in found]:
+        report(
+            f"The component {listed(missed)} was not scored, as the rows cannot be "
+            f"read for it. To see why, name it as {option('component')}."
+        )
+    return found
+
+
+def _write(target: Target, text: str, report: Report) -> None:
+    with target.publish() as draft:
+        draft.write_text(text, "utf-8", "replace")
+    report(f"Wrote {target.path}.")

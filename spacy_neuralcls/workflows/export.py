@@ -1,22 +1,21 @@
 """A pipeline's classifier as one file, which the engine runs without spaCy or torch."""
 
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
-
-from spacy.language import Language
 
 from ..data.files.outputs import Target
 from ..defaults import MODEL_FILE
 from ..messages import InputError, Report
-from ..models.compiling import MissingPartError, compile_pipeline
-from ..models.loading import find_pipeline, load_trained
-from ..models.model_files import model_inputs
-from ..runtime.loading import digest
+from ..models.compiling import MissingPartError
+from ..models.loading import AnyModel
+from ..models.location import digest
+from ..models.pipeline import PipelineModel
 from ..runtime.model_file import write_model
 
 
 def export(
-    model: str | Path | Language,
+    model: AnyModel,
     output: str | Path,
     *,
     component: str | None = None,
@@ -38,22 +37,22 @@ def export(
     Raises:
         ValueError: The input is bad, or the engine lacks a part of the pipeline.
     """
-    output = Path(output)
+    loaded, output = PipelineModel(model, component=component), Path(output)
+    location, folder = loaded.location, loaded.location.pipeline
     # The file beside a pipeline is made from it, and so is not among the inputs.
-    inputs = [path for path in model_inputs(model) if path.name != MODEL_FILE]
+    inputs = [path for path in location.paths if path.name != MODEL_FILE]
     target = Target(output, force=force, inputs=inputs)
-    trained = load_trained(model, component=component)
-    if trained.nlp.path and output.resolve().is_relative_to(trained.nlp.path.resolve()):
+    if folder and output.resolve().is_relative_to(folder.resolve()):
         raise InputError(output, "this is inside the pipeline. Choose another.")
     try:
-        contents = compile_pipeline(trained)
+        contents = loaded.compile()
     except MissingPartError as error:
-        source = Path("the pipeline" if isinstance(model, Language) else model)
         cause = f"it cannot be exported, because {error}. Use it as a pipeline."
-        raise InputError(source, cause) from None
-    # With its source on record, the file can stand in for the pipeline beside it.
-    if not isinstance(model, Language) and len(trained.nlp.pipeline) == 1:
-        contents = replace(contents, source=digest(find_pipeline(model).folder))
+        raise InputError(location.name, cause) from None
+    # With its source on record, the file can stand in for the pipeline beside it. A
+    # pipeline that was loaded earlier may have changed since.
+    if folder and isinstance(model, str | PathLike) and len(loaded.nlp.pipeline) == 1:
+        contents = replace(contents, source=digest(folder))
     with target.publish() as draft, draft.open("wb") as file:
         write_model(file, contents)
         size = file.tell()

@@ -12,7 +12,9 @@ from ..defaults import DEFAULT_WIDTH, DEFAULT_WORDS
 from ..distillation.teachers.static_vectors import add_vectors
 from ..distillation.teachers.transformer import Transformer
 from ..messages import Report, option
-from ..models.loading import check_pipeline_output, folder_size, use_gpu
+from ..models.language import use_gpu
+from ..models.location import folder_size
+from ..models.saving import check_pipeline_output
 
 
 def make_vectors(

@@ -1,6 +1,7 @@
 """Texts in, trees out: as brackets, or as a picture."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from spacy.language import Language
@@ -10,9 +11,10 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.tree_builder import TreeBuilder
 from ..data.files.outputs import Target
 from ..messages import InputError, option
-from ..models.loading import load_pipeline
-from ..models.model_files import model_inputs
-from ..runtime.model import check_collection
+from ..models.language import borrow, open_pipeline, run_pipeline
+from ..models.loading import AnyModel
+from ..models.location import Location
+from ..models.model import check_collection, check_texts
 from ..trees.drawing import brackets, draw_docs
 
 CHUNK_TEXTS = 256
@@ -20,7 +22,7 @@ MAX_DRAWN_WORDS = 5_000
 
 
 def parse(
-    model: str | Path | Language, texts: Iterable[str], *, ptb: bool = False
+    model: AnyModel, texts: Iterable[str], *, ptb: bool = False
 ) -> Iterator[list[str]]:
     """Parse texts into brackets.
 
@@ -32,17 +34,15 @@ def parse(
     Yields:
         For each text, the brackets of each of its sentences.
     """
-    check_collection(texts)
-    nlp, key = _load(model)
+    texts = check_collection(texts)
+    nlp, location = open_pipeline(model)
+    read = partial(brackets, key=_spans_key(nlp, location), ptb=ptb)
     for chunk in minibatch(texts, CHUNK_TEXTS):
-        # The zone forgets this chunk's words, so no Doc may outlive it.
-        with nlp.memory_zone():
-            parses = [brackets(doc, key, ptb=ptb) for doc in nlp.pipe(chunk)]
-        yield from parses
+        yield from run_pipeline(nlp, chunk, read)
 
 
 def draw_parses(
-    model: str | Path | Language,
+    model: AnyModel,
     texts: Iterable[str],
     output: str | Path,
     *,
@@ -58,33 +58,33 @@ def draw_parses(
         force: Whether to replace `output` if it exists.
         inputs: Files that `output` must not replace, even with `force`.
     """
-    check_collection(texts)
-    output = Path(output)
-    target = Target(output, force=force, inputs=[*inputs, *model_inputs(model)])
+    texts, output = check_collection(texts), Path(output)
+    nlp, location = open_pipeline(model)
+    target = Target(output, force=force, inputs=[*inputs, *location.paths])
     if output.suffix.lower() != ".svg":
         raise InputError(output, "the picture is SVG, so its name must end in .svg.")
-    nlp, key = _load(model)
-    docs, words = [], 0
-    for text in texts:
-        docs.append(nlp.make_doc(text))
-        words += len(docs[-1])
-        if words > MAX_DRAWN_WORDS:
-            cause = f"a picture holds at most {MAX_DRAWN_WORDS:,} words. Give fewer."
-            raise InputError(output, cause)
-    if all(token.is_space for doc in docs for token in doc):
-        raise InputError(output, "there are no words to draw.")
+    key, docs, words = _spans_key(nlp, location), [], 0
+    with borrow(nlp):
+        for text in texts:
+            docs.append(nlp.make_doc(*check_texts([text], nlp.max_length)))
+            words += len(docs[-1])
+            if words > MAX_DRAWN_WORDS:
+                cause = f"a picture holds at most {MAX_DRAWN_WORDS:,} words."
+                raise InputError(output, f"{cause} Give fewer.")
+        if all(token.is_space for doc in docs for token in doc):
+            raise InputError(output, "there are no words to draw.")
+        picture = draw_docs(list(nlp.pipe(docs)), key)
     with target.publish() as draft:
-        draft.write_text(draw_docs(list(nlp.pipe(docs)), key), "utf-8")
+        draft.write_text(picture, "utf-8")
 
 
-def _load(model: str | Path | Language) -> tuple[Language, str]:
-    """The pipeline, and the spans key of its last component that makes trees."""
-    nlp = model if isinstance(model, Language) else load_pipeline(model)
+def _spans_key(nlp: Language, location: Location) -> str:
+    """Return the spans key of the last component that makes trees."""
     for _, pipe in reversed(nlp.pipeline):
         if isinstance(pipe, ConstituencyParser | TreeBuilder):
-            return nlp, pipe.spans_key
+            return pipe.spans_key
     raise InputError(
-        Path("the pipeline" if isinstance(model, Language) else model),
+        location.name,
         f"there is no constituency_parser or tree_builder among {nlp.pipe_names}. "
         f"Train one on a file of brackets, with {option('task', 'parser')}.",
     )

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..data.files.inputs import Texts, is_path, source_name
 from ..data.files.outputs import Target
@@ -15,14 +14,11 @@ from ..data.options import ReadOptions
 from ..messages import Report, option, printable, to_stderr
 from ..models.batch.answers import Answerer, AnswerOptions
 from ..models.batch.labelling import label_file
-from ..models.model_files import model_inputs
-
-if TYPE_CHECKING:
-    from ..evaluation.models import AnyModel
+from ..models.loading import AnyModel, load
 
 
 def predict(
-    model: "AnyModel",
+    model: AnyModel,
     source: Texts | None = None,
     output: str | Path | None = None,
     *,
@@ -79,16 +75,17 @@ def predict(
         source = STDIN
     target = STDOUT if output is None or str(output) == "-" else Path(output)
     chosen = choose_format(target, output_format)
+    model = load(model, component=component, threads=threads, gpu_id=gpu_id)
     publishing: AbstractContextManager[Path] = nullcontext(STDOUT)
     if target is not STDOUT:
-        inputs = [source_name(source), *model_inputs(model)]
+        inputs = [source_name(source), *model.location.paths]
         publishing = Target(target, force=force, inputs=inputs).publish()
     elif not hasattr(sys.stdout, "buffer"):
         raise ValueError(
             f"A notebook has no standard output for a table. Give {option('output')} "
             "or, for answers in memory, use spacy_neuralcls.load(path).predict(texts)."
         )
-    answer = Answerer(model, asked, component=component, gpu_id=gpu_id, threads=threads)
+    answer = Answerer(model, asked)
     options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
     with publishing as draft:
         rows, traffic = label_file(

@@ -1,4 +1,4 @@
-"""Labelling a folder of tables, here or on Dask. A rerun skips finished parts."""
+"""Labelling a folder of tables, in parallel. A rerun skips finished parts."""
 
 import os
 from collections import Counter
@@ -15,12 +15,20 @@ from ..data.formats.detection import TABLES, format_by_name
 from ..data.formats.output import OutputFormat
 from ..data.formats.writing import choose_format
 from ..data.options import ReadOptions
-from ..messages import InputError, Report, listed, option, printable, to_stderr
+from ..messages import (
+    InputError,
+    Report,
+    check_count,
+    listed,
+    option,
+    printable,
+    to_stderr,
+)
 from ..models.batch.answers import AnswerOptions
-from ..models.batch.cluster import run_on_dask
+from ..models.batch.cluster import run_elsewhere
 from ..models.batch.parts import Code, ForeignOutputError, Job, Outcome, Part, Status
+from ..models.location import digest, locate
 from ..runtime.drift import Traffic
-from ..runtime.loading import BEST_FOLDER, digest, load_file
 
 # Readers of Parquet datasets skip a name that starts with a dot.
 RECORDS = ".neuralcls"
@@ -57,7 +65,7 @@ def predict_folder(
         source: The folder of tables.
         output: The folder in which each table is written under its own name.
         scheduler: The address of a Dask scheduler whose workers label the parts.
-        workers: How many local Dask workers to start. With neither this nor
+        workers: How many local processes to start. With neither this nor
             `scheduler`, the parts are labelled in this process.
         code: A Python file that each process imports before it loads the model.
         format: The format of every part. By default, each name's ending gives it.
@@ -87,17 +95,25 @@ def predict_folder(
         raise ValueError(
             f"Give either {option('scheduler')} or {option('workers')}, but not both."
         )
-    if workers is not None and workers < 1:
-        raise ValueError(f"{option('workers')} must be at least 1, but is {workers}.")
+    if workers is not None:
+        check_count("workers", workers)
     check_local(Path(output))
     source, output = Path(source).resolve(), Path(output).resolve()
     options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
-    name, location = _locate(model)
+    if not isinstance(model, str | os.PathLike):
+        raise ValueError(
+            "Each worker loads the model itself, so give the path of a saved one, not "
+            f"{type(model)}."
+        )
+    location = locate(model)
+    name, saved = location.package or str(location.name.resolve()), location.paths
     module = None if code is None else Code(Path(code).resolve(), digest(Path(code)))
     job = Job(
-        name, digest(location), component, gpu_id, threads, options, answers, module
+        name, digest(saved[0]), component, gpu_id, threads, options, answers, module
     )
     parts = _find_parts(source, output, format, output_format, report)
+    for part in parts:
+        Target(part.target, force=True, inputs=[part.source, *saved], sweep=False)
     _remove_dead_drafts(output)
     due, refused = _plan(parts, job, force, report)
     results = _label(due, job, force, scheduler, workers)
@@ -125,7 +141,7 @@ def predict_folder(
 def _plan(
     parts: list[Part], job: Job, force: bool, report: Report
 ) -> tuple[list[Part], list[Outcome]]:
-    """The parts to label, and the failures of those that must not be."""
+    """Return the parts to label, and the failures of those that must not be."""
     found: dict[Status, list[Part]] = {status: [] for status in Status}
     refused = []
     for part in parts:
@@ -152,7 +168,7 @@ def _label(
         return
     calls = [partial(part.label, job, force=force) for part in parts]
     cause = "its worker died each time, perhaps for lack of memory."
-    with closing(run_on_dask(calls, scheduler=scheduler, workers=workers)) as results:
+    with closing(run_elsewhere(calls, scheduler=scheduler, workers=workers)) as results:
         for position, outcome in results:
             part = parts[position]
             yield part, outcome or part.failure(InputError(part.source, cause))
@@ -161,7 +177,7 @@ def _label(
 def _gather(
     results: Iterable[tuple[Part, Outcome]],
 ) -> tuple[dict[Part, Outcome], Traffic | None]:
-    """Each part's outcome, and the traffic of all. Only one of those is held."""
+    """Collect each part's outcome, and add up their traffic as it comes."""
     outcomes, total = {}, None
     for part, outcome in results:
         if total is None:
@@ -178,7 +194,7 @@ def _remove_dead_drafts(output: Path) -> None:
 
 
 def _stale_outputs(parts: list[Part], output: Path) -> list[Path]:
-    """What earlier runs wrote from inputs that have since been renamed or removed."""
+    """List what earlier runs wrote from inputs that are gone or renamed."""
     records = output / RECORDS
     others = set(records.rglob("*.json")) - {part.record for part in parts}
     targets = (output / path.relative_to(records).with_suffix("") for path in others)
@@ -187,23 +203,6 @@ def _stale_outputs(parts: list[Part], output: Path) -> list[Path]:
 
 def _list_paths(heading: str, paths: list[Path]) -> str:
     return printable("\n  ".join([heading, *map(str, paths)]))
-
-
-def _locate(model: str | Path) -> tuple[str, Path]:
-    """The name by which a worker loads the model, and its file or folder."""
-    if not isinstance(model, str | os.PathLike):
-        raise ValueError(
-            "Each worker loads the model itself, so give the path of a saved one, not "
-            f"{type(model)}."
-        )
-    path = Path(model).resolve()
-    if load_file(path):
-        return str(path), path / BEST_FOLDER if (path / BEST_FOLDER).is_dir() else path
-    # This imports spaCy and torch.
-    from ..models.loading import find_pipeline
-
-    folder, is_package = find_pipeline(model)
-    return str(model if is_package else folder.resolve()), folder
 
 
 def _find_parts(
@@ -235,7 +234,6 @@ def _find_parts(
         if kind != named:
             name = name.with_name(f"{name.stem if named else name.name}.{kind}")
         choose_format(output / name, kind)
-        Target(output / name, force=True, inputs=[path], sweep=False)
         parts.append(Part(path, output / name, output / RECORDS / f"{name}.json", kind))
     if others:
         report(f"Left out files that are not tables: {listed(others)}.")

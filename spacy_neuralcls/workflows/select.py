@@ -10,7 +10,6 @@ from tqdm import tqdm
 from ..components.scores import none_probability
 from ..curation.candidates import Shortlist, pick_unlike, uncertainty
 from ..curation.duplicates import plain_form
-from ..curation.scoring import Scorer
 from ..curation.trained_texts import TrainedTexts
 from ..curation.user_rows import (
     Destination,
@@ -23,9 +22,9 @@ from ..curation.worksheet import Selected, write_worksheet
 from ..data.files.inputs import Inputs, whole_name
 from ..data.formats.output import OutputFormat
 from ..data.options import ReadOptions
-from ..evaluation.models import AnyModel
 from ..messages import InputError, Report, check_count, option
-from ..models.model_files import model_inputs
+from ..models.loading import AnyModel, load
+from ..models.model import Model
 from ..runtime.forms import is_blank
 
 MAX_COUNT = 100_000
@@ -79,13 +78,15 @@ def select(
         raise ValueError(f"{option('count')} must be at most {MAX_COUNT:,}.")
     files = data_files(pool, report)
     others = [] if exclude is None else data_files(exclude, report)
-    inputs = [*files, *others, *model_inputs(model)]
+    model = load(model, component=component)
+    model.require_scores("select")
+    inputs = [*files, *others, *model.location.paths]
     table = Destination.check(output, output_format, inputs, force=force)
-    scorer = Scorer.load(model, component, "select")
     options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
-    known = TrainedTexts(model, scorer.trained, report)
+    trained_with = ReadOptions.of_history(model.history)
+    known = TrainedTexts(model, report)
     if exclude is not None:
-        remembered = options if text_columns else scorer.read_options
+        remembered = options if text_columns else trained_with
         own = ReadOptions(encoding=encoding)
         rows = read_user_rows(
             exclude, others, own, remembered, title=None, report=report
@@ -93,42 +94,42 @@ def select(
         known.add(row.text for row in rows)
     title = "Selecting" if progress else None
     rows = read_user_rows(
-        pool, files, options, scorer.read_options, title=title, report=report
+        pool, files, options, trained_with, title=title, report=report
     )
     size = SHORTLIST_FACTOR * count + SHORTLIST_EXTRA
-    ranked, total = _shortlist(scorer, rows, size, known.has)
+    ranked, total = _shortlist(model, rows, size, known.has)
     if not ranked:
         cause = "it has no text that the model has not been trained on."
         raise InputError(whole_name(pool, files), cause)
     texts = [plain_form(row.text) for _, row in ranked]
     worth = np.array([value for value, _ in ranked])
-    is_regression = scorer.trained.task == "regression"
+    is_regression = model.task == "regression"
     picks = pick_unlike(texts, np.ones_like(worth) if is_regression else worth, count)
     hidden = None if progress else True
     bar = tqdm(picks, "Picking", count, leave=False, unit=" texts", disable=hidden)
     chosen = [ranked[i][1] for i in bar]
-    selected = _describe(scorer, chosen)
+    selected = _describe(model, chosen)
     report(f"Picked {len(chosen):,} of the pool's {total:,} text(s).")
     if len(chosen) < count:
         report("The others are repeats, or the model has been trained on them.")
     if table is not None:
-        write_worksheet(table, chosen, selected, scorer, report)
+        write_worksheet(table, chosen, selected, model, report)
     return selected
 
 
 def _shortlist(
-    scorer: Scorer, rows: Iterable[UserRow], size: int, is_known: Callable[[str], bool]
+    model: Model, rows: Iterable[UserRow], size: int, is_known: Callable[[str], bool]
 ) -> tuple[list[tuple[float, UserRow]], int]:
-    """The least sure rows, and the number of texts that there were."""
+    """Return the least sure rows, and the number of texts that there were."""
     kept: Shortlist[UserRow] = Shortlist(size)
     total, rng = 0, np.random.default_rng(0)
     for chunk in in_chunks(rows):
         total += len(chunk)
-        if scorer.trained.task == "regression":
+        if model.task == "regression":
             # A predicted number comes with no measure of doubt.
             worth = rng.random(len(chunk))
         else:
-            worth = uncertainty(scorer.trained, scorer.scores([x.text for x in chunk]))
+            worth = uncertainty(model, model.scores([x.text for x in chunk]))
         for i in np.flatnonzero(worth > kept.bar):
             if not (is_blank(text := chunk[i].text) or is_known(text)):
                 # Texts from one template would otherwise fill the list.
@@ -136,17 +137,17 @@ def _shortlist(
     return kept.ranked(), total
 
 
-def _describe(scorer: Scorer, rows: list[UserRow]) -> list[Selected]:
-    trained, texts = scorer.trained, [row.text for row in rows]
-    if trained.task == "regression":
+def _describe(model: Model, rows: list[UserRow]) -> list[Selected]:
+    texts = [row.text for row in rows]
+    if model.task == "regression":
         return [Selected(row.line, row.text, (), None) for row in rows]
-    threshold = 0 if trained.task == "textcat" else None
-    answers = [x.labels for x in scorer.model.predict(texts, threshold=threshold)]
-    scores = scorer.scores(texts)
-    if trained.task == "textcat" and trained.none_label is not None:
+    threshold = 0 if model.task == "textcat" else None
+    scores = model.scores(texts)
+    answers = [x.labels for x in model.decide(scores, threshold=threshold)]
+    if model.task == "textcat" and model.none_label is not None:
         for i in np.flatnonzero(none_probability(scores) > scores.max(axis=1)):
-            answers[i] = (trained.none_label,)
-    doubts = uncertainty(trained, scores).tolist()
+            answers[i] = (model.none_label,)
+    doubts = uncertainty(model, scores).tolist()
     return [
         Selected(row.line, row.text, answer, doubt)
         for row, answer, doubt in zip(rows, answers, doubts, strict=True)

@@ -1,5 +1,6 @@
 """A smaller copy of a trained pipeline, and what that costs in score."""
 
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,24 +17,18 @@ from ..architectures.embed.own_vectors import all_layers, first_rows, vector_hol
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import prune
 from ..components.language_model.pipe import NeuralLM
-from ..data.dataset import Dataset
 from ..data.files.inputs import Inputs, input_files
 from ..data.files.outputs import write_manifest
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..defaults import DEFAULT_VECTORS
 from ..evaluation.assessment import assess, read_for_model
-from ..evaluation.parser import ParserEvaluation
-from ..messages import Report, option, silent
+from ..messages import Report, check_count, check_type, option, silent
 from ..models.corpus import find_corpus
-from ..models.history import overlap_warning
-from ..models.loading import (
-    check_pipeline_output,
-    folder_size,
-    load_pipeline,
-    load_trained,
-)
-from ..models.model_files import model_inputs
-from ..models.saving import save_pipeline
+from ..models.history import FOLDS_KEY, META_KEY, overlap_warning
+from ..models.language import load_pipeline, open_pipeline
+from ..models.location import folder_size
+from ..models.pipeline import PipelineModel
+from ..models.saving import check_pipeline_output, save_pipeline
 
 
 class Footprint(NamedTuple):
@@ -78,15 +73,16 @@ def shrink(
     Raises:
         ValueError: The input is bad. `output` is then left as it was.
     """
-    if max_vectors < 1:
-        name = option("max_vectors")
-        raise ValueError(f"{name} must be at least 1, but is {max_vectors}.")
-    nlp, output = load_pipeline(model), Path(output)
-    assert nlp.path is not None
+    check_count("max_vectors", max_vectors)
+    # The pipeline is changed in place, so it must not be one that the caller holds.
+    check_type("model", model, str | PathLike, "a saved pipeline's folder or package")
+    (nlp, location), output = open_pipeline(model), Path(output)
+    # After cross-validation, the model has learned its dev rows too.
+    is_learned = dev is None and FOLDS_KEY in nlp.meta.get(META_KEY, {})
     if dev is None:
         dev = find_corpus(nlp, "dev")
     dev_paths = [] if dev is None else input_files(dev)
-    target = check_pipeline_output(output, force, [*model_inputs(nlp), *dev_paths])
+    target = check_pipeline_output(output, force, [*location.paths, *dev_paths])
     # Scoring leaves words in a pipeline, so the one that is saved is not scored.
     original, dataset = load_pipeline(model), None
     if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
@@ -94,9 +90,10 @@ def shrink(
     elif dev is None:
         report(f"The dev set was not found. To see the scores, give {option('dev')}.")
     else:
-        trained = load_trained(original, component=component)
+        trained = PipelineModel(original, component=component)
         dataset = read_for_model(trained, dev, options, silent)
-        if warning := overlap_warning(trained.history, dataset.texts):
+        warning = overlap_warning(trained.history, dataset.texts)
+        if warning and not is_learned:
             report(f"Warning: {warning}")
 
     def measure(pipeline: Language, when: str) -> Footprint:
@@ -104,8 +101,9 @@ def shrink(
         size, score = folder_size(pipeline.path), None
         line = f"{when}: {size / 1e6:,.1f} MB"
         if dataset is not None:
-            name, score = _score(pipeline, dataset, component)
-            line += f", dev {name} {score:.4f}"
+            scored = PipelineModel(pipeline, component=component)
+            name, score = assess(scored, dataset).headline[:2]
+            line += f", {'training' if is_learned else 'dev'} {name} {score:.4f}"
         report(line)
         return Footprint(size, score)
 
@@ -143,17 +141,9 @@ def _quantize(layer: Model) -> None:
 
 
 def _training_words(nlp: Language) -> np.ndarray:
-    """The keys under which its training tokens may have vectors."""
+    """Return the keys under which its training tokens may have vectors."""
     path = find_corpus(nlp, "train")
     vocab = Vocab(lex_attr_getters={LOWER: str.lower})
     docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
     keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
     return np.concatenate([np.empty(0, np.uint64), *keys])
-
-
-def _score(nlp: Language, dev: Dataset, component: str | None) -> tuple[str, float]:
-    trained = load_trained(nlp, component=component)
-    evaluation, _ = assess(trained, dev, gold_trees=False)
-    if isinstance(evaluation, ParserEvaluation):
-        return "bracket F", evaluation.scores["bracket_f"]
-    return evaluation.headline.name, evaluation.headline.value

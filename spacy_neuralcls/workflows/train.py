@@ -9,13 +9,10 @@ from spacy.training.loop import DIR_MODEL_BEST
 from ..architectures.normal_docs import words_of
 from ..components.parser.tokenization import describe_differences
 from ..data.files.inputs import Inputs
-from ..evaluation.assessment import assess
-from ..evaluation.collect import collect_results
-from ..evaluation.metrics import Evaluation, score_results
+from ..evaluation.assessment import Evaluation, assess
 from ..evaluation.parser import ParserEvaluation
-from ..evaluation.summary import summarise
 from ..messages import Report, check_type
-from ..models.loading import load_trained
+from ..models.pipeline import PipelineModel
 from ..training.advice import advise
 from ..training.fitting import fit
 from ..training.options import gather_options
@@ -83,16 +80,13 @@ def _review(
 ) -> Evaluation | ParserEvaluation:
     """Score the model on dev, and report the scores with advice."""
     nlp, recipe, dev_set = fitted.nlp, plan.recipe, plan.splits[1]
-    trained = load_trained(nlp)
-    evaluation: Evaluation | ParserEvaluation
-    if fitted.held_out is None:
-        evaluation, lines = assess(trained, dev_set, gold_trees=recipe.has_gold_trees)
-        report("\n".join(["", "On the dev set:", *lines]))
-    else:
-        logits = fitted.held_out.dev
-        results = collect_results(trained, dev_set, held_out_logits=logits)
-        evaluation = score_results(results)
-        report("\n".join(["", "By cross-validation:", *summarise(evaluation)]))
+    trained = PipelineModel(nlp)
+    logits = fitted.held_out.dev if fitted.held_out else None
+    evaluation = assess(
+        trained, dev_set, gold_trees=recipe.has_gold_trees, held_out_logits=logits
+    )
+    heading = "By cross-validation:" if fitted.held_out else "On the dev set:"
+    report("\n".join(["", heading, *evaluation.summary()]))
     if trained.task == "parser":
         report(
             describe_differences(nlp.tokenizer, [*map(words_of, plan.splits[0].docs)])

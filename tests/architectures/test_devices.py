@@ -7,8 +7,8 @@ from thinc.api import MPSOps, get_current_ops, require_cpu, set_current_ops
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from spacy_neuralcls.architectures.bridge import shim
-from spacy_neuralcls.models import loading
-from spacy_neuralcls.models.predictor import Predictor
+from spacy_neuralcls.models import language
+from spacy_neuralcls.models.pipeline import PipelineModel
 from spacy_neuralcls.nn.rnn import BiLSTM
 from tests.support.pipelines import examples, pipeline, trained, update
 
@@ -54,9 +54,9 @@ def test_a_recurrence_turns_autocast_off_on_its_own_device(monkeypatch):
 
 
 def test_mps_is_refused_by_name(saved, monkeypatch):
-    monkeypatch.setattr(loading, "require_gpu", lambda _: set_current_ops(MPSOps()))
+    monkeypatch.setattr(language, "require_gpu", lambda _: set_current_ops(MPSOps()))
     with pytest.raises(ValueError, match="Apple's MPS"):
-        Predictor(saved, gpu_id=0)
+        PipelineModel(saved, gpu_id=0)
     assert get_current_ops().name != "mps"
     set_current_ops(MPSOps())
     with pytest.raises(ValueError, match=r"^spacy_neuralcls cannot run on Apple's MPS"):
@@ -65,7 +65,7 @@ def test_mps_is_refused_by_name(saved, monkeypatch):
 
 def test_a_pipeline_on_the_cpu_does_not_ignore_a_gpu(saved):
     with pytest.raises(ValueError, match="loaded on the CPU"):
-        Predictor(spacy.load(saved), gpu_id=0)
+        PipelineModel(spacy.load(saved), gpu_id=0)
 
 
 def test_a_full_gpu_is_not_a_damaged_file(saved, monkeypatch):
@@ -76,5 +76,5 @@ def test_a_full_gpu_is_not_a_damaged_file(saved, monkeypatch):
     with pytest.raises(torch.OutOfMemoryError):
         spacy.load(saved)
     with pytest.raises(ValueError, match="not enough memory") as caught:
-        Predictor(saved)
+        PipelineModel(saved)
     assert "damaged" not in str(caught.value)

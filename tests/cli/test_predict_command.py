@@ -3,9 +3,10 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from spacy_neuralcls import load
 from spacy_neuralcls.cli import app
-from spacy_neuralcls.models import loading as models
 from spacy_neuralcls.models.batch import labelling as workflow
+from spacy_neuralcls.workflows import predict as command
 from tests.support import pipelines
 
 
@@ -22,7 +23,7 @@ def invoke(*arguments, stdin=None):
 
 @pytest.fixture
 def run(nlp, monkeypatch):
-    monkeypatch.setattr(models, "load_pipeline", lambda _: nlp)
+    monkeypatch.setattr(command, "load", lambda *_, **__: load(nlp))
     return lambda stdin, *options: invoke("model", *options, stdin=stdin)
 
 

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 import spacy_neuralcls
 from spacy_neuralcls import diff, evaluate
 from spacy_neuralcls.cli import app
+from spacy_neuralcls.curation.changes import Diff
 from spacy_neuralcls.curation.paired import compare_labels
 from spacy_neuralcls.evaluation.results import LabelResults
 from spacy_neuralcls.messages import silent
@@ -47,11 +48,29 @@ def test_the_interval_is_paired_whatever_the_order_of_labels(seed):
     assert found.gains.tolist() == gains.tolist()
 
 
-def test_between_models_that_abstain_alike_fewer_answers_is_worse():
+def verdict(old, new):
+    headline, per_label, _, precision = compare_labels(old, new)
+    found = Diff("textcat", 1, [], headline, per_label, precision, old.precision)
+    return found.is_better - found.is_worse
+
+
+@pytest.mark.parametrize("old", [None, 0.9])
+@pytest.mark.parametrize("new", [None, 0.9, 0.99])
+def test_fewer_answers_is_worse_whatever_the_reason(old, new):
     truth = np.arange(100) % 2
-    mute = results(truth, truth, precision=0.9, chosen=np.zeros((100, 2), bool))
-    assert compare_labels(results(truth, truth, precision=0.9), mute).headline.high < 0
-    assert compare_labels(results(truth, truth), mute).headline.high == 0
+    chosen = (np.eye(2)[truth] > 0) & (np.arange(100) < 10)[:, None]
+    before = results(truth, truth, precision=old)
+    after = results(truth, truth, precision=new, chosen=chosen)
+    assert (verdict(before, after), verdict(after, before)) == (-1, 1)
+
+
+def test_more_answers_are_worse_only_if_the_promised_precision_is_lost():
+    rows = np.arange(400)
+    truth = rows % 2
+    half = (np.eye(2)[truth] > 0) & (rows < 200)[:, None]
+    careful = results(truth, truth, precision=0.95, chosen=half)
+    assert verdict(careful, results(truth, truth ^ (rows >= 320))) == -1
+    assert verdict(careful, results(truth, truth ^ (rows >= 388))) == 1
 
 
 def test_the_scores_are_those_of_evaluate_and_the_changes_those_of_predict(provide):

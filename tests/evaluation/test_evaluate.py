@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import spacy
 from scipy import stats
 from sklearn import metrics
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_neuralcls.messages import InputError
+from spacy_neuralcls.models.pipeline import PipelineModel
 from spacy_neuralcls.workflows.evaluate import evaluate
 from tests.support import pipelines
 
@@ -170,17 +172,35 @@ def test_it_uses_what_training_recorded(monkeypatch):
         ({"json_path": "new", "report_path": "./new"}, "must be different"),
     ],
 )
-def test_outputs_are_checked_before_the_model_loads(outputs, message):
+def test_outputs_are_checked_before_the_rows_are_read(outputs, message):
     Path("old.html").write_text("old")
     with pytest.raises(InputError, match=message):
-        evaluate("no such model", write(ROWS), **outputs)
+        evaluate(model("textcat"), write([]), **outputs)
     assert Path("old.html").read_text() == "old"
 
 
 def test_a_diverged_model_is_refused(monkeypatch):
     nlp = model("textcat")
     scores = np.full((len(ROWS), 3), np.nan)
-    monkeypatch.setattr(nlp.get_pipe("textcat"), "predict", lambda docs: scores)
+    monkeypatch.setattr(PipelineModel, "scores", lambda *_: scores)
     with pytest.raises(InputError, match=r"line 2: .* not finite"):
         run(nlp, write(ROWS))
     assert not Path("out.json").exists()
+
+
+def test_every_component_is_scored_that_the_data_has_labels_for():
+    nlp = spacy.blank("en")
+    for factory in ("tagger", "textcat"):
+        nlp.add_pipe(factory, source=model(factory))
+    golds = [example.reference for example in pipelines.examples(nlp, 20)]
+    DocBin(docs=golds).to_disk("both.spacy")
+    _, saved, _, lines = run(nlp, "both.spacy")
+    for name, key in (("textcat", "cats_accuracy"), ("tagger", "tag_acc")):
+        alone = evaluate(nlp, "both.spacy", component=name).scores
+        assert saved[key] == alone[key]
+        assert len({"cats_accuracy", "tag_acc"} & {*alone}) == 1
+    assert "Tag accuracy" in lines
+    assert "'tagger' was not scored" in run(nlp, write(ROWS), force=True)[3]
+    for gold in golds:
+        gold.cats = {}
+    assert evaluate(nlp, iter(golds)).headline.name == "tag accuracy"

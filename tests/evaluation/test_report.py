@@ -9,9 +9,10 @@ import pytest
 from sklearn import metrics
 
 from spacy_neuralcls.data.places import file_line
-from spacy_neuralcls.evaluation.metrics import score_results
-from spacy_neuralcls.evaluation.report import charts, errors, render_report, tables
+from spacy_neuralcls.evaluation.assessment import Evaluation
+from spacy_neuralcls.evaluation.report import charts, errors, tables
 from spacy_neuralcls.evaluation.report.confusion import confusion_matrix, confusions
+from spacy_neuralcls.evaluation.report.page import render_report
 from spacy_neuralcls.evaluation.report.plot import axis
 from spacy_neuralcls.evaluation.summary import summarise
 from tests.evaluation.test_metrics import (
@@ -42,7 +43,7 @@ HISTORY = {
 
 
 def page(results):
-    return render_report(score_results(results))
+    return render_report(Evaluation.of(results))
 
 
 def hostile(make, rows=300):
@@ -73,7 +74,7 @@ def test_each_task_has_its_sections_and_keeps_text_as_text(make, headings):
 )
 def test_a_notebook_gets_escaped_scores_and_no_style_sheet(make):
     labels = HOSTILE[:1] if make is noisy_numbers else HOSTILE
-    evaluation = score_results(make(300, labels=labels))
+    evaluation = Evaluation.of(make(300, labels=labels))
     fragment = evaluation._repr_html_()
     table = {"table", "thead", "tbody", "tr", "th", "td", "bdi"}
     assert set(re.findall(r"<([!\w]+)", fragment)) <= {"div", "p", "strong", *table}
@@ -83,18 +84,18 @@ def test_a_notebook_gets_escaped_scores_and_no_style_sheet(make):
 
 def test_a_notebook_gets_the_warnings_and_only_the_weakest_labels():
     results = exclusive([0, 1], np.eye(3)[[0, 0]], unseen=("account",))
-    fragment = html.unescape(score_results(results)._repr_html_())
+    fragment = html.unescape(Evaluation.of(results)._repr_html_())
     assert "the only label it ever gives is 'billing'" in fragment
     assert "Training never saw 'account'" in fragment
-    many = score_results(noisy_exclusive(300, [str(i) for i in range(50)]))
+    many = Evaluation.of(noisy_exclusive(300, [str(i) for i in range(50)]))
     assert many._repr_html_().count("<bdi>") == 20
     assert "30 more" in many._repr_html_()
 
 
 def test_the_repr_is_one_short_line():
-    labelled = score_results(exclusive([0, 1], np.eye(3)[[0, 0]]))
+    labelled = Evaluation.of(exclusive([0, 1], np.eye(3)[[0, 0]]))
     assert repr(labelled) == "<Evaluation of 2 text(s): accuracy 50.0%, macro-F 33.3%>"
-    assert repr(score_results(numbers([1, 2, 3], [2, 3, 4]))) == (
+    assert repr(Evaluation.of(numbers([1, 2, 3], [2, 3, 4]))) == (
         "<Evaluation of 3 text(s): Pearson's r 1.00, mean error 1.00>"
     )
 
@@ -148,9 +149,9 @@ def test_the_page_is_bounded(rows, labels):
 
 
 def test_undefined_scores_are_dashes():
-    evaluation = score_results(exclusive([0, 1], np.eye(3)[[0, 0]]))
+    evaluation = Evaluation.of(exclusive([0, 1], np.eye(3)[[0, 0]]))
     dash = "\N{EN DASH}"
-    assert tables.label_scores(evaluation).rows == [
+    assert tables.scores(evaluation).rows == [
         ["delivery", 0, dash, "0.0%", "1", "0"],
         ["billing", 2 / 3, "50.0%", "100.0%", "1", "2"],
         ["account", None, dash, dash, "0", "0"],
@@ -197,7 +198,7 @@ def test_errors_name_their_files():
     lines = [file_line(Path("data", name), 2) for name in ("a.csv", "<b>.csv")]
     scores = [[0.9, 0.1, 0], [0.8, 0.2, 0]]
     results = exclusive([0, 1], scores, source=Path("data"), lines=lines)
-    assert "&lt;b&gt;.csv, line 2" in render_report(score_results(results))
+    assert "&lt;b&gt;.csv, line 2" in render_report(Evaluation.of(results))
 
 
 def test_precision_by_coverage_is_that_of_each_threshold():
@@ -206,7 +207,7 @@ def test_precision_by_coverage_is_that_of_each_threshold():
     results = exclusive(true, noisy.predicted.round(1), threshold=0.65)
     confidence, right = results.predicted.max(axis=1), true == results.pairs()[1]
     answered = [confidence >= level for level in np.unique(confidence)[::-1]]
-    chart = charts.precision_by_coverage(results, score_results(results))
+    chart = charts.precision_by_coverage(results, Evaluation.of(results))
     assert chart.line == [(rows.mean(), right[rows].mean()) for rows in answered]
     assert chart.mark[:2] in chart.line[1:-1]
 
@@ -215,7 +216,7 @@ def test_precision_by_recall_lies_on_sklearns_curve():
     results = noisy_multilabel(1000)
     pairs = results.truth.ravel(), results.predicted.ravel()
     precision, recall, _ = metrics.precision_recall_curve(*pairs)
-    line = charts.precision_by_recall(results, score_results(results)).line
+    line = charts.precision_by_recall(results, Evaluation.of(results)).line
     gaps = np.abs(np.array(line)[:, None] - np.c_[recall, precision]).max(axis=2)
     assert gaps.min(axis=1).max() < 1e-6
     assert (len(line), line[-1][0]) == (charts.MAX_LINE_POINTS, 1)

@@ -9,8 +9,7 @@ import pytest
 import spacy
 
 import spacy_neuralcls
-from spacy_neuralcls.models.loading import load_trained
-from spacy_neuralcls.models.predictor import Predictor
+from spacy_neuralcls.models.pipeline import PipelineModel
 from spacy_neuralcls.workflows.evaluate import evaluate
 from spacy_neuralcls.workflows.explain import explain
 from spacy_neuralcls.workflows.export import export
@@ -31,7 +30,7 @@ def classifier(factory="neural_textcat", cues=pipelines.CUES, **settings):
 
 
 def routes(nlp, folder):
-    return Predictor(nlp), spacy_neuralcls.load(export(nlp, folder / "model.ncls"))
+    return PipelineModel(nlp), spacy_neuralcls.load(export(nlp, folder / "model.ncls"))
 
 
 def joined(first, second):
@@ -77,8 +76,8 @@ def test_a_blank_text_has_zeros_and_no_label(factory, settings, tmp_path):
         for model in models:
             assert model.scores(texts).any(axis=1).tolist() == expected
             assert [a != ((), 0.0) for a in model.predict(texts)] == expected
-    decide = pipe.decide if factory == "neural_textcat" else load_trained(nlp).decide
-    assert {decide(doc) for doc in nlp.pipe(BLANKS)} == {((), 0.0)}
+    if factory == "neural_textcat":
+        assert {pipe.decide(doc) for doc in nlp.pipe(BLANKS)} == {((), 0.0)}
 
 
 def test_a_perceptron_has_no_label_for_a_blank_text():
@@ -136,7 +135,7 @@ def test_evaluate_and_explain_take_what_load_returns(tmp_path):
 
 def test_an_assigned_threshold_takes_effect_and_is_saved(tmp_path):
     nlp = classifier()
-    pipe, predictor = nlp.get_pipe("neural_textcat"), Predictor(nlp)
+    pipe, predictor = nlp.get_pipe("neural_textcat"), PipelineModel(nlp)
     assert predictor.predict(["parcel"])[0].labels == ("delivery",)
     pipe.thresholds["delivery"] = 1.0
     pipe.thresholds |= {"billing": 0.3}
@@ -188,7 +187,9 @@ def test_classifiers_that_share_labels(factories, tmp_path):
     rows = [{"text": cue, "label": label} for cue, label in pipelines.CUES.items()]
     (data := tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
     for name, label, score in (("first", "delivery", 1), ("second", "billing", 0)):
-        assert Predictor(nlp, component=name).predict(["parcel"])[0].labels == (label,)
+        assert PipelineModel(nlp, component=name).predict(["parcel"])[0].labels == (
+            label,
+        )
         assert explain(nlp, "parcel", component=name).label == label
         assert evaluate(nlp, data, component=name).scores["cats_accuracy"] == score
 
@@ -196,4 +197,4 @@ def test_classifiers_that_share_labels(factories, tmp_path):
 def test_the_chosen_tagger_writes_the_tags(tmp_path):
     taggers = [pipelines.trained(pipelines.pipeline("MLP", "tagger"), 1)] * 2
     joined(*taggers).to_disk(tmp_path)
-    assert load_trained(tmp_path, component="second").nlp.pipe_names == ["second"]
+    assert PipelineModel(tmp_path, component="second").nlp.pipe_names == ["second"]

@@ -8,7 +8,7 @@ import pytest
 import spacy
 
 from spacy_neuralcls import load
-from spacy_neuralcls.models.loading import load_pipeline
+from spacy_neuralcls.models.language import load_pipeline
 from spacy_neuralcls.models.saving import save_pipeline
 from spacy_neuralcls.workflows.train import train
 from tests.support import pipelines, treebank

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
+from spacy_neuralcls.models.engine import EngineModel
 from spacy_neuralcls.runtime import engine, model
 from spacy_neuralcls.runtime.forms import is_blank
-from spacy_neuralcls.runtime.model import Model
 from tests.runtime import random_models as made
 
 TEXTS = made.texts(0, 60)
@@ -25,7 +25,7 @@ TEXTS = made.texts(0, 60)
     ],
 )
 def test_scores_are_the_calibrated_blend(task, activate):
-    loaded = Model(made.contents(4, task))
+    loaded = EngineModel(made.contents(4, task))
     network, ngrams = loaded.engine.run_texts(TEXTS)
     expected = activate(0.7 * network + 1.5 * ngrams + 0.1)
     np.testing.assert_allclose(loaded.scores(TEXTS), expected, atol=1e-4)
@@ -34,7 +34,7 @@ def test_scores_are_the_calibrated_blend(task, activate):
 @pytest.mark.parametrize("task", ["textcat", "multilabel"])
 def test_answers_are_the_labels_that_reach_their_thresholds(task, monkeypatch):
     monkeypatch.setattr(model, "BATCH_TEXTS", 7)
-    loaded = Model(made.contents(4, task))
+    loaded = EngineModel(made.contents(4, task))
     loaded.thresholds = {"a": 0.6, "b": 0.7, "c": 0.8}
     answers = loaded.predict(iter(TEXTS))
     rows = loaded.scores(TEXTS).tolist()
@@ -48,8 +48,8 @@ def test_answers_are_the_labels_that_reach_their_thresholds(task, monkeypatch):
 def test_threads_change_no_score(monkeypatch):
     monkeypatch.setattr(engine, "MIN_THREAD_CHARS", 10)
     contents = made.contents(5)
-    expected = Model(contents).scores(TEXTS)
-    shared = Model(contents, threads=3)
+    expected = EngineModel(contents).scores(TEXTS)
+    shared = EngineModel(contents, threads=3)
     with ThreadPoolExecutor(8) as pool:
         for scores in pool.map(shared.scores, [TEXTS] * 16):
             np.testing.assert_allclose(scores, expected, atol=1e-6)
@@ -57,7 +57,7 @@ def test_threads_change_no_score(monkeypatch):
 
 
 def test_it_pickles_and_copies():
-    loaded = Model(made.contents(5))
+    loaded = EngineModel(made.contents(5))
     expected = loaded.scores(TEXTS)
     for other in (pickle.loads(pickle.dumps(loaded)), copy.deepcopy(loaded)):
         np.testing.assert_array_equal(other.scores(TEXTS), expected)
@@ -80,28 +80,28 @@ class Frame(list):
 )
 def test_refuses_what_is_not_a_list_of_texts(texts, cause):
     with pytest.raises(ValueError, match=cause):
-        Model(made.contents(0)).predict(texts)
+        EngineModel(made.contents(0)).predict(texts)
 
 
 def test_refuses_bad_settings():
     with pytest.raises(ValueError, match="threads must be"):
-        Model(made.contents(0), threads=0)
+        EngineModel(made.contents(0), threads=0)
     with (
         made.using("sse"),
         pytest.raises(ValueError, match="NEURALCLS_KERNELS is 'sse'"),
     ):
-        Model(made.contents(0))
+        EngineModel(made.contents(0))
     with pytest.raises(ValueError, match="numbers"):
-        Model(made.contents(0, "regression")).predict([])
+        EngineModel(made.contents(0, "regression")).predict([])
 
 
 def test_without_the_compiled_engine_it_works_and_says_so(monkeypatch):
     contents = made.contents(0)
-    expected = Model(contents).scores(TEXTS)
+    expected = EngineModel(contents).scores(TEXTS)
     monkeypatch.setattr(engine, "native", None)
     monkeypatch.delenv(engine.KERNELS_VARIABLE, raising=False)
     with pytest.warns(RuntimeWarning, match="without its compiled engine"):
-        loaded = Model(contents)
+        loaded = EngineModel(contents)
     np.testing.assert_allclose(loaded.scores(TEXTS), expected, atol=1e-5)
     assert "without a C compiler" in engine.describe_install()
 

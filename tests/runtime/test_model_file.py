@@ -7,7 +7,7 @@ import pytest
 import safetensors.numpy
 
 import spacy_neuralcls
-from spacy_neuralcls.runtime.model import Model
+from spacy_neuralcls.models.engine import EngineModel
 from tests.runtime import damage
 from tests.runtime import random_models as made
 
@@ -30,7 +30,9 @@ def test_a_saved_model_gives_the_same_scores(seed, path):
         task,
         {"rows": 9},
     )
-    np.testing.assert_array_equal(model.scores(texts), Model(contents).scores(texts))
+    np.testing.assert_array_equal(
+        model.scores(texts), EngineModel(contents).scores(texts)
+    )
 
 
 def test_the_safetensors_library_reads_it():

@@ -8,6 +8,8 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +95,78 @@ def test_a_large_body_is_refused_before_it_ends(chunked, server):
             connection.putheader("Content-Length", str(MAX_BODY_BYTES + 1))
             connection.endheaders()
         assert connection.getresponse().status == 413
+
+
+@pytest.mark.parametrize("connection", ["close", "keep-alive"])
+def test_a_client_that_sends_all_of_a_large_body_reads_the_refusal(connection, server):
+    body = b" " * (5 * MAX_BODY_BYTES)
+    assert server.request("/predict", body, Connection=connection)[0] == 413
+
+
+@pytest.mark.parametrize(
+    "kind", ["text/plain; version=0.0.4", "application/openmetrics-text; version=1.0.0"]
+)
+def test_metrics_come_in_the_format_that_is_asked_for(kind, server):
+    with server.connect() as connection:
+        connection.request("GET", "/metrics", headers={"Accept": kind})
+        assert connection.getresponse().getheader("Content-Type").startswith(kind)
+
+
+def is_dropped(client):
+    with suppress(ConnectionResetError):
+        return client.recv(1) == b""
+    return True
+
+
+def test_idle_clients_never_use_up_the_open_files():
+    prelude = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))"
+    with (
+        serving(SAVED / "textcat.ncls", prelude=prelude) as server,
+        ExitStack() as held,
+    ):
+        clients = [held.enter_context(server.open_socket()) for _ in range(230)]
+        assert server.request("/health")[0] == 200
+        assert all(map(is_dropped, clients[:100]))
+        server.process.terminate()
+        assert server.process.communicate(timeout=TIMEOUT) == ("", "")
+
+
+def test_a_stalled_request_is_dropped_and_a_finished_one_is_kept_alive():
+    prelude = (
+        "from spacy_neuralcls.serving import connections as c;"
+        "c.REQUEST_SECONDS, c.CHECK_SECONDS = 1, 0.1"
+    )
+    head = b"POST /predict HTTP/1.1\r\nHost: x\r\n"
+    with (
+        serving(SAVED / "textcat.ncls", prelude=prelude) as server,
+        ExitStack() as held,
+    ):
+        kept = held.enter_context(server.connect())
+        kept.request("GET", "/health")
+        kept.getresponse().read()
+        clients = [held.enter_context(server.open_socket()) for _ in range(3)]
+        clients[1].sendall(head)
+        clients[2].sendall(head + b"Content-Length: 9\r\n\r\n{")
+        assert all(map(is_dropped, clients))
+        kept.request("GET", "/health")
+        assert kept.getresponse().status == 200
+
+
+def test_the_function_leaves_the_signals_alone():
+    def handlers():
+        return [*map(signal.getsignal, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))]
+
+    def look_and_stop(line):
+        port = int(line.rpartition(":")[2])
+        with closing(HTTPConnection(HOST, port, timeout=TIMEOUT)) as connection:
+            connection.request("GET", "/health")
+            assert connection.getresponse().status == 200
+        seen.append(handlers())
+        raise KeyboardInterrupt
+
+    seen = [handlers()]
+    spacy_neuralcls.serve(SAVED / "textcat.ncls", port=0, report=look_and_stop)
+    assert seen == [handlers()] * 2
 
 
 def test_a_port_in_use_and_a_missing_model_are_named(server):
@@ -195,5 +269,5 @@ def test_a_pipeline_that_the_engine_lacks_is_served_by_torch(short_runs):
     spacy_neuralcls.train(rows, "model", arch="rnn", progress=False, report=silent)
     assert not Path("model/model.ncls").exists()
     with serving("model", absent="") as server:
-        found = server.predict(TEXTS[:3])
-    assert_same(found, spacy_neuralcls.load("model").predict(TEXTS[:3]))
+        found = server.predict(TEXTS[:4])
+    assert_same(found, spacy_neuralcls.load("model").predict(TEXTS[:4]))

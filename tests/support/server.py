@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import socket
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -27,9 +28,12 @@ class Server:
     def connect(self):
         return closing(http.client.HTTPConnection(HOST, self.port, timeout=TIMEOUT))
 
-    def request(self, path, body=None):
+    def open_socket(self):
+        return socket.create_connection((HOST, self.port), TIMEOUT)
+
+    def request(self, path, body=None, **headers):
         with self.connect() as connection:
-            connection.request("GET" if body is None else "POST", path, body)
+            connection.request("GET" if body is None else "POST", path, body, headers)
             response = connection.getresponse()
             return response.status, response.read().decode()
 
@@ -45,8 +49,8 @@ class Server:
 
 
 @contextmanager
-def serving(model, absent=ABSENT):
-    command = [sys.executable, "-c", PROGRAM, absent]
+def serving(model, absent=ABSENT, prelude=""):
+    command = [sys.executable, "-c", f"{prelude}\n{PROGRAM}", absent]
     command += ["serve", str(model), "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:

@@ -13,9 +13,9 @@ import spacy
 import srsly
 
 import spacy_neuralcls
-from spacy_neuralcls.models import loading
-from spacy_neuralcls.models.predictor import Predictor
-from spacy_neuralcls.runtime.model import Model
+from spacy_neuralcls.models import language
+from spacy_neuralcls.models.engine import EngineModel
+from spacy_neuralcls.models.pipeline import PipelineModel
 from spacy_neuralcls.training import schedule
 from spacy_neuralcls.workflows.explain import explain
 from spacy_neuralcls.workflows.export import export
@@ -87,7 +87,7 @@ def test_one_answer_by_every_route_and_for_every_form(few_steps, arch, task):
         one_by_one(nlp, texts),
         pipelines.scores(nlp, texts),
         pipelines.scores(host, texts),
-        Predictor("model").scores(texts),
+        PipelineModel("model").scores(texts),
         spacy_neuralcls.load("again.ncls").scores(texts),
         spacy_neuralcls.load("host.ncls").scores(texts),
     ):
@@ -135,7 +135,7 @@ def test_a_pipeline_of_the_first_release_keeps_its_scores(folder, component, tmp
 def test_export_names_the_part_that_the_engine_lacks(
     component, part, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(loading, "load_pipeline", lambda _: saved("v2"))
+    monkeypatch.setattr(language, "_read", lambda _: saved("v2"))
     output = tmp_path / "model.ncls"
     arguments = str(SAVED / "v2"), "--component", component, "-o", str(output)
     assert f"lacks {part}" in neuralcls("export", *arguments, status=1)
@@ -224,7 +224,7 @@ def test_predict_and_help_import_neither_torch_nor_spacy(trained_folder):
 
 
 def test_a_file_never_stands_in_for_another_pipeline(trained_folder):
-    assert isinstance(spacy_neuralcls.load("model"), Model)
+    assert isinstance(spacy_neuralcls.load("model"), EngineModel)
     never = dict.fromkeys(pipelines.CUES.values(), 2.0)
     nlp = spacy.load("model/model-best")
     nlp.get_pipe("neural_textcat").cfg["calibration"]["thresholds"] = never

@@ -13,7 +13,8 @@ from ...components.losses import deactivate
 from ...data.labels.spellings import fold
 from ...defaults import DEFAULT_TEACHER, FEW_ROWS_TEACHER, MULTILINGUAL_TEACHER
 from ...messages import InputError, listed
-from ...models.loading import Trained, folder_size, load_trained
+from ...models.location import folder_size
+from ...models.pipeline import PipelineModel
 from ...runtime.decisions import CatsTask
 from ..texts import TextPool
 from .checkpoints import HEAD_FILE
@@ -29,7 +30,7 @@ LARGE_ENCODER_LABELS = 20
 
 @dataclass(frozen=True)
 class PipelineTeacher:
-    trained: Trained
+    trained: PipelineModel
 
     @property
     def labels(self) -> list[str]:
@@ -105,7 +106,7 @@ def load_teacher(name: str | Path, pool: TextPool) -> Teacher:
     path, task = Path(name), pool.labelled.task
     model: TransformerTeacher | PipelineTeacher
     if _is_pipeline(name):
-        model = PipelineTeacher(load_trained(name))
+        model = PipelineTeacher(PipelineModel(name))
     elif (path / HEAD_FILE).is_file():
         # Its folds were of the rows of another run.
         model = replace(TransformerTeacher.from_disk(path), fold_heads=())

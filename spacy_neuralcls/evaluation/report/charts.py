@@ -8,7 +8,7 @@ import numpy as np
 
 from ...components.scores import precision_curve, reliability
 from ...wording import number, percent, quoted, shorten
-from ..metrics import Evaluation
+from ..metrics import Metrics
 from ..results import LabelResults, Results
 from .plot import Chart, Dot, Point, axis
 
@@ -52,7 +52,7 @@ def calibration(results: LabelResults, error: float) -> Chart:
     )
 
 
-def precision_by_coverage(results: LabelResults, evaluation: Evaluation) -> Chart:
+def precision_by_coverage(results: LabelResults, evaluation: Metrics) -> Chart:
     confidence, right = _confidences(results)
     answers, hits = sweep(confidence, right)
     line = list(zip(answers / len(right), hits / answers, strict=True))
@@ -71,7 +71,7 @@ def precision_by_coverage(results: LabelResults, evaluation: Evaluation) -> Char
     return _precision_chart("coverage", "Texts answered", note, line, mark)
 
 
-def precision_by_recall(results: LabelResults, evaluation: Evaluation) -> Chart:
+def precision_by_recall(results: LabelResults, evaluation: Metrics) -> Chart:
     probabilities, true = _confidences(results)
     # Nearly all pairs are sure negatives, which would take up most of the points.
     likely = probabilities >= probabilities[true].min(initial=probabilities.max())
@@ -87,7 +87,7 @@ def precision_by_recall(results: LabelResults, evaluation: Evaluation) -> Chart:
 def sweep(
     confidence: np.ndarray, right: np.ndarray, *, evenly_in_hits: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The answers given, and how many of them are right, as a threshold falls."""
+    """Count the answers, and the right ones, as a threshold falls."""
     answers, hits, _ = precision_curve(confidence, right)
     if len(answers) <= MAX_LINE_POINTS:
         return answers, hits
@@ -158,7 +158,7 @@ def _curve(history: Mapping[str, Any], key: str, name: str, note: str) -> Chart 
 
 
 def _confidences(results: LabelResults) -> tuple[np.ndarray, np.ndarray]:
-    """The probabilities that calibration judges, and whether each label is true."""
+    """Return the probabilities that calibration judges, and whether each is right."""
     if results.task == "textcat":
         true, likeliest = results.pairs()
         if results.has_none:

@@ -11,7 +11,7 @@ MAX_MATRIX_LABELS = 30
 
 
 class Matrix(NamedTuple):
-    """`counts[i][j]` is how often `labels[i]` was predicted as `labels[j]`."""
+    """A confusion matrix: `counts[i][j]` is how often label i was predicted as j."""
 
     labels: list[str]
     counts: list[list[int]]
@@ -21,7 +21,7 @@ class Matrix(NamedTuple):
 
 
 def confusions(results: LabelResults | TagResults) -> Counter[tuple[int, int]]:
-    """How often each true label was predicted as each wrong one."""
+    """Count how often each true label was predicted as each wrong one."""
     if isinstance(results, LabelResults) and results.task == "multilabel":
         missed = (results.truth >= 0.5) & ~results.chosen
         added = (results.truth < 0.5) & results.chosen
@@ -34,7 +34,7 @@ def confusions(results: LabelResults | TagResults) -> Counter[tuple[int, int]]:
 
 
 def confusion_matrix(results: LabelResults | TagResults) -> Matrix:
-    """With too many labels to read, it keeps those of the commonest confusions."""
+    """Count the predictions. Of too many labels, it keeps the most confused."""
     true, said = results.pairs()
     counts = results.counts()
     shown = used = np.flatnonzero(counts.any(axis=0)).tolist()

@@ -17,7 +17,7 @@ CHECK_THEM = "These are often wrong labels in the file, so read them."
 
 
 def place_name(source: Path) -> str:
-    """Rows in memory have positions, from 0, where a file has lines."""
+    """Name what `lines` count: a file's lines, or rows in memory."""
     return "Row" if source == IN_MEMORY else "Line"
 
 

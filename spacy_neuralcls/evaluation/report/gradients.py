@@ -33,7 +33,7 @@ def gradient_section(history: Mapping[str, Any]) -> GradientSection:
 
 
 def line(point: Record, start: int = 0) -> list[Point]:
-    """A recorded point's norms by position. A log scale has no place for a zero."""
+    """Return a recorded point's norms by position, without any that are zero."""
     norms = enumerate(point["log10_norms"], start)
     return [(i, norm) for i, norm in norms if norm is not None]
 
@@ -41,7 +41,7 @@ def line(point: Record, start: int = 0) -> list[Point]:
 def _norm_chart(
     title: str, note: str, x_title: str, lines: Mapping[str, Sequence[Point]]
 ) -> Chart | None:
-    """None if there is nothing to draw."""
+    """Chart some lines on a log scale, unless there is nothing to draw."""
     lines = {name: points for name, points in lines.items() if points}
     if not lines:
         return None

@@ -2,9 +2,7 @@
 
 import functools
 
-from ...trees import draw
-from ..metrics import Evaluation
-from ..parser import MAX_WORDS_SHOWN, ParserEvaluation
+from ..metrics import Metrics
 from ..results import LabelResults, TagResults
 from ..summary import (
     describe_abstention,
@@ -19,18 +17,24 @@ from .confusion import confusion_matrix
 from .gradients import gradient_section
 from .rendering import render
 
+MAX_FRAGMENT_ROWS = 20
 
-def render_report(evaluation: Evaluation | ParserEvaluation) -> str:
-    """The report, as one HTML page."""
-    if isinstance(evaluation, ParserEvaluation):
-        return render(
-            "parser_report.html",
-            evaluation=evaluation,
-            table=tables.bracket_scores(evaluation),
-            place=errors.place_name(evaluation.source),
-            draw=draw,
-            max_words=MAX_WORDS_SHOWN,
-        )
+
+def render_fragment(
+    lines: list[str], warnings: list[str], table: tables.Table, total: int
+) -> str:
+    """Render scores for a notebook. `total` is the rows that `table` would have."""
+    return render(
+        "evaluation.html",
+        lines=lines,
+        warnings=warnings,
+        table=table._replace(rows=table.rows[:MAX_FRAGMENT_ROWS]),
+        left_out=max(total - MAX_FRAGMENT_ROWS, 0),
+    )
+
+
+def render_report(evaluation: Metrics) -> str:
+    """Render the report of a classifier, a regressor or a tagger, as one page."""
     results = evaluation.results
     matrix = confused = None
     if isinstance(results, TagResults):
@@ -46,12 +50,9 @@ def render_report(evaluation: Evaluation | ParserEvaluation) -> str:
     else:
         plots, worst = charts.scatters(results), errors.largest_errors(results)
     if isinstance(results, LabelResults | TagResults):
-        scores = tables.label_scores(evaluation)
         confused = tables.commonest_confusions(results)
         if results.task != "multilabel":
             matrix = confusion_matrix(results)
-    else:
-        scores = tables.number_scores(evaluation)
     return render(
         "report.html",
         evaluation=evaluation,
@@ -62,7 +63,7 @@ def render_report(evaluation: Evaluation | ParserEvaluation) -> str:
         abstention=describe_abstention(evaluation),
         caught=describe_caught(evaluation),
         warnings=find_warnings(evaluation),
-        scores=scores,
+        scores=tables.scores(evaluation),
         matrix=matrix,
         confused=confused,
         plots=plots,

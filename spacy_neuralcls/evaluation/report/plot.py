@@ -18,7 +18,7 @@ class Axis(NamedTuple):
     ticks: list[tuple[float, str]]
 
     def place(self, value: float, start: float, end: float) -> float:
-        """Where `value` falls on an axis drawn from `start` to `end`."""
+        """Find where `value` falls on an axis drawn from `start` to `end`."""
         share = (value - self.low) / (self.high - self.low)
         return round(start + share * (end - start), 1)
 
@@ -62,7 +62,7 @@ class Chart:
 
 
 def axis(title: str, low: float, high: float, *, shares: bool = False) -> Axis:
-    """An axis that covers `low` to `high`, and ends on round numbers."""
+    """Make an axis that covers `low` to `high`, and ends on round numbers."""
     if high - low <= 1e-6 * abs(high):
         margin = abs(high) / 10 or 1.0
         low, high = low - margin, high + margin
@@ -79,7 +79,7 @@ def axis(title: str, low: float, high: float, *, shares: bool = False) -> Axis:
 
 
 def log_axis(title: str, low: float, high: float) -> Axis:
-    """An axis for values that are base-10 logarithms, with ticks on whole powers."""
+    """Make an axis for base-10 logarithms, with ticks on whole powers."""
     first = math.floor(low)
     last = max(math.ceil(high), first + 1)
     step = math.ceil((last - first) / (TICKS + 1))

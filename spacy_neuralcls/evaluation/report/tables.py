@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ...wording import UNDEFINED, number, percent
-from ..metrics import Evaluation
-from ..parser import ParserEvaluation
+from ..metrics import Metrics
 from ..results import LabelResults, TagResults
 from .confusion import confusions
 
@@ -25,8 +24,11 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Any]]
 
 
-def label_scores(evaluation: Evaluation) -> Table:
+def scores(evaluation: Metrics) -> Table:
+    """Return the scores of each label, tag or number."""
     results = evaluation.results
+    if results.task == "regression":
+        return _number_scores(evaluation)
     kind, unit = ("Tag", "Tokens") if results.task == "tagger" else ("Label", "Texts")
     columns: dict[str, Kind] = {kind: "label", "F": "bar"}
     columns |= dict.fromkeys(["Precision", "Recall", unit, "Predicted"], "number")
@@ -51,7 +53,7 @@ def label_scores(evaluation: Evaluation) -> Table:
     return Table(title, note + _cut_note(rows), columns, rows[:MAX_LABEL_ROWS])
 
 
-def number_scores(evaluation: Evaluation) -> Table:
+def _number_scores(evaluation: Metrics) -> Table:
     results = evaluation.results
     headings = ["Pearson's r", "R²", "Mean error", "RMSE", "Texts"]
     columns: dict[str, Kind] = {"Name": "label"}
@@ -68,10 +70,10 @@ def number_scores(evaluation: Evaluation) -> Table:
     return Table("Scores", note + _cut_note(rows), columns, rows[:MAX_LABEL_ROWS])
 
 
-def bracket_scores(evaluation: ParserEvaluation) -> Table:
+def bracket_scores(per_label: dict[str, Any]) -> Table:
     rows = [
         (label, percent(prf["p"]), percent(prf["r"]), prf["f"])
-        for label, prf in evaluation.scores["bracket_per_type"].items()
+        for label, prf in per_label.items()
     ]
     rows.sort(key=lambda row: row[-1])
     note = (

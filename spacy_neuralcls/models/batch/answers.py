@@ -1,27 +1,16 @@
-"""The columns that `predict` adds to a table, and their values.
-
-A model's file needs neither spaCy nor torch, so these are imported only for a pipeline.
-"""
+"""The columns that `predict` adds to a table, and their values."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ...data.formats.output import Added, rename_apart
 from ...messages import Report, check_count, option
-from ...runtime.decisions import check_threshold, choose_thresholds
+from ...runtime.decisions import check_threshold
 from ...runtime.drift import Traffic
 from ...runtime.forms import find_blanks
-from ...runtime.model import Model, check_loaded_options, decide
-from ..model_files import find_model_file
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
-
-    from ...evaluation.models import AnyModel
-    from ..loading import Trained
-    from ..predictor import Predictor
+from ..model import Model
 
 DECIMALS = 4
 _NOT_CLASSIFIERS = {
@@ -59,39 +48,25 @@ class AnswerOptions:
 class Answerer:
     """Gives texts their values in the added columns."""
 
-    def __init__(
-        self,
-        model: "AnyModel",
-        options: AnswerOptions,
-        *,
-        component: str | None,
-        gpu_id: int,
-        threads: int,
-    ) -> None:
-        self.trained, self._scorer = _load(model, component, gpu_id, threads)
-        options.check_task(self.trained.task)
-        self._options = options
-        self._top_k = min(options.top_k or 0, len(self.trained.labels))
+    def __init__(self, model: Model, options: AnswerOptions) -> None:
+        options.check_task(model.task)
+        self.model, self._options = model, options
+        self._top_k = min(options.top_k or 0, len(model.labels))
 
     def columns(self, names: list[str], report: Report) -> list[Added]:
-        """The added columns, renamed if the table's own `names` have one of them."""
+        """Return the added columns, renamed apart from the table's own `names`."""
         return rename_apart(self._columns(), names, "predicted", report)
 
     def new_traffic(self) -> Traffic:
-        trained = self.trained
-        labels = () if trained.task in _NOT_CLASSIFIERS else trained.labels
-        return Traffic(labels, trained.history)
+        labels = () if self.model.task in _NOT_CLASSIFIERS else self.model.labels
+        return Traffic(labels, self.model.history)
 
     def __call__(self, texts: list[str], traffic: Traffic) -> list[list[Any]]:
-        """For each text, a value for each column. `traffic` counts the answers."""
-        trained = self.trained
-        if self._scorer is None:
-            assert not isinstance(trained, Model)
-            # The zone forgets this chunk's words, so no Doc may outlive it.
-            with trained.nlp.memory_zone():
-                return [_annotations(trained, doc) for doc in trained.nlp.pipe(texts)]
-        scores = self._scorer.scores(texts)
-        if trained.task == "regression":
+        """Give each text a value for each column, and count it in `traffic`."""
+        if not self.model.has_scores:
+            return [[*each.values()] for each in self.model.annotate(texts)]
+        scores = self.model.scores(texts)
+        if self.model.task == "regression":
             traffic.add(texts)
             # The model computes seven digits.
             return [[float(f"{x:.7g}") for x in row] for row in scores]
@@ -106,13 +81,10 @@ class Answerer:
     def _answers(
         self, texts: list[str], scores: np.ndarray, traffic: Traffic
     ) -> list[list[Any]]:
-        """Each text's label, or list of labels, and confidence."""
-        task, labels = self.trained.task, self.trained.labels
-        own = self.trained.thresholds
-        thresholds = choose_thresholds(own, labels, self._options.threshold)
-        decisions = decide(task, scores, labels, thresholds, texts)
+        """Return each text's label, or list of labels, and confidence."""
+        decisions = self.model.decide(scores, texts, threshold=self._options.threshold)
         traffic.add(texts, decisions)
-        if task == "multilabel":
+        if self.model.task == "multilabel":
             return [[list(chosen), round(p, DECIMALS)] for chosen, p in decisions]
         return [
             [chosen[0] if chosen else None, round(p, DECIMALS)]
@@ -120,10 +92,10 @@ class Answerer:
         ]
 
     def _details(self, scores: np.ndarray) -> list[Any]:
-        """One text's likeliest labels, and then its probability for every label."""
+        """Return a text's likeliest labels, and then every label's probability."""
         values: list[Any] = []
         if self._top_k:
-            labels = self.trained.labels
+            labels = self.model.labels
             # A stable sort breaks ties as the answer does.
             for i in np.argsort(-scores, kind="stable")[: self._top_k]:
                 values += [labels[i], round(float(scores[i]), DECIMALS)]
@@ -132,7 +104,7 @@ class Answerer:
         return values
 
     def _columns(self) -> list[Added]:
-        task, labels = self.trained.task, self.trained.labels
+        task, labels = self.model.task, self.model.labels
         if task == "tagger":
             return [Added("tokens", list, " "), Added("tags", list, " ")]
         if task == "parser":
@@ -147,36 +119,3 @@ class Answerer:
         if self._options.probabilities:
             columns += [Added(f"probability_{label}", float) for label in labels]
         return columns
-
-
-def _load(
-    model: "AnyModel", component: str | None, gpu_id: int, threads: int
-) -> "tuple[Model | Trained, Model | Predictor | None]":
-    """The model, and what gives its scores. A tagger or a parser has no scores."""
-    if isinstance(model, Model):
-        check_loaded_options(component, gpu_id)
-        return model, model
-    if found := find_model_file(model, component, gpu_id, threads=threads):
-        return found, found
-    from ...evaluation.models import check_model_source
-    from ..loading import load_trained
-    from ..predictor import Predictor
-
-    if isinstance(model, Predictor):
-        check_loaded_options(component, gpu_id)
-        return model.trained, model
-    source = check_model_source(model)
-    trained = load_trained(source, component=component, gpu_id=gpu_id)
-    if trained.task in ("tagger", "parser"):
-        return trained, None
-    return trained, Predictor(trained.nlp, component=trained.pipe.name, threads=threads)
-
-
-def _annotations(trained: "Trained", doc: "Doc") -> list[Any]:
-    from ...components.parser.pipe import ConstituencyParser
-    from ...trees.drawing import brackets
-
-    if isinstance(trained.pipe, ConstituencyParser):
-        return [brackets(doc, trained.pipe.spans_key)]
-    words = [token for token in doc if not token.is_space]
-    return [[word.text for word in words], [word.tag_ for word in words]]

@@ -1,12 +1,12 @@
-"""Running calls on Dask, which is an optional extra."""
+"""Running calls in other processes: local ones, or the workers of a Dask cluster."""
 
-import logging
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack
-from multiprocessing import resource_tracker
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -14,98 +14,97 @@ from tqdm import tqdm
 from ...messages import option, spelling_flags, uses_flags
 
 Result = TypeVar("Result")
+# Calls and their results go with their positions.
+Calls = Iterable[tuple[int, Callable[[], Result]]]
+Results = Generator[tuple[int, Result | None], None, None]
 
-LOOPBACK = "127.0.0.1"
 
-
-def run_on_dask(
+def run_elsewhere(
     calls: Sequence[Callable[[], Result]], *, scheduler: str | None, workers: int | None
-) -> Generator[tuple[int, Result | None], None, None]:
-    """Each call's position and result, as it ends, or `None` if it kills its worker.
+) -> Results[Result]:
+    """Yield each call's position and result, or `None` if the call kills its worker.
 
     Closing the generator stops the local workers.
     """
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError(
-            f"{option('workers')} and {option('scheduler')} need Dask. Install it "
-            "with: pip install 'spacy_neuralcls[dask]'"
-        ) from None
-    with ExitStack() as stack:
-        cluster = scheduler or _start_cluster(stack, min(workers or 1, len(calls)))
-        client = stack.enter_context(Client(cluster, set_as_default=False))
-        suspects = []
-        for position, result in _run(client, enumerate(calls)):
+    run = (
+        partial(_run_locally, workers or 1)
+        if scheduler is None
+        else partial(_run_on_dask, scheduler)
+    )
+    wrapped = [partial(_call_in_worker, call, uses_flags()) for call in calls]
+    suspects = []
+    with closing(run(enumerate(wrapped))) as results:
+        for position, result in results:
             if result is None:
                 suspects.append(position)
             else:
                 yield position, result
-        # Dask blames every call that a dead worker held, so each is tried alone.
-        for position in suspects:
-            yield from _run(client, [(position, calls[position])])
+    # A worker may have died of another call's use of memory, so each is tried alone.
+    for position in suspects:
+        yield from run([(position, wrapped[position])])
 
 
-def _run(
-    client: Any, calls: Iterable[tuple[int, Callable[[], Result]]]
-) -> Iterator[tuple[int, Result | None]]:
-    from distributed import KilledWorker, as_completed
+def _run_locally(workers: int, calls: Calls[Result]) -> Results[Result]:
+    """Give each worker a pool of its own, so that its death fails only its call."""
+    # Unlike multiprocessing, loky does not run the user's script again in a worker.
+    from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-    futures = {
-        client.submit(_call_in_worker, call, uses_flags(), pure=False): position
-        for position, call in calls
-    }
-    for future in as_completed(futures, loop=client.loop):
-        try:
-            result = future.result()
-        except KilledWorker:
-            result = None
-        except CancelledError as error:
-            raise ValueError(
-                f"Dask gave up. Run this again to go on: {error}"
-            ) from None
-        # Or Dask would do it again if the worker that holds the result died.
-        future.release()
-        yield futures[future], result
-
-
-def _call_in_worker(call: Callable[[], Result], flags: bool) -> Result:
-    """A worker's messages spell options as those of the calling process do."""
-    with spelling_flags(flags):
-        return call()
-
-
-def _start_cluster(stack: ExitStack, workers: int) -> Any:
-    """Start it in a thread, so that an interruption cannot leave it half started."""
-    from distributed import LocalCluster
-
-    def start() -> Any:
-        _block_interrupts()
-        cluster = LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            memory_limit=None,
-            host=LOOPBACK,
-            dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False, "allowed_failures": 0},
-            silence_logs=logging.CRITICAL,
-            preload=[__name__],
-        )
-        return stack.enter_context(cluster)
-
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(start).result()
+    waiting, idle = deque(calls), []
+    running: dict[Future, tuple[int, Any]] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < workers:
+                position, call = waiting.popleft()
+                pool = (
+                    idle.pop() if idle else ProcessPoolExecutor(1, initializer=_start)
+                )
+                running[pool.submit(call)] = position, pool
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                position, pool = running.pop(future)
+                if isinstance(future.exception(), BrokenProcessPool):
+                    pool.shutdown()
+                    yield position, None
+                else:
+                    idle.append(pool)
+                    yield position, future.result()
+    finally:
+        for _, pool in running.values():
+            pool.shutdown(kill_workers=True)
+        for pool in idle:
+            pool.shutdown()
 
 
-def dask_setup(worker: object) -> None:
-    """Dask calls this in each local worker, as it starts."""
+def _start() -> None:
+    # Ctrl-C goes to every process, and the parent stops the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # tqdm's own lock is a semaphore, of which Python warns if the worker is killed.
     tqdm.set_lock(threading.RLock())
 
 
-def _block_interrupts() -> None:
-    """Ctrl-C goes to every process, and workers inherit this thread's signal mask."""
-    if hasattr(signal, "pthread_sigmask"):
-        # If it started later, it would unblock the signal.
-        resource_tracker.ensure_running()
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+def _run_on_dask(scheduler: str, calls: Calls[Result]) -> Results[Result]:
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise ValueError(
+            f"{option('scheduler')} needs Dask. Install it with: "
+            "pip install 'spacy_neuralcls[dask]'"
+        ) from None
+    with Client(scheduler, set_as_default=False) as client:
+        futures = {client.submit(call, pure=False): place for place, call in calls}
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                result = future.result()
+            except KilledWorker:
+                result = None
+            except CancelledError as error:
+                cause = f"Dask gave up. Run this again to go on: {error}"
+                raise ValueError(cause) from None
+            # Or Dask would do it again if the worker that holds the result died.
+            future.release()
+            yield futures[future], result
+
+
+def _call_in_worker(call: Callable[[], Result], flags: bool) -> Result:
+    """Make a call, whose messages spell options as those of the calling process do."""
+    with spelling_flags(flags):
+        return call()

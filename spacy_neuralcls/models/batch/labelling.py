@@ -36,8 +36,8 @@ def label_file(
     progress: bool,
     report: Report,
 ) -> tuple[int, Traffic]:
-    """`predict`, once the model is loaded and the output is checked."""
-    remembered = ReadOptions.of_history(answer.trained.history)
+    """Write `source` with its answers, and return its number of rows and traffic."""
+    remembered = ReadOptions.of_history(answer.model.history)
     columns = Columns(options, remembered, labelled=False)
     tally: Counter[str] = Counter()
     traffic = answer.new_traffic()
@@ -70,7 +70,7 @@ def label_file(
 
 
 def _refuse_late_clashes(table: Table, added: list[Added]) -> Iterator[Record]:
-    """In a stream of JSONL, a key can first appear after the columns were named."""
+    """Yield the records, and refuse a late key in JSONL that an answer would hide."""
     names = {column.name for column in added}
     for record in table.records:
         has_new_key = len(record.cells) > len(table.names)

@@ -11,13 +11,12 @@ from ...data.options import ReadOptions
 from ...messages import InputError, option
 from .answers import AnswerOptions
 
-# Version 1 has no checksum of the output.
 RECORD_VERSION = 2
 BLOCK_BYTES = 1 << 20
 
 
 class Settings(NamedTuple):
-    """If one of these changes, a part must be labelled again."""
+    """What a part was labelled with. If it changes, the part must be done again."""
 
     digest: str
     component: str | None
@@ -28,14 +27,17 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class PartRecord:
-    """`source` is the input's size and time, and `output` is the output's checksum.
+    """What a part's output was made from.
 
-    While an old output is being replaced, `replaces` is its checksum.
+    Attributes:
+        source: The input's size and time.
+        output: The output's checksum.
+        replaces: The checksum of an old output, while that is being replaced.
     """
 
     settings: Settings
     source: list[int]
-    output: str | None
+    output: str
     replaces: str | None = None
 
     @classmethod
@@ -45,16 +47,16 @@ class PartRecord:
             digest, component, options, format = saved["job"]
             # Parsed, so that an option that is added later leaves old records valid.
             options = ReadOptions.from_dict(json.loads(options))
-            answers = AnswerOptions(**saved.get("answers", {}))
+            answers = AnswerOptions(**saved["answers"])
             return cls(
                 Settings(digest, component, options, format, answers),
                 saved["source"],
-                None if saved["version"] == 1 else saved["output"],
-                saved.get("replaces"),
+                saved["output"],
+                saved["replaces"],
             )
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             force = option("force", True)
-            cause = f"this record is damaged. Use {force} to label its part again."
+            cause = f"this record is damaged or too old. Use {force} to redo its part."
             raise InputError(path, cause) from None
 
     def to_disk(self, path: Path) -> None:

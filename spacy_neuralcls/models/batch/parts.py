@@ -11,11 +11,12 @@ from ...data.files.outputs import Target
 from ...data.options import ReadOptions
 from ...messages import InputError, option, printable
 from ...runtime.drift import Traffic
+from ..loading import load
 from .answers import Answerer, AnswerOptions
 from .labelling import label_file
 from .part_records import PartRecord, Settings, checksum
 
-# A pipeline forgets words chunk by chunk, so two threads cannot share it.
+# Threads that start together must load the model only once.
 _lock = threading.Lock()
 
 
@@ -60,7 +61,7 @@ class ForeignOutputError(InputError):
 
 @dataclass(frozen=True)
 class Part:
-    """`record` tells a later run what `target` was made from."""
+    """One input and its output. `record` tells what `target` was made from."""
 
     source: Path
     target: Path
@@ -68,7 +69,7 @@ class Part:
     format: str
 
     def status(self, job: Job, *, force: bool) -> Status:
-        """Without `force`, refuses a target whose replacement could lose work."""
+        """Say whether it needs labelling. Without `force`, refuse to lose work."""
         if not self.target.exists():
             return Status.DUE
         try:
@@ -80,19 +81,19 @@ class Part:
         return Status.DUE if force and status is Status.EDITED else status
 
     def label(self, job: Job, *, force: bool) -> Outcome:
-        """Safe to repeat, and to kill at any point. A bad model raises an error."""
+        """Label the part. This is safe to repeat, and to kill at any point."""
         messages: list[str] = []
         with _lock:
             answerer = _load(job)
-            try:
-                rows, traffic = self._write(answerer, job, force, messages)
-                return Outcome(rows, messages, traffic=traffic)
-            # Whatever a user's component raises, the other parts go on.
-            except Exception as error:
-                return self.failure(error)
+        try:
+            rows, traffic = self._write(answerer, job, force, messages)
+        # Whatever a user's component raises, the other parts go on.
+        except Exception as error:
+            return self.failure(error)
+        return Outcome(rows, messages, traffic=traffic)
 
     def failure(self, error: Exception) -> Outcome:
-        """The outcome for `error`, with a message that names the part."""
+        """Return the outcome for `error`, with a message that names the part."""
         if isinstance(error, InputError):
             path, cause, line = error.args
             path = path if path in (self.source, self.record) else self.target
@@ -115,14 +116,11 @@ class Part:
         if found == record.replaces:
             return Status.DUE
         if is_current:
-            return Status.EDITED if record.output else Status.DONE
-        edited = "was edited after it was written"
-        if record.output is None:
-            edited = "is from an earlier release, which kept no record of edits"
+            return Status.EDITED
         raise InputError(
             self.target,
-            f"its input has changed, but it {edited}. Move it away, or use "
-            f"{option('force', True)} to replace it.",
+            "its input has changed, but it was edited after it was written. Move it "
+            f"away, or use {option('force', True)} to replace it.",
         )
 
     def _write(
@@ -166,18 +164,15 @@ class Part:
 def _load(job: Job) -> Answerer:
     if job.code:
         _import(job.code)
-    return Answerer(
-        job.model,
-        job.answers,
-        component=job.component,
-        gpu_id=job.gpu_id,
-        threads=job.threads,
+    model = load(
+        job.model, component=job.component, threads=job.threads, gpu_id=job.gpu_id
     )
+    return Answerer(model, job.answers)
 
 
 @functools.cache
 def _import(code: Code) -> None:
-    """Once in a process, because spaCy refuses to register some things twice."""
+    """Import a file, only once: spaCy refuses to register some things twice."""
     from spacy.util import import_file
 
     import_file("python_code", code.path)

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spacy_neuralcls.runtime.model import Model
+from spacy_neuralcls.models.engine import EngineModel
 from tests.models.batch.files import model, records, run
 from tests.runtime import random_models
 from tests.support import pipelines
@@ -69,7 +69,7 @@ def test_the_likeliest_labels_and_every_probability(format):
 
 @pytest.mark.parametrize("task", ["textcat", "multilabel"])
 def test_a_threshold_replaces_the_models_but_hides_no_top_label(task):
-    loaded = Model(random_models.contents(4, task))
+    loaded = EngineModel(random_models.contents(4, task))
     loaded.thresholds = dict.fromkeys(loaded.labels, 1.0)
     texts = [f"{word} parcel {word}s" for word in pipelines.FILLERS]
     scores = loaded.scores(texts)
@@ -111,7 +111,7 @@ def test_bad_values_are_refused_before_the_model_loads(name, values):
     "options", [{"top_k": 1}, {"probabilities": True}, {"threshold": 0}]
 )
 def test_only_a_classifier_has_probabilities(options):
-    regressor = Model(random_models.contents(0, "regression"))
+    regressor = EngineModel(random_models.contents(0, "regression"))
     for other, cause in [(regressor, "predicts numbers"), (model("tagger"), "tagger")]:
         with pytest.raises(ValueError, match=f"`{next(iter(options))}` .*{cause}"):
             run("a.txt", "parcel\n", nlp=other, **options)

@@ -88,6 +88,17 @@ def test_a_part_that_kills_its_worker_fails_alone(command, source, tmp_path):
     assert not any(tmp_path.rglob(f"{drafts.DRAFT_PREFIX}*"))
 
 
+def test_a_script_needs_no_main_guard(model_file, source, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "from spacy_neuralcls import predict_folder\n"
+        "print(predict_folder('model.ncls', 'in', 'out', workers=2))\n"
+    )
+    command = [sys.executable, "script.py"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (0, "9\n")
+    assert "Traceback" not in result.stderr
+
+
 @pytest.mark.skipif(os.name == "nt", reason="It needs process groups.")
 @pytest.mark.parametrize(("send", "name"), [("killpg", "SIGINT"), ("kill", "SIGTERM")])
 def test_a_signal_stops_the_workers_cleanly(command, source, tmp_path, send, name):

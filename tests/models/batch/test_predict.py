@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 from spacy_neuralcls.messages import InputError
+from spacy_neuralcls.models.engine import EngineModel
 from spacy_neuralcls.models.history import META_KEY
-from spacy_neuralcls.models.predictor import Predictor
-from spacy_neuralcls.runtime.model import Model
+from spacy_neuralcls.models.pipeline import PipelineModel
 from spacy_neuralcls.workflows import predict as module
 from tests.models.batch.files import model, records, run
 from tests.runtime import random_models
@@ -75,9 +75,9 @@ def test_a_notebook_is_told_to_name_an_output(monkeypatch):
 
 
 def test_a_loaded_model_is_taken_as_it_is():
-    predictor = Predictor(model())
+    predictor = PipelineModel(model())
     assert run("a.txt", "parcel\n", nlp=predictor) == run("a.txt", None)
-    for loaded in (predictor, Model(random_models.contents(0))):
+    for loaded in (predictor, EngineModel(random_models.contents(0))):
         with pytest.raises(ValueError, match="Leave out `component`"):
             run("a.txt", None, nlp=loaded, component="textcat")
     with pytest.raises(ValueError, match="must be a path"):

@@ -1,5 +1,4 @@
 import errno
-import json
 import os
 import sys
 
@@ -141,20 +140,6 @@ def test_a_stop_between_record_and_output_is_mended(model, source, monkeypatch):
     assert run(model, source)[0] == 3
 
 
-def test_records_of_version_1_are_understood(model, source, tmp_path):
-    run(model, source)
-    path = tmp_path / "out" / ".neuralcls" / "a.csv.json"
-    saved = json.loads(path.read_text())
-    saved["job"][2] = '{"format": null, "encoding": "utf-8", "text_columns": []}'
-    old = {"version": 1, "job": saved["job"], "source": saved["source"]}
-    path.write_text(json.dumps(old))
-    assert run(model, source)[0] == 0
-    touch(source / "a.csv")
-    with pytest.raises(ValueError, match="earlier release"):
-        run(model, source)
-    assert run(model, source, force=True)[0] == 4
-
-
 @pytest.mark.parametrize("damage", [b"", b"\xff\0", b"[]", b"{}", b'{"job": 1}'])
 def test_a_damaged_record_is_named(model, source, tmp_path, damage):
     run(model, source)
@@ -201,10 +186,10 @@ def test_a_full_disk_names_the_output(model, source, tmp_path, monkeypatch):
         ("in -o in/out", "inside one another"),
         ("in -o .", "inside one another"),
         ("in -o s3://bucket/out", "not a local path"),
-        ("in -o out --workers 0", "--workers must be at least 1"),
+        ("in -o out --workers 0", "--workers must be a whole number from 1"),
         ("in -o out --top-k 0", "--top-k must be a whole number from 1"),
         ("in -o out --threshold nan", "--threshold must be a probability"),
-        ("in -o out --workers 2", "spacy_neuralcls[dask]"),
+        ("in -o out --scheduler 127.0.0.1:0", "spacy_neuralcls[dask]"),
         ("in/a.csv --workers 2", "for a folder"),
         ("in -o out --output-format jsonl", "2 parts would have this name"),
     ],

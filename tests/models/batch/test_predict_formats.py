@@ -13,7 +13,7 @@ import pytest
 from spacy.tokens import DocBin
 
 from spacy_neuralcls.messages import InputError
-from spacy_neuralcls.workflows import predict as module
+from spacy_neuralcls.models.batch import labelling as module
 from tests.models.batch.files import model, run
 
 pytestmark = pytest.mark.usefixtures("small_chunks_in_empty_folder")

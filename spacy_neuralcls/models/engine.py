@@ -1,0 +1,90 @@
+"""A classifier that the engine runs from the contents of its file, with only numpy."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..messages import check_count
+from ..runtime.checksums import checksum
+from ..runtime.engine import Engine
+from ..runtime.forms import find_blanks
+from ..runtime.model_file import Contents
+from ..runtime.readout import activate, hide_none, log_odds
+from ..runtime.reference import Outputs
+from .location import NOWHERE, Location
+from .model import MAX_TEXT_CHARS, Model, Weight, check_texts
+
+
+class EngineModel(Model):
+    """The `Model` of a `.ncls` file.
+
+    Attributes:
+        threads: How many threads a large batch is spread over.
+    """
+
+    makes_docs = False
+    max_length = MAX_TEXT_CHARS
+
+    def __init__(
+        self, contents: Contents, location: Location = NOWHERE, *, threads: int = 1
+    ) -> None:
+        self.contents, self.location = contents, location
+        self.threads = check_count("threads", threads)
+        self.history, self.lang = contents.history, contents.lang
+        readout = contents.readout
+        self.task, self.precision = readout.task, readout.precision
+        self.none_label = readout.none_label
+        self.thresholds = dict(zip(readout.labels, readout.thresholds, strict=True))
+        if readout.none_label is not None:
+            del self.thresholds[readout.none_label]
+        self.labels = tuple(self.thresholds)
+        self.engine = Engine(
+            contents.rules,
+            contents.symbols,
+            contents.network,
+            contents.ngrams,
+            normalizes=contents.normalizes,
+        )
+
+    def weigh(self, text: str, label: str) -> list[Weight]:
+        # This needs spaCy, which the serving install lacks.
+        from .attribution import weigh_spans
+
+        readout, engine = self.contents.readout, self.engine
+
+        def odds(texts: list[str], words: list[list[str]]) -> np.ndarray:
+            outputs = (
+                engine.run_texts(texts)
+                if engine.normalizes
+                else engine.run_words(words)
+            )
+            column = readout.labels.index(label)
+            return log_odds(readout.task, self._logits(outputs), column)
+
+        (text,) = check_texts([text], self.max_length)
+        return weigh_spans(text, engine.spans(text), odds)
+
+    def find_rows(self, part: str) -> Path | None:
+        if self.location.corpus is None:
+            return None
+        path = self.location.corpus / f"{part}.spacy"
+        expected = self.history.get("corpus", {}).get(part)
+        return path if path.is_file() and checksum(path) == expected else None
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
+        readout = self.contents.readout
+        logits = self._logits(self.engine.run_texts(texts, self.threads))
+        scores = activate(readout.task, logits)
+        scores = hide_none(scores, readout.labels, self.none_label)
+        if not readout.scores_empty_texts:
+            scores[find_blanks(texts)] = 0
+        return scores
+
+    def _logits(self, outputs: Outputs) -> np.ndarray:
+        """Calibrate the engine's outputs, which include any for no class."""
+        network, ngrams = outputs
+        assert network is not None
+        logits = self.contents.readout.logits(network, ngrams)
+        if not np.isfinite(logits).all():
+            raise ValueError("The model's scores are not finite. Train it again.")
+        return logits
