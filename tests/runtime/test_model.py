@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
+from spacy_neuralcls.models import model
 from spacy_neuralcls.models.engine import EngineModel
-from spacy_neuralcls.runtime import engine, model
+from spacy_neuralcls.runtime import engine
 from spacy_neuralcls.runtime.forms import is_blank
 from tests.runtime import random_models as made
 
