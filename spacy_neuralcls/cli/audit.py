@@ -30,6 +30,7 @@ def audit_command(
     format: common.FileFormat = None,
     output_format: common.TableFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     force: common.Force = False,
 ) -> None:
     """Find the labels most likely to be wrong, duplicates, and labels that overlap."""

@@ -39,6 +39,7 @@ def diff_command(
     format: common.FileFormat = None,
     output_format: common.TableFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     component: common.Component = None,
     force: common.Force = False,
 ) -> None:

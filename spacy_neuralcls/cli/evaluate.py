@@ -18,6 +18,7 @@ def evaluate_command(
     ] = None,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     text_columns: common.TextColumns = None,
     label_columns: common.LabelColumns = None,
     label_separator: common.LabelSeparator = None,

@@ -30,6 +30,7 @@ def parse_command(
     ] = False,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     text_columns: common.TextColumns = None,
     force: common.Force = False,
 ) -> None:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from ..data.files.inputs import holds_documents
 from . import common
 
 
@@ -15,8 +16,8 @@ def predict_command(
             metavar="[FILE]",
             exists=True,
             allow_dash=True,
-            help="A table, a folder of them, or one text on each line. By default, "
-            "standard input.",
+            help="A table, one text on each line, or a folder of tables or of texts. "
+            "By default, standard input.",
         ),
     ] = None,
     output: Annotated[
@@ -31,6 +32,7 @@ def predict_command(
     format: common.FileFormat = None,
     output_format: common.TableFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     text_columns: common.TextColumns = None,
     top_k: Annotated[
         int | None,
@@ -67,7 +69,8 @@ def predict_command(
     from ..workflows.predict_folder import predict_folder
 
     has_workers = workers is not None or scheduler is not None
-    if source and str(source) != "-" and source.is_dir():
+    folder = source if source and str(source) != "-" and source.is_dir() else None
+    if folder and (format or not holds_documents(folder, flat=True)):
         if output is None or str(output) == "-":
             raise ValueError(f"{source} is a folder, so --output must name one.")
         # This process has imported --code already, but a worker has not.
@@ -76,4 +79,8 @@ def predict_command(
         raise ValueError("--workers and --scheduler are for a folder of parts.")
     else:
         del arguments["workers"], arguments["scheduler"]
+        # A folder's texts make one table, which goes in the output if that is a folder.
+        if folder and output and not output.suffix and str(output) != "-":
+            name = f"{folder.resolve().name}.{output_format or 'csv'}"
+            arguments["output"] = output / name
         predict(**arguments)

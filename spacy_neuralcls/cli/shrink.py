@@ -22,6 +22,7 @@ def shrink_command(
     ] = DEFAULT_VECTORS,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     component: common.Component = None,
     force: common.Force = False,
 ) -> None:

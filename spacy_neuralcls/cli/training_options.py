@@ -30,6 +30,7 @@ class CommonFlags:
     ] = None
     format: common.FileFormat = None
     encoding: common.Encoding = "utf-8"
+    no_header: common.NoHeader = False
     seed: common.Seed = 0
     gpu_id: common.GpuId = -1
 

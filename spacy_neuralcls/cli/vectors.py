@@ -26,6 +26,7 @@ def vectors_command(
     text_columns: common.TextColumns = None,
     format: common.FileFormat = None,
     encoding: common.Encoding = "utf-8",
+    no_header: common.NoHeader = False,
     gpu_id: common.GpuId = -1,
     force: common.Force = False,
 ) -> None:
@@ -37,7 +38,10 @@ def vectors_command(
         output,
         texts=texts,
         options=ReadOptions(
-            text_columns=text_columns or (), format=format, encoding=encoding
+            text_columns=text_columns or (),
+            format=format,
+            encoding=encoding,
+            no_header=no_header,
         ),
         width=width,
         max_words=max_words,

@@ -16,7 +16,6 @@ from ..data.formats.reading import open_source, record_text
 from ..data.formats.writing import choose_format, write_output
 from ..data.options import ReadOptions
 from ..data.places import IN_MEMORY, file_line
-from ..data.rows import repeats_header
 from ..messages import InputError, Report, printable
 
 CHUNK_ROWS, CHUNK_CHARS = 1_000, 200_000
@@ -41,7 +40,7 @@ def data_files(source: Inputs, report: Report) -> list[Path]:
 def make_repeatable(source: Inputs, files: Sequence[Path]) -> Inputs:
     """Return `source`, which stands for `files`, in a form that can be read twice."""
     for path in files:
-        if path.exists() and not path.is_file():
+        if path.exists() and not (path.is_file() or path.is_dir()):
             raise InputError(path, "this is read twice, so it cannot be a pipe.")
     return list(source) if isinstance(source, Iterator) else source
 
@@ -74,8 +73,6 @@ def read_user_rows(
             positions = columns.find(table).text
             records = opened.track(table.records, title) if title else table.records
             for record in records:
-                if repeats_header(table, record):
-                    continue
                 if not isinstance(record.origin, str | None):
                     # One Arrow row would keep its whole batch in memory.
                     record = record._replace(origin=None)

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import srsly
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 
-from ..components.textcat.targets import WEIGHT_KEY
+from ..components.gold import COMPLETE_KEY, SOURCE_KEY, is_complete, set_label_source
 from ..data.dataset import Dataset
-from ..data.formats.docbins import read_docs
+from ..data.formats.docbins import docs_to_bytes, read_docs
+from ..data.labels.categories import MAX_LISTED_LABELS
 from ..runtime.checksums import checksum
-from .history import META_KEY
+from .history import META_KEY, STUDENT_KEY
 from .location import CORPUS
 
 LABELS_FILE = "labels.json"
@@ -21,12 +22,7 @@ def corpus_files(
     parts: dict[str, Dataset], labels: list[str] | None
 ) -> dict[str, bytes]:
     """Return the contents of each file of a corpus, by name."""
-    files = {}
-    for name, dataset in parts.items():
-        # User data makes each Doc several times slower to read.
-        weighted = any(WEIGHT_KEY in doc.user_data for doc in dataset.docs)
-        doc_bin = DocBin(docs=dataset.docs, store_user_data=weighted)
-        files[f"{name}.spacy"] = doc_bin.to_bytes()
+    files = {f"{name}.spacy": docs_to_bytes(data.docs) for name, data in parts.items()}
     if labels is not None:
         files[LABELS_FILE] = srsly.json_dumps(labels, indent=2).encode("utf-8")
     return files
@@ -60,4 +56,19 @@ def read_corpus(nlp: Language, part: str) -> list[Doc]:
     if (path := find_corpus(nlp, part)) is None:
         return []
     with path.open("rb") as file:
-        return list(read_docs(path, file, nlp.vocab))
+        docs = list(read_docs(path, file, nlp.vocab))
+    _fill_in_marks(nlp, part, docs)
+    return docs
+
+
+def _fill_in_marks(nlp: Language, part: str, docs: list[Doc]) -> None:
+    """Work out what a corpus does not record: a teacher's labels, and unlisted noes."""
+    is_taught = part == "train" and STUDENT_KEY in nlp.meta.get(META_KEY, {})
+    if is_taught and not any(SOURCE_KEY in doc.user_data for doc in docs):
+        set_label_source(docs, "teacher")
+    labels = max(map(len, nlp.pipe_labels.values()), default=0)
+    has_noes = any(is_complete(doc) or 0 in doc.cats.values() for doc in docs)
+    # A teacher's Docs leave out the least likely labels.
+    if is_taught or (labels > MAX_LISTED_LABELS and not has_noes):
+        for doc in docs:
+            doc.user_data[COMPLETE_KEY] = True

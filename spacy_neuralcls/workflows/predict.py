@@ -25,6 +25,7 @@ def predict(
     format: str | None = None,
     output_format: OutputFormat | None = None,
     encoding: str = "utf-8",
+    no_header: bool = False,
     text_columns: str | Sequence[str] = (),
     top_k: int | None = None,
     probabilities: bool = False,
@@ -43,14 +44,15 @@ def predict(
     Args:
         model: A model's file, a pipeline or its folder or package, the output of
             `train`, or what `spacy_neuralcls.load` returns.
-        source: A file, or rows in memory: a list of texts or of dicts, a dict of
-            columns, a data frame or a Hugging Face dataset. `None` or "-" is standard
-            input.
+        source: A file, a folder with a file for each text, or rows in memory: a list
+            of texts or of dicts, a dict of columns, a data frame or a Hugging Face
+            dataset. `None` or "-" is standard input.
         output: The file to write, whole or not at all. `None` or "-" is standard
             output.
         format: The input's format. By default, its name or content gives it.
         output_format: The format to write. By default, the name of `output` gives it.
         encoding: The input's text encoding.
+        no_header: A table's first row is data, and its columns go by number, from 1.
         text_columns: The columns that hold the text. By default, those of training.
         top_k: Also write this many of the likeliest labels, whatever the thresholds,
             as `top_1_label`, `top_1_probability`, `top_2_label` and so on.
@@ -86,7 +88,9 @@ def predict(
             "or, for answers in memory, use spacy_neuralcls.load(path).predict(texts)."
         )
     answer = Answerer(model, asked)
-    options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
+    options = ReadOptions(
+        format=format, encoding=encoding, no_header=no_header, text_columns=text_columns
+    )
     with publishing as draft:
         rows, traffic = label_file(
             answer, source, draft, chosen, options, progress=progress, report=report

@@ -46,6 +46,7 @@ def predict_folder(
     format: str | None = None,
     output_format: OutputFormat | None = None,
     encoding: str = "utf-8",
+    no_header: bool = False,
     text_columns: str | Sequence[str] = (),
     top_k: int | None = None,
     probabilities: bool = False,
@@ -71,6 +72,7 @@ def predict_folder(
         format: The format of every part. By default, each name's ending gives it.
         output_format: The format to write. By default, that of each part.
         encoding: The parts' text encoding.
+        no_header: A table's first row is data, and its columns go by number, from 1.
         text_columns: The columns that hold the text. By default, those of training.
         top_k: Also write this many of the likeliest labels, with their probabilities.
         probabilities: Also write every label's probability.
@@ -99,7 +101,9 @@ def predict_folder(
         check_count("workers", workers)
     check_local(Path(output))
     source, output = Path(source).resolve(), Path(output).resolve()
-    options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
+    options = ReadOptions(
+        format=format, encoding=encoding, no_header=no_header, text_columns=text_columns
+    )
     if not isinstance(model, str | os.PathLike):
         raise ValueError(
             "Each worker loads the model itself, so give the path of a saved one, not "

@@ -43,6 +43,7 @@ def select(
     format: str | None = None,
     output_format: OutputFormat | None = None,
     encoding: str = "utf-8",
+    no_header: bool = False,
     text_columns: str | Sequence[str] = (),
     component: str | None = None,
     force: bool = False,
@@ -62,6 +63,7 @@ def select(
         format: The pool's format. By default, its name or content gives it.
         output_format: The format to write. By default, the name of `output` gives it.
         encoding: The pool's text encoding.
+        no_header: A table's first row is data, and its columns go by number, from 1.
         text_columns: The columns that hold the text. By default, those of training.
         component: Which classifier, if the pipeline has several.
         force: Whether to replace `output` if it exists.
@@ -82,7 +84,9 @@ def select(
     model.require_scores("select")
     inputs = [*files, *others, *model.location.paths]
     table = Destination.check(output, output_format, inputs, force=force)
-    options = ReadOptions(format=format, encoding=encoding, text_columns=text_columns)
+    options = ReadOptions(
+        format=format, encoding=encoding, no_header=no_header, text_columns=text_columns
+    )
     trained_with = ReadOptions.of_history(model.history)
     known = TrainedTexts(model, report)
     if exclude is not None:

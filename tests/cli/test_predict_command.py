@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from spacy_neuralcls import load
@@ -87,3 +88,32 @@ def test_top_labels_probabilities_and_a_threshold(run):
     assert row[1] == ""
     assert row[2] == row[4] == row[header.index(f"probability_{row[3]}")]
     assert "too unsure to label 1 row(s)" in result.stderr
+
+
+def test_a_table_without_a_header(run):
+    rows = "2,my parcel\n1,my invoice\n"
+    refused = run(rows, "--text-column", "2")
+    assert (refused.exit_code, "--no-header" in refused.stderr) == (1, True)
+    lines = run(rows, "--text-column", "2", "--no-header").stdout.splitlines()
+    assert [line.split(",")[:3] for line in lines] == [
+        ["1", "2", "label"],
+        ["2", "my parcel", "delivery"],
+        ["1", "my invoice", "billing"],
+    ]
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out"])
+def test_a_folder_with_a_file_for_each_text(run, tmp_path, output):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/1.txt").write_text("my\nparcel\n")
+    assert run(None, tmp_path / "inbox", "-o", tmp_path / output).exit_code == 0
+    [table] = tmp_path.rglob("*.csv")
+    assert table.read_text().startswith(
+        'file,text,label,confidence\n1.txt,"my\nparcel",delivery,'
+    )
+
+
+def test_every_command_that_reads_a_table_takes_no_header():
+    for name, each in get_command(app).commands.items():
+        flags = {flag for parameter in each.params for flag in parameter.opts}
+        assert ("--no-header" in flags) == ("--encoding" in flags), name

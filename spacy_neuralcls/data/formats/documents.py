@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...messages import InputError, listed
+from ...messages import InputError, Report, listed
 from ..cells import Record, Table
 from ..columns import Columns
 from ..files.inputs import document_files
@@ -12,7 +12,7 @@ from .lines import read_lines
 SPLIT_NAMES = {"train", "training", "dev", "val", "valid", "validation", "test"}
 
 
-def read_documents(folder: Path, columns: Columns) -> Table:
+def read_documents(folder: Path, columns: Columns, report: Report) -> Table:
     """Make a row of each file. Rows are numbered from 1, in order of their paths."""
     names = [path.relative_to(folder) for path in document_files(folder)]
     classes = [name.parts[0] if len(name.parts) > 1 else None for name in names]
@@ -23,6 +23,7 @@ def read_documents(folder: Path, columns: Columns) -> Table:
             f"its folders {listed(splits)} are splits, and not classes. Name one of "
             f"them, such as {folder / splits[-1]}.",
         )
+    report(f"Read each of {len(names):,} file(s) as one text.")
     header = ["file", "text", "label"] if any(classes) else ["file", "text"]
 
     def records() -> Iterator[Record]:

@@ -155,7 +155,7 @@ class Source:
             docs = read_docs(path, self.file, Vocab())
             return text_table(path, enumerate((doc.text for doc in docs), 1))
         if self.format == "documents":
-            return read_documents(path, self.columns)
+            return read_documents(path, self.columns, report)
         if self.format == "lines":
             return read_plain(path, self.lines)
         if self.format != "jsonl":
