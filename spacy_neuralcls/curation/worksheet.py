@@ -31,6 +31,9 @@ def write_worksheet(
 ) -> None:
     """Write the rows, adding any column that `train` will look for."""
     task, trained_with = model.task, ReadOptions.of_history(model.history)
+    if trained_with.no_header:
+        # This table has a header, under which training's column numbers mean nothing.
+        trained_with = NO_OPTIONS
     default = model.labels if task == "regression" else ["label"]
     label_columns = [*(trained_with.label_columns or default)]
     samples = {id(row.table): row for row in rows}

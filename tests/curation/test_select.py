@@ -120,3 +120,15 @@ def test_bad_input_is_refused(arguments, message, provide):
     write_rows("old.csv", topic_rows(90))
     assert message in neuralcls("select", provide("model"), *arguments, status=1)
     assert not Path("x.csv").exists()
+
+
+def test_after_training_with_no_header_the_table_has_named_columns(short_runs):
+    rows = pd.DataFrame(topic_rows(90))
+    rows.to_csv("rows.csv", header=False, index=False)
+    flags = "--no-header", "--text-column", "1"
+    neuralcls("train", "rows.csv", *flags, "--arch", "mlp", "-o", "model")
+    pd.DataFrame({"text": UNSURE}).to_csv("pool.csv", header=False, index=False)
+    neuralcls("select", "model", "pool.csv", "--no-header", "-o", "next.csv")
+    table = pd.read_csv("next.csv")
+    assert sorted(table["text"]) == sorted(UNSURE)
+    assert table["label"].isna().all()
