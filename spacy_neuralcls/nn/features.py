@@ -58,7 +58,7 @@ class Features(Encoder):
         depth: int,
         activation: Activation,
     ) -> None:
-        """`counts` has the number of features from each source."""
+        # `counts` has the number of features from each source.
         features = sum(counts.values())
         joined = input_width + features
         super().__init__(output_width=width if depth else joined, per_token=False)

@@ -29,6 +29,7 @@ class Output(nn.Module):
         self.linear.bias[: old.output_width] = old.linear.bias
 
     def unmute(self) -> None:
+        """Let the labels that `inherit` added start to learn."""
         # Without a branch, a GPU need not be waited for.
         bias = self.linear.bias.data
         is_trained = bias > MUTED / 2

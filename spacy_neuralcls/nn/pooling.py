@@ -28,7 +28,7 @@ def recording_attention() -> Iterator[list[Tensor]]:
 
 
 def record_attention(token_weights: Callable[[], Tensor]) -> None:
-    """Calls `token_weights` only if they are being recorded."""
+    """Record the result of `token_weights`, which runs only during a recording."""
     if (found := _recorded.get()) is not None:
         found.append(token_weights())
 
@@ -50,7 +50,7 @@ class Pool(nn.Module):
     def forward(
         self, rows: Tensor, lengths: Indices, index: Indices | None = None
     ) -> Tensor:
-        """(items, width) -> (segments, width)
+        """Pool each segment: (items, width) -> (segments, width).
 
         The segments are those of `rows`, which are then tokens, or of `rows[index]`.
         """

@@ -42,7 +42,7 @@ def take(rows: Tensor, index: Indices) -> Tensor:
 
 
 def full_precision(x: Tensor) -> Tensor:
-    """At least float32. CUDA lacks some of pooling's gradients in bfloat16."""
+    """Cast to at least float32, since CUDA lacks some gradients in bfloat16."""
     return x.to(torch.promote_types(x.dtype, torch.float32))
 
 

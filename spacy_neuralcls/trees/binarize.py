@@ -69,7 +69,7 @@ def node_depths(size: int, phrases: Iterable[Bounds]) -> NDArray[np.int64]:
 def find_subtrees(
     depths: NDArray[np.int64], phrases: Iterable[Bounds]
 ) -> NDArray[np.int64]:
-    """(phrases, 3): each one's first node, root and last node in `depths`."""
+    """Find each phrase's first node, root and last node in `depths`: (phrases, 3)."""
     ends = ((2 * start, 2 * end - 2) for start, end in phrases)
     rows = [(i, i + depths[i : j + 1].argmin() if i < j else i, j) for i, j in ends]
     return np.array(rows, dtype=np.int64).reshape(-1, 3)

@@ -75,7 +75,7 @@ def format_tree(tree: Tree, *, ptb: bool = False) -> str:
 
     Args:
         tree: The tree to write in brackets.
-        ptb: Also spell quotes, braces, slashes and stars as the Penn Treebank does.
+        ptb: Also spell quotes, dashes and other marks as the Penn Treebank does.
     """
     labels: list[list[str]] = [[] for _ in tree.words]
     closings = [0] * len(tree.words)

@@ -25,7 +25,7 @@ def grade(name: str) -> float | None:
 
 
 def choose_colours(classes: Collection[str]) -> dict[str, str]:
-    """Grades run from red to blue. Any other classes get a hue each."""
+    """Colour grades from red to blue, and give any other classes a hue each."""
     grades = {name: value for name in classes if (value := grade(name)) is not None}
     if len(grades) < len(set(classes)):
         names = sorted(set(classes))
@@ -44,6 +44,6 @@ def choose_colours(classes: Collection[str]) -> dict[str, str]:
 
 
 def _shade(position: float) -> str:
-    """`position` runs from -1 to 1."""
+    """Mix the colour for a position from -1 to 1."""
     pairs = zip(MIDDLE, HIGH if position > 0 else LOW, strict=True)
     return "#" + "".join(f"{round(a + abs(position) * (b - a)):02x}" for a, b in pairs)

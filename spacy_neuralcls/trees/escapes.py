@@ -16,7 +16,16 @@ _NAMED = {
 }
 _NAMED_ESCAPE = re.compile("|".join(map(re.escape, _NAMED)))
 _ESCAPE = re.compile(_NAMED_ESCAPE.pattern + r"|-U\+(00[0-7][0-9A-F])-")
-_TO_NAMED = str.maketrans({plain: name for name, plain in _NAMED.items()})
+_MARKS = {
+    "\u2018": "`",
+    "\u2019": "'",
+    "\u201c": "``",
+    "\u201d": "''",
+    "\u2013": "--",
+    "\u2014": "--",
+    "\u2026": "...",
+}
+_TO_PENN = str.maketrans(_MARKS | {plain: name for name, plain in _NAMED.items()})
 _QUOTES = ("``", "''")
 _CURLY = str.maketrans("\u201c\u201d\u2018\u2019`", "\"\"'''")
 _SPACE = re.compile(r"\s", re.ASCII)
@@ -47,21 +56,25 @@ def escape(word: str) -> str:
 
 
 def penn_words(words: Sequence[str], tags: Sequence[str]) -> list[str]:
-    """With all the escapes of the Penn Treebank.
+    """Spell words with all the escapes of the Penn Treebank.
 
-    A straight quote opens or closes as its tag says, or else they take turns.
+    A straight quote opens or closes as its tag says. Without such a tag, quotes take
+    turns, and a single one opens only if another follows.
     """
-    spelt, is_open = [], False
-    for word, tag in zip(words, tags, strict=True):
+    spelt, is_open, is_single_open = [], False, False
+    singles = [i for i, word in enumerate(words) if word in ("'", "\u2019")]
+    for i, (word, tag) in enumerate(zip(words, tags, strict=True)):
         if plain_word(word) == '"':
             by_turn = tag == "``" if tag in _QUOTES else not is_open
             is_open = by_turn if word == '"' else word in ("``", "\u201c")
             spelt.append("``" if is_open else "''")
-        elif word == "\u2018" or (word == "'" and tag == "``"):
-            spelt.append("`")
+        elif plain_word(word) == "'":
+            by_turn = not is_single_open and word == "'" and i < singles[-1]
+            opens = tag == "``" if tag in (*_QUOTES, "POS") else by_turn
+            is_single_open = opens if word == "'" else word != "\u2019"
+            spelt.append("`" if is_single_open else "'")
         else:
-            raw = _from_treebank(word).replace("\u2019", "'")
-            spelt.append(raw.translate(_TO_NAMED))
+            spelt.append(_from_treebank(word).translate(_TO_PENN))
     return spelt
 
 
@@ -70,7 +83,7 @@ def _from_treebank(word: str) -> str:
 
 
 def escape_label(label: str) -> str:
-    """Labels are read as written, so only what would end one is replaced."""
+    """Escape only what would end the label, since labels are read as written."""
     return _escape(label, _SPACE)
 
 

@@ -14,12 +14,12 @@ _INDICES = re.compile(r"(?<=.)[-=][0-9]+(?=$|[-=])")
 
 
 def plain_label(label: str) -> str:
-    """NP-SBJ-1 becomes NP, and an unlabelled bracket becomes ROOT."""
+    """Strip function tags, so NP-SBJ-1 becomes NP. No label becomes ROOT."""
     return label if label.startswith("-") else _FUNCTION_TAGS.sub("", label) or ROOT
 
 
 def without_indices(label: str) -> str:
-    """NP-SBJ-1 becomes NP-SBJ. The numbers only link a phrase to its trace."""
+    """Strip the numbers that link a phrase to its trace: NP-SBJ-1 becomes NP-SBJ."""
     return _INDICES.sub("", label) or ROOT
 
 

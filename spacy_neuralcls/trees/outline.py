@@ -1,3 +1,5 @@
+"""A Doc's trees in a form that is quick to walk."""
+
 from bisect import bisect_left
 from collections.abc import Iterator
 
@@ -35,7 +37,7 @@ class Outline:
             stack.append(node)
 
     def describes(self, doc: Doc, key: str) -> bool:
-        """False once the trees are replaced or added to, or tokens merged or split."""
+        """Whether the Doc still has the trees and tokens that this was made from."""
         is_same = doc.spans.get(key) is self._group
         return is_same and self._sizes == (len(doc), len(self._group or ()))
 

@@ -38,5 +38,5 @@ def realigned(doc: Doc, key: str) -> list[tuple[int, int, str]] | None:
 def realigned_tags(
     doc: Doc, words: list[int], tags: list[str], offsets: list[int]
 ) -> list[str]:
-    """Each of the tokens `words` takes the tag of the last old word that it touches."""
+    """Give each of the tokens `words` the tag of the last old word that it touches."""
     return [tags[bisect_left(offsets, doc[i].idx + len(doc[i])) - 1] for i in words]

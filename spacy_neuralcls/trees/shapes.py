@@ -18,12 +18,12 @@ def balanced(size: int) -> list[Bounds]:
 
 
 def left(size: int) -> list[Bounds]:
-    """(((a b) c) d)"""
+    """Branch to the left: (((a b) c) d)."""
     return [(0, end) for end in range(size, 1, -1)]
 
 
 def right(size: int) -> list[Bounds]:
-    """(a (b (c d)))"""
+    """Branch to the right: (a (b (c d)))."""
     return [(start, size) for start in range(size - 1)]
 
 

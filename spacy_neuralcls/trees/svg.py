@@ -35,7 +35,7 @@ class _Box:
 def draw_trees(
     trees: Sequence[tuple[Sequence[str], Sequence[Node]]], colours: Mapping[str, str]
 ) -> Svg:
-    """Each tree is its words and its nodes, parents first. They go down the page."""
+    """Draw trees down the page. Each is its words and its nodes, parents first."""
     style = {"font-family": "monospace", "font-size": str(FONT_SIZE)}
     svg = Element("svg", style | {"text-anchor": "middle"})
     # A notebook may have a dark page.
@@ -108,7 +108,7 @@ def _draw_box(svg: Element, box: _Box, bottom: int, colour: str | None) -> None:
 
 
 def _shown(text: str) -> str:
-    """XML cannot hold control characters."""
+    """Shorten a text, and replace the characters that XML cannot hold."""
     text = text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS - 1]}…"
     unfit = ("Cc", "Cs", "Cn")
     return "".join("\ufffd" if unicodedata.category(c) in unfit else c for c in text)

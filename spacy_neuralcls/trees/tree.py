@@ -1,3 +1,5 @@
+"""The tree type."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -113,6 +113,21 @@ def test_the_penn_treebanks_spelling_comes_back_on_request(text):
     assert format_tree(tree, ptb=True) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("he said ' no ' \u2014 twice \u2026", "he said ` no ' -- twice ..."),
+        ("\u2018 a \u2019 ' b ' 1\u20132", "` a ' ` b ' 1--2"),
+        ("the boys ' toys", "the boys ' toys"),
+        ('\u201cHi \u201d " there "', "``Hi '' `` there ''"),
+    ],
+)
+def test_raw_quotes_and_dashes_take_the_penn_treebanks_spelling(text, expected):
+    words = tuple(text.split())
+    tree = Tree(words, [(0, len(words), "S")])
+    assert format_tree(tree, ptb=True) == f"(S {expected})"
+
+
 def test_a_banner_is_skipped_and_its_lines_counted():
     banner = "*x*x*x*x*\r\n*x*  Copyright (C) 1995  *x*\n*x*x*x*x*\n"
     [(line, tree)] = parse_numbered_trees(banner + "(A *x*)")
