@@ -24,6 +24,7 @@ from .encoders.builders import bilstm_v1, bilstm_v2
 from .encoders.layer import Encoding, encode_subtrees, tree_depths
 from .engine.text_reader import TextReader
 from .engine.token_rules import default_rules, read_rules
+from .excerpts import has_listener, training_excerpt, tree_keys
 from .network import Network, build_network
 from .normal_docs import is_blank_doc, source_of, words_of
 from .output import OutputLayer, build_output, initialize_output, resize_output
@@ -215,6 +216,10 @@ def _forward(
         return _forward_subtrees(classifier, docs, is_train)
     output = classifier.output
     if is_train:
+        # A listener and a feature's extractor must be given the pipeline's own Docs.
+        if not (has_listener(model) or Encoding(classifier.encode).initialize_encoder):
+            keys = tree_keys(model)
+            docs = [training_excerpt(doc, keys) for doc in docs]
         docs = classifier.read(docs, is_train=True)
         vectors, backprop_vectors = classifier.begin_encoding(docs)
         scores, backprop_scores = output(vectors, is_train)

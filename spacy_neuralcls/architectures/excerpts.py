@@ -13,6 +13,8 @@ from ..trees.spans import read_bounds, write_constituents
 
 # What an embedding layer may read. Heads would point outside the excerpt.
 _ATTRS: list[int | str] = [ORTH, SPACY, NORM, TAG, POS, MORPH, LEMMA]
+# The most tokens of one text that a classifier's training step reads.
+MAX_TRAINING_TOKENS = 4096
 
 
 def excerpts(
@@ -53,6 +55,24 @@ def excerpts(
             phrases = ((start, end, UNLABELLED) for start, end in nodes if start < end)
             write_constituents(part, phrases, key)
         yield part
+
+
+def training_excerpt(doc: Doc, keys: Sequence[str]) -> Doc:
+    """Shorten a very long text to its opening and one random stretch of the rest.
+
+    Otherwise each pass would pay for it in full, and hold all its states in memory.
+    """
+    if len(doc) <= MAX_TRAINING_TOKENS:
+        return doc
+    size = MAX_TRAINING_TOKENS // 2
+    start = np.random.choice(range(size, len(doc), size))
+    stretch = np.arange(start, min(start + size, len(doc)))
+    return next(excerpts(doc, [np.concatenate([np.arange(size), stretch])], keys))
+
+
+def has_listener(model: Model) -> bool:
+    """Whether a layer takes its states from another component's pass over the Docs."""
+    return any(hasattr(node, "upstream_name") for node in model.walk())
 
 
 def tree_keys(model: Model) -> list[str]:

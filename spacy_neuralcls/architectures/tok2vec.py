@@ -17,6 +17,7 @@ from .bridge.shim import no_gradient, torch_shim
 from .checks import check_flags
 from .embed.layer import embed_v1, embed_v2
 from .encoders.layer import split_by_doc
+from .excerpts import has_listener
 from .network import Network, build_network
 from .normal_docs import source_of, words_of
 from .versions import register
@@ -54,7 +55,7 @@ def build_tok2vec(
         int8=int8,
         default_embed=default_embed,
     )
-    if normalize and any(hasattr(node, "upstream_name") for node in model.walk()):
+    if normalize and has_listener(model):
         raise ValueError(
             f"{name}: a listener sees the Docs as they are, so it cannot have "
             "normalize = true. Set that on the tok2vec that it listens to."

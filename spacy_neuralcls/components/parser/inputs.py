@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ...architectures.chart_parser import ParserLayers
-from ...architectures.excerpts import excerpts, tree_keys
+from ...architectures.excerpts import excerpts, has_listener, tree_keys
 from ...architectures.normal_docs import words_of
 from ...architectures.tok2vec import has_engine, predict_words
 from ...nn.ragged import starts
@@ -70,7 +70,7 @@ def model_inputs(
     A treebank has one sentence to a text and no whitespace tokens, so each piece is
     read alone. Only a listener must be given the very Docs that its source saw.
     """
-    if any(hasattr(node, "upstream_name") for node in model.walk()):
+    if has_listener(model):
         offsets = np.cumsum([0, *map(len, docs)])
         return list(docs), [offsets[p.doc] + np.array(p.tokens) for p in pieces]
     keys = tree_keys(model)
