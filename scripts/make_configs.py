@@ -127,10 +127,17 @@ def stock(arch: Arch, task: Task) -> Block:
 def read_trees_from(config: Block, sources: Block, scores: tuple[str, ...]) -> Block:
     """Replace the balanced trees with those of `sources`, which `scores` measure."""
     del config["components"]["tree_builder"]
-    use_components(config, sources | config["components"])
+    [parser] = [name for name in sources if "factory" not in sources[name]]
+    check = {
+        "factory": "source_check",
+        "path": "${paths.parser}",
+        "component": parser,
+        "vectors": "${paths.vectors}",
+    }
+    use_components(config, {"source_check": check} | sources | config["components"])
     training = config["training"]
     training["annotating_components"] = [*sources]
-    training["frozen_components"] = [x for x in sources if "factory" not in sources[x]]
+    training["frozen_components"] = [parser]
     training["score_weights"] |= dict.fromkeys(scores + SENTENCE_SCORES)
     return config
 

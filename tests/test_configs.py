@@ -4,10 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from spacy.cli.train import train
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.training import Corpus, Example
 
 from scripts import make_configs
@@ -122,6 +123,7 @@ def test_the_parser_config_carries_its_parser(run, parser, tmp_path):
     doc = spacy.load(best)(text)
     assert [token.head.i for token in doc] == heads
     assert doc.spans["constituents"]
+    assert "source_check" not in (best / "config.cfg").read_text("utf-8")
     assert max(doc.cats, key=doc.cats.get) == "delivery"
 
 
@@ -137,3 +139,40 @@ def test_the_parser_config_carries_its_parser(run, parser, tmp_path):
 def test_a_broken_source_of_trees_is_named(run, parser, overrides, setting):
     with pytest.raises(ValueError, match=setting):
         run(PARSER_CONFIG, **{"paths.parser": parser, **overrides})
+
+
+@pytest.mark.parametrize(
+    ("config", "path", "cause"),
+    [
+        ("parser", "missing", "neither a pipeline's folder"),
+        ("parser", "out", "Did you mean"),
+        ("constituents", "out/model-best", "has only tok2vec, parser"),
+        ("parser", None, "--paths.parser"),
+    ],
+)
+def test_a_wrong_parser_is_refused(run, parser, tmp_path, capsys, config, path, cause):
+    shutil.copytree(parser, tmp_path / "out" / "model-best")
+    overrides = {"paths.parser": path and str(tmp_path / path)}
+    with pytest.raises(SystemExit):
+        run(CONFIGS / f"textcat_treelstm_{config}.cfg", **overrides)
+    assert cause in capsys.readouterr().out
+
+
+def test_a_parser_brings_its_vectors(run, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.vocab.set_vector("parcel", np.ones(4, "f"))
+    nlp.add_pipe("parser", config={"model": {"tok2vec": {"pretrained_vectors": True}}})
+    gold = Doc(nlp.vocab, FILLERS[:3], heads=[1, 1, 1], deps=["det", "ROOT", "mod"])
+    nlp.initialize(lambda: [Example(nlp.make_doc(gold.text), gold)])
+    nlp.to_disk(tmp_path / "source")
+    best = run(PARSER_CONFIG, **{"paths.parser": str(tmp_path / "source")})
+    assert spacy.load(best).vocab.has_vector("parcel")
+
+
+def test_ner_refuses_a_corpus_without_entities(run, tmp_path, capsys):
+    DocBin(docs=[spacy.blank("xx")("late parcel")]).to_disk(tmp_path / "plain.spacy")
+    with pytest.raises(SystemExit):
+        run(
+            CONFIGS / "ner_bilstm.cfg", **{"paths.train": str(tmp_path / "plain.spacy")}
+        )
+    assert "no labels for 'ner'" in capsys.readouterr().out

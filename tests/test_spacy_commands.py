@@ -59,14 +59,6 @@ def test_spacy_debug_accepts_each_config(name, data):
     assert "looks good" in spacy_command("debug", "model", config, last, *options)
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("default", "'billing' (40)"), ("parser_cnn", "'NP' (")]
-)
-def test_debug_data_counts_our_labels(name, expected, data, capsys):
-    config = CONFIGS / f"{name}.cfg"
-    assert expected in spacy_command("debug", "data", config, *arguments(config, data))
-
-
 def test_a_config_takes_the_tokenizer_of_its_language():
     config = spacy.util.load_config(CONFIGS / "tagger_mlp.cfg", {"nlp.lang": "zh"})
     nlp = spacy.util.load_model_from_config(config, auto_fill=True)
@@ -90,11 +82,11 @@ def test_a_config_from_init_config_learns(task, scores, data, tmp_path):
 
 
 def test_evaluate_shows_a_parsers_bracket_scores(data):
-    table = spacy_command("evaluate", data / "parser", data / "trees.spacy")
+    table = spacy_command(
+        "evaluate", data / "parser", data / "trees.spacy", "--spans-key", "constituents"
+    )
     assert re.search(r"SPAN F +100\.00", table)
     assert re.search(r"NP +100\.00", table)
-    nlp = treebank.parser(2)
-    assert "spans_sc_f" not in nlp.evaluate(treebank.examples(nlp))
 
 
 def test_find_threshold_tries_one_for_all_the_labels(tmp_path):

@@ -30,7 +30,7 @@ def check_flags(owner: str, **settings: Any) -> None:
 
 
 def check_choice(owner: str, choices: Any, **settings: Any) -> None:
-    """`choices` is a `Literal` type."""
+    """Refuse a setting that is not one of the `Literal` type `choices`."""
     for name, value in settings.items():
         if value not in get_args(choices):
             raise _refusal(owner, name, f"one of {', '.join(get_args(choices))}", value)

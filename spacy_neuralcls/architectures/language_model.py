@@ -34,7 +34,7 @@ def build_language_model(
     activation: Activation = "relu",
     shortlist: int = 1000,
 ) -> Model[Indices, Floats2d]:
-    """Windows of words -> the negative log probability of each one's last word."""
+    """The negative log probability of the last word in each window of words."""
     sizes = {
         "context_size": context_size,
         "embed_width": embed_width,
@@ -78,7 +78,7 @@ def next_word_probabilities(model: Model, context: Indices) -> np.ndarray:
 
 
 def _principal_components(vectors: torch.Tensor, width: int) -> torch.Tensor:
-    """At most `width` columns, whose entries have a root mean square of 1."""
+    """Reduce vectors to at most `width` columns, with a root mean square of 1."""
     unit = torch.nn.functional.normalize(vectors, dim=1)
     left, strengths, _ = torch.linalg.svd(unit - unit.mean(0), full_matrices=False)
     reduced = (left * strengths)[:, :width]
@@ -90,7 +90,8 @@ def _forward(
 ) -> tuple[Floats2d, Callable]:
     if isinstance(windows, list):
         # `spacy debug model` gives Docs to every model.
-        windows = np.concatenate([*map(model.attrs["make_windows"], windows)])
+        make, size = model.attrs["make_windows"], torch_shim(model).cfg["context_size"]
+        windows = np.concatenate([make(doc, size) for doc in windows])
     if is_train:
         clip_next_update(model)
     shim, table = torch_shim(model), cast(Floats2d, model.get_param("E"))

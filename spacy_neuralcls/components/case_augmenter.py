@@ -16,7 +16,7 @@ NAME = "spacy_neuralcls.case_augmenter.v1"
 def create_case_augmenter(
     lower: float = 0.15, upper: float = 0.05
 ) -> Callable[[Language, Example], Iterator[Example]]:
-    """Unlike spaCy's own, it keeps the tokens, and all that the reference holds."""
+    """Make an augmenter that recases texts, and keeps their tokens and references."""
     if not (lower >= 0 and upper >= 0 and lower + upper <= 1):
         raise ValueError(
             f"{NAME}: lower and upper must be shares that add up to at most 1, but "

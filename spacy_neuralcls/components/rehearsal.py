@@ -22,7 +22,7 @@ def earlier_model(pipe: Any) -> Model | None:
 def rehearse_classifier(
     model: Model, earlier: Model, docs: list[Doc], task: CatsTask
 ) -> float:
-    """Returns the loss. Labels that were added since are left alone."""
+    """Learn the earlier answers, and return the loss. New labels are left alone."""
     truth = activate(task, earlier.ops.to_numpy(earlier.predict(docs)))
     logits, backprop = model.begin_update(docs)
     known, d_logits = truth.shape[1], model.ops.xp.zeros_like(logits)

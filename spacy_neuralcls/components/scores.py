@@ -23,7 +23,7 @@ def score_labels(
     exclusive: bool,
     has_none: bool = False,
 ) -> Scores:
-    """`chosen` marks each text's answers. An exclusive text with none abstained.
+    """Score a classifier's probabilities, and the answers that `chosen` marks.
 
     Exclusive labels are scored by the likeliest, whether or not it was answered.
     With `has_none`, as from `append_none`, they are scored by the answer instead.
@@ -79,14 +79,14 @@ def score_labels(
 
 
 def none_probability(probabilities: np.ndarray) -> np.ndarray:
-    """(texts,): what the exclusive labels leave for no class."""
+    """Find what the exclusive labels of each text leave for no class."""
     return np.maximum(1 - probabilities.sum(axis=1), 0)
 
 
 def append_none(
     probabilities: np.ndarray, chosen: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Both with a last column for no class, which a text with no answer has chosen."""
+    """Add to both a column for no class, which a text with no answer has chosen."""
     return (
         np.column_stack([probabilities, none_probability(probabilities)]),
         np.column_stack([chosen, ~chosen.any(axis=1)]),
@@ -94,7 +94,7 @@ def append_none(
 
 
 def score_numbers(truth: np.ndarray, predicted: np.ndarray) -> Scores:
-    """Each score is the mean over the labels."""
+    """Score a regressor's numbers, averaging each score over the labels."""
     rows = []
     for gold, guess in zip(truth.T.astype(float), predicted.T, strict=True):
         gold, guess = gold[~np.isnan(gold)], guess[~np.isnan(gold)]
@@ -145,7 +145,7 @@ def _score_confidence(
 
 
 def precision_recall_f(hits: int, predicted: int, true: int) -> dict[str, Any]:
-    """From one label's counts. All are `None` if it is neither true nor predicted."""
+    """Score one label from its counts, or give `None`s if it never occurs."""
     if not predicted + true:
         return dict.fromkeys("prf")
     return {

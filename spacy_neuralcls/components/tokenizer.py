@@ -49,7 +49,7 @@ class LinearTokenizer(Tokenizer):
         return Doc.from_docs(docs, ensure_whitespace=False, attrs=["ORTH", "NORM"])
 
     def _current_engine(self) -> Engine | None:
-        """Rules can be changed at any time. `None` if they are more than patterns."""
+        """Find the engine for the present rules, unless they are more than patterns."""
         if (rules := read_rules(self)) is None:
             return None
         engine = vars(self).get("_engine")
@@ -59,7 +59,7 @@ class LinearTokenizer(Tokenizer):
 
 
 def make_doc(vocab: Vocab, text: str, spans: list[tuple[int, int]]) -> Doc:
-    """From the engine's tokens. A gap after one is its space."""
+    """Make a Doc from the engine's tokens. A gap after one is its space."""
     starts = [*(start for start, _ in spans), len(text)]
     spaces = [end < after for (_, end), after in zip(spans, starts[1:], strict=True)]
     return Doc(vocab, [text[start:end] for start, end in spans], spaces)
@@ -72,7 +72,7 @@ def create_tokenizer() -> Callable[[Language], Tokenizer]:
 
 @registry.tokenizers(LANGUAGE_TOKENIZER)
 def create_language_tokenizer() -> Callable[[Language], Any]:
-    """The language's own. A config that names spaCy's would ignore `--nlp.lang ja`."""
+    """Use the language's own tokenizer, so that a config follows `--nlp.lang ja`."""
     return _language_tokenizer
 
 
@@ -82,7 +82,7 @@ def _language_tokenizer(nlp: Language) -> Any:
 
 
 def build_tokenizer(kind: type[LinearTokenizer], nlp: Language) -> Tokenizer:
-    """With the language's rules."""
+    """Make a tokenizer of this kind with the language's rules."""
     defaults: Any = nlp.Defaults
     prefixes, suffixes, infixes = defaults.prefixes, defaults.suffixes, defaults.infixes
     return kind(
@@ -97,7 +97,7 @@ def build_tokenizer(kind: type[LinearTokenizer], nlp: Language) -> Tokenizer:
 
 
 def tokenizer_setting(lang: str, name: str = NAME) -> dict[str, Any]:
-    """For a config's `[nlp]`. A language with a tokenizer of its own keeps it."""
+    """Name our tokenizer for a config's `[nlp]`, unless the language has its own."""
     return {"tokenizer": {"@tokenizers": name}} if uses_rules(lang) else {}
 
 
@@ -111,7 +111,7 @@ def blank_pipeline(lang: str) -> Language:
 
 
 def use_linear_time(nlp: Language) -> Language:
-    """For a pipeline that was saved with spaCy's tokenizer."""
+    """Replace spaCy's tokenizer with a `LinearTokenizer` of the same rules."""
     stock: Any = nlp.tokenizer
     if type(stock) is Tokenizer:
         patterns = (

@@ -1,8 +1,9 @@
+"""`tree_builder`: trees of a fixed shape, or projected from a dependency parse."""
+
 import functools
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from spacy.attrs import SENT_START
 from spacy.language import Language
 from spacy.pipeline import DependencyParser
 from spacy.pipeline.tok2vec import Tok2VecListener
@@ -12,7 +13,7 @@ from spacy.tokens import Doc, Span
 from ..trees.dependencies import project
 from ..trees.labels import UNLABELLED
 from ..trees.shapes import SHAPES, Bounds
-from ..trees.spans import DEFAULT_KEY, word_positions, write_constituents
+from ..trees.spans import sentence_words, word_positions, write_constituents
 
 SOURCES = ("dependencies", *SHAPES)
 # The shapes of sentences are met again and again.
@@ -40,48 +41,33 @@ class TreeBuilder:
 
     def __call__(self, doc: Doc) -> Doc:
         if self.overwrite or self.spans_key not in doc.spans:
-            positions = word_positions(doc)
-            if self._is_one_plain_sentence(doc, positions):
-                shape = _remembered_shape if len(doc) <= MEMO_WORDS else _shape
-                doc.spans[self.spans_key] = [
-                    Span(doc, start, end, _UNLABELLED_ID)
-                    for start, end in shape(self.source, len(doc))
-                ]
+            if self.source in SHAPES:
+                doc.spans[self.spans_key] = [*self._shaped_spans(doc)]
             else:
-                nodes = self._constituents(doc, positions)
-                write_constituents(doc, nodes, self.spans_key)
+                write_constituents(doc, self._projected_phrases(doc), self.spans_key)
         return doc
 
-    def _is_one_plain_sentence(self, doc: Doc, positions: list[int]) -> bool:
-        return (
-            self.source in SHAPES
-            and 0 < len(positions) == len(doc)
-            and 1 not in doc.to_array(SENT_START)[1:].tolist()
-        )
+    def _shaped_spans(self, doc: Doc) -> Iterator[Span]:
+        for words in sentence_words(doc):
+            shape = _remembered_shape if len(words) <= MEMO_WORDS else _shape
+            for start, end in shape(self.source, len(words)):
+                yield Span(doc, words[start], words[end - 1] + 1, _UNLABELLED_ID)
 
-    def _constituents(
-        self, doc: Doc, positions: list[int]
-    ) -> Iterator[tuple[int, int, str]]:
-        if positions and self.source == "dependencies":
-            self._check_parse(doc)
-        for sentence in doc.sents if doc.has_annotation("SENT_START") else [doc[:]]:
+    def _projected_phrases(self, doc: Doc) -> Iterator[tuple[int, int, str]]:
+        if not (positions := word_positions(doc)):
+            return
+        self._check_parse(doc)
+        for sentence in doc.sents:
             first = bisect_left(positions, sentence.start)
-            words = positions[first : bisect_left(positions, sentence.end)]
-            if not words:
+            if not (words := positions[first : bisect_left(positions, sentence.end)]):
                 continue
             # Bounds count words, so no phrase begins or ends with whitespace.
-            labels = {}
-            if self.source == "dependencies":
-                heads = [token.head.i - sentence.start for token in sentence]
-                for token, bounds in zip(sentence, project(heads), strict=True):
-                    start, end = (
-                        bisect_left(words, sentence.start + i) for i in bounds
-                    )
-                    if end - start > 1 and not token.is_space:
-                        labels[start, end] = token.dep_ or UNLABELLED
-            else:
-                labels = dict.fromkeys(SHAPES[self.source](len(words)), UNLABELLED)
-            labels.setdefault((0, len(words)), UNLABELLED)
+            labels = {(0, len(words)): UNLABELLED}
+            heads = [token.head.i - sentence.start for token in sentence]
+            for token, bounds in zip(sentence, project(heads), strict=True):
+                start, end = (bisect_left(words, sentence.start + i) for i in bounds)
+                if end - start > 1 and not token.is_space:
+                    labels[start, end] = token.dep_ or UNLABELLED
             for (start, end), label in labels.items():
                 yield words[start], words[end - 1] + 1, label
 
@@ -97,7 +83,7 @@ class TreeBuilder:
 
 
 def _shape(source: str, size: int) -> tuple[Bounds, ...]:
-    """The nodes, parents first."""
+    """List the nodes of a tree of this shape, parents first."""
     nodes = sorted({(0, size), *SHAPES[source](size)}, key=lambda b: (b[0], -b[1]))
     return tuple(nodes)
 
@@ -124,14 +110,3 @@ def _check_parser_has_input(nlp: Language) -> None:
                 "annotating_components, or source the parser with "
                 'replace_listeners = ["model.tok2vec"].'
             )
-
-
-@Language.factory(
-    "tree_builder",
-    assigns=["doc.spans"],
-    default_config={"source": "balanced", "spans_key": DEFAULT_KEY, "overwrite": True},
-)
-def make_tree_builder(
-    nlp: Language, name: str, source: str, spans_key: str, overwrite: bool
-) -> TreeBuilder:
-    return TreeBuilder(nlp, source=source, spans_key=spans_key, overwrite=overwrite)

@@ -10,7 +10,6 @@ import torch
 from spacy.attrs import LOWER, ORTH
 from spacy.tokens import Doc
 
-from ..architectures.embed.char_cnn import word_embed
 from ..architectures.embed.own_vectors import only_keys
 from ..components.textcat.pipe import NeuralTextcat
 
@@ -55,9 +54,8 @@ def only_vectors_of(docs: list[Doc], pipe: NeuralTextcat) -> Iterator[None]:
         return
     read = classifier.read(docs, is_train=True)
     keys = np.concatenate([doc.to_array([ORTH, LOWER]).ravel() for doc in read])
-    attrs = word_embed(classifier.embed).attrs
-    attrs["own_vectors"] = only_keys(own, np.unique(keys))
+    classifier.embedding.own_vectors = only_keys(own, np.unique(keys))
     try:
         yield
     finally:
-        attrs["own_vectors"] = own
+        classifier.embedding.own_vectors = own

@@ -2,6 +2,7 @@
 
 from thinc.api import Config
 
+from ..components.config_checks import REQUIRE_LABELS
 from .archs import Block, ConfigTask, layer
 from .recipe import SCORE_WEIGHTS, Recipe, make_config
 from .schedule import Size
@@ -27,6 +28,12 @@ def _ner_config(recipe: Recipe, size: Size) -> Config:
         "tok2vec": config["components"]["tagger"]["model"]["tok2vec"],
     }
     components = {"ner": {"factory": "ner", "model": model}}
+    initialize = config["initialize"]
+    initialize["after_init"] = {
+        "@callbacks": REQUIRE_LABELS,
+        "component": "ner",
+        "then": initialize.get("after_init"),
+    }
     return _replace_tagger(config, components, {"ents_f": 1.0})
 
 

@@ -88,7 +88,7 @@ class TokenProbe:
 
 
 def token_probe(model: Model) -> TokenProbe | None:
-    """None unless the model encodes whole texts: a tagger has a loss at each token."""
+    """Probe the encoder of whole texts, if any. A tagger has a loss at each token."""
     for node in model.walk():
         for module in _modules(node):
             if isinstance(module, Encoder) and not module.per_token:

@@ -18,7 +18,7 @@ NAME = "spacy_neuralcls.inherit_weights.v1"
 
 @registry.callbacks(NAME)
 def create_inherit_weights(source: str) -> Callable[[Language], Language]:
-    """For `[initialize.after_init]`. Unlike sourcing, it allows new labels."""
+    """Make a callback that copies weights. Unlike sourcing, it allows new labels."""
     return partial(_inherit, source)
 
 

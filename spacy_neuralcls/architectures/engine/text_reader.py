@@ -29,7 +29,7 @@ _UNREAD: list[str] = []
 
 
 class TextReader:
-    """With no `rules`, as for Japanese, it takes the normal form of each token."""
+    """Splits a Doc's normal text by `rules`. With none, it normalises each token."""
 
     def __init__(self, rules: Rules | None = None, *, is_set: bool = True) -> None:
         self.rules, self.is_set = rules, is_set

@@ -20,7 +20,7 @@ BY_CHARACTER = Rules({"infix": r"(?<=\S)(?=\S)"}, {}, faster_heuristics=True)
 
 
 def read_rules(tokenizer: Any) -> Rules | None:
-    """`None` unless regular expressions and special cases decide all its tokens."""
+    """Read a tokenizer's patterns and special cases, if they decide all its tokens."""
     if type(tokenizer) is ChineseTokenizer and tokenizer.segmenter == "char":
         return BY_CHARACTER
     # A subclass may do anything, unless it says otherwise.

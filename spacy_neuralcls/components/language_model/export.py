@@ -19,7 +19,7 @@ VECTORS_NAME = "neural_lm.vectors"
 def create_export_embeddings(
     component: str = "neural_lm",
 ) -> Callable[[Language], Language]:
-    """For `[training.before_to_disk]`, so that each checkpoint serves as vectors."""
+    """Make a callback for `[training.before_to_disk]` that sets the vectors."""
     return partial(_export, component)
 
 

@@ -1,3 +1,5 @@
+"""`neural_lm`: a language model as a component."""
+
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -17,18 +19,12 @@ from ...architectures import language_model
 from ...architectures.bridge.loading import unreadable
 from ...architectures.bridge.shim import torch_shim
 from ...architectures.bridge.updates import DIVERGED
-from ...architectures.caller import is_debugging
 from ...architectures.checks import check_sizes
 from ...nn.ragged import Indices
 from .words import FIRST_WORD, UNKNOWN, Words, count_words
 
 NAME = "neural_lm"
 FORMAT_VERSION = 1
-DEFAULT_CONFIG = {
-    "model": {"@architectures": language_model.NAME},
-    "min_count": 2,
-    "max_words": 20000,
-}
 # The network sees this many tokens at once, in training too, which bounds its memory.
 PART_TOKENS = 2048
 
@@ -120,8 +116,8 @@ class NeuralLM(TrainablePipe):
             )
         rows = None if vectors is None else _read_vectors(vectors, words)
         language_model.initialize_language_model(self.model, counts, rows)
-        if is_debugging("model"):
-            self.model.attrs["make_windows"] = self._windows
+        # `spacy debug model` gives the model Docs, which it must turn into numbers.
+        self.model.attrs["make_windows"] = words.windows
         self._words = words
         self.cfg.update(words=list(words.spellings), normalizes=True)
 
@@ -133,7 +129,7 @@ class NeuralLM(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """The loss is the batch's mean cross-entropy, in nats."""
+        """Learn from a batch. The loss is its mean cross-entropy, in nats."""
         validate_examples(examples, "NeuralLM.update")
         # A text without words has only the row for its end, and is left out.
         windows = [w for e in examples if len(w := self._windows(e.predicted)) > 1]
@@ -152,7 +148,7 @@ class NeuralLM(TrainablePipe):
     def rehearse(
         self, examples: Iterable[Example], **settings: Any
     ) -> dict[str, float]:
-        """Raw text is all that it learns from, so this is `update`."""
+        """Update the model, which learns from raw text anyway."""
         return self.update(examples, **settings)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -237,15 +233,3 @@ def _read_vectors(name: str, words: Words) -> np.ndarray:
     if not rows.any():
         raise ValueError(f"{NAME}: {name} has no vector for any word of the corpus.")
     return rows
-
-
-@Language.factory(
-    NAME,
-    assigns=["token._.surprisal", "doc._.perplexity"],
-    default_config=DEFAULT_CONFIG,
-    default_score_weights={"lm_score": 1.0, "lm_perplexity": None, "lm_unknown": None},
-)
-def make_neural_lm(
-    nlp: Language, name: str, model: Model, min_count: int, max_words: int
-) -> NeuralLM:
-    return NeuralLM(nlp.vocab, model, name, min_count=min_count, max_words=max_words)

@@ -31,7 +31,7 @@ def make_bracket_scorer() -> Callable[..., dict[str, Any]]:
 def score_brackets(
     examples: Iterable[Example], *, spans_key: str = DEFAULT_KEY, **_: Any
 ) -> dict[str, Any]:
-    """Brackets are compared by characters, so the tokens may differ from gold."""
+    """Score brackets by their characters, so that tokens may differ from gold."""
     by_label: dict[str, PRFScore] = defaultdict(PRFScore)
     exact = []
     for example in examples:

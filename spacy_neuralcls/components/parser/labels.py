@@ -31,7 +31,7 @@ class GoldSentence(NamedTuple):
 
 
 def gold_sentences(example: Example, key: str) -> Iterator[GoldSentence]:
-    """A phrase whose edge falls inside a predicted token is left out."""
+    """Put each gold tree on the predicted tokens, less any phrase that splits one."""
     doc, gold = example.predicted, example.reference
     if not gold.spans.get(key):
         return

@@ -1,5 +1,6 @@
+"""`constituency_parser`: a chart parser as a component."""
+
 import copy
-from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,6 @@ from spacy.util import logger
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from ...architectures.caller import evaluated_spans_key, is_debugging
 from ...architectures.chart_parser import NAMES as CHART_PARSERS
 from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
@@ -24,11 +24,9 @@ from ...runtime.checksums import verify_checksum, write_checksum
 from ...runtime.trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
 from ...trees.labels import ROOT
-from ...trees.spans import DEFAULT_KEY, sentence_words, write_constituents
-from ..label_counts import print_label_counts
+from ...trees.spans import sentence_words, write_constituents
 from ..losses import cross_entropy
 from ..rehearsal import earlier_model
-from .bracket_scores import NAME as SCORER
 from .inputs import Piece, batches, cut, model_inputs, predict_states
 from .labels import GoldSentence, Labels, find_labels, gold_sentences
 from .span_layer import learn_spans, likely_spans
@@ -37,23 +35,6 @@ from .tokenization import describe_differences, fit_tokenizer
 NAME = "constituency_parser"
 FORMAT_VERSION = 1
 SHAPE_SAMPLES = 10
-
-DEFAULT_CONFIG = {
-    "model": {
-        "@architectures": "spacy_neuralcls.ChartParser.v1",
-        "tok2vec": {
-            "@architectures": "spacy_neuralcls.Tok2Vec.v1",
-            "encode": {
-                "@architectures": "spacy_neuralcls.BiLSTM.v1",
-                "depth": 2,
-            },
-        },
-    },
-    "spans_key": DEFAULT_KEY,
-    "max_length": 200,
-    "overwrite": True,
-    "scorer": {"@scorers": SCORER},
-}
 
 
 class Parse(NamedTuple):
@@ -119,6 +100,10 @@ class ConstituencyParser(TrainablePipe):
             labels: The `label_data` to use. By default, that of the examples.
             fit_tokens: Change the pipeline's tokenizer to keep the treebank's words.
         """
+        # `spacy debug` initialises even a frozen parser, on another component's data.
+        frozen = nlp.config["training"]["frozen_components"] if nlp else ()
+        if self.labels and self.name in frozen:
+            return
         # Span groups load slowly, so the corpus is not read again to validate it.
         key = self.spans_key
         sentences: list[GoldSentence] = []
@@ -129,9 +114,6 @@ class ConstituencyParser(TrainablePipe):
             words.append(words_of(example.reference))
             if len(docs) < SHAPE_SAMPLES:
                 docs.append(example.predicted)
-        # `spacy debug` initialises even a frozen parser, on another component's data.
-        if self.labels and not sentences and is_debugging("data", "model"):
-            return
         self.cfg.update(labels or find_labels(sentences))
         self._load_labels()
         if not self.labels:
@@ -141,12 +123,14 @@ class ConstituencyParser(TrainablePipe):
                 "gold_preproc and max_length of spacy.Corpus.v1 drop them."
             )
         if nlp is not None:
-            self._review(nlp, sentences, words, fit_tokens)
+            if fit_tokens:
+                fit_tokenizer(nlp.tokenizer, words)
+            logger.info(describe_differences(nlp.tokenizer, words))
         sizes = len(self.cfg["chains"]), len(self.cfg["tags"]) or 1
         self.model.initialize(X=docs, Y=sizes)
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
-        """`None` for a Doc that keeps the trees that it has."""
+        """Parse each Doc, or give `None` for one that keeps the trees that it has."""
         docs = list(docs)
         parses: list[Any] = [
             Parse([], []) if self.overwrite or self.spans_key not in doc.spans else None
@@ -235,14 +219,10 @@ class ConstituencyParser(TrainablePipe):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         if not self.scorer:
             return {}
-        examples = list(examples)
         scores = self.scorer(examples, spans_key=self.spans_key)
-        # `spacy evaluate` shows only the scores that it knows by name.
-        if key := evaluated_spans_key():
-            is_taken = any(key in example.predicted.spans for example in examples)
-            if key == self.spans_key or not is_taken:
-                for name in ("p", "r", "f", "per_type"):
-                    scores[f"spans_{key}_{name}"] = scores.get(f"bracket_{name}")
+        # `spacy evaluate --spans-key` shows the scores of these names.
+        for name in ("p", "r", "f", "per_type"):
+            scores[f"spans_{self.spans_key}_{name}"] = scores.get(f"bracket_{name}")
         return scores
 
     def to_disk(self, path: Any, *, exclude: Any = ()) -> None:
@@ -259,21 +239,6 @@ class ConstituencyParser(TrainablePipe):
     ) -> "ConstituencyParser":
         super().from_bytes(bytes_data, exclude=exclude)
         return self._load_labels()
-
-    def _review(
-        self,
-        nlp: Language,
-        sentences: list[GoldSentence],
-        words: list[list[str]],
-        fit_tokens: bool,
-    ) -> None:
-        if fit_tokens:
-            fit_tokenizer(nlp.tokenizer, words)
-        logger.info(note := describe_differences(nlp.tokenizer, words))
-        if is_debugging("data"):
-            chains = (chain for each in sentences for chain in each.chains.values())
-            counts = Counter(label for chain in chains for label in chain)
-            print_label_counts(self.name, counts, note)
 
     def _load_labels(self) -> "ConstituencyParser":
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
@@ -319,35 +284,3 @@ class ConstituencyParser(TrainablePipe):
             for label in self._labels.chains[chain]:
                 found.append((tokens[start], tokens[end - 1] + 1, label))
         return parses
-
-
-@Language.factory(
-    NAME,
-    assigns=["doc.spans"],
-    default_config=DEFAULT_CONFIG,
-    default_score_weights={
-        "bracket_f": 1.0,
-        "bracket_p": 0.0,
-        "bracket_r": 0.0,
-        "bracket_exact": None,
-        "bracket_per_type": None,
-    },
-)
-def make_constituency_parser(
-    nlp: Language,
-    name: str,
-    model: Model,
-    spans_key: str,
-    max_length: int,
-    overwrite: bool,
-    scorer: Callable | None,
-) -> ConstituencyParser:
-    return ConstituencyParser(
-        nlp.vocab,
-        model,
-        name,
-        spans_key=spans_key,
-        max_length=max_length,
-        overwrite=overwrite,
-        scorer=scorer,
-    )

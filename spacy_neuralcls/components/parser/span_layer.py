@@ -48,7 +48,7 @@ def likely_spans(
     module, min_odds = shim.module, logit(MIN_BRACKET_PROBABILITY)
     if not isinstance(module, BracketScorer):
         logits = ops.to_numpy(layer.predict((x, lengths)))
-        # The others could not gain even if each chain scored as their best.
+        # Skip spans that cannot reach the least probability for a bracket.
         margin = logits[:, 1:].max(axis=1) - logits[:, 0]
         spans = np.flatnonzero(margin > min_odds - np.log(logits.shape[1]))
         return spans, softmax(logits[spans], axis=1)

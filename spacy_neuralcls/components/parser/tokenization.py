@@ -45,7 +45,10 @@ def fit_tokenizer(tokenizer: Any, sentences: Sentences) -> None:
 
 
 def describe_differences(tokenizer: Any, sentences: Sentences) -> str:
-    """A treebank has no spaces, so words that the tokenizer joins cannot be seen."""
+    """Say which of the treebank's words the tokenizer splits.
+
+    A treebank has no spaces, so words that the tokenizer joins cannot be seen.
+    """
     counts = Counter(word for words in sentences for word in words)
     if not (split := set(_split_words(tokenizer, counts))):
         return "The tokenizer splits none of the treebank's words."
@@ -79,9 +82,9 @@ def _split_words(tokenizer: Any, counts: Counter[str]) -> list[str]:
 
 @registry.callbacks(COPY_TOKENIZER)
 def create_copy_tokenizer(source: str) -> Callable[[Language], Language]:
-    """For `[initialize.before_init]`: sourcing a parser leaves its tokenizer behind.
+    """Make a callback for `[initialize.before_init]` that copies a tokenizer's rules.
 
-    Unlike spaCy's own callback, it copies rules between any rule-based tokenizers.
+    Unlike spaCy's own callback, it works between any two rule-based tokenizers.
     """
     return partial(_copy_tokenizer, source)
 

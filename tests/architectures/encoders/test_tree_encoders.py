@@ -48,8 +48,11 @@ def test_training_without_trees_names_the_setting(factory):
     nlp = pipeline("TreeLSTM", factory)
     data = examples(nlp)
     nlp.initialize(lambda: data)
+    model = nlp.get_pipe(factory).model
+    before = model.to_bytes()
     with pytest.raises(ValueError, match="annotating_components"):
         nlp.update(data)
+    assert model.to_bytes() == before
 
 
 def test_predicting_without_trees_is_refused(nlp):
