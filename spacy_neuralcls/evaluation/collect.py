@@ -64,7 +64,7 @@ def collect_results(
         model.scores([])
     start = time.perf_counter()
     predict = _predict_scores if model.has_scores else _predict_tags
-    predicted = predict(model, dataset, gold_trees)
+    predicted: Any = predict(model, dataset, gold_trees)
     fields["seconds"] = time.perf_counter() - start
     if held_out_logits is not None:
         assert isinstance(model, PipelineModel)

@@ -75,8 +75,9 @@ def borrow(nlp: Language, *, forget: bool = True) -> Iterator[None]:
     a memory zone that ends frees the words of every thread.
     """
     with _locks.setdefault(nlp, threading.RLock()):
-        needs_zone = forget and not nlp.vocab.in_memory_zone
-        with nlp.memory_zone() if needs_zone else nullcontext():
+        # Zones do not nest: the end of this one would free the caller's words too.
+        is_in_zone = nlp.vocab.in_memory_zone  # type: ignore[attr-defined]
+        with nlp.memory_zone() if forget and not is_in_zone else nullcontext():
             yield
 
 

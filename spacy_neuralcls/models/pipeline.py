@@ -1,9 +1,12 @@
 """A component of a spaCy pipeline, ours or a stock one, as a `Model`."""
 
+# The attributes of `Model` are properties here, so that they follow the pipeline.
+# mypy: disable-error-code="override"
+
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from spacy.language import Language
@@ -29,7 +32,7 @@ from .language import borrow, open_pipeline, run_pipeline, use_gpu
 from .location import Location
 from .model import Model, Weight, check_texts
 
-Pipe = NeuralTextcat | TextCategorizer | ConstituencyParser | Tagger
+Pipe: TypeAlias = NeuralTextcat | TextCategorizer | ConstituencyParser | Tagger
 # Where the user names no component, the first of these kinds that is there is taken.
 KINDS = ((NeuralTextcat, TextCategorizer), ConstituencyParser, Tagger)
 
@@ -65,7 +68,7 @@ class PipelineModel(Model):
         self.nlp, self.location = open_pipeline(model)
         if isinstance(model, PipelineModel):
             component = component or model.pipe.name
-        self.pipe = _choose_pipe(self.nlp, component, self.location)
+        self.pipe: Pipe = _choose_pipe(self.nlp, component, self.location)
         self._is_named = component is not None
         self.lang = str(self.nlp.lang)
         self._compiled: tuple[Any, EngineModel | None] = None, None

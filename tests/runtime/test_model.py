@@ -27,7 +27,7 @@ TEXTS = made.texts(0, 60)
 )
 def test_scores_are_the_calibrated_blend(task, activate):
     loaded = EngineModel(made.contents(4, task))
-    network, ngrams = loaded.engine.run_texts(TEXTS)
+    network, ngrams = loaded.engine.run_texts(model.check_texts(TEXTS, 10**6))
     expected = activate(0.7 * network + 1.5 * ngrams + 0.1)
     np.testing.assert_allclose(loaded.scores(TEXTS), expected, atol=1e-4)
 
@@ -85,7 +85,7 @@ def test_refuses_what_is_not_a_list_of_texts(texts, cause):
 
 
 def test_refuses_bad_settings():
-    with pytest.raises(ValueError, match="threads must be"):
+    with pytest.raises(ValueError, match="`threads` must be"):
         EngineModel(made.contents(0), threads=0)
     with (
         made.using("sse"),

@@ -126,7 +126,7 @@ def test_without_its_corpus_there_are_sizes_and_a_hint(tmp_path):
     ("output", "cause"),
     [
         ("a/model-best", "would replace the input"),
-        ("a", "would replace the input"),
+        ("a", "not a pipeline"),
         ("notes", "not a pipeline"),
     ],
 )
