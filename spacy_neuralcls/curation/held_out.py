@@ -23,6 +23,8 @@ DENSE_SHARE = 0.04
 # The rows of the kernel that are worked out at once.
 SLAB_TEXTS = 1000
 SMOOTHING = 1.0
+# Naive Bayes counts each n-gram for each label, and the rarest go to keep within this.
+MAX_COUNTS = 20_000_000
 
 
 class HeldOutScores(NamedTuple):
@@ -48,7 +50,10 @@ def leave_one_out(
     for rows in tqdm(groups, "Auditing", unit="group", leave=False, disable=hidden):
         own = targets[rows]
         features = make_features(
-            (tokens[i] for i in rows), own.shape[1], vectors, may_count_by_word=True
+            (tokens[i] for i in rows),
+            vectors,
+            may_count_by_word=True,
+            max_ngrams=MAX_COUNTS // (2 * own.shape[1]),
         )
         if features is None:
             continue

@@ -11,7 +11,7 @@ def require(condition: object, expectation: str) -> None:
 
 
 def check_type(name: str, value: object, *kinds: type | None) -> None:
-    """The type must be exactly one of `kinds`, so a flag is not a number."""
+    """Check that the type is exactly one of `kinds`, so a flag is not a number."""
     if (None if value is None else type(value)) not in kinds:
         raise ValueError(f"{name} has the wrong type, {type(value).__name__}")
 
@@ -23,7 +23,7 @@ def check_items(name: str, values: Any, *kinds: type) -> None:
 
 
 def check_array(name: str, array: Any, dtypes: str, *shape: int | None) -> None:
-    """`dtypes` has the allowed names. A size of `None` is any size above 0."""
+    """Check the dtype, among the names in `dtypes`, and the shape. `None` is over 0."""
     if not isinstance(array, np.ndarray) or array.dtype.name not in dtypes.split():
         raise ValueError(f"expected {name} to be an array of {dtypes}")
     fits = array.ndim == len(shape) and all(

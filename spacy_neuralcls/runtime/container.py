@@ -13,9 +13,16 @@ import numpy as np
 
 from .checks import check_items, require
 
-# Version 2 adds the label for no class.
-FORMAT, VERSION = "spacy_neuralcls", 2
-DTYPES = {"U64": "<u8", "F32": "<f4", "U32": "<u4", "F16": "<f2", "I8": "i1"}
+FORMAT = "spacy_neuralcls"
+DTYPES = {
+    "U64": "<u8",
+    "U32": "<u4",
+    "U16": "<u2",
+    "U8": "u1",
+    "I8": "i1",
+    "F32": "<f4",
+    "F16": "<f2",
+}
 METADATA, CHECKSUM = "__metadata__", "checksum"
 LENGTH_BYTES, CHECKSUM_BYTES = 8, 32
 ALIGNMENT = 64
@@ -29,12 +36,13 @@ class FormatError(ValueError):
 
 
 def write_container(file: BinaryIO, arrays: Arrays, metadata: dict[str, str]) -> None:
+    """Write the header, the arrays and the checksum."""
     codes = {np.dtype(dtype).name: code for code, dtype in DTYPES.items()}
     # The layout allows no gaps, so this order is what keeps each array aligned.
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
     entries = [(name, codes[a.dtype.name], a.shape, a.nbytes) for name, a in ordered]
     entries.append((CHECKSUM, "U8", (CHECKSUM_BYTES,), CHECKSUM_BYTES))
-    header: dict = {METADATA: {"format": FORMAT, "version": str(VERSION), **metadata}}
+    header: dict = {METADATA: {"format": FORMAT, **metadata}}
     end = 0
     for name, code, shape, size in entries:
         header[name] = {
@@ -55,8 +63,11 @@ def write_container(file: BinaryIO, arrays: Arrays, metadata: dict[str, str]) ->
     file.write(digest.digest())
 
 
-def read_container(path: Path) -> tuple[Arrays, dict[str, str]]:
-    """It is read, not mapped, so that a file that changes later cannot crash us."""
+def read_container(path: Path, latest: int) -> tuple[Arrays, dict[str, str]]:
+    """Read the arrays and the metadata of a file whose version is at most `latest`.
+
+    It is read, not mapped, so that a file that changes later cannot crash us.
+    """
     with path.open("rb") as file:
         length = file.read(LENGTH_BYTES)
         size = int.from_bytes(length, "little")
@@ -65,7 +76,7 @@ def read_container(path: Path) -> tuple[Arrays, dict[str, str]]:
         text = b"{" + file.read(max(size - 1, 0))
         header = json.loads(text)
         metadata = header.pop(METADATA, {})
-        _check_version(metadata)
+        _check_version(metadata, latest)
         data = np.fromfile(file, np.uint8)
     digest = hashlib.sha256(length + text)
     digest.update(data[:-CHECKSUM_BYTES].data)
@@ -74,13 +85,13 @@ def read_container(path: Path) -> tuple[Arrays, dict[str, str]]:
     return {name: _view(data, entry) for name, entry in header.items()}, metadata
 
 
-def _check_version(metadata: dict[str, str]) -> None:
+def _check_version(metadata: dict[str, str], latest: int) -> None:
     if metadata.get("format") != FORMAT:
         raise FormatError(f"this is not a model file of {FORMAT}, or it is damaged.")
-    if (version := int(metadata["version"])) > VERSION:
+    if (version := int(metadata["version"])) > latest:
         raise FormatError(
             f"it was saved in format {version}, and this {FORMAT} reads format "
-            f"{VERSION}. Upgrade it."
+            f"{latest}. Upgrade it."
         )
     require(version >= 1, "a format from 1 on")
 

@@ -1,7 +1,7 @@
 """The strings and hashes by which a model knows a word.
 
 Training and the engine share them, and `native/hashes.c` repeats them. Saved weights
-depend on every one: a change needs a new version.
+depend on every one, so another value needs a field of its own in `schema.py`.
 """
 
 import functools
@@ -20,22 +20,12 @@ NGRAM_KEY_BITS = 24
 # Any large odd number keeps the pairs (a, b) and (b, a) apart.
 PAIR_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
-# What a model file records of these, for other readers.
-SETTINGS = {
-    "hash": "MurmurHash64A of UTF-8, with the seed 1",
-    "edge_chars": EDGE_CHARS,
-    "max_shape_run": MAX_SHAPE_RUN,
-    "char_sizes": [*CHAR_SIZES],
-    "ngram_key_bits": NGRAM_KEY_BITS,
-    "pair_multiplier": hex(PAIR_MULTIPLIER),
-}
-
 _MURMUR_FACTOR = 0xC6A4A7935BD1E995
 _MASK = 2**64 - 1
 
 
 def murmur(text: str) -> int:
-    """spaCy's `hash_string`, which training calls because it is compiled."""
+    """Hash a string as spaCy's `hash_string` does, with no need for spaCy."""
     data = text.encode("utf-8", "surrogatepass")
     whole = len(data) - len(data) % 8
     value = 1 ^ (len(data) * _MURMUR_FACTOR & _MASK)
@@ -51,6 +41,7 @@ def murmur(text: str) -> int:
 
 
 def shorten(word: str) -> str:
+    """Keep only the two ends of a very long word."""
     if len(word) <= 2 * EDGE_CHARS:
         return word
     return word[:EDGE_CHARS] + word[-EDGE_CHARS:]
@@ -78,6 +69,7 @@ def char_features(lower: str) -> list[str]:
 
 
 def ngram_keys(hashes: np.ndarray | Sequence[int]) -> np.ndarray:
+    """The n-gram model's key for each hash."""
     return (np.asarray(hashes, np.uint64) % 2**NGRAM_KEY_BITS).astype(np.uint32)
 
 

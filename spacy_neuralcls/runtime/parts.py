@@ -1,14 +1,16 @@
 """A model as plain arrays and settings: what the engine runs and the file holds.
 
 Each part checks its shapes and indices when it is made, so the kernels need not.
+`schema.py` lists each part's fields in order, for the file.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
-from .checks import check_array, check_ascending, check_items, check_type, require
+from .checks import check_array, check_ascending, require
 from .features import NGRAM_KEY_BITS
 from .quantize import fits_16_bits
 
@@ -16,6 +18,7 @@ Activation = Literal["identity", "relu", "tanh", "sigmoid"]
 
 # Keeps every size and offset within the kernels' 32 bits.
 MAX_SIZE = 2**24
+UNSIGNED = "uint8 uint16 uint32"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +34,6 @@ class Vectors:
     by_lower: bool
 
     def __post_init__(self) -> None:
-        check_type("a vector's scale", self.scale, float)
-        check_items("a flag", [self.is_normalized, self.by_lower], bool)
         dtypes = "float32" if self.is_normalized else "float32 int8"
         check_array("the vectors", self.table, dtypes, None, None)
         check_array("the vectors' keys", self.keys, "uint64", None)
@@ -43,7 +44,10 @@ class Vectors:
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """The bias, plus a vector in the first columns, plus hashed rows in the last."""
+    """A word's embedding.
+
+    It is the bias, plus a vector in the first columns, plus hashed rows in the last.
+    """
 
     bias: np.ndarray
     table: np.ndarray
@@ -57,10 +61,7 @@ class Embedding:
         check_array("the embedding's bias", self.bias, "float32", None)
         check_array("the embedding's table", self.table, "float32 int8", None, None)
         check_array("the bags' weights", self.bag_weights, "float32", 4)
-        check_items("an n-gram's size", self.ngram_sizes, int)
         require(all(0 < n < MAX_SIZE for n in self.ngram_sizes), "n-grams of 1 or more")
-        check_type("has_pairs", self.has_pairs, bool)
-        check_type("vectors", self.vectors, Vectors, None)
         for table in (self.table, (self.vectors or self).table):
             require(table.shape[1] <= self.width, "rows that fit the embedding")
 
@@ -71,7 +72,7 @@ class Embedding:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """`x @ weights.T + bias`. int8 weights have a scale for each output."""
+    """The map `x @ weights.T + bias`. int8 weights have a scale for each output."""
 
     weights: np.ndarray
     scales: np.ndarray | None
@@ -97,7 +98,7 @@ class Matrix:
 
 @dataclass(frozen=True, eq=False)
 class Convolution:
-    """`counts[i]` filters that cover `sizes[i]` tokens, side by side.
+    """A layer of `counts[i]` filters that cover `sizes[i]` tokens, side by side.
 
     `input` gives a token's products: by filter size, then by position, then by filter.
     An even size reaches one token further right than left.
@@ -111,16 +112,12 @@ class Convolution:
     is_residual: bool
 
     def __post_init__(self) -> None:
-        check_type("a layer's input", self.input, Matrix)
-        check_items("a filter's size", self.sizes, int)
-        check_items("a count of filters", self.counts, int)
         require(min(self.sizes + self.counts) > 0, "filters of size 1 or more")
         pairs = zip(self.sizes, self.counts, strict=True)
         products = sum(size * count for size, count in pairs)
         require(products == self.input.outputs, "a product for each filter's position")
         check_array("a layer's bias", self.bias, "float32", self.width)
         require(self.activation in get_args(Activation), "a known activation")
-        check_type("is_residual", self.is_residual, bool)
         if self.is_residual:
             require(self.width == self.input.inputs, "a residual of the same width")
 
@@ -139,8 +136,9 @@ class Convolution:
 
 @dataclass(frozen=True, eq=False)
 class LSTM:
-    """`recurrent` has a matrix for reading forwards and perhaps one for backwards.
+    """An LSTM layer in one direction or two.
 
+    `recurrent` has a matrix for reading forwards and perhaps one for backwards.
     `input` gives each direction's gates in turn: input, forget, candidate, output.
     It has all the bias.
     """
@@ -149,8 +147,6 @@ class LSTM:
     recurrent: list[Matrix]
 
     def __post_init__(self) -> None:
-        check_type("a layer's input", self.input, Matrix)
-        check_items("a recurrent matrix", self.recurrent, Matrix)
         require(len(self.recurrent) in (1, 2), "one or two directions")
         for matrix in self.recurrent:
             require(matrix.outputs == 4 * matrix.inputs, "four gates for each unit")
@@ -165,11 +161,12 @@ class LSTM:
 
 @dataclass(frozen=True, eq=False)
 class Dense:
+    """A layer of the head, which runs once for each text."""
+
     matrix: Matrix
     activation: Activation
 
     def __post_init__(self) -> None:
-        check_type("a layer's matrix", self.matrix, Matrix)
         require(self.activation in get_args(Activation), "a known activation")
 
 
@@ -186,9 +183,6 @@ class Network:
     head: list[Dense]
 
     def __post_init__(self) -> None:
-        check_type("the embedding", self.embedding, Embedding)
-        check_items("a layer", self.layers, Convolution, LSTM)
-        check_items("a layer of the head", self.head, Dense)
         require(self.pooling in ("max", "mean", None), "a known pooling")
         require(bool(self.head) == bool(self.pooling), "a head only after pooling")
         if self.layers and isinstance(self.layers[0], Convolution):
@@ -216,22 +210,80 @@ class Network:
 
 
 @dataclass(frozen=True, eq=False)
+class SparseWeights:
+    """The entries of a (keys, labels) table that are not 0, key by key.
+
+    A key has the next `sizes[key]` of `labels` and of `values`.
+    """
+
+    sizes: np.ndarray
+    labels: np.ndarray
+    values: np.ndarray
+
+    def __post_init__(self) -> None:
+        check_array("the rows' sizes", self.sizes, UNSIGNED, None)
+        entries = int(self.sizes.sum(dtype=np.uint64))
+        require(entries < 2**32, "fewer weights")
+        check_array("the weights' labels", self.labels, UNSIGNED, entries)
+        check_array("the n-grams' weights", self.values, "float16 int8", entries)
+
+    @functools.cached_property
+    def starts(self) -> np.ndarray:
+        """Where each key's entries start, and lastly where they all end."""
+        return np.pad(self.sizes.cumsum(dtype=np.uint32), (1, 0))
+
+    def dense_rows(self, rows: np.ndarray, width: int) -> np.ndarray:
+        """Spell out the weights of some keys: (rows, width)."""
+        sizes = self.sizes[rows].astype(np.intp)
+        skipped = self.starts[rows] - (sizes.cumsum() - sizes)
+        entries = np.arange(sizes.sum()) + np.repeat(skipped, sizes)
+        table = np.zeros((len(rows), width), self.values.dtype)
+        owners = np.repeat(np.arange(len(rows)), sizes)
+        table[owners, self.labels[entries]] = self.values[entries]
+        return table
+
+
+@dataclass(frozen=True, eq=False)
 class NgramBlock:
     """One kind of n-gram. `weights` is (keys, labels), and `scales` (labels,)."""
 
     keys: np.ndarray
     idf: np.ndarray
-    weights: np.ndarray
+    weights: np.ndarray | SparseWeights
     scales: np.ndarray
 
     def __post_init__(self) -> None:
         check_array("the n-grams' keys", self.keys, "uint32", None)
         check_ascending("the n-grams' keys", self.keys)
         require(self.keys[-1] < 2**NGRAM_KEY_BITS, f"keys of {NGRAM_KEY_BITS} bits")
-        check_array("the n-grams' IDFs", self.idf, "float32", len(self.keys))
+        check_array("the n-grams' IDFs", self.idf, "float32 float16", len(self.keys))
         check_array("the n-grams' scales", self.scales, "float32", None)
-        shape = len(self.keys), len(self.scales)
-        check_array("the n-grams' weights", self.weights, "float16 int8", *shape)
+        keys, labels, weights = len(self.keys), len(self.scales), self.weights
+        if isinstance(weights, SparseWeights):
+            require(len(weights.sizes) == keys, "a row of weights for each key")
+            require(weights.labels.max(initial=0) < labels, "each label to exist")
+        else:
+            check_array("the n-grams' weights", weights, "float16 int8", keys, labels)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorBlock:
+    """Weights on a text's vector: its lower-case words' vectors, summed by TF-IDF.
+
+    `idf` has one for each key of `vectors`, and `weights` is (their width, labels).
+    """
+
+    vectors: Vectors
+    idf: np.ndarray
+    weights: np.ndarray
+
+    def __post_init__(self) -> None:
+        table = self.vectors.table
+        require(self.vectors.by_lower, "vectors by lower case")
+        require(not self.vectors.is_normalized, "vectors that are used as they are")
+        check_array("the words' IDFs", self.idf, "float16", len(self.vectors.keys))
+        shape = table.shape[1], None
+        check_array("the vectors' weights", self.weights, "float16", *shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,12 +299,13 @@ class Ngrams:
     chars: NgramBlock
     bias: np.ndarray
     by_word: bool
+    vectors: VectorBlock | None = None
 
     def __post_init__(self) -> None:
-        check_type("by_word", self.by_word, bool)
-        for block in (self.words, self.chars):
-            check_type("a block of n-grams", block, NgramBlock)
-            check_array("the n-grams' bias", self.bias, "float32", len(block.scales))
+        widths = [len(self.words.scales), len(self.chars.scales)]
+        widths += [self.vectors.weights.shape[1]] if self.vectors else []
+        for labels in widths:
+            check_array("the n-grams' bias", self.bias, "float32", labels)
 
 
 @dataclass(frozen=True, eq=False)

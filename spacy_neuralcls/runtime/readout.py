@@ -8,13 +8,13 @@ from typing import get_args
 
 import numpy as np
 
-from .checks import check_items, check_type, require
+from .checks import require
 from .decisions import CatsTask
 
 
 @dataclass(frozen=True, eq=False)
 class Readout:
-    """`labels` names each output, and the lists of numbers follow it."""
+    """How outputs become scores. The lists of numbers are in the order of `labels`."""
 
     task: CatsTask
     labels: list[str]
@@ -33,15 +33,11 @@ class Readout:
 
     def __post_init__(self) -> None:
         require(self.task in get_args(CatsTask), "a known task")
-        check_items("a label", self.labels, str)
         require(len(set(self.labels)) == len(self.labels), "distinct labels")
         for numbers in (self.blend, self.means, self.deviations, self.thresholds):
-            check_items("a number of the calibration", numbers, float, int)
             size = 3 if numbers is self.blend else len(self.labels)
             require(len(numbers) == size, f"{size} numbers in the calibration")
             require(all(map(math.isfinite, numbers)), "a finite calibration")
-        check_type("the precision", self.precision, float, int, None)
-        check_type("scores_empty_texts", self.scores_empty_texts, bool)
         if self.none_label is not None:
             require(self.none_label in self.labels, "an output for no class")
             require(len(self.labels) > 1, "an output for a label")
@@ -61,7 +57,7 @@ class Readout:
 
 
 def activate(task: CatsTask, logits: np.ndarray) -> np.ndarray:
-    """(texts, labels): probabilities or, in regression, the numbers as they are."""
+    """Turn (texts, labels) logits into probabilities. Numbers stay as they are."""
     if task == "regression":
         return logits
     if task == "multilabel":
@@ -74,14 +70,14 @@ def activate(task: CatsTask, logits: np.ndarray) -> np.ndarray:
 def hide_none(
     values: np.ndarray, labels: Sequence[str], none_label: str | None
 ) -> np.ndarray:
-    """(texts, labels), without the column of `none_label`."""
+    """Drop the column of `none_label` from a (texts, labels) array."""
     if none_label not in labels:
         return values
     return np.delete(values, labels.index(none_label), axis=1)
 
 
 def log_odds(task: CatsTask, logits: np.ndarray, label: int) -> np.ndarray:
-    """(texts,). Unlike a probability, it still moves when the model is sure."""
+    """A label's log-odds for each text, which still move when the model is sure."""
     if task != "textcat":
         return logits[:, label]
     others = np.delete(logits, label, axis=1)

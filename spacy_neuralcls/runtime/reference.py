@@ -13,7 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from . import features, forms
-from .parts import Network, NgramBlock, Ngrams, Symbols, Vectors
+from .parts import (
+    Network,
+    NgramBlock,
+    Ngrams,
+    SparseWeights,
+    Symbols,
+    VectorBlock,
+    Vectors,
+)
 from .reference_layers import run_network
 from .rules import Rules
 from .tokenizer import Spans, Tokenizer
@@ -32,7 +40,7 @@ class _Word(NamedTuple):
 
 
 class Backend:
-    """`native.Backend` has the same methods."""
+    """Splits and scores texts in numpy. `native.Backend` has the same methods."""
 
     def __init__(
         self,
@@ -55,7 +63,9 @@ class Backend:
         return self._tokenizer.spans(text)
 
     def run_texts(self, texts: Sequence[str], normalizes: bool) -> Outputs:
-        texts = [*map(forms.normalize, texts)] if normalizes else texts
+        if normalizes:
+            assert self._rules is not None
+            texts = [forms.normalize(text, self._rules.form) for text in texts]
         return self.run_words([[t[a:b] for a, b in self.spans(t)] for t in texts])
 
     def run_words(self, texts: Sequence[Sequence[str]]) -> Outputs:
@@ -88,6 +98,8 @@ class Backend:
                     own = slice(end - length, end)
                     row += _score_block(self._ngrams.words, word_keys[own].ravel())
                     row += _score_chars(self._ngrams, words[own])
+                    if self._ngrams.vectors:
+                        row += _score_vectors(self._ngrams.vectors, keys[own])
         return outputs, scores
 
     def _learn_word(self, word: str) -> _Word:
@@ -122,7 +134,7 @@ class Backend:
 
 
 def join(parts: Sequence[Outputs]) -> Outputs:
-    """The outputs of consecutive runs of texts, as one."""
+    """Concatenate the outputs of consecutive runs of texts."""
     outputs, scores = (
         None if arrays[0] is None else np.concatenate(arrays)
         for arrays in zip(*parts, strict=True)
@@ -156,9 +168,25 @@ def _score_chars(ngrams: Ngrams, words: list[_Word]) -> np.ndarray:
     return _weigh(block, rows[is_found], repeats[is_found])
 
 
+def _score_vectors(block: VectorBlock, keys: np.ndarray) -> np.ndarray:
+    vectors = block.vectors
+    places, is_found = _search(vectors.keys, keys)
+    places, counts = np.unique(places[is_found], return_counts=True)
+    text = _tf_idf(counts, block.idf[places]) @ vectors.table[vectors.rows[places]]
+    return vectors.scale * text @ block.weights
+
+
 def _weigh(block: NgramBlock, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    values = (1 + np.log(counts)) * block.idf[rows]
-    return values @ block.weights[rows] * block.scales / (np.linalg.norm(values) or 1)
+    if isinstance(block.weights, SparseWeights):
+        weights = block.weights.dense_rows(rows, len(block.scales))
+    else:
+        weights = block.weights[rows]
+    return _tf_idf(counts, block.idf[rows]) @ weights * block.scales
+
+
+def _tf_idf(counts: np.ndarray, idf: np.ndarray) -> np.ndarray:
+    values = (1 + np.log(counts)) * idf
+    return values / (np.linalg.norm(values) or 1)
 
 
 def _search(known: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

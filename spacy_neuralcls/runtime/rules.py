@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .checks import check_items, check_type, require
+from .forms import LATEST_FORM
 
 # Each pattern, in the order that spaCy takes them, and the method that it calls.
 METHODS = {
@@ -17,15 +18,18 @@ METHODS = {
 
 @dataclass(frozen=True)
 class Rules:
-    """`patterns` has a regular expression for some of `METHODS`.
+    """A tokenizer's patterns and special cases.
 
-    `specials` has the lengths of each special case's tokens. With `faster_heuristics`,
-    a special case that no affix would split is only found as a whole chunk.
+    `patterns` has a regular expression for some of `METHODS`. `specials` has the
+    lengths of each special case's tokens. With `faster_heuristics`, a special case
+    that no affix would split is only found as a whole chunk. `form` is the version
+    of the normal form that is split, in a model that normalises its texts.
     """
 
     patterns: dict[str, str]
     specials: dict[str, list[int]]
     faster_heuristics: bool
+    form: int = 1
 
     def __post_init__(self) -> None:
         check_type("the tokenizer's patterns", self.patterns, dict)
@@ -37,10 +41,11 @@ class Rules:
             fits = lengths and min(lengths) > 0 and sum(lengths) == len(text)
             require(fits, "a special case's tokens to make up its text")
         check_type("faster_heuristics", self.faster_heuristics, bool)
+        require(self.form in range(1, LATEST_FORM + 1), "a known normal form")
 
 
 class Pattern:
-    """Compiled on first use, since French has one that takes seconds."""
+    """A regular expression, compiled on first use, since some take seconds."""
 
     def __init__(self, source: str, method: str) -> None:
         self.source, self.method = source, method

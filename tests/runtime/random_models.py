@@ -144,7 +144,28 @@ def network(rng, int8, labels):
     return parts.Network(first, layers, str(rng.choice(["max", "mean"])), head)
 
 
-def ngrams(rng, int8, labels):
+def sparse(weights):
+    rows, labels = weights.nonzero()
+    sizes = np.bincount(rows, minlength=len(weights)).astype(np.uint16)
+    return parts.SparseWeights(sizes, labels.astype(np.uint8), weights[rows, labels])
+
+
+def vector_block(rng, labels, embedded):
+    """It may share the keys, or the table too, of the network's vectors."""
+    keys = np.unique(np.array([_key(word.lower()) for word in WORDS[:30:3]], np.uint64))
+    rows = rng.integers(7, size=len(keys)).astype(np.uint32)
+    table, scale = quantize_table(_floats(rng, 7, _size(rng)))
+    if embedded and rng.random() < 0.7:
+        keys, rows = embedded.keys, embedded.rows
+        table = embedded.table if rng.random() < 0.7 else table
+    return parts.VectorBlock(
+        parts.Vectors(keys, rows, table, scale, False, True),
+        (1 + np.abs(_floats(rng, len(keys)))).astype(np.float16),
+        _floats(rng, table.shape[1], labels, scale=0.3).astype(np.float16),
+    )
+
+
+def ngrams(rng, int8, labels, embedded=None):
     lower = [word.lower() for word in WORDS[:30]]
     words = np.array([*map(_key, rng.choice(lower, 300).tolist())], np.uint64)
     pairs = features.pair_hashes(words, np.full(100, 3))
@@ -153,15 +174,25 @@ def ngrams(rng, int8, labels):
     def block(hashes):
         keys = np.unique(features.ngram_keys(hashes))
         weights = _floats(rng, len(keys), labels, scale=30 if int8 else 1)
+        weights = weights.clip(-127, 127).astype(np.int8 if int8 else np.float16)
+        if rng.random() < 0.5:
+            weights = sparse(weights * (rng.random(weights.shape) < 0.3))
         return parts.NgramBlock(
             keys,
-            1 + np.abs(_floats(rng, len(keys))),
-            weights.clip(-127, 127).astype(np.int8 if int8 else np.float16),
+            (1 + np.abs(_floats(rng, len(keys)))).astype(rng.choice(["f2", "f4"])),
+            weights,
             _floats(rng, labels, scale=0.03 if int8 else 1),
         )
 
     blocks = block(np.concatenate([words[:30], pairs])), block(chars[::2])
-    return parts.Ngrams(*blocks, _floats(rng, labels), bool(rng.integers(2)))
+    vectors = vector_block(rng, labels, embedded) if rng.random() < 0.7 else None
+    return parts.Ngrams(*blocks, _floats(rng, labels), bool(rng.integers(2)), vectors)
+
+
+def classifier(rng, int8, labels):
+    """A network and an n-gram model."""
+    first = network(rng, int8, labels)
+    return first, ngrams(rng, int8, labels, first.embedding.vectors)
 
 
 def contents(seed, task="textcat", *, int8=True):
@@ -177,7 +208,7 @@ def contents(seed, task="textcat", *, int8=True):
         precision=None,
         scores_empty_texts=True,
     )
-    made = network(rng, int8, 3), ngrams(rng, int8, 3)
+    made = classifier(rng, int8, 3)
     return Contents(RULES, int8, SYMBOLS, *made, readout, "en", {"rows": 9})
 
 

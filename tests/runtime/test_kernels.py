@@ -1,6 +1,7 @@
 """Each instruction set against the numpy version. This needs only numpy and pytest."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,12 +36,37 @@ def test_the_engine_is_compiled():
 @pytest.mark.parametrize("seed", range(24))
 def test_a_classifier_equals_the_numpy_version(kernels, int8, seed):
     rng = np.random.default_rng(seed)
-    labels = int(rng.choice([2, 8, 9, 77]))
-    model = made.network(rng, int8, labels), made.ngrams(rng, int8, labels)
+    labels = int(rng.choice([2, 8, 9, 77, 150]))
+    model = made.classifier(rng, int8, labels)
     compiled, oracle = engines(kernels, *model, normalizes=bool(seed % 2))
     # The second batch finds some of its words remembered.
     for texts in (made.texts(seed), made.texts(seed + 1)):
         assert_close(compiled.run_texts(texts), oracle.run_texts(texts))
+
+
+@pytest.mark.parametrize("kernels", [*COMPILED, "numpy"])
+@pytest.mark.parametrize("labels", [3, 150])
+def test_sparse_weights_score_as_their_dense_table_does(kernels, labels):
+    rng = np.random.default_rng(labels)
+    model = made.ngrams(rng, True, labels)
+    shape = len(model.chars.keys), labels
+    table = (rng.integers(-9, 9, shape) * (rng.random(shape) < 0.1)).astype(np.int8)
+    for by_word in (False, True):
+        scores = []
+        for weights in (table, made.sparse(table)):
+            chars = replace(model.chars, weights=weights)
+            ngrams = replace(model, chars=chars, by_word=by_word)
+            with using(kernels):
+                engine = Engine(RULES, SYMBOLS, None, ngrams)
+            scores.append(engine.run_texts(made.texts(0)))
+        assert_close(*scores)
+
+
+def test_a_sparse_weight_of_a_label_that_does_not_exist_is_refused():
+    keys, ones = np.arange(3, dtype=np.uint32), np.ones(3, np.float32)
+    weights = made.sparse(np.eye(3, 4, 1, dtype=np.int8))
+    with pytest.raises(ValueError, match="each label to exist"):
+        parts.NgramBlock(keys, ones, weights, ones)
 
 
 @pytest.mark.parametrize("kernels", COMPILED)

@@ -8,6 +8,7 @@ import safetensors.numpy
 
 import spacy_neuralcls
 from spacy_neuralcls.models.engine import EngineModel
+from spacy_neuralcls.runtime.migrations import VERSION
 from tests.runtime import damage
 from tests.runtime import random_models as made
 
@@ -64,9 +65,9 @@ def test_a_wrong_file_with_the_right_checksum_does_not_crash(seed, path):
 def test_a_later_format_is_named(path):
     text, data = damage.split(WHOLE)
     header = json.loads(text)
-    header["__metadata__"]["version"] = "3"
+    header["__metadata__"]["version"] = str(VERSION + 1)
     path.write_bytes(damage.join(header, data))
-    with pytest.raises(ValueError, match=r"saved in format 3.*Upgrade"):
+    with pytest.raises(ValueError, match=f"saved in format {VERSION + 1}.*Upgrade"):
         spacy_neuralcls.load(path)
 
 

@@ -50,11 +50,6 @@ def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> Own
     new_row[kept] = np.arange(len(kept))
     order = np.flatnonzero(new_row[rows] < len(kept))
     order = order[np.argsort(keys[order])]
-    strings = vectors.strings
-    is_lower = [
-        key in strings and strings[key] == strings[key].lower()
-        for key in keys[order].tolist()
-    ]
     table = to_numpy(vectors.data)[kept].astype(np.float32, copy=False)
     if not np.isfinite(table).all():
         raise ValueError("Some of the word vectors are NaN or infinite.")
@@ -63,7 +58,6 @@ def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> Own
         rows=new_row[rows[order]],
         codes=Quantized.of(table).codes,
         by_lower=vectors.attr == LOWER,
-        is_lower=np.array(is_lower, bool),
     )
 
 
@@ -76,13 +70,6 @@ def only_keys(own: OwnVectors, needed: np.ndarray) -> OwnVectors:
     return _select(own, np.isin(own["keys"], np.append(needed, own["keys"][:1])))
 
 
-def lower_case_words(own: OwnVectors) -> tuple[np.ndarray, np.ndarray]:
-    """Their keys and their rows, with those that matter most first."""
-    places = np.flatnonzero(_is_lower(own))
-    places = places[np.argsort(own["rows"][places], kind="stable")]
-    return own["keys"][places], own["rows"][places]
-
-
 def _select(own: OwnVectors, is_kept: np.ndarray) -> OwnVectors:
     used, rows = np.unique(own["rows"][is_kept], return_inverse=True)
     return OwnVectors(
@@ -90,13 +77,7 @@ def _select(own: OwnVectors, is_kept: np.ndarray) -> OwnVectors:
         rows=rows.astype(np.uint32),
         codes=own["codes"][used],
         by_lower=own["by_lower"],
-        is_lower=_is_lower(own)[is_kept],
     )
-
-
-def _is_lower(own: OwnVectors) -> np.ndarray:
-    # A model may have been saved without it.
-    return own.get("is_lower", np.ones(len(own["keys"]), bool))
 
 
 def look_up(own: OwnVectors, orth: np.ndarray, lower: np.ndarray) -> np.ndarray:

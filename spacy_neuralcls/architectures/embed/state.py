@@ -14,14 +14,13 @@ class OwnVectors(TypedDict):
     """A table of word vectors in int8, of which only a row's direction counts.
 
     `keys` are sorted, and `rows` has each one's row of `codes`. The rows that matter
-    most come first. `is_lower` marks the keys of lower-case words.
+    most come first.
     """
 
     keys: np.ndarray
     rows: np.ndarray
     codes: np.ndarray
     by_lower: bool
-    is_lower: np.ndarray
 
 
 class Embedding(View):

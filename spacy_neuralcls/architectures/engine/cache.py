@@ -9,10 +9,11 @@ from ...runtime import parts
 from ...runtime.engine import Engine
 from ...runtime.trees.treelstm import TreeLSTM
 from ..bridge.shim import TorchShim
+from ..embed.char_cnn import word_embed
 from ..embed.own_vectors import reads_vocab_vectors
 from ..embed.state import Embedding
 from .compiling import compile_network, missing_part
-from .embedding import vocab_vectors
+from .embedding import is_smaller_unprojected, vocab_vectors
 from .text_reader import TextReader
 from .token_rules import symbols
 from .tree_compiling import compile_treelstm, has_tree_engine
@@ -43,7 +44,7 @@ class EngineCache:
         # Each is a key with its value, so that threads see both change at once.
         self._engines: tuple[Any, Any] = None, None
         self._vectors: tuple[Any, parts.Vectors | None] = None, None
-        self._ngrams: tuple[Any, parts.Ngrams | None] = None, None
+        self._ngrams: tuple[Any, Any, parts.Ngrams | None] = None, None, None
 
     def find(self, network: NetworkParts, vocab: Vocab, on_cpu: bool) -> Engines:
         vectors: Any = vocab.vectors
@@ -75,22 +76,36 @@ class EngineCache:
                 self._vectors = vectors_key, vocab_vectors(embed, vectors)
             return self._vectors[1]
 
-        compiled = ngrams = trees = None
-        if on_cpu and not missing_part(embed, encode, vectors):
-            int8 = network.allows_int8 and not reads_vocab_vectors(embed)
+        runs_network = on_cpu and not missing_part(embed, encode, vectors)
+        int8 = network.allows_int8 and not reads_vocab_vectors(embed)
+        ngrams, shared = self._compile_ngrams(network, may_share=runs_network and int8)
+        compiled = trees = None
+        if runs_network:
             compiled = compile_network(
-                embed, encode, network.output, table(), int8=int8
+                embed, encode, network.output, table(), int8=int8, shared=shared
             )
         elif on_cpu and has_tree_engine(embed, encode, vectors):
             trees = compile_treelstm(embed, encode, table())
-        if network.ngrams is not None:
-            labels = network.output.get_dim("nO")
-            if self._ngrams[0] != (key := (network.ngrams, labels, reader is not None)):
-                self._ngrams = key, network.ngrams.compile(labels, int8=key[-1])
-            ngrams = self._ngrams[1]
         rules = reader.rules if reader else None
         main = Engine(rules, symbols(), compiled, ngrams, normalizes=bool(rules))
         return Engines(main, trees)
+
+    def _compile_ngrams(
+        self, network: NetworkParts, *, may_share: bool
+    ) -> tuple[parts.Ngrams | None, parts.Vectors | None]:
+        """Compile the n-gram model. Also return any vectors that it shares."""
+        if network.ngrams is None:
+            return None, None
+        labels, int8 = network.output.get_dim("nO"), network.reader is not None
+        own = Embedding(word_embed(network.embed)).own_vectors
+        shares = may_share and is_smaller_unprojected(network.embed, labels)
+        key = network.ngrams, labels, int8, shares
+        cached_key, cached_own, ngrams = self._ngrams
+        if cached_key != key or cached_own is not own:
+            ngrams = network.ngrams.compile(labels, own, int8=int8, shares=shares)
+            self._ngrams = key, own, ngrams
+        block = ngrams.vectors if ngrams and shares else None
+        return ngrams, block.vectors if block else None
 
     def __reduce__(self) -> tuple:
         return EngineCache, ()

@@ -4,6 +4,8 @@ An encoder joins the engine with one function, and its row in `ENCODERS`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +20,12 @@ from ...nn.rnn import RNN, BiLSTM
 from ...nn.window import Window
 from ...runtime import parts
 from ..bridge.shim import torch_shim
-from .embedding import float_embedding, int8_embedding, missing_embedding
+from .embedding import (
+    float_embedding,
+    int8_embedding,
+    missing_embedding,
+    unprojected_embedding,
+)
 from .weights import Layer, to_array, to_matrix, token_layer
 
 
@@ -87,18 +94,43 @@ def compile_network(
     vectors: parts.Vectors | None,
     *,
     int8: bool,
+    shared: parts.Vectors | None = None,
 ) -> parts.Network:
-    """Compile a network that has no `missing_part`. `vectors` are the vocab's."""
+    """Compile a network that has no `missing_part`.
+
+    `vectors` are the vocab's. `shared` are the n-gram model's, for an int8 network to
+    read in place of a projected copy.
+    """
     shim = torch_shim(encode)
-    embedding, layers = (
-        (int8_embedding(embed), []) if int8 else float_embedding(embed, vectors)
-    )
-    encoder = ENCODERS[type(shim.module)](shim.module, shim.cfg, int8)
-    layers += encoder.layers
+    compile_encoder = partial(ENCODERS[type(shim.module)], shim.module, shim.cfg)
+    encoder = compile_encoder(int8)
+    if shared:
+        embedding, projection = unprojected_embedding(embed, shared)
+        in_floats = compile_encoder(False).layers
+        layers = _merge_projection(projection, in_floats, encoder.layers)
+    elif int8:
+        embedding, layers = int8_embedding(embed), encoder.layers
+    else:
+        embedding, layers = float_embedding(embed, vectors)
+        layers += encoder.layers
     if shim.module.per_token:
         return parts.Network(embedding, layers, None, [])
     head = [*encoder.head, _dense(torch_shim(output).module.linear, "identity")]
     return parts.Network(embedding, layers, shim.module.pool.mode, head)
+
+
+def _merge_projection(
+    projection: parts.Matrix, in_floats: list[Layer], in_int8: list[Layer]
+) -> list[Layer]:
+    """Merge the projection, which is linear, into the first layer's matrix."""
+    if not in_int8:
+        return [token_layer(projection.weights, projection.bias, int8=True)]
+    first = in_floats[0].input
+    # In double precision, so that every machine rounds the result alike.
+    weights = first.weights.astype(np.float64)
+    bias = (weights @ projection.bias + first.bias).astype(np.float32)
+    merged = to_matrix(weights @ projection.weights, bias, int8=True)
+    return [replace(in_int8[0], input=merged), *in_int8[1:]]
 
 
 def _lstm(directions: tuple[Any, ...], int8: bool) -> parts.LSTM:

@@ -1,5 +1,6 @@
 """From a trained `Embed` to the engine's embedding."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ...runtime.quantize import quantize_table
 from ..bridge.shim import torch_shim
 from ..embed.layer import check_vectors
 from ..embed.own_vectors import is_plain_table, key_rows, reads_vocab_vectors
-from ..embed.state import LAYER_NAME, Embedding
+from ..embed.state import LAYER_NAME, Embedding, OwnVectors
 from .weights import Layer, to_array, token_layer
 
 FOLDED_ROWS = 512
@@ -78,13 +79,42 @@ def int8_embedding(embed: Model) -> parts.Embedding:
         for_vectors, for_table = np.split(weights.T, [split])
     vectors = None
     if own := Embedding(embed).own_vectors:
-        units = _fold(own["codes"], for_vectors, to_unit_length=True)
-        codes, scale = quantize_table(units)
-        scale *= _vector_length(own["codes"])
-        vectors = parts.Vectors(
-            own["keys"], own["rows"], codes, scale, False, own["by_lower"]
-        )
+        vectors = unit_vectors(own, for_vectors)
+        vectors = replace(vectors, scale=vectors.scale * _vector_length(own["codes"]))
     return _assemble(embed, bias, *quantize_table(_fold(table, for_table)), vectors)
+
+
+def unprojected_embedding(
+    embed: Model, units: parts.Vectors
+) -> tuple[parts.Embedding, parts.Matrix]:
+    """Compile an `Embed` in int8 over `unit_vectors`, and its projection apart."""
+    module, own = torch_shim(embed).module, Embedding(embed).own_vectors
+    assert own is not None
+    scale = units.scale * _vector_length(units.table)
+    vectors = replace(units, scale=scale, by_lower=own["by_lower"])
+    bias = np.zeros(module.projection.in_features, np.float32)
+    embedding = _assemble(embed, bias, *quantize_table(to_array(module.table)), vectors)
+    linear = module.projection
+    return embedding, parts.Matrix(to_array(linear.weight), None, to_array(linear.bias))
+
+
+def is_smaller_unprojected(embed: Model, labels: int) -> bool:
+    """Whether sharing the vectors with the n-gram model makes a smaller file.
+
+    The alternative is a projected copy of them for each of the two.
+    """
+    module, own = torch_shim(embed).module, Embedding(embed).own_vectors
+    if own is None or not isinstance(module.projection, nn.Linear):
+        return False
+    (words, width), rows = own["codes"].shape, len(module.table)
+    projected = (words + rows) * module.output_width + words * min(labels, width)
+    return words * width + module.table.numel() < projected
+
+
+def unit_vectors(own: OwnVectors, weights: np.ndarray | None = None) -> parts.Vectors:
+    """Bring each vector to length 1, project it by any `weights`, and round it."""
+    codes, scale = quantize_table(_fold(own["codes"], weights, to_unit_length=True))
+    return parts.Vectors(own["keys"], own["rows"], codes, scale, False, own["by_lower"])
 
 
 def _fold(

@@ -48,7 +48,7 @@ def available_kernels():
 
 
 cdef int check(int status) except -1:
-    """The C code fails only for lack of memory, or because a callback has raised."""
+    """Raise if the C code failed: for lack of memory, unless a callback has raised."""
     if status < 0 and not PyErr_Occurred():
         raise MemoryError
     return -1 if status < 0 else 0
@@ -72,7 +72,7 @@ cdef Py_ssize_t lower(
 
 
 cdef c.Text view_text(text) except *:
-    """Valid for as long as `text` lives. It raises TypeError unless that is a str."""
+    """View a str's characters, for as long as it lives. Raises TypeError otherwise."""
     length = PyUnicode_GetLength(text)
     if length >= MAX_CHARS:
         raise ValueError(f"A text must have fewer than {MAX_CHARS:,} characters.")
@@ -109,8 +109,8 @@ cdef size_t find_unusual(c.Text view, size_t start) noexcept:
     return start
 
 
-cdef normalize(text, c.Text view):
-    """`forms.normalize`, which is slow, for only those words that it might change."""
+cdef normalize(text, c.Text view, int form):
+    """Call `forms.normalize`, which is slow, on only the words that it might change."""
     cdef list pieces = []
     cdef size_t done = 0, start, end, found = find_unusual(view, 0)
     while found < view.length:
@@ -126,14 +126,14 @@ cdef normalize(text, c.Text view):
             found = find_unusual(view, end + 1)
         if start > done:
             pieces.append(PyUnicode_Substring(text, done, start - 1))
-        pieces.append(forms.normalize(PyUnicode_Substring(text, start, end)))
+        pieces.append(forms.normalize(PyUnicode_Substring(text, start, end), form))
         done = end + 1
     pieces.append(PyUnicode_Substring(text, done, view.length))
     return " ".join(filter(None, pieces))
 
 
 cdef float* address(array) except? NULL:
-    """Of a new array of float32, or NULL for None."""
+    """The address of a new array of float32, or NULL for None."""
     if array is None:
         return NULL
     cdef float[:, ::1] view = array
@@ -152,7 +152,7 @@ include "trees.pxi"
 
 
 cdef class Backend(Weights):
-    """`reference.Backend` has the same methods."""
+    """Splits and scores texts in C. `reference.Backend` has the same methods."""
 
     # A call takes one, and puts it back unless it fails.
     cdef list idle_workspaces
@@ -206,7 +206,7 @@ cdef class Backend(Weights):
             for i in range(len(inputs)):
                 views[i] = view_text(inputs[i])
                 if normalizes and not is_plain_ascii(inputs[i], views[i]):
-                    inputs[i] = normalize(inputs[i], views[i])
+                    inputs[i] = normalize(inputs[i], views[i], self.form)
                     views[i] = view_text(inputs[i])
             with nogil:
                 status = c.run_model(

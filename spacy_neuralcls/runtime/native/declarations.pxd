@@ -167,19 +167,32 @@ cdef extern from "model.h" nogil:
         size_t output_width
         size_t scratch_size
 
+    ctypedef struct SparseWeight:
+        pass
+
     ctypedef struct NgramBlock:
         Index index
         const char* records
         size_t record_size
         Table weights
         const float* scales
+        const uint32_t* starts
+        const SparseWeight* sparse
+
+    ctypedef struct VectorBlock:
+        Vectors vectors
+        const float* idf
+        Matrix weights
+        const float* scales
 
     ctypedef struct Ngrams:
         NgramBlock words
         NgramBlock chars
+        VectorBlock vectors
         const float* bias
         size_t labels
         bint by_word
+        bint has_vectors
 
     ctypedef struct Model:
         const Kernels* kernels

@@ -8,8 +8,10 @@ enum { MAX_WORDS = 1 << 16, MAX_ROW_BYTES = 64 << 20 };
 
 static size_t word_limit(const Model *model) {
     size_t width = model->network ? word_row_width(model->network) : 0;
-    if (model->ngrams && model->ngrams->by_word)
-        width += model->ngrams->chars.weights.width;
+    const Ngrams *ngrams = model->ngrams;
+    if (ngrams)
+        width += (size_t)(ngrams->by_word + ngrams->has_vectors) *
+                 ngrams->chars.weights.width;
     size_t words = MAX_ROW_BYTES / (sizeof(float) * (width + 1));
     return words < MAX_WORDS ? words : MAX_WORDS;
 }
@@ -30,7 +32,7 @@ static int prepare(const Model *model, Workspace *w) {
 static void start_group(const Model *model, Workspace *w) {
     if (tokenizer_restart(&w->tokenizer, word_limit(model))) {
         w->features.size = w->char_rows.size = 0;
-        map_clear(&w->char_sum_rows);
+        map_clear(&w->records);
     }
     w->ends.size = 0;
 }
@@ -83,10 +85,10 @@ void workspace_free(Workspace *w) {
         &w->sum.memory,       &w->weights.memory,    &w->states[0].memory,
         &w->states[1].memory, &w->vectors[0].memory, &w->vectors[1].memory,
         &w->products.memory,  &w->scratch.memory,    &w->char_sums.memory,
-        &w->slots.memory,     &w->table_rows.memory,
+        &w->slots.memory,     &w->table_rows.memory, &w->vector_scores.memory,
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);
-    map_free(&w->char_sum_rows);
+    map_free(&w->records);
     tokenizer_free(&w->tokenizer);
 }

@@ -72,19 +72,37 @@ typedef struct {
 enum { HEAD_FLOATS = sizeof(NgramHead) / sizeof(float) };
 
 typedef struct {
+    uint32_t label;
+    float value;
+} SparseWeight;
+
+typedef struct {
     Index index;
     const char *records;
     size_t record_size;
-    /* Its rows lie within the records. */
+    /* Its rows lie within the records. If they are sparse, it gives only the shape. */
     Table weights;
     const float *scales;
+    /* NULL unless sparse. A row's weights run from its start to the next row's. */
+    const uint32_t *starts;
+    const SparseWeight *sparse;
 } NgramBlock;
+
+/* Weights on the TF-IDF sum of a text's word vectors. `idf` has one for each key. */
+typedef struct {
+    Vectors vectors;
+    const float *idf;
+    Matrix weights;
+    /* For each label, the vectors' scale. */
+    const float *scales;
+} VectorBlock;
 
 typedef struct {
     NgramBlock words, chars;
+    VectorBlock vectors;
     const float *bias;
     size_t labels;
-    bool by_word;
+    bool by_word, has_vectors;
 } Ngrams;
 
 typedef struct {
@@ -102,9 +120,9 @@ typedef struct {
 
 typedef struct {
     uint64_t lower_key;
-    /* Its row among the n-gram model's words, and those of its characters or, if it
-     * counts by word, the row of their sum. */
-    uint32_t ngram_row, char_sum;
+    /* Its row among the n-gram model's words, its lower case's among the workspace's
+     * records, and the rows of its characters unless a record has their sum. */
+    uint32_t ngram_row, record;
     Span char_rows;
 } Features;
 
@@ -116,10 +134,11 @@ typedef struct {
     ARRAY(Features) features;
     Numbers word_rows;
     Integers char_rows;
-    /* A record for each distinct lower-case word. Its weights are the sum of those
-     * of its characters' n-grams, over their length, which stands for the IDF. */
-    Numbers char_sums;
-    Map char_sum_rows;
+    /* Two records for each distinct lower-case word, laid out as an n-gram's. The
+     * first has the sum of its characters' n-grams' weights, over their length, which
+     * stands for the IDF. The second has its IDF and its vector's scores. */
+    Numbers char_sums, vector_scores;
+    Map records;
     /* Scratch. */
     Chars lowered;
     ARRAY(uint8_t) utf8;
@@ -150,6 +169,10 @@ void find_ngrams(const NgramBlock *block, uint32_t *keys, size_t count);
 /* Writes a word's record in the workspace's `char_sums`. */
 int sum_char_rows(const Model *model, Workspace *workspace, uint32_t word,
                   const uint32_t *rows, size_t count);
+/* Writes `count` records of `vector_scores`, from `first` on. `places` has each word's
+ * place among the vectors' keys, or NO_ROW. */
+int score_vectors(const Model *model, Workspace *workspace, size_t first,
+                  const uint32_t *places, size_t count);
 int score_ngrams(const Model *model, Workspace *workspace, float *scores);
 
 /* engine.c. With `word_counts`, the inputs are words, and each text has so many.
@@ -170,6 +193,11 @@ static inline uint64_t pair_key(const Workspace *w, const Token *tokens, size_t 
 
 static inline const NgramHead *ngram_head(const NgramBlock *block, uint32_t row) {
     return (const NgramHead *)(block->records + row * block->record_size);
+}
+
+/* Whether the workspace keeps records of the lower-case words. */
+static inline bool keeps_records(const Ngrams *ngrams) {
+    return ngrams && (ngrams->by_word || ngrams->has_vectors);
 }
 
 static inline uint32_t row_of(const Table *table, uint64_t hash) {

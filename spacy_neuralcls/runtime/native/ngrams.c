@@ -35,32 +35,57 @@ static ptrdiff_t count_rows(Workspace *w, size_t size, size_t table_rows) {
     return distinct;
 }
 
-/* Adds the share of a block, given a row for each occurrence of one of its n-grams. */
-static int add_block(const Model *model, Workspace *w, const NgramBlock *block,
-                     size_t occurrences, float *scores) {
-    ptrdiff_t size;
-    CHECK(size = count_rows(w, occurrences, block->weights.rows));
+/* 1 + log(count) */
+static inline float damped(uint32_t count) {
+    static const float DAMPED[] = {0,          1,          1.6931472f, 2.0986123f,
+                                   2.3862944f, 2.6094379f, 2.7917595f, 2.9459101f};
+    return count < 8 ? DAMPED[count] : 1 + logf((float)count);
+}
+
+/* Adds `factor` times a weighted sum of the block's rows to x. */
+static void add_rows(const Model *model, const NgramBlock *block, const uint32_t *rows,
+                     const float *weights, size_t count, float factor, float *x) {
+    if (!block->starts) {
+        model->kernels->add_rows(&block->weights, rows, weights, count, factor, x);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        float weight = factor * weights[i];
+        const SparseWeight *end = block->sparse + block->starts[rows[i] + 1];
+        for (const SparseWeight *at = block->sparse + block->starts[rows[i]]; at < end;
+             at++)
+            x[at->label] += weight * at->value;
+    }
+}
+
+/* Adds the share of a block, given the `size` rows and counts from `count_rows`. */
+static int add_counted(const Model *model, Workspace *w, const NgramBlock *block,
+                       size_t size, float *scores) {
     CHECK(RESERVE(w->weights, size));
     const uint32_t *rows = w->rows.items, *counts = w->counts.items;
     float *weights = w->weights.items;
     double squares = 0;
-    for (ptrdiff_t i = 0; i < size; i++) {
-        /* 1 + log(count) */
-        static const float DAMPED[] = {0,          1,          1.6931472f, 2.0986123f,
-                                       2.3862944f, 2.6094379f, 2.7917595f, 2.9459101f};
-        float damped = counts[i] < 8 ? DAMPED[counts[i]] : 1 + logf((float)counts[i]);
-        weights[i] = damped * ngram_head(block, rows[i])->idf;
+    for (size_t i = 0; i < size; i++) {
+        weights[i] = damped(counts[i]) * ngram_head(block, rows[i])->idf;
         squares += weights[i] * weights[i];
     }
     if (!squares)
         return 0;
     memset(w->sum.items, 0, block->weights.width * sizeof(float));
-    model->kernels->add_rows(&block->weights, rows, weights, (size_t)size,
-                             1 / sqrtf((float)squares), w->sum.items);
+    float factor = 1 / sqrtf((float)squares);
+    add_rows(model, block, rows, weights, size, factor, w->sum.items);
     const float *restrict sum = w->sum.items, *restrict scales = block->scales;
     for (size_t label = 0, labels = model->ngrams->labels; label < labels; label++)
         scores[label] += sum[label] * scales[label];
     return 0;
+}
+
+/* The same, given a row for each occurrence of one of the block's n-grams. */
+static int add_block(const Model *model, Workspace *w, const NgramBlock *block,
+                     size_t occurrences, float *scores) {
+    ptrdiff_t size;
+    CHECK(size = count_rows(w, occurrences, block->weights.rows));
+    return add_counted(model, w, block, (size_t)size, scores);
 }
 
 /* `pairs` has the row of each token's pair. */
@@ -88,25 +113,35 @@ static int add_chars(const Model *model, Workspace *w, const Token *tokens,
     return add_block(model, w, &model->ngrams->chars, size, scores);
 }
 
-/* Each word's n-grams are summed in one record, so the words are a block of their own.
- */
-static NgramBlock summed_chars(const Model *model, const Workspace *w) {
-    NgramBlock block = model->ngrams->chars;
-    size_t width = block.weights.width, stride = HEAD_FLOATS + width;
-    block.records = (const char *)w->char_sums.items;
-    block.record_size = stride * sizeof(float);
-    block.weights = (Table){w->char_sum_rows.size, width, stride,
-                            w->char_sums.items + HEAD_FLOATS, NULL};
-    return block;
+/* Adds the share of one kind of the workspace's records, as if they were a block. */
+static int add_kept(const Model *model, Workspace *w, const float *records,
+                    const float *scales, size_t size, float *scores) {
+    size_t width = model->ngrams->chars.weights.width, stride = HEAD_FLOATS + width;
+    NgramBlock block = {
+        .records = (const char *)records,
+        .record_size = stride * sizeof(float),
+        .weights = {w->records.size, width, stride, records + HEAD_FLOATS, NULL},
+        .scales = scales,
+    };
+    return add_counted(model, w, &block, size, scores);
 }
 
-static int add_chars_by_word(const Model *model, Workspace *w, const Token *tokens,
-                             size_t length, float *scores) {
+/* Adds what is kept by word: the characters' sums, and the vectors' scores. */
+static int add_records(const Model *model, Workspace *w, const Token *tokens,
+                       size_t length, float *scores) {
+    const Ngrams *ngrams = model->ngrams;
     CHECK(RESERVE(w->rows, length));
     for (size_t i = 0; i < length; i++)
-        w->rows.items[i] = w->features.items[tokens[i].word].char_sum;
-    NgramBlock block = summed_chars(model, w);
-    return add_block(model, w, &block, length, scores);
+        w->rows.items[i] = w->features.items[tokens[i].word].record;
+    ptrdiff_t size;
+    CHECK(size = count_rows(w, length, w->records.size));
+    if (ngrams->by_word)
+        CHECK(add_kept(model, w, w->char_sums.items, ngrams->chars.scales, (size_t)size,
+                       scores));
+    if (ngrams->has_vectors)
+        CHECK(add_kept(model, w, w->vector_scores.items, ngrams->vectors.scales,
+                       (size_t)size, scores));
+    return 0;
 }
 
 int sum_char_rows(const Model *model, Workspace *w, uint32_t word, const uint32_t *rows,
@@ -124,8 +159,32 @@ int sum_char_rows(const Model *model, Workspace *w, uint32_t word, const uint32_
     memset(record, 0, stride * sizeof(float));
     ((NgramHead *)record)->idf = length;
     if (length)
-        model->kernels->add_rows(&block->weights, rows, weights, count, 1 / length,
-                                 record + HEAD_FLOATS);
+        add_rows(model, block, rows, weights, count, 1 / length, record + HEAD_FLOATS);
+    return 0;
+}
+
+int score_vectors(const Model *model, Workspace *w, size_t first,
+                  const uint32_t *places, size_t count) {
+    const VectorBlock *block = &model->ngrams->vectors;
+    const Table *table = &block->vectors.table;
+    size_t width = model->ngrams->chars.weights.width, stride = HEAD_FLOATS + width;
+    CHECK(RESERVE(w->vectors[0], count * table->width));
+    CHECK(RESERVE(w->vectors[1], count * block->weights.outputs));
+    CHECK(RESERVE(w->vector_scores, (first + count) * stride));
+    float *x = memset(w->vectors[0].items, 0, count * table->width * sizeof(float));
+    for (size_t i = 0; i < count; i++)
+        if (places[i] != NO_ROW)
+            model->kernels->add_rows(table, block->vectors.rows + places[i], NULL, 1, 1,
+                                     x + i * table->width);
+    float *y = w->vectors[1].items;
+    /* Weights that are floats need no scratch. */
+    model->kernels->multiply(&block->weights, x, table->width, count, y, NULL);
+    for (size_t i = 0; i < count; i++) {
+        float *record = w->vector_scores.items + (first + i) * stride;
+        ((NgramHead *)record)->idf = places[i] == NO_ROW ? 0 : block->idf[places[i]];
+        memcpy(record + HEAD_FLOATS, y + i * block->weights.outputs,
+               width * sizeof(float));
+    }
     return 0;
 }
 
@@ -137,7 +196,9 @@ static void prefetch_words(const Model *model, const Workspace *w) {
         PREFETCH(ngram_head(&ngrams->words,
                             word->ngram_row == NO_ROW ? 0 : word->ngram_row));
         if (ngrams->by_word)
-            PREFETCH(w->char_sums.items + word->char_sum * stride);
+            PREFETCH(w->char_sums.items + word->record * stride);
+        if (ngrams->has_vectors)
+            PREFETCH(w->vector_scores.items + word->record * stride);
     }
 }
 
@@ -159,8 +220,10 @@ int score_ngrams(const Model *model, Workspace *w, float *scores) {
         if (!length)
             continue;
         CHECK(add_words(model, w, tokens + start, pairs + start, length, own));
-        CHECK((ngrams->by_word ? add_chars_by_word
-                               : add_chars)(model, w, tokens + start, length, own));
+        if (!ngrams->by_word)
+            CHECK(add_chars(model, w, tokens + start, length, own));
+        if (keeps_records(ngrams))
+            CHECK(add_records(model, w, tokens + start, length, own));
     }
     return 0;
 }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..parts import LSTM, Matrix, NgramBlock
+from ..parts import LSTM, Matrix, NgramBlock, SparseWeights
 from ..quantize import BLOCK, INPUT_STEPS, INPUT_ZERO
 from ..reference_lstm import gate_units
 
@@ -14,10 +14,12 @@ UNIT_MULTIPLE = 32
 CACHE_LINE = 64
 # A larger table is read in place.
 MAX_COPIED_BYTES = 2**24
+# Within both limits sparse weights are spelt out, since short rows add faster whole.
+MAX_DENSE_LABELS, MAX_DENSE_WEIGHTS = 128, 2**25
 
 
 class PackedMatrix(NamedTuple):
-    """`offsets` and `scales` are `None` for floats. The bias has the padding too."""
+    """A matrix in padded panels. `offsets` and `scales` are `None` for floats."""
 
     inputs: int
     weights: np.ndarray
@@ -67,7 +69,10 @@ def _pad_gates(matrix: Matrix, sizes: list[int]) -> Matrix:
 
 
 def index_keys(keys: np.ndarray, key_bits: int) -> tuple[np.ndarray, int]:
-    """Hashes are spread evenly, so about one key shares each value of the high bits."""
+    """Index sorted keys by their high bits. Returns each value's start, and the shift.
+
+    Hashes are spread evenly, so about one key has each value.
+    """
     bits = min(len(keys).bit_length(), key_bits)
     shift = key_bits - bits
     counts = np.bincount((keys >> shift).astype(np.intp), minlength=2**bits)
@@ -78,15 +83,36 @@ def end_with_largest(array: np.ndarray) -> np.ndarray:
     return np.append(array, np.array(np.iinfo(array.dtype).max, array.dtype))
 
 
-def pack_ngrams(block: NgramBlock, kernels: str) -> np.ndarray:
-    """Records with whole vectors of weights. Half precision would be slow."""
-    labels = len(block.scales)
-    lanes = 16 if kernels == "avx512" else 8
-    dtype = np.int8 if block.weights.dtype == np.int8 else np.float32
-    weights = "weights", dtype, (labels + -labels % lanes,)
-    records = np.zeros(len(block.keys) + 1, [("key", "u4"), ("idf", "f4"), weights])
+class PackedNgrams(NamedTuple):
+    """A block's records, whose weights are `width` wide unless they are `sparse`."""
+
+    records: np.ndarray
+    width: int
+    starts: np.ndarray | None = None
+    sparse: np.ndarray | None = None
+
+
+def pack_ngrams(block: NgramBlock, kernels: str) -> PackedNgrams:
+    """Make a record for each n-gram: its key, its IDF and any dense weights."""
+    keys, labels, weights = len(block.keys), len(block.scales), block.weights
+    width = labels + -labels % (16 if kernels == "avx512" else 8)
+    if isinstance(weights, SparseWeights):
+        if labels > MAX_DENSE_LABELS or keys * width > MAX_DENSE_WEIGHTS:
+            sparse = np.empty(len(weights.values), [("label", "u4"), ("value", "f4")])
+            sparse["label"], sparse["value"] = weights.labels, weights.values
+            return PackedNgrams(_records(block), width, weights.starts, sparse)
+        weights = weights.dense_rows(np.arange(keys), labels)
+    # Half precision would be slow.
+    dtype = np.int8 if weights.dtype == np.int8 else np.float32
+    records = _records(block, ("weights", dtype, (width,)))
+    records["weights"][:-1, :labels] = weights
+    return PackedNgrams(records, width)
+
+
+def _records(block: NgramBlock, *more_fields: tuple) -> np.ndarray:
+    fields = [("key", "u4"), ("idf", "f4"), *more_fields]
+    records = np.zeros(len(block.keys) + 1, fields)
     records["key"], records["idf"][:-1] = end_with_largest(block.keys), block.idf
-    records["weights"][:-1, :labels] = block.weights
     return records
 
 

@@ -53,6 +53,7 @@ cdef class Weights(Packed):
     cdef c.Network network
     cdef c.Ngrams ngrams
     cdef bint has_rules
+    cdef int form
     cdef dict patterns
 
     def __cinit__(self, rules, symbols, network, ngrams, str kernels):
@@ -65,11 +66,7 @@ cdef class Weights(Packed):
         if network is not None:
             self.set_network(network)
         if ngrams is not None:
-            self.ngrams.words = self.ngram_block(ngrams.words, kernels)
-            self.ngrams.chars = self.ngram_block(ngrams.chars, kernels)
-            self.ngrams.bias = <const float*>self.own(ngrams.bias)
-            self.ngrams.labels, self.ngrams.by_word = len(ngrams.bias), ngrams.by_word
-            self.model.ngrams = &self.ngrams
+            self.set_ngrams(ngrams, network and network.embedding.vectors, kernels)
 
     def __dealloc__(self):
         c.rules_free(&self.rules)
@@ -94,7 +91,7 @@ cdef class Weights(Packed):
             check(c.rules_add_special(&self.rules, view_text(text), own, len(lengths)))
             check(c.rules_add_phrase(&self.rules, tokenizer, view_text(text), always))
             own += len(lengths)
-        self.has_rules = True
+        self.has_rules, self.form = True, rules.form
         return 0
 
     cdef int set_pattern(self, c.Pattern* to, pattern) except -1:
@@ -138,16 +135,19 @@ cdef class Weights(Packed):
         vectors = embedding.vectors
         to.has_pairs, to.has_vectors = embedding.has_pairs, vectors is not None
         if vectors is not None:
-            to.vectors = c.Vectors(
-                self.index(vectors.keys, 64),
-                <const uint64_t*>self.own(packing.end_with_largest(vectors.keys)),
-                <const uint32_t*>self.own(packing.end_with_largest(vectors.rows)),
-                self.own_table(vectors.table),
-                vectors.scale,
-                vectors.is_normalized,
-                vectors.by_lower,
-            )
+            to.vectors = self.vectors(vectors)
         return 0
+
+    cdef c.Vectors vectors(self, vectors) except *:
+        return c.Vectors(
+            self.index(vectors.keys, 64),
+            <const uint64_t*>self.own(packing.end_with_largest(vectors.keys)),
+            <const uint32_t*>self.own(packing.end_with_largest(vectors.rows)),
+            self.own_table(vectors.table),
+            vectors.scale,
+            vectors.is_normalized,
+            vectors.by_lower,
+        )
 
     cdef int set_lstm(self, c.Layer* to, layer) except -1:
         first, recurrent = packing.pad_gates(layer)
@@ -187,14 +187,45 @@ cdef class Weights(Packed):
         starts, shift = packing.index_keys(keys, key_bits)
         return c.Index(<const uint32_t*>self.own(starts), shift)
 
-    cdef c.NgramBlock ngram_block(self, block, kernels) except *:
-        records = packing.pack_ngrams(block, kernels)
+    cdef int set_ngrams(self, ngrams, embedded, kernels) except -1:
+        """`embedded` is the network's vectors, if it has any."""
+        cdef c.Ngrams* to = &self.ngrams
+        self.set_block(&to.words, ngrams.words, kernels)
+        self.set_block(&to.chars, ngrams.chars, kernels)
+        to.bias, to.labels = <const float*>self.own(ngrams.bias), len(ngrams.bias)
+        to.by_word, to.has_vectors = ngrams.by_word, ngrams.vectors is not None
+        if to.has_vectors:
+            self.set_vector_block(&to.vectors, ngrams.vectors, embedded)
+        self.model.ngrams = to
+        return 0
+
+    cdef int set_block(self, c.NgramBlock* to, block, kernels) except -1:
+        records, width, starts, sparse = packing.pack_ngrams(block, kernels)
         cdef char* start = <char*>self.own(records)
-        cdef size_t offset = records.dtype.fields["weights"][1]
-        return c.NgramBlock(
-            self.index(block.keys, NGRAM_KEY_BITS),
-            start,
-            records.itemsize,
-            self.table(records["weights"], start + offset),
-            <const float*>self.own(block.scales),
-        )
+        to.index = self.index(block.keys, NGRAM_KEY_BITS)
+        to.records, to.record_size = start, records.itemsize
+        to.scales = <const float*>self.own(block.scales)
+        to.starts = <const uint32_t*>self.own(starts)
+        to.sparse = <const c.SparseWeight*>self.own(sparse)
+        if sparse is None:
+            start += <size_t>records.dtype.fields["weights"][1]
+            to.weights = self.table(records["weights"], start)
+        else:
+            to.weights.rows, to.weights.width = len(records), width
+        return 0
+
+    cdef int set_vector_block(self, c.VectorBlock* to, block, embedded) except -1:
+        vectors = block.vectors
+        # Arrays that the network has too are kept once, and so are read from the cache.
+        if embedded and embedded.keys is vectors.keys and embedded.rows is vectors.rows:
+            to.vectors = self.network.embedding.vectors
+            if embedded.table is not vectors.table:
+                to.vectors.table = self.own_table(vectors.table)
+        else:
+            to.vectors = self.vectors(vectors)
+        to.idf = <const float*>self.own(block.idf.astype(np.float32))
+        weights = block.weights.T.astype(np.float32)
+        zeros = np.zeros(len(weights), np.float32)
+        to.weights = self.matrix(parts.Matrix(weights, None, zeros))
+        to.scales = <const float*>self.own(np.full_like(zeros, vectors.scale))
+        return 0

@@ -19,11 +19,17 @@ static const uint32_t *start_of(const Index *index, uint64_t key) {
     return index->starts + (key >> index->shift);
 }
 
-static uint32_t find_vector(const Vectors *vectors, uint64_t key) {
+/* The key's place among the keys, or NO_ROW. */
+static uint32_t find_key(const Vectors *vectors, uint64_t key) {
     uint32_t at = *start_of(&vectors->index, key);
     while (vectors->keys[at] < key)
         at++;
-    return vectors->keys[at] == key ? vectors->rows[at] : NO_ROW;
+    return vectors->keys[at] == key && vectors->rows[at] != NO_ROW ? at : NO_ROW;
+}
+
+static uint32_t find_vector(const Vectors *vectors, uint64_t key) {
+    uint32_t at = find_key(vectors, key);
+    return at == NO_ROW ? NO_ROW : vectors->rows[at];
 }
 
 static void find_vectors(const Vectors *vectors, NewWord *words, size_t count) {
@@ -90,22 +96,36 @@ static void find_ngram_rows(const Ngrams *ngrams, Workspace *w, NewWord *words,
     w->char_rows.size = known;
 }
 
-static int add_features(const Model *model, Workspace *w, const NewWord *word) {
-    const Hashes *hashes = &word->hashes;
-    Features features = {hashes->lower_key, word->ngram_row, 0, hashes->char_keys};
-    if (model->ngrams && model->ngrams->by_word) {
+/* Appends each word's features, and makes the records of new lower-case words. */
+static int add_features(const Model *model, Workspace *w, const NewWord *words,
+                        size_t count) {
+    const Ngrams *ngrams = model->ngrams;
+    size_t first = w->records.size;
+    uint32_t places[BATCH_WORDS];
+    for (const NewWord *word = words; word < words + count; word++) {
+        const Hashes *hashes = &word->hashes;
+        Span own = hashes->char_keys;
+        uint32_t record = (uint32_t)w->records.size;
         uint64_t key = extend_key(0, hashes->lower_key) | 1;
-        const Entry *known = map_find(&w->char_sum_rows, key);
-        features.char_sum = known ? known->first : (uint32_t)w->char_sum_rows.size;
-        if (!known) {
-            Span own = hashes->char_keys;
-            CHECK(map_set(&w->char_sum_rows, (Entry){key, features.char_sum, 1}));
-            CHECK(sum_char_rows(model, w, features.char_sum,
-                                w->char_rows.items + own.start, own.end - own.start));
+        const Entry *known = map_find(&w->records, key);
+        APPEND(w->features, (Features){hashes->lower_key, word->ngram_row,
+                                       known ? known->first : record, own});
+        if (known || !keeps_records(ngrams))
+            continue;
+        CHECK(map_set(&w->records, (Entry){key, record, 1}));
+        if (ngrams->by_word)
+            CHECK(sum_char_rows(model, w, record, w->char_rows.items + own.start,
+                                own.end - own.start));
+        if (ngrams->has_vectors) {
+            const VectorBlock *block = &ngrams->vectors;
+            uint32_t place = find_key(&block->vectors, hashes->lower_key);
+            places[record - first] = place;
+            PREFETCH(block->idf + (place == NO_ROW ? 0 : place));
         }
     }
-    APPEND(w->features, features);
-    return 0;
+    if (!ngrams || !ngrams->has_vectors)
+        return 0;
+    return score_vectors(model, w, first, places, w->records.size - first);
 }
 
 static int learn_batch(const Model *model, Workspace *w, size_t count) {
@@ -138,9 +158,7 @@ static int learn_batch(const Model *model, Workspace *w, size_t count) {
             model->kernels->multiply(&network->layers->input, x, width, count, rows,
                                      w->scratch.items);
     }
-    for (size_t i = 0; i < count; i++)
-        CHECK(add_features(model, w, &words[i]));
-    return 0;
+    return add_features(model, w, words, count);
 }
 
 bool caches_products(const Network *network) {

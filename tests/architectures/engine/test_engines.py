@@ -88,6 +88,19 @@ def test_every_kernel_gives_torchs_outputs(encoder, factory, version, embed, tol
         assert (engine.network.embedding.table.dtype == np.int8) == (tolerance > 1e-3)
 
 
+@pytest.mark.parametrize("encoder", ["mlp", "cnn", "deep-bilstm"])
+@pytest.mark.parametrize(("width", "is_shared"), [(32, True), (4, False)])
+def test_the_ngram_model_and_the_network_share_vectors_if_that_is_smaller(
+    encoder, width, is_shared
+):
+    nlp = build(encoder, "neural_textcat", version=2, width=width)
+    engine = Network(model_of(nlp)).engine(nlp.vocab)
+    tables = engine.network.embedding.vectors.table, engine.ngrams.vectors.vectors.table
+    assert (tables[0] is tables[1]) == is_shared
+    assert [table.shape[1] for table in tables] == [4, 4 if is_shared else 3]
+    np.testing.assert_allclose(outputs(nlp), by_torch(nlp), atol=0.03)
+
+
 @pytest.mark.parametrize("encoder", ["mlp", "deep-cnn", "deep-bilstm"])
 @pytest.mark.parametrize("normalize", [False, True])
 def test_int8_token_states_are_close_to_torchs(encoder, normalize):

@@ -9,9 +9,11 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from spacy.strings import get_string_id
+from thinc.api import deserialize_attr, serialize_attr
 
 from spacy_neuralcls.architectures.engine.token_rules import symbols
 from spacy_neuralcls.components.textcat.ngrams import features as ngram_features
+from spacy_neuralcls.components.textcat.ngrams import fitting
 from spacy_neuralcls.components.textcat.ngrams import solver as ngram_solver
 from spacy_neuralcls.components.textcat.ngrams.fitting import fit_ngram_model
 from spacy_neuralcls.components.textcat.truth import Truth
@@ -27,8 +29,9 @@ def tokens(texts):
     return [text.split() for text in texts]
 
 
-def scores(model, texts, *, int8=False):
-    engine = Engine(None, symbols(), None, model.compile(2, int8=int8))
+def scores(model, texts, own=None, *, int8=False, shares=False):
+    compiled = model.compile(len(model.bias), own, int8=int8, shares=shares)
+    engine = Engine(None, symbols(), None, compiled)
     return engine.run_words([*map(str.split, texts)])[1]
 
 
@@ -107,13 +110,59 @@ def test_a_weight_of_zero_leaves_a_label_out():
     np.testing.assert_array_equal(scores(first, texts), scores(second, texts))
 
 
-def test_many_labels_keep_only_the_commonest_ngrams(monkeypatch):
-    monkeypatch.setattr(ngram_features, "MAX_WEIGHTS", 200)
-    texts, truth = sample(0, 60)
-    docs = tokens(texts)
-    model = fit_ngram_model(docs, Truth.of("textcat", truth))
-    assert sum(block.weights.size for block in model.blocks) == 200
-    assert (scores(model, texts).argmax(1) == truth.argmax(1)).mean() > 0.85
+def test_the_commonest_ngrams_are_the_ones_kept():
+    texts = tokens(["late parcel", "late bus", "late bus again"])
+    made = ngram_features.make_features(
+        texts, None, may_count_by_word=False, max_ngrams=2
+    )
+    # "late" alone and at the start of a text.
+    np.testing.assert_allclose(made.matrix[:, :2].toarray(), np.full((3, 2), 0.5**0.5))
+    assert made.matrix.shape == (3, 4)
+
+
+def topics(count, rows, seed):
+    """Each label has three words, and a text has two of them among other words."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefghij", k=5)) for _ in range(3 * count + 30)]
+    rng, labels = random.Random(seed), np.arange(count * rows) % count
+    texts = [
+        " ".join(rng.sample(words[3 * i : 3 * i + 3], 2) + rng.sample(words[-30:], 3))
+        for i in labels
+    ]
+    return texts, labels
+
+
+def test_many_labels_keep_the_largest_weights_of_each(monkeypatch):
+    (texts, labels), (unseen, expected) = topics(40, 3, 1), topics(40, 2, 2)
+    truth = Truth.of("textcat", np.eye(40)[labels])
+    dense = fit_ngram_model(tokens(texts), truth)
+    monkeypatch.setattr(fitting, "MAX_DENSE_WEIGHTS", 0)
+    monkeypatch.setattr(fitting, "MAX_SPARSE_WEIGHTS", 0)
+    monkeypatch.setattr(fitting, "MIN_LABEL_WEIGHTS", 80)
+    model = fit_ngram_model(tokens(texts), truth)
+    whole = np.vstack([block.weights for block in dense.blocks])
+    kept = np.vstack(
+        [b.weights.dense_rows(np.arange(len(b.keys)), 40) for b in model.blocks]
+    )
+    assert ((kept != 0).sum(axis=0) == 80).all()
+    assert (np.abs(whole) >= np.sort(np.abs(whole), axis=0)[-80])[kept != 0].all()
+    # Each label's own texts keep their mean score.
+    np.testing.assert_allclose(
+        *(
+            np.bincount(labels, scores(each, texts)[np.arange(120), labels]) / 3
+            for each in (model, dense)
+        ),
+        atol=0.01,
+    )
+    for each in (model, model.rounded()):
+        saved = deserialize_attr(each, serialize_attr(each, each, "", None), "", None)
+        for int8 in (False, True):
+            found = scores(saved, unseen, int8=int8)
+            np.testing.assert_allclose(found, scores(model, unseen), atol=0.02)
+            assert (found.argmax(axis=1) == expected).all()
+    # A label that is added later gets a sure no.
+    engine = Engine(None, symbols(), None, model.compile(41, int8=True))
+    assert (engine.run_words(tokens(unseen))[1][:, 40] == -1).all()
 
 
 def test_texts_without_words_fit_nothing():
@@ -143,7 +192,7 @@ def random_vectors(words):
         "keys": np.array([*map(get_string_id, words)], np.uint64),
         "rows": np.arange(len(words), dtype=np.uint32),
         "codes": rng.integers(-99, 99, (len(words), 5), dtype=np.int8),
-        "is_lower": np.ones(len(words), bool),
+        "by_lower": True,
     }
 
 
@@ -154,29 +203,32 @@ def test_texts_may_differ_only_in_words_that_have_no_vector():
     )
     own = random_vectors(sorted(["where", "is", "bus"], key=get_string_id))
     model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth), own)
-    assert (scores(model, texts).argmax(axis=1) == truth.argmax(axis=1)).all()
+    assert (scores(model, texts, own).argmax(axis=1) == truth.argmax(axis=1)).all()
 
 
-def test_vectors_are_folded_into_the_weights_of_words():
+@pytest.mark.parametrize("shares", [False, True])
+def test_the_sum_of_word_vectors_equals_a_naive_version(shares):
     (texts, truth), (unseen, _) = sample(0, 80), sample(9, 20)
-    words = sorted(set(" ".join(texts + unseen).lower().split()), key=get_string_id)
+    every = texts + unseen
+    words = sorted(set(" ".join(every).lower().split()), key=get_string_id)[::2]
     own = random_vectors(words)
-    grams = sorted({*words, *(x for text in texts for x in words_and_pairs(text))})
-    by_word, by_char = (
-        TfidfVectorizer(analyzer=analyzer, vocabulary=known, sublinear_tf=True)
-        .fit(texts)
-        .transform(texts + unseen)
-        .toarray()
-        for analyzer, known in ((words_and_pairs, grams), (char_ngrams, None))
+
+    def tf_idf(analyzer, known=None):
+        vectorizer = TfidfVectorizer(
+            analyzer=analyzer, vocabulary=known, sublinear_tf=True
+        )
+        return vectorizer.fit(texts).transform(every).toarray()
+
+    sums = tf_idf(words_and_pairs, words) @ normalize(own["codes"])
+    sums = (sums - sums[:80].mean(axis=0)) / sums[:80].var(axis=0).sum() ** 0.5
+    sums *= ngram_features.VECTOR_WEIGHT**0.5
+    features = np.hstack([tf_idf(words_and_pairs), tf_idf(char_ngrams), sums])
+    expected = (
+        LinearSVC(C=1).fit(features[:80], truth[:, 0]).decision_function(features)
     )
-    means = by_word[:, [*map(grams.index, words)]] @ normalize(own["codes"])
-    means = (means - means[:80].mean(axis=0)) / means[:80].var(axis=0).sum() ** 0.5
-    features = np.hstack([by_word, by_char, means * ngram_features.VECTOR_WEIGHT**0.5])
-    svm = LinearSVC(C=1).fit(features[:80], truth[:, 0])
     model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth), own)
-    np.testing.assert_allclose(
-        scores(model, texts + unseen)[:, 0], svm.decision_function(features), atol=0.03
-    )
+    found = scores(model, every, own, shares=shares)
+    np.testing.assert_allclose(found[:, 0], expected, atol=0.03)
 
 
 def test_a_rare_label_needs_only_its_nearest_negatives():

@@ -11,17 +11,17 @@ from ....runtime.features import char_features, ngram_keys, pair_hashes
 
 
 class Counts(NamedTuple):
-    """`matrix` has a row for each text and a column for each of the sorted `keys`."""
+    """A matrix of counts, with a column for each of the sorted `keys`."""
 
     keys: np.ndarray
     matrix: csr_array
 
 
-def count_ngrams(texts: Iterable[Sequence[str]]) -> tuple[Counts, csr_array, Counts]:
-    """Three tables, all of lower-case words.
+def count_ngrams(texts: Iterable[Sequence[str]]) -> tuple[Counts, Counts, Counts]:
+    """Count the lower-case words of some texts, in three tables.
 
-    They count the words and word pairs in each text, the words alone in each text,
-    and the character n-grams in each word.
+    They have the words and word pairs in each text, the words alone in each text by
+    their whole hashes, and the character n-grams in each of those words.
     """
     strings, hashes, sizes = StringStore(), [], []
     for text in texts:
@@ -32,13 +32,13 @@ def count_ngrams(texts: Iterable[Sequence[str]]) -> tuple[Counts, csr_array, Cou
     words = _count(lower, lengths)
     return (
         _count(ngram_keys(with_pairs.ravel()), 2 * lengths),
-        words.matrix,
+        words,
         _count_characters(strings[key] for key in words.keys.tolist()),
     )
 
 
 def _count(keys: np.ndarray, lengths: np.ndarray) -> Counts:
-    """`keys` holds one row after another, and `lengths` the size of each row."""
+    """Count the keys in each row. They come row by row, `lengths` of them in each."""
     distinct, columns = np.unique(keys, return_inverse=True)
     bounds = np.append(0, np.cumsum(lengths)).astype(np.int32)
     entries = np.ones(len(keys), np.float32), columns.astype(np.int32), bounds

@@ -38,7 +38,7 @@ def solve(
     task: CatsTask,
     cost: float,
 ) -> Solution:
-    """The weights and the bias. Texts with the weight 0 are left out."""
+    """Fit one label's weights and bias. Texts with the weight 0 are left out."""
     is_used = weights > 0
     if task == "regression":
         ridge = Ridge(alpha=1 / (2 * cost), solver="lsqr")
@@ -78,7 +78,7 @@ def _fit(
 
 
 def choose_cost(features: csr_array, truth: Truth) -> float:
-    """The best of `COSTS`, by cross-validation within the training data."""
+    """Choose the best of `COSTS`, by cross-validation within the training data."""
     if (size := features.shape[0]) < FEW_TEXTS:
         return FEW_TEXTS_COST
     fold = np.random.default_rng(0).permutation(size) % FOLDS
