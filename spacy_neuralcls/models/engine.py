@@ -71,12 +71,12 @@ class EngineModel(Model):
         expected = self.history.get("corpus", {}).get(part)
         return path if path.is_file() and checksum(path) == expected else None
 
-    def _scores(self, texts: list[str]) -> np.ndarray:
+    def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         readout = self.contents.readout
         logits = self._logits(self.engine.run_texts(texts, self.threads))
         scores = activate(readout.task, logits)
         scores = hide_none(scores, readout.labels, self.none_label)
-        if not readout.scores_empty_texts:
+        if needs_blanks and not readout.scores_empty_texts:
             scores[find_blanks(texts)] = 0
         return scores
 

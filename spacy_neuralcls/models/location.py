@@ -10,6 +10,7 @@ from ..defaults import MODEL_FILE
 from ..messages import InputError
 
 BEST_FOLDER = "model-best"
+BLOCK_BYTES = 1 << 20
 CORPUS = "corpus"
 # What `train`, `distill` and `spacy train` write in their folder.
 TRAINING_OUTPUTS = (BEST_FOLDER, "model-last", MODEL_FILE, CORPUS, "stages")
@@ -82,14 +83,16 @@ def locate(name: str | PathLike[str]) -> Location:
 
 
 def digest(path: Path) -> str:
-    """Hash a model's file, or a pipeline's folder."""
+    """Hash a file, or a pipeline's folder."""
     value = hashlib.sha256()
     for file in sorted(filter(Path.is_file, [path, *path.rglob("*")])):
         parts = file.relative_to(path).parts
         is_hidden = any(part.startswith(".") for part in parts)
         # The vectors are large, and do not change unless the weights do.
         if not (is_hidden or {"vocab", "__pycache__"} & set(parts)):
-            value.update(file.read_bytes())
+            with file.open("rb") as stream:
+                while block := stream.read(BLOCK_BYTES):
+                    value.update(block)
     return value.hexdigest()
 
 

@@ -103,7 +103,8 @@ class Model(ABC):
         decisions = []
         for start in range(0, len(texts) or 1, BATCH_TEXTS):
             batch = texts[start : start + BATCH_TEXTS]
-            decisions += self.decide(self._scores(batch), batch, threshold=threshold)
+            scores = self._scores(batch, needs_blanks=False)
+            decisions += self.decide(scores, batch, threshold=threshold)
         return decisions
 
     def decide(
@@ -140,8 +141,8 @@ class Model(ABC):
         """Find the file of its "train", "dev" or "labelled" rows, if it is at hand."""
 
     @abstractmethod
-    def _scores(self, texts: list[str]) -> np.ndarray:
-        """Score texts that `check_texts` has passed."""
+    def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
+        """Score checked texts. Without `needs_blanks`, a blank's row may be wrong."""
 
 
 def check_collection(texts: Any) -> Iterable[Any]:

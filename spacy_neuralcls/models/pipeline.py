@@ -159,9 +159,9 @@ class PipelineModel(Model):
         # A copy has a pipeline of its own, and compiles that when it is first used.
         return vars(self) | {"_compiled": (None, None)}
 
-    def _scores(self, texts: list[str]) -> np.ndarray:
+    def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         if (model := self._engine_model()) is not None:
-            return model._scores(texts)
+            return model._scores(texts, needs_blanks=needs_blanks)
         rows = run_pipeline(self.nlp, texts, lambda doc: [*self.cats(doc).values()])
         return np.array(rows).reshape(len(texts), len(self.labels))
 

@@ -1,6 +1,5 @@
 """The record of a labelled part, which tells a later run what it was made from."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +11,6 @@ from ...messages import InputError, option
 from .answers import AnswerOptions
 
 RECORD_VERSION = 2
-BLOCK_BYTES = 1 << 20
 
 
 class Settings(NamedTuple):
@@ -71,11 +69,3 @@ class PartRecord:
         }
         with Target(path, force=True, sweep=False).publish() as draft:
             draft.write_text(json.dumps(saved), "utf-8")
-
-
-def checksum(path: Path) -> str:
-    value = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
-            value.update(block)
-    return value.hexdigest()

@@ -12,9 +12,10 @@ from ...data.options import ReadOptions
 from ...messages import InputError, option, printable
 from ...runtime.drift import Traffic
 from ..loading import load
+from ..location import digest
 from .answers import Answerer, AnswerOptions
 from .labelling import label_file
-from .part_records import PartRecord, Settings, checksum
+from .part_records import PartRecord, Settings
 
 # Threads that start together must load the model only once.
 _lock = threading.Lock()
@@ -110,7 +111,7 @@ class Part:
                 "already exists, and not from this model with these options. Use "
                 f"{option('force', True)} to replace it.",
             )
-        found, is_current = checksum(self.target), record.source == self._stamp()
+        found, is_current = digest(self.target), record.source == self._stamp()
         if found == record.output:
             return Status.DONE if is_current else Status.DUE
         if found == record.replaces:
@@ -143,8 +144,8 @@ class Part:
             if not force:
                 self.status(job, force=False)
             # This holds for both targets, so a kill between the two writes is safe.
-            old = checksum(self.target) if self.target.exists() else None
-            record = PartRecord(self._settings(job), stamp, checksum(draft), old)
+            old = digest(self.target) if self.target.exists() else None
+            record = PartRecord(self._settings(job), stamp, digest(draft), old)
             record.to_disk(self.record)
         if old:
             replace(record, replaces=None).to_disk(self.record)
