@@ -79,7 +79,8 @@ def diff(
     first, texts, changed = _find_changes(old, new, rows)
     if first is None:
         raise InputError(whole_name(source, files), "there is no text in it.")
-    scored, outcomes = None, {}
+    scored = None
+    outcomes: dict[int, str] = {}
     if has_labels(source, files, options, new) or (
         needs_labels and can_be_scored(new, source, options)
     ):

@@ -49,7 +49,8 @@ def _run_locally(workers: int, calls: Calls[Result]) -> Results[Result]:
     # Unlike multiprocessing, loky does not run the user's script again in a worker.
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-    waiting, idle = deque(calls), []
+    waiting = deque(calls)
+    idle: list[Any] = []
     running: dict[Future, tuple[int, Any]] = {}
     try:
         while waiting or running:
