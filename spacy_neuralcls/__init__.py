@@ -12,6 +12,7 @@ _MODULES = {
     "ReadOptions": ".data.options",
     "TextClassifier": ".estimator",
     "TextRegressor": ".estimator",
+    "TrainingOptions": ".training.options",
     "audit": ".workflows.audit",
     "compare": ".workflows.compare",
     "convert": ".workflows.convert",

@@ -3,6 +3,7 @@ from .estimator import TextClassifier as TextClassifier
 from .estimator import TextRegressor as TextRegressor
 from .models.loading import load as load
 from .models.model import Model as Model
+from .training.options import TrainingOptions as TrainingOptions
 from .workflows.audit import audit as audit
 from .workflows.compare import compare as compare
 from .workflows.convert import convert as convert

@@ -1,6 +1,7 @@
 """scikit-learn estimators that train as `neuralcls train` does."""
 
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,17 @@ from .training.plan import make_plan
 WEIGHT_COLUMN = "sample_weight"
 
 
+# scikit-learn has its own repr, and compares estimators by identity.
+@dataclass(kw_only=True, repr=False, eq=False)
 class _TextEstimator(BaseEstimator):
-    arch: Arch
-    vectors: str | Path | None
-    lang: str
-    random_state: int | np.random.RandomState | None
-    gpu_id: int
-    verbose: bool
+    """What the estimators share. Parameters pass to training by their names."""
+
+    arch: Arch = DEFAULT_ARCH
+    vectors: str | Path | None = None
+    lang: str = "en"
+    random_state: int | np.random.RandomState | None = 0
+    gpu_id: int = -1
+    verbose: bool = False
 
     @property
     def nlp_(self) -> Language:
@@ -78,7 +83,7 @@ class _TextEstimator(BaseEstimator):
         task: Task,
         names: list[str],
     ) -> None:
-        """`targets` has each row's label columns. `names` is the model's labels."""
+        """Train on `X` and each row's label columns, with `names` as the labels."""
         cells, titles = text_cells(X), column_titles(X)
         check_consistent_length(cells, targets, sample_weight)
         rows, options = _table(cells, titles, targets, sample_weight)
@@ -119,13 +124,14 @@ class _TextEstimator(BaseEstimator):
         return _join(cells)
 
     def _scores(self, texts: list[str]) -> np.ndarray:
-        """In the order of `y`. A class that had only blank texts scores 0."""
+        """Score in the order of `y`. A class that had only blank texts gets 0."""
         scores = np.zeros((len(texts), len(self._names)))
         columns = [self._names.index(label) for label in self._model.labels]
         scores[:, columns] = self._model.scores(texts)
         return scores
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class TextClassifier(ClassifierMixin, _TextEstimator):
     """A text classifier, for one label a text or for several.
 
@@ -150,24 +156,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         feature_names_in_: Their names, if `X` was a data frame.
     """
 
-    def __init__(
-        self,
-        *,
-        arch: Arch = DEFAULT_ARCH,
-        vectors: str | Path | None = None,
-        balance: bool = False,
-        lang: str = "en",
-        random_state: int | np.random.RandomState | None = 0,
-        gpu_id: int = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.arch = arch
-        self.vectors = vectors
-        self.balance = balance
-        self.lang = lang
-        self.random_state = random_state
-        self.gpu_id = gpu_id
-        self.verbose = verbose
+    balance: bool = False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
         """Train a new model.
@@ -270,23 +259,6 @@ class TextRegressor(RegressorMixin, _TextEstimator):
         verbose: Print what was found in the data, and the steps.
     """
 
-    def __init__(
-        self,
-        *,
-        arch: Arch = DEFAULT_ARCH,
-        vectors: str | Path | None = None,
-        lang: str = "en",
-        random_state: int | np.random.RandomState | None = 0,
-        gpu_id: int = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.arch = arch
-        self.vectors = vectors
-        self.lang = lang
-        self.random_state = random_state
-        self.gpu_id = gpu_id
-        self.verbose = verbose
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextRegressor":
         """Train a new model.
 
@@ -326,7 +298,7 @@ def _table(
     targets: list[dict[str, Any]],
     sample_weight: Any,
 ) -> tuple[list[dict[str, Any]], ReadOptions]:
-    """Rows for the data layer. A saved model looks for these columns in a file."""
+    """Make rows to train on, with the columns that a saved model will look for."""
     taken = {*map(fold, targets[0]), WEIGHT_COLUMN}
     columns = distinct_names(titles or (), cells.shape[1], "text")
     while taken.intersection(map(fold, columns)):

@@ -30,14 +30,14 @@ Word = tuple[str, str]
 
 
 class MadeUp(NamedTuple):
-    """`sources` are the positions of the two texts that it came from, or one twice."""
+    """A made-up text, and the positions of its two source texts, which may be one."""
 
     text: str
     sources: tuple[int, int]
 
 
 def rarer_words(docs: Sequence[Doc]) -> list[str]:
-    """In lower case."""
+    """List, in lower case, the words that few of the texts have."""
     counts = Counter(
         word for doc in docs for word in {t.lower_ for t in doc if t.is_alpha}
     )
@@ -54,7 +54,7 @@ def augment(
     similar: Mapping[str, Sequence[str]] = {},
     max_tokens: int | None = None,
 ) -> list[MadeUp]:
-    """Up to `count` texts, for each of which `is_new` was true.
+    """Make up at most `count` texts, keeping those for which `is_new` is true.
 
     `similar` has the words that may stand in for a lower-case word.
     """
@@ -88,7 +88,7 @@ def _variants(
 
 
 def _window(words: list[Word], size: int, rng: random.Random) -> list[Word]:
-    """Half of them are from the start of the text, which often says most."""
+    """Take `size` words in a row, half the time from the start, which says most."""
     start = rng.choice([0, rng.randint(0, len(words) - size)])
     return words[start : start + size]
 

@@ -12,8 +12,8 @@ from ..data.limits import text_limit
 from ..messages import Report
 from .teachers.fine_tuning import count_passes
 from .teachers.fitting import TRIAL_ROWS, stays_frozen
+from .teachers.pool import TextPool
 from .teachers.transformer import Transformer
-from .texts import TextPool
 
 # By default, made-up texts have this many words, in at most so many for each real one.
 WORDS = 600_000
@@ -59,7 +59,7 @@ class Budget(NamedTuple):
 def affordable(
     pool: TextPool, encoder: Transformer, seed: int, report: Report
 ) -> TextPool:
-    """With a sample of the unlabelled texts, if a frozen encoder is too slow."""
+    """Cut the unlabelled texts to a sample, if a frozen encoder would be too slow."""
     if not stays_frozen(pool) or encoder.cost <= LARGE_COST:
         return pool
     texts = random.Random(seed).sample(pool.unlabelled, len(pool.unlabelled))
@@ -78,7 +78,7 @@ def affordable(
 def expected_minutes(
     pool: TextPool, encoder: Transformer, budget: Budget, *, fits: bool, runs: int
 ) -> int:
-    """From the encoder's speed on a few texts. Each network is trained `runs` times."""
+    """Estimate the time by trying the encoder. Each network trains `runs` times."""
     lengths = encoder.count_pieces(pool.labelled.texts)
     # The run's batches have texts of like length, and so little padding.
     longer = lengths.argsort()[len(lengths) // 2 :]

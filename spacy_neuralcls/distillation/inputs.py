@@ -20,7 +20,8 @@ from ..training.splits import FOLDS, hold_out
 from .soft_labels import SoftLabels, read_soft_labels
 from .teachers import fitting
 from .teachers.choosing import is_trained
-from .texts import TextPool, gather, read_unlabelled, without_held_out
+from .teachers.pool import TextPool
+from .texts import gather, read_unlabelled, without_held_out
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,16 @@ class Request:
 
 
 class Sources(NamedTuple):
-    """`held_out` is the dev set, and perhaps a test set.
+    """All that `distill` has read.
 
-    Without `has_gold`, the labels are only the likeliest of the soft labels. With
-    `fits_teacher`, the teacher is a bare encoder.
+    Attributes:
+        plan: How the network would be trained without a teacher.
+        nlp: A blank pipeline of the language.
+        pool: The texts for the teacher.
+        held_out: The dev set, and perhaps a test set.
+        soft: The scores that stand in for a teacher, if any.
+        has_gold: Whether the labels are the user's, and not just the best soft labels.
+        fits_teacher: Whether the teacher is a bare encoder, which must be fitted.
     """
 
     plan: Plan

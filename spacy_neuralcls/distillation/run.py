@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from spacy.training.loop import DIR_MODEL_BEST
 
 from ..components.losses import deactivate
 from ..components.scores import none_probability
@@ -15,8 +14,9 @@ from ..data.dataset import Dataset
 from ..data.split import subset
 from ..messages import Report
 from ..models.history import META_KEY, STUDENT_KEY
-from ..models.pipeline import PipelineModel
+from ..models.loading import load
 from ..models.saving import save_pipeline
+from ..training.contexts import borrow_random_generators
 from ..training.fitting import fit
 from ..training.output import Fitted, check_folder
 from .budget import LARGE_COST, Budget, affordable, expected_minutes
@@ -35,6 +35,8 @@ from .transfer import Transfer, ask_teacher, look_up, soft_dataset
 
 
 class Keys(NamedTuple):
+    """For each stage, a hash of all that it is made from."""
+
     teacher: str
     transfer: str
     undistilled: str
@@ -61,7 +63,7 @@ class Keys(NamedTuple):
 
 @dataclass
 class Run:
-    """`name` is the teacher's, if there is one. A stage runs when it is first read."""
+    """Runs each stage when it is first read. `name` is the teacher's, if any."""
 
     sources: Sources
     name: str | Path | None
@@ -125,7 +127,7 @@ class Run:
         return self.stages.run("student", self.keys.student, self._fit_student)
 
     def teacher_logits(self) -> list[np.ndarray]:
-        """For the dev set and any test set."""
+        """Give the teacher's logits for the dev set, and for any test set."""
         assert self.teacher is not None
         dev, *test = self.sources.held_out
         if not self.sources.fits_teacher:
@@ -137,9 +139,11 @@ class Run:
         return [self._mix.logits(*pair) for pair in (self._dev_members, *members)]
 
     def _fit_teacher(self, name: str | Path) -> TransformerTeacher:
-        fitted = []
+        teacher = None
 
+        @borrow_random_generators()
         def build(folder: Path) -> None:
+            nonlocal teacher
             encoder = Transformer.load(name)
             self.pool = affordable(self.pool, encoder, self.seed, self.report)
             self._announce(encoder)
@@ -154,13 +158,11 @@ class Run:
                 report=self.report,
             )
             teacher.to_disk(folder)
-            fitted.append(teacher)
 
         folder = self.stages.run("teacher", self.keys.teacher, build)
-        if fitted:
-            return fitted[0]
-        teacher = TransformerTeacher.from_disk(folder)
-        self.pool = affordable(self.pool, teacher.transformer, self.seed, self.report)
+        if teacher is None:
+            teacher = TransformerTeacher.from_disk(folder)
+            self.pool = affordable(self.pool, teacher.encoder, self.seed, self.report)
         return teacher
 
     def _announce(self, encoder: Transformer) -> None:
@@ -187,7 +189,7 @@ class Run:
         )
 
     def _own_logits(self, texts: list[str]) -> np.ndarray:
-        scores = PipelineModel(self.undistilled / DIR_MODEL_BEST).scores(texts)
+        scores = load(self.undistilled).scores(texts)
         task, none_label = self.pool.labelled.task, self.plan.recipe.none_label
         if none_label is not None:
             is_exclusive = task == "textcat"
@@ -196,7 +198,7 @@ class Run:
         return deactivate(task, scores)
 
     def _targets(self) -> list[np.ndarray]:
-        """The logits that the student learns, and then those for each of its folds."""
+        """Give the logits that the student learns, and then those for each fold."""
         if not self.sources.fits_teacher:
             return [*self.transfer.logits]
         folds = read_held_out(self.undistilled)
@@ -246,7 +248,7 @@ class Run:
         _save(fitted, folder)
 
     def _vectors(self) -> str | None:
-        """Those that the user chose, or else the teacher's."""
+        """Give the user's word vectors, or else make some from the teacher."""
         plan, encoder = self.plan, self.teacher.encoder if self.teacher else None
         if plan.recipe.vectors or plan.earlier or encoder is None:
             return plan.recipe.vectors

@@ -25,7 +25,7 @@ ROUNDING = 0.05
 
 
 class SoftLabels(NamedTuple):
-    """`scores` is (texts, labels). Those of exclusive labels add up to 1."""
+    """Texts with their `scores`, (texts, labels). Exclusive ones add up to 1."""
 
     path: Path
     task: Task
@@ -36,7 +36,7 @@ class SoftLabels(NamedTuple):
     options: ReadOptions
 
     def hardened(self, nlp: Language) -> Dataset:
-        """With the likeliest answers as the labels."""
+        """Make a data set whose labels are the likeliest answers."""
         docs = [*map(nlp.make_doc, self.texts)]
         for doc, row in zip(docs, self.scores, strict=True):
             if self.task == "regression":
@@ -62,7 +62,7 @@ def read_soft_labels(
     task: Task | None,
     report: Report,
 ) -> SoftLabels:
-    """Without `labels`, each column beside the text is one."""
+    """Read a table of scores. Without `labels`, each column beside the text is one."""
     path = source_name(given)
     if options.rename_labels or options.drop_labels:
         raise InputError(
@@ -113,7 +113,7 @@ def read_soft_labels(
 def _score_columns(
     table: Table, positions: list[int], labels: Sequence[str] | None
 ) -> dict[str, int]:
-    """Each label's position, in the order of the labels."""
+    """Find each label's column, in the order of the labels."""
     names = [table.names[i].strip() for i in positions]
     found = {}
     for label in labels or sorted(names):
@@ -135,7 +135,7 @@ def _score_columns(
 def _read(
     table: Table, text: list[int], by_label: dict[str, int], *, is_guess: bool
 ) -> tuple[list[str], list[int], np.ndarray]:
-    """An empty cell is NaN."""
+    """Read each row's text, line and scores. An empty cell is NaN."""
     path, texts, lines = table.path, [], []
     rows: list[np.ndarray] = []
     limit = text_limit(len(by_label))
@@ -169,7 +169,7 @@ def _score(path: Path, line: int, cell: Any, what: str) -> float | None:
 
 
 def _check_strays(path: Path, names: list[str], values: np.ndarray) -> None:
-    """A column of ticket numbers or confidences would pass for a label."""
+    """Refuse a column, as of ticket numbers or confidences, that is not a label's."""
     values = np.nan_to_num(values[~np.isnan(values).all(axis=1)])
     totals = values.sum(axis=1)
     if len(names) < 3 or _adds_up(totals):

@@ -11,6 +11,7 @@ import srsly
 from ..data.files.drafts import remove_dead_drafts
 from ..data.files.outputs import Target
 from ..messages import InputError, Report
+from ..training.output import ignore_in_git
 
 FOLDER = "stages"
 KEY_FILE = "stage.key"
@@ -19,20 +20,23 @@ FORMAT_VERSION = 3
 
 
 def make_key(*inputs: Any) -> str:
-    """`inputs` are plain values and arrays."""
+    """Hash plain values and arrays."""
     return hashlib.sha256(srsly.msgpack_dumps([FORMAT_VERSION, *inputs])).hexdigest()
 
 
 def stamp(name: str | Path | None) -> Any:
-    """For a key: the size and time of a folder's files, or else just the name."""
-    if name is None or not Path(name).is_dir():
+    """Describe a file or folder by sizes and times, and anything else by name."""
+    if name is None or not Path(name).exists():
         return str(name)
-    files = sorted(path for path in Path(name).resolve().rglob("*") if path.is_file())
+    top = Path(name).resolve()
+    files = sorted(filter(Path.is_file, [top, *top.rglob("*")]))
     return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
 
 
 @dataclass(frozen=True)
 class Stages:
+    """The folder `stages` in the output, with a subfolder for each stage."""
+
     folder: Path
     report: Report
 
@@ -51,7 +55,7 @@ class Stages:
         return path.exists() and (path / KEY_FILE).read_text("ascii") == key
 
     def run(self, name: str, key: str, build: Callable[[Path], None]) -> Path:
-        """The stage's folder. `build` fills an empty one, unless `key` is unchanged."""
+        """Return a stage's folder, which `build` fills anew if `key` has changed."""
         path = self.folder / name
         if self.has(name, key):
             self.report(f"Kept the stage '{name}' from an earlier run.")
@@ -59,4 +63,5 @@ class Stages:
         with Target(path, force=True, folder=True).publish() as draft:
             build(draft)
             (draft / KEY_FILE).write_text(key, "ascii")
+        ignore_in_git(self.folder)
         return path

@@ -2,7 +2,7 @@
 
 import math
 import timeit
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,24 +11,19 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import srsly
-from spacy.language import Language
-from spacy.training.loop import DIR_MODEL_BEST
 
 from ..data.dataset import Dataset
-from ..defaults import MODEL_FILE
 from ..evaluation.collect import collect_results
 from ..evaluation.metrics import Headline, score_results
 from ..evaluation.results import LabelResults, Results
-from ..models.language import load_pipeline
 from ..models.loading import load
-from ..models.location import folder_size
 from ..models.pipeline import PipelineModel
 from ..runtime.decisions import CatsTask
 from ..runtime.readout import activate
 from ..training.contexts import one_thread
 from ..training.output import HeldOut
 from ..wording import columns, score
-from .teachers.choosing import Teacher
+from .teachers.choosing import Teacher, size_on_disk
 
 # A student gets faster as it meets the vocabulary. A transformer does not.
 WARM_UP_TEXTS, ENCODER_WARM_UP_TEXTS = 10_000, 8
@@ -39,7 +34,7 @@ HELD_OUT_FILE = "held_out.msgpack"
 
 
 class Standing(NamedTuple):
-    """`test` is `None` without a test set."""
+    """One model's scores, speed and size. `test` is `None` without a test set."""
 
     name: str
     dev: Headline
@@ -51,24 +46,17 @@ class Standing(NamedTuple):
 def measure_network(
     name: str, folder: Path, held_out: Sequence[Dataset], warm_up: list[str]
 ) -> tuple[Standing, list[Results]]:
-    """`folder` is a stage. `held_out` is the dev set, and perhaps a test set."""
-    trained, dev, *test = PipelineModel(folder / DIR_MODEL_BEST), *held_out
+    """Score and time the network saved in `folder`, on dev and on any test set."""
+    trained, dev, *test = PipelineModel(folder), *held_out
     logits = read_held_out(folder)
     results = [
         collect_results(trained, dev, held_out_logits=logits.dev if logits else None),
         *(collect_results(trained, data) for data in test),
     ]
     texts = [text for data in held_out for text in data.texts]
-    runs: Iterator[Callable[[list[str]], object]]
-    if (file := folder / MODEL_FILE).is_file():
-        runs = (load(file).scores for _ in range(ROUNDS))
-        size = file.stat().st_size
-    else:
-        path = folder / DIR_MODEL_BEST
-        runs = (partial(_pipe, load_pipeline(path)) for _ in range(ROUNDS))
-        size = folder_size(path)
-    speed = median(_rate(run, warm_up[:WARM_UP_TEXTS], texts) for run in runs)
-    return _standing(name, results, speed, size), results
+    models = (load(folder) for _ in range(ROUNDS))
+    speed = median(_rate(x.scores, warm_up[:WARM_UP_TEXTS], texts) for x in models)
+    return _standing(name, results, speed, size_on_disk(trained)), results
 
 
 def measure_teacher(
@@ -78,7 +66,7 @@ def measure_teacher(
     like: list[Results],
     warm_up: list[str],
 ) -> Standing:
-    """`logits`, over `labels`, and a network's results are for each held-out set."""
+    """Time the teacher, and score its `logits` on the sets that a network was."""
     texts = [text for results in like for text in results.texts]
     if teacher.encoder:
         warm_up = warm_up[:ENCODER_WARM_UP_TEXTS]
@@ -94,7 +82,7 @@ def write_held_out(folder: Path, logits: HeldOut | None) -> None:
 
 
 def read_held_out(folder: Path) -> HeldOut | None:
-    """What cross-validation gave, if the network in this stage had any."""
+    """Read the logits of a stage's cross-validation, if it had any."""
     path = folder / HELD_OUT_FILE
     return HeldOut(*srsly.read_msgpack(path)) if path.is_file() else None
 
@@ -115,7 +103,7 @@ def _standing(name: str, results: list[Results], rate: float, size: int) -> Stan
 
 
 def _answer(labels: list[str], logits: np.ndarray, results: Results) -> Results:
-    """A student's results, with the teacher's predictions instead."""
+    """Put the teacher's predictions in place of a network's in its results."""
     scores = activate(cast(CatsTask, results.task), logits)
     # A label that training never saw takes a last column of zeros.
     positions = {label: i for i, label in enumerate(labels)}
@@ -125,10 +113,6 @@ def _answer(labels: list[str], logits: np.ndarray, results: Results) -> Results:
         return replace(results, predicted=scores)
     cutoff = scores.max(axis=1, keepdims=True) if results.task == "textcat" else 0.5
     return replace(results, predicted=scores, chosen=scores >= cutoff)
-
-
-def _pipe(nlp: Language, texts: list[str]) -> list[dict[str, float]]:
-    return [doc.cats for doc in nlp.pipe(texts)]
 
 
 def _rate(run: Callable[..., object], warm_up: list[str], texts: list[str]) -> float:

@@ -1,7 +1,6 @@
 """The texts that teacher and student may learn from: none that is held out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
 from typing import cast
 
@@ -21,16 +20,16 @@ from ..data.split import subset
 from ..messages import InputError, Report
 from ..runtime.decisions import CatsTask
 from ..trees.spans import DEFAULT_KEY
-from .teachers.head import TrainingBatch
+from .teachers.pool import TextPool, TrainingBatch
 
 
 def text_key(text: str) -> str:
-    """Texts that differ only in case, width or spacing are the same."""
+    """Make a key that ignores a text's case, width and spacing."""
     return fold(text).replace(" ", "")
 
 
 class Deduplicator:
-    """A text is new if it was not seen before and is not held out."""
+    """Tells whether a text is new: neither seen before nor held out."""
 
     def __init__(self, held_out: Iterable[str]) -> None:
         self._seen = {"", *map(text_key, held_out)}
@@ -40,24 +39,6 @@ class Deduplicator:
             return False
         self._seen.add(key)
         return True
-
-
-@dataclass(frozen=True)
-class TextPool:
-    """`labelled` has the labelled rows and then their labelled phrases.
-
-    `whole` is the texts that are not phrases, with or without a label.
-    """
-
-    labels: list[str]
-    labelled: TrainingBatch
-    unlabelled: list[str]
-    whole: list[str]
-    held_out: list[str]
-
-    @property
-    def texts(self) -> list[str]:
-        return self.labelled.texts + self.unlabelled
 
 
 def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Dataset:
@@ -76,7 +57,7 @@ def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Data
 def read_unlabelled(
     source: Texts, options: ReadOptions, data: Dataset, report: Report
 ) -> list[str]:
-    """Read with the labelled file's encoding and columns, but in any format."""
+    """Read texts in any format, with the labelled file's encoding and columns."""
     path = source_name(source)
     report(f"Reading {path}.")
     limit, own = text_limit(len(data.labels)), ReadOptions(encoding=options.encoding)
@@ -105,6 +86,7 @@ def gather(
     *,
     phrases: bool,
 ) -> TextPool:
+    """Pool the rows, their phrases and the unlabelled texts, without repeats."""
     rows = [doc.text for doc in data.docs]
     seen = Deduplicator(held_out + rows)
     unlabelled = [*filter(seen.is_new, unlabelled)]

@@ -21,7 +21,8 @@ from .budget import Budget
 from .soft_labels import SoftLabels
 from .teachers.choosing import Teacher
 from .teachers.lexicon import similar_words
-from .texts import Deduplicator, TextPool, text_key
+from .teachers.pool import TextPool
+from .texts import Deduplicator, text_key
 
 FILE = "transfer.msgpack"
 # A teacher that was not calibrated here is surer than it should be. Calibration on dev
@@ -54,12 +55,12 @@ class Transfer(NamedTuple):
         srsly.write_msgpack(folder / FILE, [*self])
 
     def held_out_logits(self, folds: Folds) -> np.ndarray:
-        """For each labelled row, those of the teacher that had not seen it."""
+        """Give each labelled row the logits of the teacher that had not seen it."""
         parts = [x[fold] for x, fold in zip(self.logits[1:], folds, strict=True)]
         return np.concatenate(parts)[np.argsort(np.concatenate(folds))]
 
     def apart_from(self, rows: list[int]) -> list[int]:
-        """The positions of the texts that owe nothing to these labelled rows."""
+        """Find the texts that were not made from any of these labelled rows."""
         return np.flatnonzero(~np.isin(self.sources, rows).any(axis=1)).tolist()
 
 
@@ -73,6 +74,7 @@ def ask_teacher(
     progress: bool,
     report: Report,
 ) -> Transfer:
+    """Make up texts within the budget, and have the teacher score every text."""
     real, docs, similar = pool.texts, [*map(nlp.make_doc, pool.whole)], {}
     if teacher.encoder and budget.texts:
         similar = similar_words(teacher.encoder, rarer_words(docs))
@@ -95,7 +97,10 @@ def ask_teacher(
 
 
 def look_up(soft: SoftLabels, pool: TextPool) -> Transfer:
-    """A labelled row with no scores keeps its label. A text's scores are averaged."""
+    """Make a transfer set from soft labels, averaging those of a repeated text.
+
+    A labelled row that has none keeps its own label.
+    """
     given: dict[str, list[np.ndarray]] = {}
     for text, row in zip(soft.texts, soft.scores, strict=True):
         given.setdefault(text_key(text), []).append(row)

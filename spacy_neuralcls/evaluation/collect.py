@@ -69,7 +69,7 @@ def collect_results(
     if held_out_logits is not None:
         assert isinstance(model, PipelineModel)
         assert isinstance(model.pipe, NeuralTextcat)
-        predicted = model.pipe.readout.activate(held_out_logits)
+        predicted = model.pipe.labeller.activate(held_out_logits)
         # No score comes from a model that had seen its text.
         fields["history"].pop("text_hashes", None)
     if model.task == "tagger":

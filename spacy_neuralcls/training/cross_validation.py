@@ -69,7 +69,7 @@ def cross_validate(
             infos[0] | {"score": score, "other_scores": scores, "losses": losses}
         )
     # The probes are from the last step, whose calibration the component now has.
-    probe_logits = np.array([*map(pipe.readout.logits, probed)], np.float32)
+    probe_logits = np.array([*map(pipe.labeller.logits, probed)], np.float32)
     # A config cannot ask for no steps. The calibration can mute the network.
     best = 1 + int(np.argmax([point["score"] for point in points[1:]]))
     return Validation(points, points[best], pooled[best], probe_logits)

@@ -149,7 +149,7 @@ def _calibrate(
     performance.update({name: scores[name] for name in performance if name in scores})
     if found is None:
         return None
-    return HeldOut(pipe.readout.logits(found.member_logits), found.probes)
+    return HeldOut(pipe.labeller.logits(found.member_logits), found.probes)
 
 
 def _describe(plan: Plan, rows: Dataset, corpus: dict[str, bytes]) -> dict[str, Any]:
@@ -175,6 +175,6 @@ def _record_drift(
         decisions = trained.predict(dev.texts)
     else:
         assert isinstance(trained.pipe, NeuralTextcat)
-        scores = trained.pipe.readout.activate(held_out.dev)
+        scores = trained.pipe.labeller.activate(held_out.dev)
         decisions = trained.decide(scores)
     return record_training(texts, trained.labels, decisions)

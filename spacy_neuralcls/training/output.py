@@ -62,6 +62,7 @@ class Fitted:
         corpus = target.path.resolve() / CORPUS
         with target.publish() as draft:
             write_corpus(draft / CORPUS, self.corpus)
+            ignore_in_git(draft / CORPUS)
             self.nlp.config = self._config_reading(corpus)
             save_pipeline(self.nlp, draft / DIR_MODEL_BEST)
             _export(self.nlp, draft, report)
@@ -96,6 +97,11 @@ def check_writable(target: Target) -> None:
     """Create the folder and write in it, so that this cannot fail after a long run."""
     with draft_folder(target.path.resolve()):
         pass
+
+
+def ignore_in_git(folder: Path) -> None:
+    """Keep a folder that holds the user's texts out of their repository."""
+    (folder / ".gitignore").write_text("*\n", "ascii")
 
 
 def _export(nlp: Language, folder: Path, report: Report) -> None:

@@ -29,7 +29,7 @@ SCORES = {
 
 @dataclass(frozen=True)
 class TreeSource:
-    """`components` are config blocks. `vectors` is the pipeline that they need."""
+    """The config blocks that make trees, and the pipeline whose vectors they need."""
 
     components: dict[str, dict[str, Any]] = field(
         default_factory=lambda: {"tree_builder": {"factory": "tree_builder"}}
@@ -49,7 +49,7 @@ class TreeSource:
 
 
 def find_trees(name: str | Path, lang: str) -> TreeSource:
-    """`name` is a shape, "gold", or a pipeline with a parser of either kind."""
+    """Find the components for a shape, for "gold", or for a parser's pipeline."""
     if name == GOLD:
         block = {"factory": "tree_builder", "overwrite": False}
         return TreeSource({"tree_builder": block}, gold=True)

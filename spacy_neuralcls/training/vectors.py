@@ -11,7 +11,7 @@ from ..messages import InputError, option
 
 
 def find_vectors(name: str | Path | None, lang: str) -> str | None:
-    """The package's name or the folder's absolute path, for a config."""
+    """Check the vectors, and return their package's name or absolute path."""
     # A config, and so project.yml, spells no vectors as null.
     if name is None or name == "null":
         return None
@@ -41,7 +41,7 @@ def find_vectors(name: str | Path | None, lang: str) -> str | None:
 
 
 def storage(name: str | None) -> dict[str, Any]:
-    """What `[nlp]` needs in order to read these vectors, if `shrink` wrote them."""
+    """Give the settings that `[nlp]` needs to read vectors that `shrink` wrote."""
     if name is None:
         return {}
     folder = get_package_path(name) if is_package(name) else Path(name)
@@ -50,7 +50,7 @@ def storage(name: str | None) -> dict[str, Any]:
 
 
 def literal(path: str | Path | None) -> str | None:
-    """A path as a config's value. The format has no escape for a variable."""
+    """Turn a path into a config's value, refusing one that looks like a variable."""
     if path is not None and "${" in str(path):
         cause = "a spaCy config cannot hold a path with ${ in it. Choose another."
         raise InputError(Path(path), cause)

@@ -66,6 +66,8 @@ def test_the_command_makes_a_student_that_needs_no_transformers(tiny_encoder):
     assert answer.labels == ("billing",)
     rows = dict(line.split()[:2] for line in said.splitlines() if line.endswith("MB"))
     assert rows == dict.fromkeys(["teacher", "student", "undistilled"], "100.0%")
+    for folder in ("corpus", "stages"):
+        assert Path("out", folder, ".gitignore").read_text() == "*\n"
     Path("out/stages").rename("elsewhere")
     code = (
         "import sys; sys.modules['transformers'] = None; import spacy;"
@@ -126,11 +128,13 @@ def test_a_run_resumes_and_redoes_only_what_changed(quick, monkeypatch):
     assert "Kept" not in quick(write_csv("other.csv", seed=1), force=True)[1]
 
 
-def test_a_pipeline_teaches_without_transformers(quick, monkeypatch):
+@pytest.mark.parametrize("teacher", ["first/model.ncls", "copy"])
+def test_a_trained_model_teaches_without_transformers(teacher, quick, monkeypatch):
     nlp = train(write_csv("rows.csv"), "first", progress=False).nlp
+    nlp.to_disk("copy")
     monkeypatch.setitem(sys.modules, "transformers", None)
     Path("more.txt").write_text("an invoice for a parcel\n")
-    result, _ = quick(teacher="first", unlabelled="more.txt", start_from="first")
+    result, _ = quick(teacher=teacher, unlabelled="more.txt", start_from="first")
     cats, expected = corpus()["an invoice for a parcel"], nlp("an invoice for a parcel")
     assert sorted(cats, key=cats.get)[-2:] == sorted(LABELS, key=expected.cats.get)[-2:]
     assert best(result.nlp, "my password") == "account"

@@ -11,9 +11,9 @@ from spacy_neuralcls import defaults, distill, evaluate, load, train
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.distillation import budget, standings, student
 from spacy_neuralcls.distillation.teachers.choosing import default_encoder
-from spacy_neuralcls.distillation.teachers.head import TrainingBatch
 from spacy_neuralcls.distillation.teachers.lexicon import similar_words
 from spacy_neuralcls.distillation.teachers.mixing import Mix
+from spacy_neuralcls.distillation.teachers.pool import TrainingBatch
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 from spacy_neuralcls.distillation.texts import gather
 from spacy_neuralcls.messages import silent

@@ -47,8 +47,8 @@ class NeuralTextcat(TrainablePipe):
         self.scorer = None
         # `nlp.resume_training` puts a copy of the model here.
         self._rehearsal_model: Model | None = None
-        self.readout = Labeller(settings.task, settings.none_label)
-        self.cfg = self.readout.cfg
+        self.labeller = Labeller(settings.task, settings.none_label)
+        self.cfg = self.labeller.cfg
         self._dev_schedule: DevSchedule | None = None
         self._ngram_examples: int | None = None
         self._attention_writers = attention_writers(self.classifier.encode)
@@ -64,16 +64,16 @@ class NeuralTextcat(TrainablePipe):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.readout.shown)
+        return tuple(self.labeller.shown)
 
     @property
     def label_data(self) -> tuple[str, ...]:
         """Every output of the network, with any for no class."""
-        return tuple(self.readout.labels)
+        return tuple(self.labeller.labels)
 
     @property
     def task(self) -> CatsTask:
-        return self.readout.task
+        return self.labeller.task
 
     @property
     def prefix(self) -> str:
@@ -89,15 +89,15 @@ class NeuralTextcat(TrainablePipe):
 
         What is assigned to it, or to a label in it, is saved with the component.
         """
-        return Thresholds(self.readout, self.settings)
+        return Thresholds(self.labeller, self.settings)
 
     @thresholds.setter
     def thresholds(self, values: Mapping[str, float]) -> None:
-        Thresholds(self.readout, self.settings).replace_assignments(values)
+        Thresholds(self.labeller, self.settings).replace_assignments(values)
 
     @property
     def _spans(self) -> Spans:
-        return Spans(self.settings, self.classifier, self.readout)
+        return Spans(self.settings, self.classifier, self.labeller)
 
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """Score the Docs. Each Doc's row is followed by those of its spans."""
@@ -120,7 +120,7 @@ class NeuralTextcat(TrainablePipe):
 
     def compile_readout(self) -> Readout:
         """The labels, calibration and thresholds as they are now, for the engine."""
-        return self.readout.compile(self.thresholds, self.precision)
+        return self.labeller.compile(self.thresholds, self.precision)
 
     def decide(self, text: Doc | Span) -> Decision:
         """Choose the labels of a text, by the thresholds.
@@ -145,14 +145,14 @@ class NeuralTextcat(TrainablePipe):
         if label is None:
             cats = self._cats(text)
             label = max(cats, key=cats.__getitem__)
-        self.readout.check_labels("explain()", [label])
-        column = self.readout.labels.index(label)
+        self.labeller.check_labels("explain()", [label])
+        column = self.labeller.labels.index(label)
         if isinstance(text, Span):
             tokens = np.arange(text.start, text.end)
             (text,) = excerpts(text.doc, [tokens], self._spans.tree_keys)
 
         def odds(docs: list[Doc]) -> np.ndarray:
-            logits = self.readout.logits(self.member_logits(docs))
+            logits = self.labeller.logits(self.member_logits(docs))
             return log_odds(self.task, logits, column)
 
         return attribute(text, odds, self._spans.tree_keys)
@@ -193,14 +193,14 @@ class NeuralTextcat(TrainablePipe):
             self.add_label(self.settings.none_label)
         self._require_labels()
         task = self.settings.task or infer_task(targets)
-        self.readout.initialize(targets, task, self.settings.class_weights)
-        self.readout.check_labels("thresholds", self.settings.thresholds)
+        self.labeller.initialize(targets, task, self.settings.class_weights)
+        self.labeller.check_labels("thresholds", self.settings.thresholds)
         docs = [target.doc for target in targets]
         classifier = self.classifier
         if nlp is not None:
             classifier.use_tokenizer(nlp.tokenizer)
         sample = docs if classifier.copies_vectors else docs[:10]
-        self.model.initialize(X=sample, Y=self.readout.truth(targets[:10]).dense()[0])
+        self.model.initialize(X=sample, Y=self.labeller.truth(targets[:10]).dense()[0])
         if source is not None:
             inherit_weights(source, self, only_vectors=only_vectors)
         self._ngram_examples = ngram_examples
@@ -216,13 +216,13 @@ class NeuralTextcat(TrainablePipe):
             return
         classifier = self.classifier
         targets = self._targets(examples[: self._ngram_examples])
-        if classless := [*filter(self.readout.has_no_class, targets)]:
+        if classless := [*filter(self.labeller.has_no_class, targets)]:
             # So that a label takes evidence, the empty text counts as much as these.
             weight = sum(target.weight for target in classless)
             targets.append(Target(Doc(self.vocab), classless[0].cats, weight))
         classifier.ngrams = fit_ngram_model(
             (classifier.words(target.doc) for target in targets),
-            self.readout.truth(targets),
+            self.labeller.truth(targets),
             classifier.own_vectors,
             may_count_by_word=classifier.reader is not None,
         )
@@ -230,11 +230,11 @@ class NeuralTextcat(TrainablePipe):
     def add_label(self, label: str) -> int:
         if not isinstance(label, str):
             raise ValueError(f"A label must be a string, but is {label!r}.")
-        if label in self.readout.labels:
+        if label in self.labeller.labels:
             return 0
-        self.readout.labels.append(label)
+        self.labeller.labels.append(label)
         self.vocab.strings.add(self.prefix + label)
-        self.set_output(len(self.readout.labels))
+        self.set_output(len(self.labeller.labels))
         if (
             self.task == "regression"
             and (shim := torch_shim(self.classifier.output)).is_built
@@ -259,13 +259,13 @@ class NeuralTextcat(TrainablePipe):
         targets = self._targets(examples)
         if not any(len(target.doc) for target in targets):
             return losses
-        self.readout.check_labels("a training example", true_labels(targets))
+        self.labeller.check_labels("a training example", true_labels(targets))
         set_dropout_rate(self.model, drop)
         if self.settings.phrases:
             inputs, truth, weights = self._spans.phrase_inputs(examples, targets)
         else:
             inputs = [target.doc for target in targets]
-            truth, weights = self.readout.truth(targets).dense()
+            truth, weights = self.labeller.truth(targets).dense()
         logits, backprop = self.model.begin_update(inputs)
         loss, d_logits = loss_and_gradient(
             self.task, logits, truth, weights, smoothing=self.classifier.label_smoothing
@@ -320,17 +320,17 @@ class NeuralTextcat(TrainablePipe):
         if member_logits is None:
             member_logits = self.member_logits([target.doc for target in targets])
         has_vectors = bool(self.classifier.own_vectors or len(self.vocab.vectors))
-        self.readout.calibrate(
+        self.labeller.calibrate(
             targets, member_logits, self.precision, has_vectors=has_vectors
         )
-        return self.readout.evaluate(targets, member_logits, self.thresholds)
+        return self.labeller.evaluate(targets, member_logits, self.thresholds)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
         """Score the component on the labelled examples. This never changes it."""
         if not (targets := self._labelled(examples)):
             return {"cats_score": None}
         logits = self.member_logits([target.doc for target in targets])
-        scores = self.readout.evaluate(targets, logits, self.thresholds)
+        scores = self.labeller.evaluate(targets, logits, self.thresholds)
         # The scores of two classifiers in one pipeline would overwrite each other.
         own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
         return scores | own
@@ -359,11 +359,11 @@ class NeuralTextcat(TrainablePipe):
     def _check_version(self) -> "NeuralTextcat":
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
         if self.labels:
-            self.readout.check_labels("thresholds", self.settings.thresholds)
+            self.labeller.check_labels("thresholds", self.settings.thresholds)
         return self
 
     def _scores(self, docs: list[Doc]) -> np.ndarray:
-        scores = self.readout.scores(self.member_logits(docs))
+        scores = self.labeller.scores(self.member_logits(docs))
         if self.task != "regression":
             scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
         return scores

@@ -21,7 +21,7 @@ _E5_NAME = re.compile(r"(^e5\b|(\b|_)e5[-_](small|base|large))(?!.*instruct)", r
 
 
 class Checkpoint(NamedTuple):
-    """`missing` and `mismatched` name the weights that were left random."""
+    """A loaded model. `missing` and `mismatched` name the weights left random."""
 
     model: Any
     tokenizer: Any
@@ -102,7 +102,7 @@ def check_weights(checkpoint: Checkpoint, output: torch.Tensor) -> None:
 
 @contextmanager
 def quietly(name: str | Path) -> Iterator[Any]:
-    """`transformers`, with bars only for a download, no reports, and a plain error."""
+    """Yield `transformers` with its reports off, and make its errors plain."""
     hf = import_transformers()
     level, bars = hf.logging.get_verbosity(), hf.logging.is_progress_bar_enabled()
     hf.logging.set_verbosity_error()
@@ -121,7 +121,7 @@ def quietly(name: str | Path) -> Iterator[Any]:
 
 
 def _prefix(name: str | Path, config: Any) -> str:
-    """A model that is already fine-tuned has only the prefix that its config gives."""
+    """Find what goes before each text. Only a bare E5 model's is guessed by name."""
     if hasattr(config, PREFIX_KEY):
         return getattr(config, PREFIX_KEY) or ""
     path = Path(name).absolute()

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
-from spacy.util import get_package_path, is_package
-from tqdm import tqdm
+from spacy.util import minibatch
 
 from ...components.losses import deactivate
 from ...data.labels.spellings import fold
 from ...defaults import DEFAULT_TEACHER, FEW_ROWS_TEACHER, MULTILINGUAL_TEACHER
 from ...messages import InputError, listed
-from ...models.location import folder_size
-from ...models.pipeline import PipelineModel
+from ...models.loading import load
+from ...models.location import folder_size, locate
+from ...models.model import BATCH_TEXTS, Model
 from ...runtime.decisions import CatsTask
-from ..texts import TextPool
 from .checkpoints import HEAD_FILE
 from .fitting import stays_frozen
+from .pool import TextPool
 from .teacher import TransformerTeacher
-from .transformer import MAX_PIECES, Transformer
+from .transformer import MAX_PIECES, Transformer, progress_bar
 
 # More labelled words than this would take the larger encoder minutes to read.
 LARGE_ENCODER_WORDS = 50_000
@@ -28,56 +28,40 @@ LARGE_ENCODER_WORDS = 50_000
 LARGE_ENCODER_LABELS = 20
 
 
-@dataclass(frozen=True)
-class PipelineTeacher:
-    trained: PipelineModel
+class ModelTeacher:
+    """A trained model as a teacher, with the methods of a `TransformerTeacher`."""
 
-    @property
-    def labels(self) -> list[str]:
-        return [*self.trained.labels]
+    encoder = None
 
-    @property
-    def task(self) -> str:
-        return self.trained.task
+    def __init__(self, model: Model) -> None:
+        self.model, self.labels, self.task = model, [*model.labels], model.task
+        self.size = size_on_disk(model)
 
-    @property
-    def size(self) -> int:
-        assert self.trained.nlp.path is not None
-        return folder_size(self.trained.nlp.path)
+    def logits(self, texts: Sequence[str], *, fast: bool = False) -> np.ndarray:
+        return deactivate(cast(CatsTask, self.task), self.model.scores(texts))
 
-    def logits(
-        self, texts: Sequence[str], *, fast: bool, title: str = ""
-    ) -> np.ndarray:
-        bar = tqdm(
-            texts, title, unit="text", leave=False, disable=None if title else True
-        )
-        scores = [[*self.trained.cats(d).values()] for d in self.trained.nlp.pipe(bar)]
-        return deactivate(cast(CatsTask, self.task), np.array(scores))
+    def logits_by_fold(self, texts: Sequence[str], *, title: str) -> np.ndarray:
+        batches = progress_bar([*minibatch(texts, BATCH_TEXTS)], title)
+        return np.concatenate([*map(self.logits, batches)])[None]
 
 
 @dataclass(frozen=True)
 class Teacher:
-    """`columns` has the model's column for each of the user's labels."""
+    """A teacher's model, with its `columns` for each of the user's labels."""
 
-    model: TransformerTeacher | PipelineTeacher
+    model: TransformerTeacher | ModelTeacher
     columns: list[int]
 
     @property
     def encoder(self) -> Transformer | None:
-        if isinstance(self.model, PipelineTeacher):
-            return None
-        return self.model.transformer.encoder
+        return self.model.encoder
 
     def logits(self, texts: Sequence[str]) -> np.ndarray:
-        """In full precision."""
+        """Predict in full precision: (texts, labels)."""
         return self._own_columns(self.model.logits(texts, fast=False))
 
     def logits_by_fold(self, texts: Sequence[str], *, title: str) -> np.ndarray:
-        """(1 + folds, texts, labels), and perhaps in a faster precision."""
-        if isinstance(self.model, PipelineTeacher):
-            return self._own_columns(
-                self.model.logits(texts, fast=True, title=title)[None]
-            )
+        """Predict, perhaps in a faster precision: (1 + folds, texts, labels)."""
         return self._own_columns(self.model.logits_by_fold(texts, title=title))
 
     def _own_columns(self, logits: np.ndarray) -> np.ndarray:
@@ -87,6 +71,7 @@ class Teacher:
 
 
 def default_encoder(pool: TextPool, lang: str) -> str:
+    """Choose the encoder that suits the language and the number of rows."""
     if lang != "en":
         return MULTILINGUAL_TEACHER
     words = sum(len(text.split()[:MAX_PIECES]) for text in pool.labelled.texts)
@@ -97,16 +82,16 @@ def default_encoder(pool: TextPool, lang: str) -> str:
 
 def is_trained(name: str | Path) -> bool:
     """Whether it names a classifier, and not a bare encoder."""
-    is_ours = _is_pipeline(name) or Path(name, HEAD_FILE).is_file()
+    is_ours = _is_model(name) or Path(name, HEAD_FILE).is_file()
     return is_ours or Transformer.classifies(name)
 
 
 def load_teacher(name: str | Path, pool: TextPool) -> Teacher:
-    """`name` must be trained."""
+    """Load a teacher that `is_trained`, and match its labels to the pool's."""
     path, task = Path(name), pool.labelled.task
-    model: TransformerTeacher | PipelineTeacher
-    if _is_pipeline(name):
-        model = PipelineTeacher(PipelineModel(name))
+    model: TransformerTeacher | ModelTeacher
+    if _is_model(name):
+        model = ModelTeacher(load(name))
     elif (path / HEAD_FILE).is_file():
         # Its folds were of the rows of another run.
         model = replace(TransformerTeacher.from_disk(path), fold_heads=())
@@ -118,10 +103,18 @@ def load_teacher(name: str | Path, pool: TextPool) -> Teacher:
     return Teacher(model, _columns(path, model.labels, pool.labels, task))
 
 
-def _is_pipeline(name: str | Path) -> bool:
-    is_installed = isinstance(name, str) and name.isidentifier() and is_package(name)
-    folder = get_package_path(str(name)) if is_installed else Path(name)
-    return (folder / "meta.json").is_file() or (folder / "model-best").is_dir()
+def size_on_disk(model: Model) -> int:
+    """Count the bytes of a model's file or, if it has none, of its pipeline."""
+    file, pipeline = model.location.file, model.location.pipeline
+    return file.stat().st_size if file else folder_size(cast(Path, pipeline))
+
+
+def _is_model(name: str | Path) -> bool:
+    try:
+        locate(name)
+    except InputError:
+        return False
+    return True
 
 
 def _columns(

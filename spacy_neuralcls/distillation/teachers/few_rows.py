@@ -1,4 +1,4 @@
-"""With few rows a label, unlabelled texts take on their neighbours' labels.
+"""Spreading a few rows' labels to the unlabelled texts that are near them.
 
 This is label propagation (Zhu and Ghahramani, 2002), from a linear head's guesses.
 """
@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from .head import TrainingBatch, fit_head
+from .head import fit_head
+from .pool import TrainingBatch
 
 FEW_ROWS = 50
 MAX_TEXTS = 20_000
@@ -24,7 +25,9 @@ def has_few_rows(labelled: TrainingBatch) -> bool:
 
 
 class Spreader:
-    """`vectors` has the rows of `labelled`, and then those of the `others`.
+    """Guesses labels for the `others`, from their neighbours among `vectors`.
+
+    `vectors` has the rows of `labelled`, and then those of the `others`.
 
     Its `pull` is 0 where neighbours did not help on labelled rows that were hidden, as
     where an encoder groups texts by topic and the labels are about tone.
@@ -45,7 +48,7 @@ class Spreader:
         self.pull = PULLS[int(hits.argmax())]
 
     def extend(self, known: np.ndarray) -> tuple[np.ndarray, TrainingBatch]:
-        """The `known` labelled rows and then the others, with their vectors."""
+        """Give the vectors and labels of the `known` rows, and then of the others."""
         first, own = len(self.labelled.texts), self.labelled.take(known)
         # Averaging leaves every text unsure, so the result is sharpened.
         guesses = self._spread(known, (self.pull,))[0][first:] ** 2
@@ -66,7 +69,7 @@ class Spreader:
 
 
 def neighbour_graph(vectors: np.ndarray) -> csr_array:
-    """Each row adds up to 1."""
+    """Link each vector to its nearest, with weights that add up to 1."""
     # Importing scikit-learn takes a second, which every command would pay.
     from sklearn.neighbors import kneighbors_graph
 
@@ -79,7 +82,7 @@ def neighbour_graph(vectors: np.ndarray) -> csr_array:
 def propagate(
     graph: csr_array, start: np.ndarray, known: np.ndarray, pull: float
 ) -> np.ndarray:
-    """The rows that are `known` keep their scores."""
+    """Mix each row's scores with its neighbours', except in the `known` rows."""
     scores = start
     for _ in range(ROUNDS):
         scores = pull * (graph @ scores) + (1 - pull) * start

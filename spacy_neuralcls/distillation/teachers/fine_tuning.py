@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from ...messages import Report
-from .head import Head, TrainingBatch
+from .head import Head
+from .pool import TrainingBatch
 from .transformer import BATCH_PIECES, Transformer, like_lengths, progress_bar
 
 BATCH_TEXTS = 32
@@ -29,7 +30,7 @@ def fine_tune(
     progress: bool,
     report: Report,
 ) -> Head:
-    """Changes `encoder`, and returns its head.
+    """Train `encoder` in place, and return the head that was trained with it.
 
     The head starts out small and random. One that was fitted first would already be
     sure of the training rows, and the encoder would only memorise its mistakes.

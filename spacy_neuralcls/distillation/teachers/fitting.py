@@ -6,11 +6,11 @@ import numpy as np
 
 from ...data.split import Folds
 from ...messages import Report
-from ..texts import TextPool
 from .few_rows import MAX_TEXTS, Spreader, has_few_rows
 from .fine_tuning import fine_tune
-from .head import TrainingBatch, fit_head
+from .head import fit_head
 from .mixing import calibrated_loss
+from .pool import TextPool, TrainingBatch
 from .teacher import TransformerTeacher
 from .transformer import Transformer
 
@@ -35,7 +35,10 @@ def fit_teacher(
     progress: bool,
     report: Report,
 ) -> TransformerTeacher:
-    """`encoder` was loaded from `name`, and may be changed. It never learns `dev`."""
+    """Fit a head on the frozen encoder, and fine-tune it if that is better on `dev`.
+
+    `encoder` was loaded from `name`, and may be changed. It never learns `dev`.
+    """
     labelled, rng = pool.labelled, np.random.default_rng(seed)
     rows = np.arange(len(labelled.texts))
     others = []

@@ -1,14 +1,11 @@
 """The linear layer that turns an encoder's text vectors into logits."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ...components.losses import loss_and_gradient
-from ...runtime.decisions import CatsTask
+from .pool import TrainingBatch
 
 # Every encoder's vectors are given this length, so one penalty suits all.
 LENGTH = 10.0
@@ -16,34 +13,9 @@ PENALTY = 3.0
 SOLVER_STEPS = 60
 
 
-class TrainingBatch(NamedTuple):
-    """`truth` and `weights` have the shape (texts, labels)."""
-
-    task: CatsTask
-    texts: list[str]
-    truth: np.ndarray
-    weights: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "TrainingBatch":
-        texts = [self.texts[i] for i in rows]
-        return TrainingBatch(self.task, texts, self.truth[rows], self.weights[rows])
-
-    def standardised(self) -> tuple["TrainingBatch", Any, Any]:
-        """With numbers on a unit scale, and the deviation and mean that undo it."""
-        if self.task != "regression":
-            return self, 1.0, 0.0
-        mean, deviation = self.truth.mean(axis=0), self.truth.std(axis=0) + 1e-9
-        return self._replace(truth=(self.truth - mean) / deviation), deviation, mean
-
-    def backward(self, logits: Tensor) -> float:
-        """Backpropagate the mean loss of a text, and return it."""
-        values, weights = logits.detach().cpu().numpy(), self.weights / len(logits)
-        loss, gradient = loss_and_gradient(self.task, values, self.truth, weights)
-        logits.backward(logits.new_tensor(gradient))
-        return float(loss)
-
-
 class Head(nn.Linear):
+    """A linear layer over vectors that are first scaled to one length."""
+
     def forward(self, vectors: Tensor) -> Tensor:
         """(texts, width) -> (texts, labels)"""
         return super().forward(LENGTH * F.normalize(vectors, dim=1))

@@ -15,7 +15,7 @@ WORDS_AT_ONCE = 256
 
 
 def similar_words(encoder: Transformer, words: Sequence[str]) -> dict[str, list[str]]:
-    """For each word, the nearest others in the encoder's vocabulary, in order."""
+    """Find each word's nearest others in the encoder's vocabulary, in order."""
     known = [x for x in whole_words(encoder) if x.isalpha() and len(x) >= MIN_LETTERS]
     if len(known := known[:MAX_VOCABULARY]) < 2 or not words:
         return {}

@@ -6,14 +6,17 @@ import numpy as np
 
 from ...components.losses import loss_and_gradient
 from ...components.textcat.calibration import fit_weights
-from .head import TrainingBatch
+from .pool import TrainingBatch
 
 # The mean and the deviation of the weights of the two models and of a constant.
 PRIOR = np.array([0.6, 0.5, 0.0]), np.array([1.0, 0.5, 1.0])
 
 
 class Mix(NamedTuple):
-    """Numbers are mixed on a unit scale, which `deviation` and `mean` undo."""
+    """A weighted sum of two models' logits and a constant.
+
+    Numbers are mixed on a unit scale, which `deviation` and `mean` undo.
+    """
 
     weights: list[float]
     deviation: Any
@@ -23,7 +26,7 @@ class Mix(NamedTuple):
     def fit(
         cls, encoder: np.ndarray, own: np.ndarray, held_out: TrainingBatch
     ) -> "Mix":
-        """From the two models' logits for the rows of `held_out`."""
+        """Fit the weights to the two models' logits for the rows of `held_out`."""
         (task, _, truth, weights), deviation, mean = held_out.standardised()
         members = cls([], deviation, mean)._members(encoder, own)
         return cls(fit_weights(task, members, truth, weights, PRIOR), deviation, mean)
@@ -38,7 +41,7 @@ class Mix(NamedTuple):
 
 
 def calibrated_loss(logits: np.ndarray, held_out: TrainingBatch) -> float:
-    """The loss at the best temperature, which is less noisy than accuracy."""
+    """Measure the loss at the best temperature, which is less noisy than accuracy."""
     nothing = np.zeros_like(logits) + held_out.standardised()[2]
     found = Mix.fit(logits, nothing, held_out).logits(logits, nothing)
     task, _, truth, weights = held_out

@@ -57,7 +57,7 @@ def add_vectors(
 
 
 def whole_words(encoder: Transformer) -> list[str]:
-    """The word pieces that are words by themselves, in the tokenizer's order."""
+    """List the word pieces that are words by themselves, in the tokenizer's order."""
     tokenizer = encoder.tokenizer
     ids = sorted(set(tokenizer.get_vocab().values()) - set(tokenizer.all_special_ids))
     words = [word.strip() for word in tokenizer.batch_decode([[i] for i in ids])]
@@ -67,7 +67,7 @@ def whole_words(encoder: Transformer) -> list[str]:
 
 
 def principal_components(states: np.ndarray, width: int) -> np.ndarray:
-    """At most `width` columns."""
+    """Project the rows onto at most `width` of their main axes."""
     centred = states - states.mean(axis=0)
     _, axes = np.linalg.eigh(centred.T @ centred)
     return np.ascontiguousarray(centred @ axes[:, ::-1][:, :width], dtype=np.float32)

@@ -20,7 +20,9 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True)
 class TransformerTeacher:
-    """`task` is `None` where a classifier's config does not say.
+    """An encoder under a `head`, or a sequence classifier with none.
+
+    `task` is `None` where a classifier's config does not say.
 
     Each of the `fold_heads` was fitted without one fold of the labelled rows. `known`
     has outputs of the transformer that need not be computed again.
@@ -81,20 +83,22 @@ class TransformerTeacher:
         srsly.write_msgpack(folder / HEAD_FILE, saved | {"version": FORMAT_VERSION})
 
     @property
+    def encoder(self) -> Transformer:
+        return self.transformer.encoder
+
+    @property
     def size(self) -> int:
         return sum(weights.nbytes for weights in self.transformer.model.parameters())
 
-    def logits(
-        self, texts: Sequence[str], *, fast: bool, title: str = ""
-    ) -> np.ndarray:
-        """(texts, labels). In regression, these are the numbers."""
-        outputs = self.transformer.predict(texts, fast=fast, title=title)
+    def logits(self, texts: Sequence[str], *, fast: bool) -> np.ndarray:
+        """Predict logits or, in regression, numbers: (texts, labels)."""
+        outputs = self.transformer.predict(texts, fast=fast)
         return outputs if self.head is None else self.head.predict(outputs)
 
     def logits_by_fold(self, texts: Sequence[str], *, title: str = "") -> np.ndarray:
-        """(1 + folds, texts, labels): those of `logits`, and then of each fold."""
+        """Predict with the head and then each fold's: (1 + folds, texts, labels)."""
         if self.head is None:
-            return self.logits(texts, fast=True, title=title)[None]
+            return self.transformer.predict(texts, title=title)[None]
         outputs = dict(self.known)
         if new := [text for text in texts if text not in outputs]:
             outputs.update(

@@ -35,7 +35,7 @@ Pieces = list[int]
 
 @dataclass(frozen=True)
 class Transformer:
-    """`model` is a bare encoder or a sequence classifier."""
+    """A bare encoder or a sequence classifier, with its tokenizer."""
 
     model: Any
     tokenizer: Any
@@ -43,7 +43,7 @@ class Transformer:
 
     @classmethod
     def load(cls, name: str | Path, *, with_head: bool = False) -> "Transformer":
-        """`with_head` is for a model that `classifies`. A trial run finds faults."""
+        """Load a model and try it. `with_head` is for one that `classifies`."""
         with quietly(name) as hf:
             checkpoint = read_checkpoint(hf, name, with_head=with_head)
             model = checkpoint.model.to(get_torch_default_device()).eval()
@@ -68,7 +68,7 @@ class Transformer:
 
     @property
     def encoder(self) -> "Transformer":
-        """Without a classifier's head, or a decoder."""
+        """The same model without its classifier's head, or its decoder."""
         if not self.is_classifier:
             return self
         model = self.model.base_model
@@ -87,7 +87,7 @@ class Transformer:
 
     @cached_property
     def cost(self) -> int:
-        """The weights that each word piece is multiplied by."""
+        """The number of weights that each word piece is multiplied by."""
         total = sum(weights.numel() for weights in self.model.parameters())
         return total - self.model.get_input_embeddings().weight.numel()
 
@@ -96,7 +96,7 @@ class Transformer:
 
     @torch.no_grad()
     def input_vectors(self, words: Sequence[str]) -> np.ndarray:
-        """The mean of each word's pieces in the first layer, which costs nothing."""
+        """Average each word's pieces in the first layer, without running the model."""
         table = self.model.get_input_embeddings().weight
         # Inside a sentence a word follows a space, which some tokenizers tell apart.
         spaced = [f" {word}" for word in words]
@@ -107,7 +107,7 @@ class Transformer:
         return means.numpy()
 
     def split(self, texts: Sequence[str]) -> list[Pieces]:
-        """A text that is longer than the model can read loses its end."""
+        """Split texts into word pieces, and cut any that is too long for the model."""
         # Some models keep two of their positions for padding.
         positions = getattr(self.model.config, "max_position_embeddings", 0) - 2
         limit = min(MAX_PIECES, self.tokenizer.model_max_length)
@@ -117,7 +117,7 @@ class Transformer:
         return self.tokenizer([*texts], truncation=True, max_length=limit)["input_ids"]
 
     def __call__(self, batch: Sequence[Pieces], *, fast: bool) -> Tensor:
-        """A classifier's logits, or the mean of an encoder's states: a row a text.
+        """Give each text a classifier's logits, or the mean of an encoder's states.
 
         `fast` allows bfloat16, where the processor has it.
         """
@@ -128,7 +128,7 @@ class Transformer:
         return torch.cat(rows)[np.argsort(np.concatenate([*groups.values()]))]
 
     def _group_key(self, pieces: Pieces) -> tuple[int | None, int]:
-        """Texts can be run together if their keys are equal."""
+        """Make a key that is equal for texts that can be run together."""
         length = None if pieces and self._ignores_padding else len(pieces)
         # T5 and BART need as many end marks in each text, and a text may hold "</s>".
         config = self.model.config
@@ -144,7 +144,7 @@ class Transformer:
         return bool((padded - alone).norm() <= PADDING_TOLERANCE * alone.norm())
 
     def _run(self, batch: Sequence[Pieces], *, fast: bool) -> Tensor:
-        """One forward pass, with padding on the right."""
+        """Run one forward pass, with padding on the right."""
         device = self.model.device
         ids = torch.full(
             (len(batch), max(1, *map(len, batch))), self.tokenizer.pad_token_id or 0
@@ -166,7 +166,7 @@ class Transformer:
     def predict(
         self, texts: Sequence[str], *, fast: bool = True, title: str = ""
     ) -> np.ndarray:
-        """What calling it gives, for any number of texts. `title` shows a bar."""
+        """Run it on any number of texts, in batches. A `title` shows a bar."""
         self.model.eval()
         pieces = self.split(texts)
         groups = like_lengths(
@@ -182,7 +182,7 @@ class Transformer:
 def like_lengths(
     lengths: Sequence[float] | np.ndarray, size: Callable[[float], float]
 ) -> list[np.ndarray]:
-    """Positions in batches, the longest first. `size` is by a batch's longest text."""
+    """Batch positions by length, longest first. `size` is given a batch's longest."""
     order = np.argsort(-np.asarray(lengths), kind="stable")
     groups = []
     while len(order):
@@ -193,7 +193,7 @@ def like_lengths(
 
 
 def progress_bar(batches: Sequence[Any], title: str) -> Iterator[Any]:
-    """Without a title, or off a terminal, there is no bar."""
+    """Yield the batches, with a bar if there is a title and a terminal."""
     hidden = None if title else True
     yield from tqdm(batches, title, unit="batch", leave=False, disable=hidden)
 

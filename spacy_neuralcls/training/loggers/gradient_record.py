@@ -20,7 +20,10 @@ MIN_TOKENS = 10
 
 
 class GradientRecord:
-    """`saved` is plain data for the meta. `warn` is told once of each kind of fault."""
+    """Records each layer's gradient norm in `saved`, as plain data for the meta.
+
+    `warn` is called once for each kind of fault.
+    """
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ def create_gradient_logger(
     vanishing: float = 1e-5,
     exploding: float = 1e5,
 ) -> Callable:
-    """`logger` shows the progress. By default it is spaCy's console logger."""
+    """Record gradients, while `logger` or spaCy's own shows the progress."""
     check_sizes(NAME, 1, window=window)
     check_fractions(NAME, vanishing=vanishing)
     if not isinstance(exploding, int | float) or not exploding > 0:

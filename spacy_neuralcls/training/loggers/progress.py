@@ -14,7 +14,7 @@ from ...models.history import HISTORY_VERSION, META_KEY
 
 @registry.loggers("spacy_neuralcls.ProgressLogger.v1")
 def create_progress_logger(score: str = "cats_score") -> Callable:
-    """`score` names the dev score to show and to record."""
+    """Show and record the loss, and the dev score that `score` names."""
     return partial(_start, score)
 
 

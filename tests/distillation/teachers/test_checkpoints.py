@@ -8,7 +8,8 @@ import transformers as hf
 from safetensors.torch import load_file, save_file
 
 from spacy_neuralcls.distillation.teachers.fine_tuning import fine_tune
-from spacy_neuralcls.distillation.teachers.head import Head, TrainingBatch
+from spacy_neuralcls.distillation.teachers.head import Head
+from spacy_neuralcls.distillation.teachers.pool import TrainingBatch
 from spacy_neuralcls.distillation.teachers.teacher import TransformerTeacher
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 from spacy_neuralcls.workflows.make_vectors import make_vectors

@@ -5,7 +5,8 @@ from sklearn.preprocessing import normalize
 
 from spacy_neuralcls.distillation.teachers import few_rows, fine_tuning, head
 from spacy_neuralcls.distillation.teachers.fine_tuning import fine_tune
-from spacy_neuralcls.distillation.teachers.head import TrainingBatch, fit_head
+from spacy_neuralcls.distillation.teachers.head import fit_head
+from spacy_neuralcls.distillation.teachers.pool import TrainingBatch
 from spacy_neuralcls.distillation.teachers.transformer import Transformer
 
 
