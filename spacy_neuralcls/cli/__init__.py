@@ -14,23 +14,23 @@ import typer
 
 from ..messages import spelling_flags
 from ..serve_command import serve_command
-from .audit import audit_command
+from .audit import AuditCommand
 from .common import plain_errors
 from .compare import CompareCommand
-from .convert import convert_command
-from .diff import diff_command
+from .convert import ConvertCommand
+from .diff import DiffCommand
 from .distill import DistillCommand
-from .evaluate import evaluate_command
+from .evaluate import EvaluateCommand
 from .explain import explain_command
 from .export import export_command
 from .init_config import init_config_command
-from .parse import parse_command
-from .predict import predict_command
-from .select import select_command
+from .parse import ParseCommand
+from .predict import PredictCommand
+from .select import SelectCommand
 from .shrink import shrink_command
 from .suggest import suggest_command
 from .train import TrainCommand
-from .vectors import vectors_command
+from .vectors import VectorsCommand
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,20 +41,20 @@ app = typer.Typer(
 COMMANDS: dict[str, Callable[..., object]] = {
     "train": TrainCommand,
     "distill": DistillCommand,
-    "evaluate": evaluate_command,
-    "predict": predict_command,
+    "evaluate": EvaluateCommand,
+    "predict": PredictCommand,
     "serve": serve_command,
-    "audit": audit_command,
-    "select": select_command,
-    "diff": diff_command,
+    "audit": AuditCommand,
+    "select": SelectCommand,
+    "diff": DiffCommand,
     "explain": explain_command,
     "suggest": suggest_command,
     "compare": CompareCommand,
-    "parse": parse_command,
+    "parse": ParseCommand,
     "export": export_command,
     "shrink": shrink_command,
-    "vectors": vectors_command,
-    "convert": convert_command,
+    "vectors": VectorsCommand,
+    "convert": ConvertCommand,
     "init-config": init_config_command,
 }
 for name, command in COMMANDS.items():

@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -5,36 +6,31 @@ import typer
 from typer import Option
 
 from . import common
+from .flags import LabelFlags
 
 
-def audit_command(
-    source: common.LabelledFiles,
+@dataclass
+class AuditCommand(LabelFlags):
+    """Find the labels most likely to be wrong, duplicates, and labels that overlap."""
+
+    source: common.LabelledFiles
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="A table for the rows, with the worst first."),
-    ] = None,
+    ] = None
     report_path: Annotated[
         Path | None, Option("--report", help="Write the findings to this HTML file.")
-    ] = None,
+    ] = None
     count: Annotated[
         int | None, Option(metavar="N", help="Write only the N worst rows.")
-    ] = None,
-    vectors: common.Vectors = None,
-    task: common.TaskName = None,
-    text_columns: common.TextColumns = None,
-    label_columns: common.LabelColumns = None,
-    label_separator: common.LabelSeparator = None,
-    rename_labels: common.RenameLabels = None,
-    drop_labels: common.DropLabels = None,
-    lang: common.Lang = "en",
-    format: common.FileFormat = None,
-    output_format: common.TableFormat = None,
-    encoding: common.Encoding = "utf-8",
-    no_header: common.NoHeader = False,
-    force: common.Force = False,
-) -> None:
-    """Find the labels most likely to be wrong, duplicates, and labels that overlap."""
-    arguments = common.to_arguments(locals())
-    from ..workflows.audit import audit
+    ] = None
+    vectors: common.Vectors = None
+    task: common.TaskName = None
+    lang: common.Lang = "en"
+    output_format: common.TableFormat = None
+    force: common.Force = False
 
-    audit(**arguments, report=typer.echo)
+    def __post_init__(self) -> None:
+        from ..workflows.audit import audit
+
+        audit(**self.keywords(), report=typer.echo)

@@ -6,17 +6,17 @@ import shlex
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from ..data.formats.output import OutputFormat
-from ..data.options import ReadOptions, Task
+from ..data.options import Task
 from ..defaults import MODEL_FILE
 
 LabelledFiles = Annotated[
@@ -110,14 +110,6 @@ WeightColumn = Annotated[
 Seed = Annotated[int, Option(help="The seed of the split and of training.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
-
-
-def to_arguments(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """A command's flags, with those about reading gathered in `options`."""
-    renames = label_pairs(flags.get("rename_labels"))
-    options = ReadOptions.from_dict({**flags, "rename_labels": renames})
-    others = {name: flags[name] for name in flags if name not in vars(options)}
-    return others | {"options": options}
 
 
 def label_pairs(renames: list[str] | None) -> tuple[tuple[str, str], ...]:

@@ -1,3 +1,4 @@
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -7,37 +8,33 @@ from typer import Argument, Option
 from ..data.formats.detection import Format
 from ..data.options import Task, TreeLabels
 from . import common
+from .flags import LabelFlags
 
 
-def convert_command(
-    source: common.LabelledFiles,
-    output: Annotated[Path, Argument(help="A .spacy file, or a folder for it.")],
+@dataclass
+class ConvertCommand(LabelFlags):
+    """Turn labelled files into one .spacy file, for spacy train."""
+
+    source: common.LabelledFiles
+    output: Annotated[Path, Argument(help="A .spacy file, or a folder for it.")]
     task: Annotated[
         Task | None, Option(help="By default, taken from the file's labels.")
-    ] = None,
-    format: Annotated[
-        Format | None, Option(help="By default, taken from the file's name.")
-    ] = None,
-    lang: common.Lang = "en",
-    encoding: common.Encoding = "utf-8",
-    no_header: common.NoHeader = False,
-    text_columns: common.TextColumns = None,
-    label_columns: common.LabelColumns = None,
-    label_separator: common.LabelSeparator = None,
-    rename_labels: common.RenameLabels = None,
-    drop_labels: common.DropLabels = None,
-    weight_column: common.WeightColumn = None,
-    xpos: common.Xpos = False,
+    ] = None
+    lang: common.Lang = "en"
+    weight_column: common.WeightColumn = None
+    xpos: common.Xpos = False
     tree_labels: Annotated[
         TreeLabels | None,
         Option(help="Trees: what the labels are. By default, numbers are classes."),
-    ] = None,
-    function_tags: common.FunctionTags = False,
-    force: common.Force = False,
-) -> None:
-    """Turn labelled files into one .spacy file, for spacy train."""
-    arguments = dict(locals())
-    arguments["rename_labels"] = common.label_pairs(rename_labels)
-    from ..workflows.convert import convert
+    ] = None
+    function_tags: common.FunctionTags = False
+    force: common.Force = False
+    _: KW_ONLY
+    format: Annotated[
+        Format | None, Option(help="By default, taken from the file's name.")
+    ] = None
 
-    convert(**arguments, report=typer.echo)
+    def __post_init__(self) -> None:
+        from ..workflows.convert import convert
+
+        convert(**self.values(), report=typer.echo)

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -7,51 +8,53 @@ import typer
 from typer import Argument, Option
 
 from ..data.formats.reading import STDIN, read_texts
-from ..data.options import ReadOptions
 from ..messages import printable, to_stderr
 from . import common
+from .flags import TextFlags
 
 
-def parse_command(
-    model: common.ModelName,
+@dataclass
+class ParseCommand(TextFlags):
+    """Print each sentence's tree in brackets, or draw it."""
+
+    model: common.ModelName
     text: Annotated[
         str | None, Argument(help="The text, in quotes. By default, standard input.")
-    ] = None,
+    ] = None
     file: Annotated[
         Path | None,
         Option(exists=True, dir_okay=False, help="A text on each line, or a table."),
-    ] = None,
+    ] = None
     svg: Annotated[
         Path | None, Option(help="Draw the trees in this SVG file instead.")
-    ] = None,
+    ] = None
     ptb: Annotated[
         bool,
         Option("--ptb", help="Spell quotes and slashes as the Penn Treebank does."),
-    ] = False,
-    format: common.FileFormat = None,
-    encoding: common.Encoding = "utf-8",
-    no_header: common.NoHeader = False,
-    text_columns: common.TextColumns = None,
-    force: common.Force = False,
-) -> None:
-    """Print each sentence's tree in brackets, or draw it."""
-    from ..workflows.parse import draw_parses, parse
+    ] = False
+    force: common.Force = False
 
-    texts: Iterable[str]
-    if text is None:
-        options = ReadOptions.from_dict(locals())
-        texts = read_texts(file or STDIN, options, to_stderr)
-    elif file:
-        raise ValueError("Give either a text or --file, but not both.")
-    else:
-        texts = [text]
-        if os.path.isfile(text):
-            to_stderr("Parsing that as text. To read the file, use --file.")
-    if svg:
-        draw_parses(model, texts, svg, force=force, inputs=filter(None, [file]))
-        typer.echo(printable(f"Wrote {svg}."))
-        return
-    for i, trees in enumerate(parse(model, texts, ptb=ptb)):
-        # An empty line separates one text's sentences from the next one's.
-        for line in ["", *trees] if i else trees:
-            typer.echo(printable(line))
+    def __post_init__(self) -> None:
+        from ..workflows.parse import draw_parses, parse
+
+        model, text, file, svg = self.model, self.text, self.file, self.svg
+        texts: Iterable[str]
+        if text is None:
+            options = self.keywords()["options"]
+            texts = read_texts(file or STDIN, options, to_stderr)
+        elif file:
+            raise ValueError("Give either a text or --file, but not both.")
+        else:
+            texts = [text]
+            if os.path.isfile(text):
+                to_stderr("Parsing that as text. To read the file, use --file.")
+        if svg:
+            draw_parses(
+                model, texts, svg, force=self.force, inputs=filter(None, [file])
+            )
+            typer.echo(printable(f"Wrote {svg}."))
+            return
+        for i, trees in enumerate(parse(model, texts, ptb=self.ptb)):
+            # An empty line separates one text's sentences from the next one's.
+            for line in ["", *trees] if i else trees:
+                typer.echo(printable(line))

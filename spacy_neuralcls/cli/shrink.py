@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from ..data.options import ReadOptions
 from ..defaults import DEFAULT_VECTORS
 from . import common
 
@@ -27,7 +28,15 @@ def shrink_command(
     force: common.Force = False,
 ) -> None:
     """Save a much smaller copy of a pipeline, and compare their dev scores."""
-    arguments = common.to_arguments(locals())
     from ..workflows.shrink import shrink
 
-    shrink(**arguments, report=typer.echo)
+    shrink(
+        model,
+        output,
+        dev=dev,
+        max_vectors=max_vectors,
+        options=ReadOptions(format=format, encoding=encoding, no_header=no_header),
+        component=component,
+        force=force,
+        report=typer.echo,
+    )

@@ -1,42 +1,27 @@
-"""The flags that the training commands share.
-
-Each such command is a dataclass, so that it can inherit flags. Typer reads its fields
-as it would a function's parameters, and runs the command by creating it.
-"""
+"""The flags that the training commands share: one for each of `TrainingOptions`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from ..training.archs import DEFAULT_ARCH, Arch
 from . import common
+from .flags import LabelFlags
 
 
 @dataclass(kw_only=True)
-class CommonFlags:
+class CommonFlags(LabelFlags):
     """The flags of every command that trains, `compare` included."""
 
     dev: common.DevFile = None
     task: common.TaskName = None
     vectors: common.Vectors = None
-    text_columns: common.TextColumns = None
-    label_columns: common.LabelColumns = None
-    label_separator: common.LabelSeparator = None
-    rename_labels: common.RenameLabels = None
-    drop_labels: common.DropLabels = None
     lang: Annotated[
         str | None, Option(help="The language whose tokenizer to use.  [default: en]")
     ] = None
-    format: common.FileFormat = None
-    encoding: common.Encoding = "utf-8"
-    no_header: common.NoHeader = False
     seed: common.Seed = 0
     gpu_id: common.GpuId = -1
-
-    def keywords(self) -> dict[str, Any]:
-        """Give the flags as the keyword arguments of the command's function."""
-        return common.to_arguments(vars(self))
 
 
 @dataclass(kw_only=True)

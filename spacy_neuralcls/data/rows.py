@@ -126,7 +126,7 @@ def _load(
     is_worksheet = all(any(x in name for name in table.names) for x in SELECT_COLUMNS)
     rows: list[Row] = []
     for record in table.records:
-        if all(map(is_blank, record.cells)) or repeats_header(table, record):
+        if all(map(is_blank, record.cells)):
             continue
         line = record.line
         row = Row(
@@ -183,14 +183,6 @@ def _check_answers(path: Path, rows: list[Row], *, is_label: bool) -> list[Row]:
     if is_label:
         return [r if r.answer == "ignore" else r._replace(answer=None) for r in rows]
     return rows
-
-
-def repeats_header(table: Table, record: Record) -> bool:
-    """Say whether a row is the header again."""
-    return table.line is not None and all(
-        is_blank(cell) if not name else cell == name
-        for cell, name in zip(record.cells, table.names, strict=False)
-    )
 
 
 def _flag_columns(table: Table, rows: list[Row], spare: list[int]) -> Sequence[int]:

@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.language import Language
 
+from ..components.gold import set_label_source
 from ..data.cells import Table, is_blank
 from ..data.columns import Columns
 from ..data.dataset import Dataset
 from ..data.files.inputs import Texts, source_name
 from ..data.formats.detection import TABLES
 from ..data.formats.reading import open_source, record_text
-from ..data.labels.categories import Reading, make_cats
+from ..data.labels.categories import Reading, set_cats
 from ..data.labels.spellings import fold, fold_number
 from ..data.limits import text_limit
 from ..data.options import ReadOptions, Task
-from ..data.rows import read_number, repeats_header
+from ..data.rows import read_number
 from ..messages import InputError, Report, listed, option
 
 # Rounded probabilities may miss 1 by this much.
@@ -46,7 +47,8 @@ class SoftLabels(NamedTuple):
                 [row.argmax()] if self.task == "textcat" else np.flatnonzero(row >= 0.5)
             )
             names = [self.labels[i] for i in chosen]
-            doc.cats = make_cats(self.labels, names)
+            set_cats(doc, self.labels, names, exclusive=self.task == "textcat")
+        set_label_source(docs, "teacher")
         return Dataset(
             self.path, self.task, docs, self.labels, self.lines, self.options
         )
@@ -141,7 +143,7 @@ def _read(
     limit = text_limit(len(by_label))
     titles = [f"the score of {listed([label])}" for label in by_label]
     for record in table.records:
-        if all(map(is_blank, record.cells)) or repeats_header(table, record):
+        if all(map(is_blank, record.cells)):
             continue
         if len(rows) == limit:
             cause = f"the file has over {limit:,} rows. Use a sample."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -10,7 +11,8 @@ from ..components.textcat.labeller import Labeller
 from ..components.textcat.phrases import phrase_cats
 from ..components.textcat.targets import WEIGHT_KEY, Target, truth_matrix
 from ..data.dataset import Dataset
-from ..data.files.inputs import Texts, source_name
+from ..data.files.inputs import Texts, is_path, source_name
+from ..data.formats.detection import format_by_name
 from ..data.formats.reading import read_texts
 from ..data.labels.spellings import fold
 from ..data.limits import text_limit
@@ -60,7 +62,15 @@ def read_unlabelled(
     """Read texts in any format, with the labelled file's encoding and columns."""
     path = source_name(source)
     report(f"Reading {path}.")
-    limit, own = text_limit(len(data.labels)), ReadOptions(encoding=options.encoding)
+    is_table = is_path(source) and format_by_name(Path(source)) in (
+        "csv",
+        "tsv",
+        "xlsx",
+    )
+    own = ReadOptions(
+        encoding=options.encoding, no_header=options.no_header and is_table
+    )
+    limit = text_limit(len(data.labels))
     filled = filter(None, read_texts(source, own, report, data.options))
     texts = list(islice(filled, limit + 1))
     if not texts:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..components.gold import COMPLETE_KEY, set_label_source
 from ..components.losses import deactivate
 from ..components.textcat.targets import WEIGHT_KEY, class_weights
 from ..data.dataset import Dataset
@@ -142,6 +143,9 @@ def soft_dataset(
         scores /= (scores * kept).sum(axis=1, keepdims=True)
     for doc, row, chosen in zip(docs, scores, kept, strict=True):
         doc.cats = {labels[i]: float(row[i]) for i in np.flatnonzero(chosen)}
+        if task == "multilabel":
+            doc.user_data[COMPLETE_KEY] = True
+    set_label_source(docs, "teacher")
     for doc, weight in zip(docs, labelled.weights[:, 0].tolist(), strict=False):
         if weight != 1:
             doc.user_data[WEIGHT_KEY] = weight

@@ -70,7 +70,20 @@ def convert(
     if output.suffix != ".spacy":
         raise InputError(output, "the output must be a .spacy file or a folder.")
     target = Target(output, force=force, inputs=input_files(source))
-    options = ReadOptions.from_dict(locals())
+    options = ReadOptions(
+        format=format,
+        encoding=encoding,
+        no_header=no_header,
+        text_columns=text_columns,
+        label_columns=label_columns,
+        label_separator=label_separator,
+        weight_column=weight_column,
+        xpos=xpos,
+        tree_labels=tree_labels,
+        function_tags=function_tags,
+        rename_labels=rename_labels,
+        drop_labels=drop_labels,
+    )
     # The file may be a small dev or test set, so it need not be fit for training.
     data = read_dataset(
         source, blank_pipeline(lang), options, task=task, known_labels=(), report=report

@@ -272,15 +272,10 @@ def set_cats(
     doc: Doc, names: list[str], applying: Iterable[str], *, exclusive: bool
 ) -> None:
     """Give a Doc the labels that apply. All the other `names` do not."""
-    doc.cats = make_cats(names, applying)
+    zeros = [] if len(names) > MAX_LISTED_LABELS else names
+    doc.cats = dict.fromkeys(zeros, 0.0) | dict.fromkeys(applying, 1.0)
     if not exclusive and len(doc.cats) < len(names):
         doc.user_data[COMPLETE_KEY] = True
-
-
-def make_cats(names: list[str], applying: Iterable[str]) -> dict[str, float]:
-    """Make `doc.cats`, with zeros for the other `names` unless those are too many."""
-    zeros = [] if len(names) > MAX_LISTED_LABELS else names
-    return dict.fromkeys(zeros, 0.0) | dict.fromkeys(applying, 1.0)
 
 
 def _with_text(reading: Reading, rows: list[Row]) -> list[Row]:

@@ -12,8 +12,6 @@ from thinc.api import Model
 from tqdm import tqdm
 
 from ...architectures.checks import check_fractions, check_sizes
-from ...models.history import GRADIENTS_VERSION, META_KEY
-from .gradient_record import GradientRecord
 
 NAME = "spacy_neuralcls.GradientLogger.v1"
 
@@ -45,6 +43,10 @@ def _start(
     stdout: IO = sys.stdout,
     stderr: IO = sys.stderr,
 ) -> tuple[Callable[[dict[str, Any] | None], None], Callable[[], None]]:
+    # spaCy imports every logger for each pipeline, and these would be slow.
+    from ...models.history import GRADIENTS_VERSION, META_KEY
+    from .gradient_record import GradientRecord
+
     log_progress, finish_progress = logger(nlp, stdout, stderr)
     records = {
         name: GradientRecord(

@@ -9,8 +9,6 @@ from spacy.language import Language
 from spacy.util import registry
 from tqdm import tqdm
 
-from ...models.history import HISTORY_VERSION, META_KEY
-
 
 @registry.loggers("spacy_neuralcls.ProgressLogger.v1")
 def create_progress_logger(score: str = "cats_score") -> Callable:
@@ -21,6 +19,9 @@ def create_progress_logger(score: str = "cats_score") -> Callable:
 def _start(
     name: str, nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
 ) -> tuple[Callable[[dict[str, Any] | None], None], Callable[[], None]]:
+    # spaCy imports every logger for each pipeline, and this would be slow.
+    from ...models.history import HISTORY_VERSION, META_KEY
+
     curve: list[dict[str, float]] = []
     history = {"version": HISTORY_VERSION, "score_name": name, "curve": curve}
     history = nlp.meta[META_KEY] = nlp.meta.get(META_KEY, {}) | history
