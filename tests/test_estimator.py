@@ -76,7 +76,7 @@ def test_fitting_prints_nothing_and_leaves_no_trace(tmp_path, monkeypatch, capfd
     before = random.getstate(), np.random.get_state()[1].tolist()
     model = TextClassifier(arch="mlp").fit(TEXTS, LABELS)
     assert model.predict(NEW).tolist() == [*CUES.values()]
-    assert model._predictor.makes_docs is False
+    assert model._model.makes_docs is False
     assert capfd.readouterr() == ("", "")
     assert not [*tmp_path.iterdir()]
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before

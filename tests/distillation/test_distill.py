@@ -218,7 +218,6 @@ def test_soft_labels_train_a_student(quick, with_gold, monkeypatch):
         ("rows.csv --soft-labels rows.csv --teacher x", "stands in for a teacher"),
         ("rows.csv --dev rows.csv", "every text is in the dev or test set"),
         ("rows.csv --unlabelled empty.txt", "no text in it"),
-        ("rows.csv --teacher out/model-best", "would be replaced"),
         ("rows.csv --teacher ./no/such/folder", "cannot use this as a Hugging Face"),
     ],
 )
@@ -227,6 +226,12 @@ def test_misuse_is_named(flags, cause):
     Path("empty.txt").write_text("\n\n")
     assert cause in neuralcls("distill", *flags.split(), "-o", "out", status=1)
     assert not Path("out").exists()
+
+
+def test_the_student_never_replaces_its_teacher(quick):
+    train(write_csv("rows.csv"), "out", progress=False)
+    with pytest.raises(ValueError, match="would replace the input"):
+        quick(teacher="out/model-best", force=True)
 
 
 def test_a_users_own_folder_called_stages_is_left_alone(quick):
