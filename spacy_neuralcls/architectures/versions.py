@@ -7,6 +7,8 @@ from typing import Any
 from spacy.util import registry
 from thinc.api import Model
 
+Architecture = Callable[..., Model]
+
 
 def register(
     short_name: str,
@@ -14,7 +16,7 @@ def register(
     *,
     fixed: Mapping[str, Any] | None = None,
     **defaults: Any,
-) -> Callable[..., Model]:
+) -> Architecture:
     """Register an architecture, and return it for its entry point in `setup.cfg`.
 
     Args:

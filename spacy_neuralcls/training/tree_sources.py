@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.pipeline import DependencyParser
 from spacy.util import is_package
 
+from ..architectures.excerpts import has_listener
 from ..components.parser.pipe import ConstituencyParser
 from ..data.cells import NUMBER
 from ..data.dataset import Dataset
@@ -77,7 +78,7 @@ def find_trees(name: str | Path, lang: str) -> TreeSource:
 def _parser_blocks(nlp: Language, location: str) -> dict[str, dict[str, Any]]:
     def sourced(pipe: ConstituencyParser | DependencyParser) -> dict[str, Any]:
         block: dict[str, Any] = {"source": literal(location), "component": pipe.name}
-        if any(hasattr(node, "upstream_name") for node in pipe.model.walk()):
+        if has_listener(pipe.model):
             block["replace_listeners"] = ["model.tok2vec"]
         return block
 

@@ -10,7 +10,7 @@ from ...nn.tree_encoder import TreePooling
 from ...nn.treelstm import TreeLSTM
 from ...trees.spans import DEFAULT_KEY
 from ..checks import check_choice, check_filters, check_flags, check_sizes
-from ..versions import register
+from ..versions import Architecture, register
 from .layer import EncoderLayer, Encoding, encoder_layer
 
 
@@ -175,8 +175,8 @@ mlp_v1 = register("MLP.v1", build_mlp, width=256)
 mlp_v2 = register("MLP.v2", build_mlp, width=128)
 cnn_v1 = register("CNN.v1", build_cnn, width=384)
 cnn_v2 = register("CNN.v2", build_cnn, width=192)
-bilstm_v1 = register("BiLSTM.v1", build_bilstm, width=256)
-bilstm_v2 = register("BiLSTM.v2", build_bilstm, width=128)
+bilstm_v1: Architecture = register("BiLSTM.v1", build_bilstm, width=256)
+bilstm_v2: Architecture = register("BiLSTM.v2", build_bilstm, width=128)
 rnn_v1 = register("RNN.v1", build_rnn, width=256)
 transformer_v1 = register("Transformer.v1", build_transformer, width=128)
 treelstm_v1 = register("TreeLSTM.v1", build_treelstm, width=160, fixed={"int8": False})

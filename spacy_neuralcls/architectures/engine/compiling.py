@@ -37,7 +37,7 @@ class CompiledEncoder(NamedTuple):
 
 
 def _compile_mlp(module: MLP, settings: dict[str, Any], int8: bool) -> CompiledEncoder:
-    activation = settings["activation"] if module.depth else "identity"
+    activation: Any = settings["activation"] if module.depth else "identity"
     if not module.per_token:
         return CompiledEncoder([], [_dense(each, activation) for each in module.layers])
     layers: list[Layer] = [_convolution([module.window], activation, False, int8)]
