@@ -28,8 +28,8 @@ class CompareCommand(CommonFlags):
     def __post_init__(self) -> None:
         from ..workflows.compare import compare
 
-        keywords = self.keywords() | {"archs": self.archs or ()}
-        if results := compare(**keywords, report=typer.echo):
+        self.archs = self.archs or []
+        if results := compare(**self.keywords(), report=typer.echo):
             typer.echo("\n" + _table(results))
 
 

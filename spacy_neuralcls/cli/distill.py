@@ -50,5 +50,6 @@ class DistillCommand(TrainingFlags):
     def __post_init__(self) -> None:
         from ..workflows.distill import distill
 
-        distill(**self.keywords() | {"source": self.source or None}, report=typer.echo)
+        self.source = self.source or None
+        distill(**self.keywords(), report=typer.echo)
         common.say_what_next(self.output, self.dev)

@@ -31,4 +31,5 @@ class SelectCommand(TextFlags):
     def __post_init__(self) -> None:
         from ..workflows.select import select
 
-        select(**self.values() | {"exclude": self.exclude or None}, report=typer.echo)
+        self.exclude = self.exclude or None
+        select(**self.values(), report=typer.echo)

@@ -100,7 +100,7 @@ class Recipe(TrainingOptions):
         if trees and trees.vectors:
             report("Using the parser's vectors, since a pipeline has only one set.")
             vectors = trees.vectors
-        found = {
+        found: dict[str, Any] = {
             "arch": asked.arch or ("treelstm" if trees else DEFAULT_ARCH),
             "vectors": find_vectors(vectors, lang),
             "lang": lang,
