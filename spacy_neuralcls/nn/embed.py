@@ -36,9 +36,10 @@ class Embed(nn.Module):
         word_dropout: float,
         learn_rate_scale: float,
         vector_dropout: float = 0.0,
+        frozen_vectors: bool = True,
     ) -> None:
         super().__init__()
-        self.vector_dropout = vector_dropout
+        self.vector_dropout, self.frozen_vectors = vector_dropout, frozen_vectors
         self.vector_width, self.word_dropout = vector_width, word_dropout
         self.learn_rate_scales = {"table": learn_rate_scale}
         table = torch.empty(rows, learned_width).normal_(std=INITIAL_STD)
@@ -95,7 +96,8 @@ class Embed(nn.Module):
         if self.training and self.word_dropout:
             keep = torch.rand(len(words), 1, device=ids.device) >= self.word_dropout
             spelling = spelling * keep
-        vectors = vectors.detach()
+        if self.frozen_vectors:
+            vectors = vectors.detach()
         if self.training and self.vector_dropout:
             vectors = drop(vectors, self.vector_dropout)
         vectors = _scaled(vectors)

@@ -1,0 +1,1 @@
+"""Pretraining a base: the narrow network learns a sentence encoder's embeddings."""
