@@ -9,10 +9,13 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import srsly
 import typer
 
 # A Treebank tokenizer has put a space before these, which people do not type.
 LOOSE_SPACE = re.compile(r" (?=[.,!?;:%)]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[($]) ")
+# So many words, and so many texts, are taken for each polarity.
+POLAR_ROWS = 1200
 MIN_WORDS, MAX_WORDS = 2, 50
 # Novels from 1900 on, and one for children, whose talk is the nearest to today's.
 NOVELS = ("chesterton-*.txt", "carroll-alice.txt", "bryant-stories.txt", "burgess-*")
@@ -94,8 +97,21 @@ def clean(text: str) -> str:
     return LOOSE_SPACE.sub("", " ".join(text.split()))
 
 
-def main(nltk_data: Path, output: Path) -> None:
-    """Write a sample of each source to OUTPUT, one text a line."""
+def polar_rows(corpora: Path) -> Iterator[dict[str, str]]:
+    """Yield words of opinion, and some pros and cons, as positive or negative."""
+    for label, kind in (("positive", "Pros"), ("negative", "Cons")):
+        words = lines(corpora, f"opinion_lexicon/{label}-words.txt", "latin-1")
+        listed = lines(corpora, f"pros_cons/Integrated{kind}.txt", "latin-1")
+        texts = sorted({clean(re.sub(f"</?{kind}>", "", line)) for line in listed})
+        for group in ([*filter(str.isalpha, words)], [*filter(None, texts)]):
+            for text in random.Random(0).sample(group, POLAR_ROWS):
+                yield {"text": text, "label": label}
+
+
+def main(nltk_data: Path, output: Path, polar_output: Path) -> None:
+    """Write a sample of each source to OUTPUT, and labelled rows to POLAR_OUTPUT."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    srsly.write_jsonl(polar_output, polar_rows(nltk_data / "corpora"))
     rng = random.Random(0)
     taken: dict[str, None] = {}
     for source, limit in SOURCES.items():
@@ -109,7 +125,6 @@ def main(nltk_data: Path, output: Path) -> None:
                 taken[text] = None
                 total += words
         print(f"{source.__name__}: {total:,} words")
-    output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text("".join(f"{text}\n" for text in taken), "utf-8")
 
 

@@ -235,8 +235,8 @@ def configs() -> Iterator[tuple[str, Block, str]]:
     """Each config's name, its settings and the comment at its head."""
     yield (
         "default",
-        make_config(Recipe(), "textcat", Size()),
-        "What `neuralcls train` trains by default, on 10,000 sentences and no vectors."
+        make_config(Recipe(base=True), "textcat", Size()),
+        "What `neuralcls train` trains by default, on 10,000 sentences, from the base."
         "\nFor your own corpus, task or vectors, run `neuralcls init-config`.",
     )
     for arch, tuning in TUNING.items():

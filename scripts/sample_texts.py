@@ -27,7 +27,7 @@ LAST_SENTENCE_END = re.compile(r".*[.!?](?=\W|$)")
 
 
 def main(
-    output: Path, batches: Annotated[int, typer.Option(min=1)] = 54, seed: int = 0
+    output: Path, batches: Annotated[int, typer.Option(min=1)] = 26, seed: int = 0
 ) -> None:
     """Write batches of 256 texts to OUTPUT, one text a line."""
     rng = random.Random(seed)

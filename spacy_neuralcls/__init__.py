@@ -27,6 +27,7 @@ _MODULES = {
     "parse": ".workflows.parse",
     "predict": ".workflows.predict",
     "predict_folder": ".workflows.predict_folder",
+    "pretrain": ".workflows.pretrain",
     "select": ".workflows.select",
     "serve": ".workflows.serve",
     "shrink": ".workflows.shrink",

@@ -17,6 +17,7 @@ from .workflows.make_vectors import make_vectors as make_vectors
 from .workflows.parse import parse as parse
 from .workflows.predict import predict as predict
 from .workflows.predict_folder import predict_folder as predict_folder
+from .workflows.pretrain import pretrain as pretrain
 from .workflows.select import select as select
 from .workflows.serve import serve as serve
 from .workflows.shrink import shrink as shrink

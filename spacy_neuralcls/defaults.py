@@ -7,8 +7,10 @@ FEW_ROWS_TEACHER = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # The vectors that `shrink` keeps.
 DEFAULT_VECTORS = 20_000
-# The size of the table that `vectors` makes.
+# The size of the table that `vectors` makes, and of the lexicon of `pretrain`.
 DEFAULT_WIDTH = 256
 DEFAULT_WORDS = 50_000
+# The passes of `pretrain` over its texts.
+DEFAULT_EPOCHS = 12
 # What `train` writes beside the pipeline.
 MODEL_FILE = "model.ncls"

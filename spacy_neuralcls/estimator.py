@@ -43,6 +43,7 @@ class _TextEstimator(BaseEstimator):
     """What the estimators share. Parameters pass to training by their names."""
 
     arch: Arch = DEFAULT_ARCH
+    base: str | Path | bool | None = True
     vectors: str | Path | None = None
     lang: str = "en"
     random_state: int | np.random.RandomState | None = 0
@@ -141,7 +142,8 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
 
     Args:
         arch: The network, such as "bilstm", "cnn" or "mlp".
-        vectors: A spaCy package or folder with word vectors.
+        base: A file from `pretrain`, or `False` for none. English has its own.
+        vectors: A spaCy package or folder with word vectors, to use instead of a base.
         balance: Weight rare labels as much as common ones.
         lang: The language whose tokenizer to use.
         random_state: The seed of the split and of training, as `seed` is for `train`.
@@ -252,7 +254,8 @@ class TextRegressor(RegressorMixin, _TextEstimator):
 
     Args:
         arch: The network, such as "bilstm", "cnn" or "mlp".
-        vectors: A spaCy package or folder with word vectors.
+        base: A file from `pretrain`, or `False` for none. English has its own.
+        vectors: A spaCy package or folder with word vectors, to use instead of a base.
         lang: The language whose tokenizer to use.
         random_state: The seed of the split and of training, as `seed` is for `train`.
         gpu_id: The GPU to use, or -1 for the CPU.

@@ -17,7 +17,7 @@ from .bridge.shim import no_gradient, torch_shim
 from .caller import is_multi_label
 from .checks import check_flags, check_fractions
 from .embed.char_cnn import word_embed
-from .embed.layer import embed_v1, embed_v2, normal_word, suit_rows_to_labels
+from .embed.layer import embed_v1, embed_v3, normal_word, suit_rows_to_labels
 from .embed.state import Embedding, OwnVectors
 from .encoders.attention import attention_writers
 from .encoders.builders import bilstm_v1, bilstm_v2
@@ -92,7 +92,7 @@ classifier_v2 = register(
     "Classifier.v2",
     build_classifier,
     fixed={
-        "default_embed": embed_v2,
+        "default_embed": embed_v3,
         "default_encode": bilstm_v2,
         "reads_normal_text": True,
         "int8": True,

@@ -12,6 +12,8 @@ from thinc.types import Floats2d
 from ..runtime.engine import Engine
 from ..runtime.forms import normalize
 from ..runtime.reference import Outputs
+from .base.starting import copy_weights
+from .base.stored import load_base
 from .bridge.clipping import GradientClip, clip_next_update
 from .bridge.devices import guard_threads
 from .bridge.loading import CheckedModel
@@ -76,9 +78,13 @@ class Network(DocReader):
     def initialize_encoding(self, docs: list[Doc] | None, *, per_token: bool) -> int:
         """Create the weights of `embed` and `encode`. Returns the encoder's width."""
         width = initialize_embed(self.embed, docs)
-        return initialize_encoder(
+        width = initialize_encoder(
             self.encode, docs, input_width=width, per_token=per_token
         )
+        # The base's encoder is of use only above the embeddings that it learned with.
+        if (path := Embedding(self.embed).base) is not None:
+            copy_weights(torch_shim(self.encode).module, load_base(path).encoder)
+        return width
 
     def begin_encoding(self, docs: list[Doc]) -> tuple[Floats2d, Callable]:
         """The encoder's rows in training, and the callback for their gradient."""

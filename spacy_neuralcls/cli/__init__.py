@@ -26,6 +26,7 @@ from .export import export_command
 from .init_config import init_config_command
 from .parse import ParseCommand
 from .predict import PredictCommand
+from .pretrain import PretrainCommand
 from .select import SelectCommand
 from .shrink import shrink_command
 from .suggest import suggest_command
@@ -41,6 +42,7 @@ app = typer.Typer(
 COMMANDS: dict[str, Callable[..., object]] = {
     "train": TrainCommand,
     "distill": DistillCommand,
+    "pretrain": PretrainCommand,
     "evaluate": EvaluateCommand,
     "predict": PredictCommand,
     "serve": serve_command,

@@ -6,11 +6,11 @@ import typer
 from typer import Option
 
 from . import common
-from .flags import LabelFlags
+from .flags import StartFlags
 
 
 @dataclass
-class AuditCommand(LabelFlags):
+class AuditCommand(StartFlags):
     """Find the labels most likely to be wrong, duplicates, and labels that overlap."""
 
     source: common.LabelledFiles
@@ -24,7 +24,6 @@ class AuditCommand(LabelFlags):
     count: Annotated[
         int | None, Option(metavar="N", help="Write only the N worst rows.")
     ] = None
-    vectors: common.Vectors = None
     task: common.TaskName = None
     lang: common.Lang = "en"
     output_format: common.TableFormat = None

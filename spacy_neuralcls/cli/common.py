@@ -85,6 +85,10 @@ TaskName = Annotated[
     Task | None,
     Option(help="By default, as the labels show. Never regression or parser."),
 ]
+Base = Annotated[
+    Path | None, Option(help="A base from pretrain. By default, English has its own.")
+]
+NoBase = Annotated[bool, Option("--no-base", help="Start with no pretrained weights.")]
 Vectors = Annotated[
     str | None, Option(help="A spaCy package or folder with word vectors.")
 ]
@@ -110,6 +114,13 @@ WeightColumn = Annotated[
 Seed = Annotated[int, Option(help="The seed of the split and of training.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
+
+
+def chosen_base(base: Path | None, no_base: bool) -> Path | bool:
+    """Join the flags `--base` and `--no-base` into the argument `base`."""
+    if base and no_base:
+        raise typer.BadParameter("it contradicts --base.", param_hint="--no-base")
+    return base or not no_base
 
 
 def label_pairs(renames: list[str] | None) -> tuple[tuple[str, str], ...]:

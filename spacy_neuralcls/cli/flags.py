@@ -44,3 +44,17 @@ class LabelFlags(TextFlags):
     def values(self) -> dict[str, Any]:
         renames = common.label_pairs(self.rename_labels)
         return super().values() | {"rename_labels": renames}
+
+
+@dataclass(kw_only=True)
+class StartFlags(LabelFlags):
+    """How to read labelled texts, and what a model knows before it learns them."""
+
+    base: common.Base = None
+    no_base: common.NoBase = False
+    vectors: common.Vectors = None
+
+    def values(self) -> dict[str, Any]:
+        values = super().values()
+        values["base"] = common.chosen_base(self.base, values.pop("no_base"))
+        return values

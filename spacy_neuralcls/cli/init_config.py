@@ -16,6 +16,8 @@ def init_config_command(
     ] = Path("-"),
     task: Annotated[ConfigTask, Option(help="What to predict.")] = "textcat",
     arch: Annotated[Arch, Option(help="The network.")] = DEFAULT_ARCH,
+    base: common.Base = None,
+    no_base: common.NoBase = False,
     vectors: common.Vectors = None,
     all_vectors: common.AllVectors = False,
     precision: common.Precision = None,
@@ -33,6 +35,7 @@ def init_config_command(
     config = init_config(
         task=task,
         arch=arch,
+        base=common.chosen_base(base, no_base),
         vectors=vectors,
         all_vectors=all_vectors,
         precision=precision,

@@ -7,16 +7,15 @@ from typer import Option
 
 from ..training.archs import DEFAULT_ARCH, Arch
 from . import common
-from .flags import LabelFlags
+from .flags import StartFlags
 
 
 @dataclass(kw_only=True)
-class CommonFlags(LabelFlags):
+class CommonFlags(StartFlags):
     """The flags of every command that trains, `compare` included."""
 
     dev: common.DevFile = None
     task: common.TaskName = None
-    vectors: common.Vectors = None
     lang: Annotated[
         str | None, Option(help="The language whose tokenizer to use.  [default: en]")
     ] = None

@@ -53,7 +53,7 @@ class Keys(NamedTuple):
         given = None if soft is None else [soft.texts, soft.scores]
         transfer = make_key(taught, pool.held_out, recipe.lang, augment, given)
         starts = (
-            stamp(recipe.vectors),
+            stamp(recipe.base if isinstance(recipe.base, str) else recipe.vectors),
             stamp(plan.earlier.path if plan.earlier else None),
         )
         # Each fold of the undistilled model scores the transfer set.
@@ -248,9 +248,9 @@ class Run:
         _save(fitted, folder)
 
     def _vectors(self) -> str | None:
-        """Give the user's word vectors, or else make some from the teacher."""
+        """Give the user's word vectors or, with no base, some from the teacher."""
         plan, encoder = self.plan, self.teacher.encoder if self.teacher else None
-        if plan.recipe.vectors or plan.earlier or encoder is None:
+        if plan.recipe.is_pretrained or plan.earlier or encoder is None:
             return plan.recipe.vectors
 
         def build(folder: Path) -> None:

@@ -15,7 +15,8 @@ MAX_TOKENS = 3_000_000
 # A set of more tokens than this has batches of twice the size.
 MANY_TOKENS = 300_000
 DROPOUT = 0.1
-EMBED = {"word_dropout": 0.1, "vector_dropout": 0.1, "learn_rate_scale": 0.25}
+EMBED = {"word_dropout": 0.1, "vector_dropout": 0.1}
+ROW_RATE = 0.25
 # A narrow network's learning rate is high already.
 WIDE_RATE_SCALE = 2
 # The n-grams learn only the real texts, and at most so many, to stay small.
@@ -47,5 +48,6 @@ def student_config(plan: Plan, real_texts: int) -> Config:
     model = config["components"]["neural_textcat"]["model"]
     model["label_smoothing"] = 0.0
     if plan.earlier is None:
-        model["embed"].get("beside", model["embed"]).update(EMBED)
+        rate = "base_learn_rate_scale" if plan.recipe.base else "learn_rate_scale"
+        model["embed"].get("beside", model["embed"]).update(EMBED | {rate: ROW_RATE})
     return config

@@ -16,6 +16,8 @@ from .location import CORPUS
 
 LABELS_FILE = "labels.json"
 CALIBRATION_FILE = "calibration.json"
+# A copy of the base, if it was not the one that ships.
+BASE_FILE = "base.npz"
 
 
 def corpus_files(

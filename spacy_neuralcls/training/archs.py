@@ -98,7 +98,11 @@ def find_tuning(arch: Arch, task: Task) -> Tuning:
 def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
     """Make the config block of a `Classifier` or a `Tok2Vec`."""
     sizes = {} if tuning.is_narrow else TOKEN_EMBED if tuning.is_int8 else WIDE_EMBED
-    embed = layer("Embed", version=2, **sizes | embed_settings)
+    has_base = "base" in embed_settings
+    if has_base and kind == "Classifier":
+        # At the default sizes, the base's pieces and projection come with its lexicon.
+        sizes = {}
+    embed = layer("Embed", version=3 if has_base else 2, **sizes | embed_settings)
     is_v2 = tuning.is_narrow or tuning.encoder == "TreeLSTM"
     encode = layer(tuning.encoder, version=2 if is_v2 else 1, **tuning.settings)
     if tuning.beside == "CharCNN":

@@ -1,5 +1,6 @@
 """The network and settings that training takes over from an earlier model."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from thinc.api import Config
 
 from ..architectures.bridge.inherit import NAME as INHERIT
 from ..architectures.classifier import NAMES as CLASSIFIERS
+from ..architectures.embed.layer import embed_v3
 from ..architectures.embed.own_vectors import vector_holders
 from ..architectures.tok2vec import NAMES as TOK2VECS
 from ..data.dataset import Dataset, read_dataset
@@ -14,6 +16,8 @@ from ..data.files.inputs import Inputs
 from ..data.labels.spellings import fold
 from ..data.options import ReadOptions, rename_option
 from ..messages import InputError, Report, listed, option
+from ..models.corpus import BASE_FILE
+from ..models.location import CORPUS
 from ..models.pipeline import PipelineModel
 from .archs import TUNING, Arch, Block
 from .options import TrainingOptions
@@ -66,6 +70,14 @@ class EarlierModel:
         """Whether vectors come with its weights."""
         return any(vector_holders(self.trained.nlp))
 
+    @property
+    def base(self) -> str | bool:
+        """The base that it started from, as a `Recipe` names it."""
+        if not (self.holds_vectors and _base_block(self.network)):
+            return False
+        copy = self.path.parent / CORPUS / BASE_FILE
+        return str(copy) if copy.is_file() else True
+
     def recipe(self, recipe: Recipe, asked: TrainingOptions) -> Recipe:
         """Put this model's network and settings in `recipe`, unless `asked` differs."""
         nlp = self.trained.nlp
@@ -78,7 +90,11 @@ class EarlierModel:
             cause = f"it has no vectors, which {option('vectors')} cannot change."
             raise InputError(self.path, cause)
         vectors = str(self.path) if nlp.vocab.vectors.shape[0] else None
-        recipe = replace(recipe, arch=self.arch, lang=str(nlp.lang), vectors=vectors)
+        if isinstance(recipe.base, str):
+            cause = f"it keeps its own start, which {option('base')} cannot change."
+            raise InputError(self.path, cause)
+        lang, base = str(nlp.lang), self.base
+        recipe = replace(recipe, arch=self.arch, lang=lang, base=base, vectors=vectors)
         if (settings := getattr(self.trained.pipe, "settings", None)) is None:
             return recipe
         return replace(
@@ -94,12 +110,16 @@ class EarlierModel:
         component = config["components"][config["nlp"]["pipeline"][-1]]
         source = {"source": literal(self.path)}
         config["initialize"] = {"vectors": "${paths.vectors}"}
+        network = deepcopy(self.network)
+        if self.base:
+            _base_block(network)["base"] = "${paths.base}"
         if self.trained.task == "tagger":
-            component["model"]["tok2vec"] = self.network
+            component["model"]["tok2vec"] = network
             config["initialize"]["after_init"] = {"@callbacks": INHERIT} | source
         else:
-            component["model"] = self.network | {"exclusive_classes": None}
-            initialize_block(config).update(source, only_vectors=afresh)
+            component["model"] = network | {"exclusive_classes": None}
+            if not (afresh and self.base):
+                initialize_block(config).update(source, only_vectors=afresh)
 
     def read(
         self,
@@ -142,6 +162,13 @@ def nearest_arch(block: Block) -> Arch:
             return "features"
         encode = encode["beside"]
     return next(arch for arch in TUNING if TUNING[arch].encoder == _name(encode))
+
+
+def _base_block(network: Block) -> Block:
+    """Find the block of the layer that takes a base, or else give an empty one."""
+    embed = network.get("embed") or {}
+    embed = embed.get("beside") or embed
+    return embed if embed.get("@architectures") == embed_v3.__name__ else {}
 
 
 def _name(block: Block | None) -> str:

@@ -28,7 +28,9 @@ class TrainingOptions:
         task: "textcat", "multilabel", "regression", "tagger" or "parser". By default
             the labels decide, but never on "regression" or "parser".
         arch: The network, such as "mlp" or "cnn". The default is "bilstm".
-        vectors: A spaCy package or folder with word vectors.
+        base: The pretrained base to start from: a file from `pretrain`, or `False`
+            for none. By default, English text starts from the one that ships.
+        vectors: A spaCy package or folder with word vectors, to use instead of a base.
         all_vectors: Keep every vector, and not just those that matter.
         precision: Abstain so that this share of the answers is right, such as 0.95.
         none_label: The label of rows that belong to no class. The model learns to give
@@ -50,6 +52,7 @@ class TrainingOptions:
     options: ReadOptions = field(default=NO_OPTIONS, repr=False)
     task: Task | None = None
     arch: Arch | None = None
+    base: str | Path | bool | None = True
     vectors: str | Path | None = None
     all_vectors: bool = False
     precision: float | None = None
@@ -67,6 +70,7 @@ class TrainingOptions:
         check_type("options", self.options, ReadOptions, "a ReadOptions")
         check_type("seed", self.seed, Integral, "a whole number")
         check_type("none_label", self.none_label, str | None, "a label's name")
+        check_type("base", self.base, str | PathLike | bool | None, "a file or False")
         for name in ("vectors", "trees", "start_from"):
             value = getattr(self, name)
             check_type(name, value, str | PathLike | None, "a name or a folder")
@@ -77,6 +81,8 @@ class TrainingOptions:
         paths = [path for each in given for path in input_files(each)]
         if self.start_from is not None:
             paths.append(locate(self.start_from).paths[0])
+        if isinstance(self.base, str | PathLike):
+            paths.append(Path(self.base))
         return paths
 
 

@@ -15,7 +15,13 @@ from ..data.files.outputs import Target
 from ..defaults import MODEL_FILE
 from ..messages import InputError, Report, silent
 from ..models.compiling import MissingPartError
-from ..models.corpus import CALIBRATION_FILE, CORPUS, LABELS_FILE, write_corpus
+from ..models.corpus import (
+    BASE_FILE,
+    CALIBRATION_FILE,
+    CORPUS,
+    LABELS_FILE,
+    write_corpus,
+)
 from ..models.language import load_pipeline
 from ..models.location import digest
 from ..models.pipeline import PipelineModel
@@ -72,6 +78,8 @@ class Fitted:
         config = self.nlp.config.copy()
         for name in ("train", "dev"):
             config["paths"][name] = literal(corpus / f"{name}.spacy")
+        if BASE_FILE in self.corpus:
+            config["paths"]["base"] = literal(corpus / BASE_FILE)
         for setting, file in FILE_SETTINGS.items():
             if file in self.corpus:
                 initialize_block(config)[setting] = {

@@ -1,11 +1,14 @@
 """The config that the commands train with: one recipe, sized to the data."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 from thinc.api import Config
 
+from ..architectures.base.starting import choose_base
 from ..architectures.checks import check_choice
 from ..architectures.embed.open_vectors import NAME as OPEN_VECTORS
 from ..architectures.embed.own_vectors import DROP_VECTORS
@@ -32,7 +35,7 @@ from .archs import (
 from .options import TrainingOptions
 from .schedule import FEW_ROWS, Size, narrow_schedule, schedule
 from .tree_sources import TreeSource, find_trees
-from .vectors import find_vectors, literal, storage
+from .vectors import find_base, find_vectors, literal, storage
 
 # With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
 AMPLE_TEXTS = 5000
@@ -83,30 +86,45 @@ PLAIN_SGD: Block = {
 class Recipe(TrainingOptions):
     """The options, checked and with their defaults worked out.
 
-    `vectors` is a package's name or an absolute path, and `tree_source` has the
-    components that `trees` stands for.
+    `base` is an absolute path, or says whether to use the shipped one. `vectors` is a
+    package's name or an absolute path. `tree_source` has the components for `trees`.
     """
 
     arch: Arch = DEFAULT_ARCH
+    base: str | bool = False
     vectors: str | None = None
     lang: str = "en"
     tree_source: TreeSource | None = None
 
     @classmethod
     def of(cls, asked: TrainingOptions, report: Report) -> "Recipe":
-        """Find the vectors and the parser that the options name."""
+        """Find the base, the vectors and the parser that the options name."""
         lang, vectors = asked.lang or "en", asked.vectors
         trees = None if asked.trees is None else find_trees(asked.trees, lang)
         if trees and trees.vectors:
             report("Using the parser's vectors, since a pipeline has only one set.")
             vectors = trees.vectors
+        vectors = find_vectors(vectors, lang)
         found: dict[str, Any] = {
             "arch": asked.arch or ("treelstm" if trees else DEFAULT_ARCH),
-            "vectors": find_vectors(vectors, lang),
+            "base": find_base(asked.base, vectors, lang),
+            "vectors": vectors,
             "lang": lang,
             "tree_source": trees,
         }
+        if found["arch"] == "perceptron" and found["base"] is True:
+            found["base"] = False
         return cls(**vars(asked) | found)
+
+    def suited_to(self, docs: Sequence[Doc], report: Report) -> "Recipe":
+        """Do without the shipped base if the texts are in another language."""
+        if self.base is not True or choose_base(None, self.lang, docs):
+            return self
+        report(
+            "The base knows few of these words, so it is not used. If they are in "
+            f"another language, give its code as {option('lang')}."
+        )
+        return replace(self, base=False)
 
     def __post_init__(self) -> None:
         check_choice("neuralcls", Arch, arch=self.arch)
@@ -123,7 +141,8 @@ class Recipe(TrainingOptions):
             if self.options.weight_column:
                 name = option("weight_column")
                 raise ValueError(f"{name} does not apply to the perceptron.")
-            for name in ("vectors", "precision", "none_label", "balance", "phrases"):
+            names = ("base", "vectors", "precision", "none_label", "balance", "phrases")
+            for name in names:
                 if getattr(self, name):
                     raise ValueError(
                         f"{option(name)} does not apply to the perceptron."
@@ -137,6 +156,11 @@ class Recipe(TrainingOptions):
             raise ValueError(
                 f"The seed must be from 0 to 2**32 - 1, but is {self.seed}."
             )
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether words have vectors: the user's, or a base's."""
+        return bool(self.vectors or self.base)
 
     @property
     def has_gold_trees(self) -> bool:
@@ -153,7 +177,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     if _is_projected(recipe, tuning):
         limit = FEW_ROWS_DROPOUT if size.texts < FEW_ROWS else PROJECTED_DROPOUT
         tuning = tuning._replace(dropout=min(tuning.dropout, limit))
-    if task == "tagger" and tuning.is_int8 and recipe.vectors:
+    if task == "tagger" and tuning.is_int8 and recipe.is_pretrained:
         tuning = tuning._replace(dropout=PROJECTED_TAGGER_DROPOUT)
     plan = schedule(size, tuning.effort, parser=task == "parser")
     if tuning.is_narrow and not recipe.phrases:
@@ -186,7 +210,8 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     unscored = source.scores + (["pos_acc"] if task == "tagger" else [])
     config = Config(
         {
-            "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)},
+            "paths": {"train": None, "dev": None, "vectors": literal(recipe.vectors)}
+            | base_path(recipe),
             "system": {"seed": recipe.seed, "gpu_allocator": "pytorch"},
             "nlp": {
                 "lang": recipe.lang,
@@ -229,6 +254,13 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     if component["factory"] == "neural_textcat":
         initialize_block(config)["calibrate"] = True
     return config
+
+
+def base_path(recipe: Recipe) -> Block:
+    """Make the entry of `[paths]` for a base, where null is the shipped one."""
+    if not recipe.base:
+        return {}
+    return {"base": None if recipe.base is True else literal(recipe.base)}
 
 
 def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
@@ -287,7 +319,7 @@ def _tokens(source: TreeSource, task: Task) -> Block:
 
 
 def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
-    return tuning.is_narrow and bool(recipe.vectors)
+    return tuning.is_narrow and recipe.is_pretrained
 
 
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
@@ -306,7 +338,9 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     if task in ("tagger", "parser") and recipe.phrases:
         raise ValueError(f"{option('phrases')} does not apply to the task {task}.")
     embed: Block = {"max_vectors": None} if recipe.all_vectors else {}
-    if recipe.vectors:
+    if recipe.base:
+        embed["base"] = "${paths.base}"
+    if recipe.is_pretrained:
         embed["learn_rate_scale"] = WIDE_ROW_RATE
     if task == "parser":
         embed["learn_rate_scale"] = TOKEN_ROW_RATE
@@ -314,10 +348,10 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         model = layer("ChartParser", version=2, tok2vec=tok2vec)
         return {"factory": "constituency_parser", "model": model}
     if task == "tagger":
-        if not recipe.vectors:
+        if not recipe.is_pretrained:
             embed["learn_rate_scale"] = TOKEN_ROW_RATE
         elif tuning.is_int8:
-            embed |= TAGGER_EMBED
+            embed |= TAGGER_EMBED | ({"width": 128} if recipe.base else {})
         tok2vec = network("Tok2Vec", tuning, **embed)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}
@@ -325,19 +359,23 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
         model = layer(tuning.encoder, normalize=True)
         return {"factory": _stock_factory(task), "model": model}
     # With pairs, the engine could not keep all that it works out for each word.
-    embed["word_pairs"] = not (recipe.vectors or tuning.is_narrow)
+    embed["word_pairs"] = not (recipe.is_pretrained or tuning.is_narrow)
     if _is_projected(recipe, tuning):
         embed["learn_rate_scale"] = PROJECTED_ROW_RATE
         embed |= FEW_ROWS_EMBED if size.texts < FEW_ROWS else {}
         embed["pca_start"] = size.texts < max(FEW_ROWS, PCA_LABEL_ROWS * size.labels)
+    if recipe.base:
+        embed["base_learn_rate_scale"] = embed["learn_rate_scale"]
     if not recipe.vectors:
+        embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
+    if not recipe.is_pretrained:
         # There is nothing to project.
         embed["width"] = None
-        embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
     by_node = recipe.phrases and tuning.reads_trees
     if by_node:
         # With a label of its own, each word is worth learning and each node can answer.
-        embed["learn_rate_scale"] = max(embed.get("learn_rate_scale", 0), 2)
+        rate = "base_learn_rate_scale" if recipe.base else "learn_rate_scale"
+        embed[rate] = max(embed[rate], 2)
         tuning = tuning._replace(settings={"pooling": "root"})
     return {
         "factory": "neural_textcat",

@@ -1,13 +1,32 @@
-"""Finding and checking the word vectors before any work is done."""
+"""Finding and checking the base and the word vectors before any work is done."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from spacy.util import get_package_path, is_package, load_meta
 
+from ..architectures.base.stored import load_base, shipped_base
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import SCALES_FILE
 from ..messages import InputError, option
+
+
+def find_base(
+    base: str | Path | bool | None, vectors: str | None, lang: str
+) -> str | bool:
+    """Give a base's absolute path, or else whether to use one that ships."""
+    if not isinstance(base, str | PathLike):
+        return bool(base and not vectors and shipped_base(lang))
+    if vectors:
+        raise ValueError(
+            f"Give {option('base')} or {option('vectors')}, but not both. To make a "
+            "base of word vectors, give them to pretrain."
+        )
+    if (own := load_base(Path(base)).lang) != lang:
+        cause = f"this base is for another language. Give {option('lang', own)}."
+        raise InputError(Path(base), cause)
+    return str(Path(base).resolve())
 
 
 def find_vectors(name: str | Path | None, lang: str) -> str | None:

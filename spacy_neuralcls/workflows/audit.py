@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from spacy.attrs import LOWER
 
+from ..architectures.base.starting import choose_base
+from ..architectures.base.stored import load_base
 from ..architectures.embed.open_vectors import create_open_vectors
 from ..architectures.embed.own_vectors import OwnVectors, copy_vectors, is_plain_table
 from ..components.tokenizer import blank_pipeline
@@ -21,7 +23,7 @@ from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..data.places import file_of, unit_of
 from ..messages import InputError, Report, check_count, check_type, option, silent
 from ..training.archs import TEXT_TASKS
-from ..training.vectors import find_vectors
+from ..training.vectors import find_base, find_vectors
 
 MAX_VECTORS = 60_000
 
@@ -34,6 +36,7 @@ def audit(
     count: int | None = None,
     options: ReadOptions = NO_OPTIONS,
     task: Task | None = None,
+    base: str | Path | bool | None = True,
     vectors: str | Path | None = None,
     lang: str = "en",
     output_format: OutputFormat | None = None,
@@ -50,7 +53,8 @@ def audit(
         count: Write only this many rows to `output`.
         options: How to read the rows, where that should not be worked out from them.
         task: "textcat", "multilabel" or "regression". By default the labels decide.
-        vectors: A spaCy package or folder with word vectors, which find more.
+        base: A file from `pretrain`, or `False` for none, as for `train`.
+        vectors: A spaCy package or folder with word vectors, to use instead of a base.
         lang: The language whose tokenizer to use.
         output_format: The table's format. By default, its name gives it.
         force: Whether to replace outputs that exist.
@@ -73,11 +77,12 @@ def audit(
     if page and table and table.target.path.resolve() == page.path.resolve():
         raise InputError(page.path, "the table and the page must be different files.")
     vectors = find_vectors(vectors, lang)
+    base = find_base(base, vectors, lang)
     data = read_dataset(source, blank_pipeline(lang), options, task=task, report=report)
     if data.task not in TEXT_TASKS:
         cause = f"audit is for labels on texts, and this is for a {data.task}."
         raise InputError(data.path, cause)
-    found = examine(data, _own_vectors(vectors, lang, data), progress=progress)
+    found = examine(data, _own_vectors(base, vectors, lang, data), progress=progress)
     for line in summarise_audit(found):
         report(line)
     if table is not None:
@@ -89,7 +94,11 @@ def audit(
     return found
 
 
-def _own_vectors(name: str | None, lang: str, data: Dataset) -> OwnVectors | None:
+def _own_vectors(
+    base: str | bool, name: str | None, lang: str, data: Dataset
+) -> OwnVectors | None:
+    if base and (path := choose_base(None if base is True else base, lang, data.docs)):
+        return load_base(path).vectors
     if name is None:
         return None
     vectors = create_open_vectors(name)(blank_pipeline(lang)).vocab.vectors

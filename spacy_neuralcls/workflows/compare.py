@@ -65,7 +65,7 @@ def compare(
         progress: Show the steps on standard error.
         report: Called with each line about the data and the runs.
         **settings: The `TrainingOptions` that suit every network: `dev`, `options`,
-            `task` (but not "parser"), `vectors`, `lang`, `seed` and `gpu_id`.
+            `task` (but not "parser"), `base`, `vectors`, `lang`, `seed` and `gpu_id`.
 
     Returns:
         Each network's score and costs, in the order of `archs`.
@@ -102,7 +102,7 @@ def _measure(name: Contender, plan: Plan, test: Dataset, progress: bool) -> Comp
         config = stock_config(recipe, data.task, Size.of(data.docs))
     else:
         if name == "perceptron":
-            recipe = replace(recipe, vectors=None, options=NO_OPTIONS)
+            recipe = replace(recipe, base=False, vectors=None, options=NO_OPTIONS)
         plan = replace(plan, recipe=replace(recipe, arch=name))
         config = plan.config()
     with draft_folder(Path(tempfile.gettempdir())) as draft:

@@ -36,8 +36,8 @@ def init_config(
         corpus: The `.spacy` file that batches and steps should suit. By default they
             suit 10,000 sentences.
         report: Called with any line about the options.
-        **settings: The `TrainingOptions` that a config holds: `arch`, `vectors`,
-            `all_vectors`, `precision`, `balance` and `lang`.
+        **settings: The `TrainingOptions` that a config holds: `arch`, `base`,
+            `vectors`, `all_vectors`, `precision`, `balance` and `lang`.
     """
     asked = gather_options(init_config, settings, without=RUN_OPTIONS)
     # This refuses a language that spaCy does not have.

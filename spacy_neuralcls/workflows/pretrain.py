@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
@@ -9,20 +10,22 @@ import torch
 from thinc.api import get_torch_default_device, prefer_gpu
 
 from ..components.tokenizer import blank_pipeline
-from ..data.files.inputs import Texts, source_name
+from ..data.dataset import read_dataset
+from ..data.files.inputs import Inputs, Texts, input_files, source_name
 from ..data.files.outputs import Target
 from ..data.formats.reading import read_texts
 from ..data.options import NO_OPTIONS, ReadOptions
 from ..defaults import DEFAULT_EPOCHS, DEFAULT_WORDS
 from ..distillation.pretraining.learning import learn
-from ..distillation.pretraining.passages import Passage, read_passages
-from ..distillation.pretraining.samples import Samples
+from ..distillation.pretraining.passages import label_passages, read_passages
+from ..distillation.pretraining.samples import prepare_samples
 from ..distillation.pretraining.student import Student
-from ..distillation.pretraining.targets import teach
-from ..distillation.pretraining.words import choose_words, join_knowledge, read_vocab
+from ..distillation.pretraining.words import choose_words, read_vocab
 from ..distillation.teachers.transformer import Transformer
 from ..messages import InputError, Report, check_count, option
-from ..models.loading import use_gpu
+from ..models.language import use_gpu
+from ..training.contexts import borrow_random_generators
+from ..training.output import ignore_in_git
 from ..training.vectors import find_vectors
 
 MIN_SAMPLES = 10
@@ -35,6 +38,7 @@ def pretrain(
     *,
     lang: str = "en",
     vectors: str | Path | None = None,
+    stress: Inputs | None = None,
     max_words: int = DEFAULT_WORDS,
     epochs: int = DEFAULT_EPOCHS,
     options: ReadOptions = NO_OPTIONS,
@@ -55,6 +59,7 @@ def pretrain(
         output: The file to write, which `train` takes as `base`.
         lang: The language whose tokenizer to use.
         vectors: A spaCy package or folder whose word vectors enrich the lexicon.
+        stress: Labelled rows, whose distinctions the base learns with extra weight.
         max_words: The most words in the lexicon.
         epochs: The student's passes over the texts.
         options: How to read `texts`.
@@ -74,18 +79,23 @@ def pretrain(
     check_count("epochs", epochs)
     sources = _sources(texts)
     inputs = [*map(source_name, sources), Path(teacher), Path(vectors or teacher)]
+    inputs += [] if stress is None else input_files(stress)
     target = Target(output, force=force, inputs=inputs)
     nlp, vocab = blank_pipeline(lang), read_vocab(find_vectors(vectors, lang))
     groups = [read_passages(nlp, read_texts(x, options, report)) for x in sources]
-    passages = [passage for group in groups for passage in group]
-    words, word_vectors = choose_words(passages, vocab, max_words)
-    if min(len(passages), len(words)) < MIN_SAMPLES:
+    words, word_vectors = choose_words(chain(*groups), vocab, max_words)
+    passages = sum(map(len, groups))
+    if min(passages, len(words)) < MIN_SAMPLES:
         raise InputError(
             source_name(sources[0]),
             f"pretraining needs at least {MIN_SAMPLES} distinct texts and as many "
-            f"words that recur, but found {len(passages):,} and {len(words):,}.",
+            f"words that recur, but found {passages:,} and {len(words):,}.",
         )
-    report(f"Found {len(passages):,} passages, and a lexicon of {len(words):,} words.")
+    labelled = []
+    if stress is not None:
+        rows = read_dataset(stress, nlp, NO_OPTIONS, task="textcat", report=report)
+        labelled = label_passages(nlp, rows.docs)
+    report(f"Found {passages:,} passages, and a lexicon of {len(words):,} words.")
 
     if gpu_id is None:
         prefer_gpu()
@@ -94,31 +104,28 @@ def pretrain(
     transformer = Transformer.load(teacher)
     stages = target.path.with_name(f"{target.path.name}.stages")
     stages.mkdir(parents=True, exist_ok=True)
-    (stages / ".gitignore").write_text("*\n", "ascii")
-    alone = [*map(Passage.of_word, words)]
-    title = "Teacher" if progress else ""
-    targets = teach(transformer, [*groups, alone], stages, title)
-    knowledge = join_knowledge(word_vectors, targets.passages[len(passages) :])
-    samples = Samples(passages + alone, targets, words)
-
-    torch.manual_seed(seed)
-    student = Student(knowledge, *(each.shape[1] for each in samples.targets))
-    student.to(get_torch_default_device())
-    key = zlib.crc32(targets.passages.data, zlib.crc32(word_vectors.tobytes()))
-    learn(
-        student,
-        samples,
-        stages / f"student-{key:08x}-{epochs}-{seed}.pt",
-        epochs=epochs,
-        seed=seed,
-        progress=progress,
-        report=report,
+    ignore_in_git(stages)
+    samples, knowledge = prepare_samples(
+        transformer, groups, labelled, words, word_vectors, stages, progress=progress
     )
+    key = zlib.crc32(samples.targets.passages.data, zlib.crc32(knowledge.data))
+    with borrow_random_generators():
+        torch.manual_seed(seed)
+        student = Student(knowledge, *(each.shape[1] for each in samples.targets))
+        learn(
+            student.to(get_torch_default_device()),
+            samples,
+            stages / f"student-{key:08x}-{epochs}-{seed}.pt",
+            epochs=epochs,
+            seed=seed,
+            progress=progress,
+            report=report,
+        )
     with target.publish() as draft:
         student.to_base(lang, Path(teacher).name, words).save(draft)
     report(
-        f"Wrote {target.path}, {target.path.stat().st_size / 1e6:.1f} MB. Train from it "
-        f"with {option('base', str(target.path))}. {stages} can be deleted."
+        f"Wrote {target.path}, of {target.path.stat().st_size / 1e6:.1f} MB. Give it "
+        f"to train as {option('base')}. {stages} can be deleted."
     )
     return target.path
 

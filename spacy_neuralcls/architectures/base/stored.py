@@ -50,7 +50,6 @@ class Base:
             rows=order.astype(np.uint32),
             codes=self.lexicon,
             by_lower=True,
-            is_lower=np.ones(len(keys), bool),
         )
 
     def save(self, path: Path) -> None:

@@ -13,11 +13,13 @@ from thinc.types import Floats2d
 
 from ...nn.embed import Embed
 from ...runtime.forms import normalize
+from ..base.starting import choose_base, copy_weights
+from ..base.stored import NGRAM_SIZES, load_base
 from ..bridge.shim import TorchShim, torch_shim
 from ..checks import check_flags, check_fractions, check_sizes
 from ..encoders.layer import split_by_doc
-from ..versions import register
-from .own_vectors import copy_vectors, is_plain_table, look_up
+from ..versions import Architecture, register
+from .own_vectors import copy_vectors, first_rows, is_plain_table, look_up
 from .state import LAYER_NAME, Embedding
 from .word_features import (
     hashed_features,
@@ -52,11 +54,17 @@ def build_embed(
     vector_dropout: float = 0.0,
     pca_start: bool = False,
     learn_rate_scale: float | None = None,
+    base: str | None = None,
+    base_learn_rate_scale: float = 1.0,
+    uses_base: bool,
     normalizes: bool,
     copies_vectors: bool,
     scale_with_vectors: float | None,
 ) -> Model[list[Doc], list[Floats2d]]:
-    """Learned word and subword features beside the pipeline's vectors, if any."""
+    """Learned word and subword features beside pretrained vectors, if there are any.
+
+    The vectors are the pipeline's or, if it has none, the lexicon of a base.
+    """
     check_sizes(name, 1, learned_width=learned_width, rows=rows)
     for size in ngram_sizes:
         check_sizes(name, 1, ngram_sizes=size)
@@ -71,10 +79,11 @@ def build_embed(
         pca_start=pca_start,
     )
     check_fractions(name, word_dropout=word_dropout, vector_dropout=vector_dropout)
-    if learn_rate_scale is not None and not learn_rate_scale >= 0:
-        raise ValueError(
-            f"{name}: learn_rate_scale must be at least 0, but is {learn_rate_scale}."
-        )
+    for rate in (learn_rate_scale or 0, base_learn_rate_scale):
+        if not rate >= 0:
+            raise ValueError(
+                f"{name}: learn_rate_scale must be at least 0, but is {rate}."
+            )
     shim = TorchShim(
         Embed,
         width=width,
@@ -83,8 +92,9 @@ def build_embed(
         word_dropout=word_dropout,
         vector_dropout=vector_dropout,
     )
+    init = functools.partial(_init, uses_base, base)
     model: Model = Model(
-        LAYER_NAME, _forward, init=_init, dims={"nO": width}, shims=[shim]
+        LAYER_NAME, _forward, init=init, dims={"nO": width}, shims=[shim]
     )
     embedding = Embedding(model)
     embedding.ngram_sizes = [*ngram_sizes]
@@ -97,10 +107,13 @@ def build_embed(
     embedding.pca_start = pca_start
     embedding.learn_rate_scale = learn_rate_scale
     embedding.scale_with_vectors = scale_with_vectors
+    embedding.scale_from_base = base_learn_rate_scale
     return model
 
 
-embed_v1 = register(
+NO_BASE = {"uses_base": False, "base": None, "base_learn_rate_scale": 1.0}
+NORMAL_WORDS = {"normalizes": True, "copies_vectors": True, "scale_with_vectors": None}
+embed_v1: Architecture = register(
     "Embed.v1",
     build_embed,
     width=None,
@@ -113,15 +126,24 @@ embed_v1 = register(
         "max_vectors": None,
         "vector_dropout": 0.0,
         "pca_start": False,
+        **NO_BASE,
     },
 )
-embed_v2 = register(
+embed_v2: Architecture = register(
     "Embed.v2",
     build_embed,
     width=64,
     learned_width=64,
     rows=32768,
-    fixed={"normalizes": True, "copies_vectors": True, "scale_with_vectors": None},
+    fixed={**NORMAL_WORDS, **NO_BASE},
+)
+embed_v3: Architecture = register(
+    "Embed.v3",
+    build_embed,
+    width=64,
+    learned_width=64,
+    rows=32768,
+    fixed={**NORMAL_WORDS, "uses_base": True},
 )
 
 
@@ -138,17 +160,34 @@ def initialize_embed(embed: Model, docs: list[Doc] | None) -> int:
     return embed.predict(docs)[0].shape[1] if width is None else width
 
 
-def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
+def _init(
+    uses_base: bool,
+    source: str | None,
+    model: Model,
+    X: list[Doc] | None = None,
+    Y: object = None,
+) -> None:
     embedding, shim, vector_width = Embedding(model), torch_shim(model), 0
-    embedding.own_vectors = None
+    embedding.own_vectors = embedding.base = path = None
     if X and embedding.include_static_vectors:
         vectors = X[0].vocab.vectors
         vector_width = _vector_width(vectors)
         if vector_width and embedding.copies_vectors and is_plain_table(vectors):
             _copy_vectors(embedding, X)
+        elif uses_base and not vector_width:
+            path = choose_base(source, X[0].vocab.lang, X)
+    if path is not None:
+        base = load_base(path)
+        embedding.own_vectors = first_rows(base.vectors, embedding.max_vectors)
+        vector_width = base.lexicon.shape[1]
     shim.cfg["vector_width"] = vector_width
-    shim.cfg["learn_rate_scale"] = _row_rate(model, TOKEN_RATE)
+    shim.cfg["learn_rate_scale"] = 1.0
     reset_weights(model)
+    # A layer of other sizes than the base's has only its lexicon.
+    has_same_pieces = tuple(embedding.ngram_sizes) == NGRAM_SIZES
+    if path is not None and has_same_pieces and copy_weights(shim.module, base.embed):
+        embedding.base = path
+    _set_row_rate(model, TOKEN_RATE)
     model.set_dim("nO", shim.module.output_width, force=True)
 
 
@@ -156,13 +195,18 @@ def suit_rows_to_labels(embed: Model, labels: int) -> None:
     """Set the default learning rate of each `Embed` under a classifier."""
     for node in embed.walk():
         if node.name == LAYER_NAME:
-            rate = _row_rate(node, min(RATE_PER_ROOT_LABEL * labels**0.5, MAX_RATE))
-            shim = torch_shim(node)
-            shim.cfg["learn_rate_scale"] = shim.module.learn_rate_scales["table"] = rate
+            _set_row_rate(node, min(RATE_PER_ROOT_LABEL * labels**0.5, MAX_RATE))
+
+
+def _set_row_rate(model: Model, without_vectors: float) -> None:
+    shim, rate = torch_shim(model), _row_rate(model, without_vectors)
+    shim.cfg["learn_rate_scale"] = shim.module.learn_rate_scales["table"] = rate
 
 
 def _row_rate(model: Model, without_vectors: float) -> float:
     embedding = Embedding(model)
+    if embedding.base is not None:
+        return embedding.scale_from_base
     if embedding.learn_rate_scale is not None:
         return embedding.learn_rate_scale
     if not torch_shim(model).cfg["vector_width"]:

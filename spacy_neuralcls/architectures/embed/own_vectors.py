@@ -61,8 +61,8 @@ def copy_vectors(vectors: Vectors, limit: int | None, needed: np.ndarray) -> Own
     )
 
 
-def first_rows(own: OwnVectors, count: int) -> OwnVectors:
-    return _select(own, own["rows"] < count)
+def first_rows(own: OwnVectors, count: int | None) -> OwnVectors:
+    return own if count is None else _select(own, own["rows"] < count)
 
 
 def only_keys(own: OwnVectors, needed: np.ndarray) -> OwnVectors:

@@ -1,6 +1,7 @@
 """What an `Embed` layer saves beside its torch module."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
@@ -39,3 +40,7 @@ class Embedding(View):
     # The rows' learning rate, always and beside vectors. `None` works one out.
     learn_rate_scale = Attr[float | None](None)
     scale_with_vectors = Attr[float | None](None)
+    # The rows' learning rate if they start from a base.
+    scale_from_base = Attr(1.0)
+    # The base whose weights it was initialised with. A `Path` is not saved.
+    base = Attr[Path | None](None)

@@ -11,7 +11,7 @@ from .samples import Samples
 from .student import Student
 
 # The learning rates of the dense weights, the hashed rows and the words' corrections.
-DENSE_RATE, TABLE_RATE, CORRECTION_RATE = 0.005, 0.01, 0.0015
+DENSE_RATE, TABLE_RATE, CORRECTION_RATE = 0.008, 0.01, 0.003
 WARM_UP_SHARE = 0.02
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ...runtime.forms import normalize
 
@@ -32,6 +33,15 @@ def read_passages(nlp: Language, texts: Iterable[str]) -> list[Passage]:
     shuffled = list(passages.values())
     random.Random(0).shuffle(shuffled)
     return shuffled
+
+
+def label_passages(nlp: Language, docs: Iterable[Doc]) -> list[tuple[Passage, str]]:
+    """Cut labelled Docs into passages, each with its Doc's label."""
+    return [
+        (passage, max(doc.cats, key=doc.cats.__getitem__))
+        for doc in docs
+        for passage in _cut(nlp, doc.text)
+    ]
 
 
 def _cut(nlp: Language, text: str) -> Iterator[Passage]:

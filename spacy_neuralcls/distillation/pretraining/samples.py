@@ -1,6 +1,8 @@
 """The student's training data: every passage as numbers, and batches of them."""
 
 from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +10,11 @@ import numpy as np
 from ...architectures.base.stored import NGRAM_SIZES
 from ...architectures.embed.word_features import hashed_features
 from ...nn.ragged import Indices, ranges, starts
-from ..teachers.transformer import like_lengths
+from ..teachers.transformer import Transformer, like_lengths
+from .axes import Axes, stress, unit
 from .passages import Passage
-from .targets import Axes, Targets, unit
+from .targets import Targets, teach
+from .words import join_knowledge
 
 TABLE_ROWS = 32768
 EMBEDDING_WIDTH = 256
@@ -19,7 +23,6 @@ BATCH_TOKENS, MAX_BATCH_PASSAGES = 1536, 512
 LOWER_CASE_SHARE = 0.25
 # A word sometimes loses its vector, so that pieces learn to stand in for one.
 HIDDEN_SHARE, HIDDEN_SHARE_ALONE = 0.05, 0.5
-AXES_SAMPLE = 50_000
 
 
 class Batch(NamedTuple):
@@ -54,10 +57,7 @@ class Samples:
         self.first_rows = starts(self.row_counts)
         self.lengths = np.array([len(each.words) for each in passages])
         self.first_tokens = starts(self.lengths)
-        # Words alone are unlike any text, and would take the main axes.
-        texts = targets.passages[self.lengths >= min(2, self.lengths.max())]
-        axes = Axes.of(texts[:: len(texts) // AXES_SAMPLE + 1], EMBEDDING_WIDTH)
-        self.targets = targets._replace(passages=axes.project(targets.passages))
+        self.targets = targets
 
     def plan(self, rng: np.random.Generator) -> list[Indices]:
         """Put every passage in a batch of like lengths, and shuffle the batches."""
@@ -88,3 +88,31 @@ class Samples:
                 unit(self.targets.words[positions].astype(np.float32)),
             ),
         )
+
+
+def prepare_samples(
+    teacher: Transformer,
+    sources: list[list[Passage]],
+    labelled: list[tuple[Passage, str]],
+    words: list[str],
+    vectors: np.ndarray,
+    cache: Path,
+    *,
+    progress: bool,
+) -> tuple[Samples, np.ndarray]:
+    """Have the teacher read the texts, the labelled passages and each word alone.
+
+    Returns the samples, and all that is known of each of the `words`.
+    """
+    groups = [*sources, [x for x, _ in labelled], [*map(Passage.of_word, words)]]
+    targets = teach(teacher, groups, cache, "Teacher" if progress else "")
+    first_labelled, first_word = np.cumsum([*map(len, groups)])[-3:-1]
+    # Words alone are unlike any text, and would take the main axes.
+    axes = Axes.of(targets.passages[:first_labelled], EMBEDDING_WIDTH)
+    embeddings = axes.project(targets.passages)
+    labels = [label for _, label in labelled]
+    scores = stress(embeddings, embeddings[first_labelled:first_word], labels)
+    alone = slice(first_word, None)
+    knowledge = join_knowledge(vectors, targets.passages[alone], scores[alone])
+    targets = targets._replace(passages=unit(np.hstack([embeddings, scores])))
+    return Samples([*chain(*groups)], targets, words), knowledge

@@ -9,8 +9,8 @@ from ...architectures.base.stored import Base, Weights, to_codes
 from ...nn.embed import Embed
 from ...nn.ragged import Indices, pool
 from ...nn.rnn import BiLSTM
+from .axes import Axes
 from .samples import TABLE_ROWS, Batch
-from .targets import Axes
 
 LEXICON_WIDTH, LEARNED_WIDTH, EMBED_WIDTH, ENCODER_WIDTH = 128, 64, 64, 128
 # The weights of the other losses, beside 1 for that of a text's embedding.
@@ -26,9 +26,7 @@ class Student(nn.Module):
     What common words teach the projection therefore reaches words that no text has.
     """
 
-    def __init__(
-        self, knowledge: np.ndarray, text_width: int, word_width: int
-    ) -> None:
+    def __init__(self, knowledge: np.ndarray, text_width: int, word_width: int) -> None:
         super().__init__()
         self.knowledge = nn.Buffer(torch.from_numpy(knowledge), persistent=False)
         axes = Axes.of(knowledge, LEXICON_WIDTH).matrix

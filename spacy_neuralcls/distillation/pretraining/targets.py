@@ -11,6 +11,7 @@ import torch
 
 from ...runtime.quantize import Quantized
 from ..teachers.transformer import BATCH_PIECES, Transformer, like_lengths, progress_bar
+from .axes import Axes, unit
 from .passages import Passage
 
 # An interruption loses at most one shard's work.
@@ -24,30 +25,6 @@ class Targets(NamedTuple):
 
     passages: np.ndarray
     words: np.ndarray
-
-
-class Axes(NamedTuple):
-    """The main components of some vectors, scaled half-way to whitening."""
-
-    mean: np.ndarray
-    matrix: np.ndarray
-
-    @classmethod
-    def of(cls, vectors: np.ndarray, width: int) -> "Axes":
-        mean = vectors.mean(0, dtype=np.float32)
-        centred = vectors - mean
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(vectors))
-        variances = np.maximum(variances, variances[-1] * 1e-4 + 1e-12)
-        return cls(mean, (axes / variances**0.25)[:, ::-1][:, :width].copy())
-
-    def project(self, vectors: np.ndarray) -> np.ndarray:
-        """Give the vectors' components, at unit length."""
-        return unit((vectors - self.mean) @ self.matrix)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(lengths, 1e-12)
 
 
 def teach(

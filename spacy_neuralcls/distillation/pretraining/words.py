@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,8 @@ from thinc.api import to_numpy
 from ...architectures.embed.own_vectors import is_plain_table
 from ...messages import InputError
 from ...runtime.forms import normalize
+from .axes import Axes, unit
 from .passages import MAX_WORD_CHARS, Passage
-from .targets import Axes, unit
 
 # A rarer word is left to its pieces.
 MIN_COUNT = 5
@@ -34,7 +34,7 @@ def read_vocab(source: str | None) -> Vocab:
 
 
 def choose_words(
-    passages: Sequence[Passage], vocab: Vocab, limit: int
+    passages: Iterable[Passage], vocab: Vocab, limit: int
 ) -> tuple[list[str], np.ndarray]:
     """Choose lower-case words: those that recur, and then the vectors' earliest.
 
@@ -69,11 +69,13 @@ def _is_word(text: str) -> bool:
     return is_plain and len(text) <= MAX_WORD_CHARS and normalize(text) == text
 
 
-def join_knowledge(vectors: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
-    """Put each word's vector beside the teacher's embedding of it, at equal weight."""
+def join_knowledge(
+    vectors: np.ndarray, embeddings: np.ndarray, stressed: np.ndarray
+) -> np.ndarray:
+    """Put each word's vector, the teacher's embedding and its scores side by side."""
     blocks = [
         Axes.of(block, KNOWLEDGE_WIDTH).project(block) * block.any(1, keepdims=True)
         for block in (vectors, embeddings.astype(np.float32))
         if block.size
     ]
-    return unit(np.hstack(blocks)).astype(np.float32)
+    return unit(np.hstack([*blocks, stressed])).astype(np.float32, order="C")

@@ -1,0 +1,56 @@
+"""Choosing the base that a new network starts from, and copying its weights."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from spacy.attrs import LOWER
+from spacy.tokens import Doc
+
+from .stored import Base, Weights, load_base, shipped_base
+
+# Short words are common to many languages, so only longer ones tell them apart.
+MIN_LETTERS = 4
+# English from any field is far above this share, and other languages are far below.
+MIN_KNOWN_SHARE = 0.5
+SAMPLE_DOCS = 2000
+
+
+def choose_base(source: str | None, lang: str, docs: Sequence[Doc]) -> Path | None:
+    """Find the file `source` or, by default, a shipped base that knows these texts."""
+    if source is not None:
+        return Path(source)
+    path = shipped_base(lang)
+    return path if path and knows_language(load_base(path), docs) else None
+
+
+def knows_language(base: Base, docs: Sequence[Doc]) -> bool:
+    """Say whether the lexicon has most of the longer words in a sample of `docs`."""
+    counts: Counter[int] = Counter()
+    for doc in docs[:: len(docs) // SAMPLE_DOCS + 1]:
+        counts.update(doc.to_array(LOWER).tolist())
+    longer = [key for key in counts if _is_telling(docs[0].vocab.strings[key])]
+    uses = np.array([counts[key] for key in longer])
+    is_known = np.isin(np.array(longer, np.uint64), base.vectors["keys"])
+    return uses[is_known].sum() >= MIN_KNOWN_SHARE * uses.sum()
+
+
+def _is_telling(word: str) -> bool:
+    """Outside ASCII a word can be short, or hold marks that are not letters."""
+    if word.isascii():
+        return word.isalpha() and len(word) >= MIN_LETTERS
+    return word[0].isalpha()
+
+
+def copy_weights(module: torch.nn.Module, weights: Weights) -> bool:
+    """Load `weights` if the module has them all in those shapes, and say whether."""
+    own = module.state_dict()
+    if any(
+        name not in own or own[name].shape != weights[name].shape for name in weights
+    ):
+        return False
+    tensors = {name: torch.tensor(value) for name, value in weights.items()}
+    module.load_state_dict(tensors, strict=False)
+    return True
