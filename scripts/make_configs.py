@@ -73,7 +73,7 @@ def with_v1_layers(block: Block) -> Block:
     block = {
         key: with_v1_layers(value) if isinstance(value, dict) else value
         for key, value in block.items()
-        if key != "normalize"
+        if key not in ("normalize", "form")
     }
     name = block.get("@architectures", "")
     if name.startswith("spacy_neuralcls.Embed."):

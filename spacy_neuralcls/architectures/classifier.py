@@ -190,6 +190,7 @@ def _init(model: Model, X: list[Doc] | None = None, Y: Floats2d | None = None) -
     multi_label = is_multi_label(model, classifier.multi_label)
     classifier.multi_label = multi_label
     if X:
+        classifier.use_latest_form()
         if classifier.reader and not classifier.reader.is_set:
             classifier.reader = TextReader(default_rules(X[0].vocab.lang))
         X = classifier.read(X, is_train=True)

@@ -10,7 +10,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..runtime.engine import Engine
-from ..runtime.forms import normalize
+from ..runtime.forms import normalize_word
 from ..runtime.reference import Outputs
 from .base.starting import copy_weights
 from .base.stored import load_base
@@ -61,9 +61,9 @@ class Network(DocReader):
     def read_words(self, words: list[str]) -> tuple[list[str], np.ndarray | None]:
         """Tokens as the network spells them, and which are kept if not all are."""
         if self.normalize:
-            if (kept := kept_words(words)) is None:
+            if (kept := kept_words(words, self.form)) is None:
                 return words, None
-            normal = [normalize(words[i]) for i in kept.tolist()]
+            normal = [normalize_word(words[i], self.form) for i in kept.tolist()]
             return normal, kept if len(kept) < len(words) else None
         return [*map(normal_word, words)] if self.normalizes_words else words, None
 

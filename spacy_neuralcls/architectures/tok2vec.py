@@ -107,6 +107,8 @@ def predict_words(model: Model, vocab: Vocab, texts: list[list[str]]) -> np.ndar
 
 def _init(model: Model, X: list[Doc] | None = None, Y: object = None) -> None:
     network = Network(model)
+    if X:
+        network.use_latest_form()
     network.initialize_encoding(X, per_token=True)
     network.output.initialize()
 

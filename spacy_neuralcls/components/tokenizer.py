@@ -25,6 +25,7 @@ from ..runtime.rules import METHODS
 
 NAME = "spacy_neuralcls.Tokenizer.v1"
 NAME_V2 = "spacy_neuralcls.Tokenizer.v2"
+NAME_V3 = "spacy_neuralcls.Tokenizer.v3"
 LANGUAGE_TOKENIZER = "spacy_neuralcls.LanguageTokenizer.v1"
 
 # spaCy splits whatever is shorter than this, and the engine the rest.
@@ -96,14 +97,16 @@ def build_tokenizer(kind: type[LinearTokenizer], nlp: Language) -> Tokenizer:
     )
 
 
-def tokenizer_setting(lang: str, name: str = NAME) -> dict[str, Any]:
+def tokenizer_setting(lang: str, name: str = NAME, **settings: bool) -> dict[str, Any]:
     """Name our tokenizer for a config's `[nlp]`, unless the language has its own."""
-    return {"tokenizer": {"@tokenizers": name}} if uses_rules(lang) else {}
+    return {"tokenizer": {"@tokenizers": name, **settings}} if uses_rules(lang) else {}
 
 
 def blank_pipeline(lang: str) -> Language:
+    """Make a pipeline that only splits texts, as a new narrow classifier's does."""
     try:
-        return spacy.blank(lang, config={"nlp": tokenizer_setting(lang)})
+        tokenizer = tokenizer_setting(lang, NAME_V3, normalize=False)
+        return spacy.blank(lang, config={"nlp": tokenizer})
     except ImportError as error:
         raise ValueError(
             f"Cannot use {option('lang', lang)}, which takes a code such as de: {error}"

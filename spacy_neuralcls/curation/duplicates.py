@@ -7,7 +7,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from ..runtime.forms import normalize
+from ..runtime.forms import LATEST_FORM, normalize_word
 
 # Two texts are near duplicates if they share this much of their n-grams, by Jaccard.
 MIN_OVERLAP = 0.8
@@ -19,7 +19,7 @@ CHECKED_PAIRS = 50_000
 
 def plain_form(text: str) -> str:
     """Return a text's form without its case, spacing and typography."""
-    return normalize(text).casefold()
+    return normalize_word(text, LATEST_FORM).casefold()
 
 
 def group_near_duplicates(texts: Sequence[str]) -> np.ndarray:

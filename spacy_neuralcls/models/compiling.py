@@ -62,7 +62,7 @@ def compile_pipeline(
 
 def _check_tokens_are_kept(nlp: Language, classifier: Any) -> None:
     if isinstance(nlp.tokenizer, NormalTokenizer):
-        raise MissingPartError("Tokenizer.v2 under Classifier.v1")
+        raise MissingPartError("Tokenizer.v2 or .v3 under Classifier.v1")
     for name, pipe in nlp.pipeline:
         if pipe is classifier:
             return

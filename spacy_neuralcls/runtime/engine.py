@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import __version__
 from . import reference
+from .forms import space_characters, spaced_offsets
 from .parts import Network, Ngrams, Symbols
 from .reference import Outputs
 from .rules import Rules
@@ -20,22 +21,25 @@ except ImportError:
     native = None  # type: ignore[assignment]
 
 KERNELS_VARIABLE = "NEURALCLS_KERNELS"
+# Without these, pip keeps what is installed, or reuses the wheel that it built.
+REINSTALL = "--force-reinstall --no-deps --no-cache-dir"
 NOT_COMPILED = (
     f"{os.path.dirname(os.path.dirname(__file__))} is without its compiled engine, so "
     "it predicts many times more slowly. Install a C compiler and Python's headers, "
-    f"and then run pip install again. {KERNELS_VARIABLE}=numpy hides this warning."
+    f"and then repeat the pip install command with {REINSTALL}. "
+    f"{KERNELS_VARIABLE}=numpy hides this warning."
 )
 # Less than this is not worth a thread.
 MIN_THREAD_CHARS = 8192
 
 
 def available_kernels() -> list[str]:
-    """Those that can run here, fastest first."""
+    """List the kernels that can run here, fastest first."""
     return [*(native.available_kernels() if native else ()), "numpy"]
 
 
 def chosen_kernels() -> str:
-    """The fastest, unless the environment names others."""
+    """Choose the fastest kernels, unless the environment names others."""
     available = available_kernels()
     name = os.environ.get(KERNELS_VARIABLE) or available[0]
     if name not in available:
@@ -47,7 +51,7 @@ def chosen_kernels() -> str:
 
 
 def describe_install() -> str:
-    """What `--version` prints."""
+    """Describe the version and the engine, for `--version`."""
     if (name := chosen_kernels()) != "numpy":
         engine = f"compiled, with the {name} kernels"
     elif native is None:
@@ -58,7 +62,7 @@ def describe_install() -> str:
 
 
 class Engine:
-    """Safe to share between threads.
+    """Splits texts and runs a model on them. Threads can share one.
 
     Its outputs are the network's and the n-gram model's, or `None` for one that it
     lacks. Each has a row for each text, or for each token if there is no pooling.
@@ -87,14 +91,26 @@ class Engine:
         )
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """The start and end of each token of the text as it is."""
-        return self._backend.spans(text)
+        """Find the start and end of each token of the text as it is."""
+        if not (self.normalizes and self.rules and self.rules.form > 1):
+            return self._backend.spans(text)
+        offsets, spans = spaced_offsets(text), []
+        done = None
+        for first, last in self._backend.spans(space_characters(text)):
+            start, end = offsets[first], offsets[last]
+            # The one space that follows a token is no token.
+            start += start == done and text.startswith(" ", start)
+            if start < end:
+                spans.append((start, end))
+                done = end
+        return spans
 
     def run_words(self, texts: list[list[str]]) -> Outputs:
-        """For texts that are already split."""
+        """Run the model on texts that are already split."""
         return self._backend.run_words(texts)
 
     def run_texts(self, texts: list[str], threads: int = 1) -> Outputs:
+        """Split the texts and run the model, on up to so many threads."""
         if threads == 1 or len(shares := _share_out(texts, threads)) == 1:
             return self._backend.run_texts(texts, self.normalizes)
         # Few programs need it, and it is slow to import.
@@ -112,7 +128,7 @@ class Engine:
 
 
 def _share_out(texts: list[str], threads: int) -> Sequence[list[str]]:
-    """Consecutive runs of texts with about as many characters each."""
+    """Cut the texts into consecutive runs with about as many characters each."""
     ends = np.cumsum([0, *map(len, texts)])
     count = max(min(threads, ends[-1] // MIN_THREAD_CHARS), 1)
     cuts = ends.searchsorted(np.arange(1, count) * ends[-1] / count).tolist()

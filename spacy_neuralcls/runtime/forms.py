@@ -63,7 +63,13 @@ def normalize(text: str, form: int = 1) -> str:
 
     Invisible characters are dropped. Case is kept.
     """
-    return " ".join(split_characters(normalize_characters(text, form), form).split())
+    text = normalize_characters(text, form)
+    return " ".join((space_characters(text) if form > 1 else text).split())
+
+
+def normalize_word(word: str, form: int = 1) -> str:
+    """Do what `normalize` does to a token, which stays whole in any script."""
+    return " ".join(normalize_characters(word, form).split())
 
 
 def normalize_characters(text: str, form: int = 1) -> str:
@@ -74,14 +80,25 @@ def normalize_characters(text: str, form: int = 1) -> str:
             text = _SPACING_MARKS.sub("", text)
         text = unicodedata.normalize("NFKC", _MANY_MARKS.sub(_order_marks, text))
         text = _UNUSUAL.sub(_replace, text)
-    if form > 1:
+    if form > 1 and not text.isascii():
         text = _POINTED.sub(lambda match: _UNPOINTED.get(match[0], ""), text)
     return text.replace("''", '"')
 
 
-def split_characters(text: str, form: int) -> str:
-    """From form 2, put spaces around each character of a script that has none."""
-    return " ".join(_UNSPACED_CHARACTER.split(text)) if form > 1 else text
+def space_characters(text: str) -> str:
+    """Put spaces around each character of a script that has none."""
+    return text if text.isascii() else " ".join(_UNSPACED_CHARACTER.split(text))
+
+
+def spaced_offsets(text: str) -> list[int]:
+    """Map each offset in `space_characters(text)` to the offset in `text`."""
+    offsets: list[int] = []
+    start = 0
+    for piece in _UNSPACED_CHARACTER.split(text):
+        # The space after a piece has the offset of its end.
+        offsets += range(start, start + len(piece) + 1)
+        start += len(piece)
+    return offsets
 
 
 def is_blank(text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..data.options import Task
 from ..messages import option
+from ..runtime.forms import LATEST_FORM
 
 Arch = Literal[
     "perceptron",
@@ -108,7 +109,11 @@ def network(kind: str, tuning: Tuning, **embed_settings: Any) -> Block:
     if tuning.beside == "CharCNN":
         embed = layer("CharCNN", beside=embed)
     elif tuning.beside == "Features":
-        statistics = {"@misc": "spacy_neuralcls.text_statistics.v1", "normalize": True}
+        statistics = {
+            "@misc": "spacy_neuralcls.text_statistics.v1",
+            "normalize": True,
+            "form": LATEST_FORM,
+        }
         encode = layer("Features", beside=encode, extractors={"statistics": statistics})
     if kind == "Classifier":
         return layer(kind, version=2, embed=embed, encode=encode)

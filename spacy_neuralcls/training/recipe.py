@@ -14,8 +14,7 @@ from ..architectures.embed.open_vectors import NAME as OPEN_VECTORS
 from ..architectures.embed.own_vectors import DROP_VECTORS
 from ..components.case_augmenter import NAME as CASE_AUGMENTER
 from ..components.parser.tokenization import COPY_TOKENIZER
-from ..components.tokenizer import NAME as TOKENIZER
-from ..components.tokenizer import NAME_V2 as NORMAL_TOKENIZER
+from ..components.tokenizer import NAME_V3 as TOKENIZER
 from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
@@ -196,8 +195,12 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     augmenter = {}
     if task == "tagger" and not source.gold:
         augmenter = {"augmenter": {"@augmenters": CASE_AUGMENTER}}
-    # The narrow classifiers split the normal form themselves.
-    tokenizer = TOKENIZER if tuning.is_narrow else NORMAL_TOKENIZER
+    tokenizer = {
+        # The narrow classifiers split the normal form themselves.
+        "normalize": not tuning.is_narrow,
+        # Tags and gold trees belong to the file's own words.
+        "by_character": task != "tagger" and not source.gold,
+    }
     weights = SCORE_WEIGHTS[task]
     if tuning.is_narrow and task in LABEL_TASKS:
         # Their steps differ by less than the noise in accuracy.
@@ -218,7 +221,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                 "pipeline": [*components],
                 "batch_size": pipe_texts,
             }
-            | tokenizer_setting(recipe.lang, tokenizer)
+            | tokenizer_setting(recipe.lang, TOKENIZER, **tokenizer)
             | storage(recipe.vectors),
             "components": components,
             "corpora": {

@@ -1,7 +1,9 @@
 """What the recipe builds answers alike for every form of a text."""
 
+import pickle
 import random
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,14 +15,18 @@ from spacy.training import Example
 from spacy.util import load_model_from_config
 from thinc.api import fix_random_seed
 
+import spacy_neuralcls
+from spacy_neuralcls.architectures.engine.text_reader import TextReader
+from spacy_neuralcls.architectures.engine.token_rules import read_rules
 from spacy_neuralcls.architectures.perceptron.layer import activations
 from spacy_neuralcls.components.case_augmenter import create_case_augmenter
-from spacy_neuralcls.components.tokenizer import NAME_V2
-from spacy_neuralcls.runtime.forms import is_blank, normalize
+from spacy_neuralcls.components.tokenizer import NAME_V2, NAME_V3, blank_pipeline
+from spacy_neuralcls.runtime.forms import is_blank, normalize, normalize_word
 from spacy_neuralcls.training.archs import TUNING
 from spacy_neuralcls.training.recipe import Recipe, make_config, stock_config
 from spacy_neuralcls.training.schedule import Size
 from spacy_neuralcls.trees.spans import DEFAULT_KEY, read_bounds, word_positions
+from spacy_neuralcls.workflows.export import export
 from tests.support import pipelines, treebank
 
 TEXT = "It's my \"parcel\" (late) -- I can't pay the café. 배송이 늦어요... 2 days!"
@@ -34,6 +40,14 @@ FORMS = [
 ]
 TOKENIZER = {"nlp": {"tokenizer": {"@tokenizers": NAME_V2}}}
 ENGLISH = spacy.blank("en", config=TOKENIZER)
+NARROW = blank_pipeline("en")
+LATEST = spacy.blank("en", config={"nlp": {"tokenizer": {"@tokenizers": NAME_V3}}})
+# Arabic, Hebrew, Chinese and Thai: plain, with marks, and with spaces between words.
+SCRIPTS = [
+    "أين طلبي. שלום 我的包裹(box)没到 ที่นี่",
+    "أَيْنَ طَلَـــبِي. ـــ שָׁלוֹם 我的包裹(box)没到 ที่นี่",
+    "أين طلبيَ. שלום 我的 包裹 (box) 没到 ที่ นี่",
+]
 
 
 def build(arch, task, **settings):
@@ -71,20 +85,66 @@ def test_the_tokenizer_keeps_any_text(text):
     assert all(token.is_space == is_blank(token.text) for token in doc)
 
 
+@pytest.mark.parametrize("text", SCRIPTS)
+def test_the_latest_tokenizer_cuts_a_text_as_the_engine_cuts_its_normal_form(text):
+    reader = TextReader(read_rules(LATEST.tokenizer))
+    for tokenizer in (LATEST.tokenizer, pickle.loads(pickle.dumps(LATEST.tokenizer))):
+        doc = tokenizer(text)
+        found = [normalize_word(t.text, 2) for t in doc if not t.is_space]
+        assert found == reader.words(doc)
+        assert found[2:9] == [".", "שלום", "我", "的", "包", "裹", "("]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(text=st.text(" \n'.a\u0301\u200b\u0627\u064e\u0640\ufe70我\u337fก\u0e34\u0e33"))
+def test_the_latest_tokenizer_keeps_any_text(text):
+    assert LATEST(text).text == NARROW(text).text == text
+
+
+def test_a_tagger_s_tokenizer_leaves_the_words_of_unspaced_scripts_whole():
+    assert [t.text for t in build("mlp", "tagger").make_doc("我的 包裹")] == [
+        "我的",
+        "包裹",
+    ]
+
+
+def test_a_file_reads_and_explains_other_scripts_as_its_pipeline_does(tmp_path):
+    nlp = build("bilstm", "textcat")
+    data = pipelines.examples(nlp) + pipelines.labelled(nlp, SCRIPTS[:1])
+    pipelines.trained(nlp, 1, data=data)
+    model = spacy_neuralcls.load(export(nlp, tmp_path / "model.ncls"))
+    expected = pipelines.scores(nlp, SCRIPTS[:1] * 3)
+    np.testing.assert_allclose(model.scores(SCRIPTS), expected, atol=1e-5)
+    for text in SCRIPTS:
+        tokens = [weight[0] for weight in model.weigh(text, "billing")]
+        assert tokens == [token.text for token in nlp.make_doc(text)]
+
+
+@pytest.mark.parametrize("name", ["v3", "v4"])
+def test_a_pipeline_of_an_earlier_release_still_tells_marks_apart(name):
+    nlp = spacy.load(Path(__file__).parents[1] / "saved" / name)
+    model = nlp.pipeline[-1][1].model
+    plain, marked = model.predict([*map(nlp.make_doc, ["طلبي", "طَلَبِي"])])
+    assert np.abs(plain - marked).max() > 1e-4
+
+
 @pytest.mark.filterwarnings("ignore:.*learns by its own rule")
 @pytest.mark.parametrize("arch", TUNING)
 def test_a_classifier(arch, short_runs, tmp_path):
     nlp = build(arch, "textcat")
-    data = pipelines.examples(nlp) + pipelines.labelled(nlp, [TEXT, FORMS[-1]])
+    data = pipelines.examples(nlp) + pipelines.labelled(
+        nlp, [TEXT, FORMS[-1], SCRIPTS[1]]
+    )
     pipe = reloaded(pipelines.trained(nlp, 3, data=data), tmp_path)
     _, component = pipe.pipeline[-1]
-    if arch == "perceptron":
-        scores = activations(component.model, [*pipe.pipe([TEXT, *FORMS])])
-    else:
-        # Only then do the n-grams count.
-        component.cfg["calibration"] = {"blend": [1, 1, 0]}
-        scores = pipelines.scores(pipe, [TEXT, *FORMS])
-    np.testing.assert_allclose(scores - scores[0], 0, atol=1e-5)
+    for texts in ([TEXT, *FORMS], SCRIPTS):
+        if arch == "perceptron":
+            scores = activations(component.model, [*pipe.pipe(texts)])
+        else:
+            # Only then do the n-grams count.
+            component.cfg["calibration"] = {"blend": [1, 1, 0]}
+            scores = pipelines.scores(pipe, texts)
+        np.testing.assert_allclose(scores - scores[0], 0, atol=1e-5)
 
 
 def test_phrases_in_one_pass(short_runs):

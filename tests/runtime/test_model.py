@@ -101,7 +101,9 @@ def test_without_the_compiled_engine_it_works_and_says_so(monkeypatch):
     expected = EngineModel(contents).scores(TEXTS)
     monkeypatch.setattr(engine, "native", None)
     monkeypatch.delenv(engine.KERNELS_VARIABLE, raising=False)
-    with pytest.warns(RuntimeWarning, match="without its compiled engine"):
+    with pytest.warns(
+        RuntimeWarning, match="without its compiled engine.*--force-reinstall"
+    ):
         loaded = EngineModel(contents)
     np.testing.assert_allclose(loaded.scores(TEXTS), expected, atol=1e-5)
     assert "without a C compiler" in engine.describe_install()

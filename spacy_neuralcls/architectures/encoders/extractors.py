@@ -12,6 +12,9 @@ from ...runtime import forms
 from ..checks import check_choice, check_flags
 from ..normal_docs import normal_doc
 
+# The version of the normal form that `normalize` means.
+Form = Literal[1, 2]
+
 Extractor = Callable[[Doc], Sequence[float]]
 Statistic = Literal["length", "capitals", "digits", "urls", "punctuation"]
 
@@ -60,6 +63,7 @@ STATISTICS: dict[Statistic, Callable[[Doc, str], list[float]]] = {
 def create_text_statistics(
     include: list[Statistic] = [*STATISTICS],  # noqa: B006 (copied below)
     normalize: bool = False,
+    form: Form = 1,
 ) -> Extractor:
     """Counts and shares that describe how a text is written."""
     check_flags(STATISTICS_NAME, normalize=normalize)
@@ -68,11 +72,11 @@ def create_text_statistics(
     for name in include:
         check_choice(STATISTICS_NAME, Statistic, include=name)
     extractor = partial(_text_statistics, [x for x in STATISTICS if x in include])
-    return partial(_on_normal_doc, extractor) if normalize else extractor
+    return partial(_on_normal_doc, extractor, form) if normalize else extractor
 
 
-def _on_normal_doc(extractor: Extractor, doc: Doc) -> Sequence[float]:
-    return extractor(normal_doc(doc))
+def _on_normal_doc(extractor: Extractor, form: Form, doc: Doc) -> Sequence[float]:
+    return extractor(normal_doc(doc, form=form))
 
 
 def _text_statistics(names: list[Statistic], doc: Doc) -> list[float]:
@@ -82,7 +86,9 @@ def _text_statistics(names: list[Statistic], doc: Doc) -> list[float]:
 
 
 @registry.misc(WORD_LIST_NAME)
-def create_word_list(words: list[str], normalize: bool = False) -> Extractor:
+def create_word_list(
+    words: list[str], normalize: bool = False, form: Form = 1
+) -> Extractor:
     """Whether a text has any of these words or phrases, and how many for its length."""
     if not words or not all(isinstance(word, str) and word.strip() for word in words):
         raise ValueError(
@@ -91,10 +97,10 @@ def create_word_list(words: list[str], normalize: bool = False) -> Extractor:
         )
     check_flags(WORD_LIST_NAME, normalize=normalize)
     if normalize:
-        words = [*map(forms.normalize, words)]
+        words = [forms.normalize_word(word, form) for word in words]
     entries = {" ".join(word.casefold().split()) for word in words}
     extractor = partial(_word_list, entries, max(map(len, entries)))
-    return partial(_on_normal_doc, extractor) if normalize else extractor
+    return partial(_on_normal_doc, extractor, form) if normalize else extractor
 
 
 def _word_list(entries: set[str], longest: int, doc: Doc) -> list[float]:

@@ -4,6 +4,7 @@ A Doc's own tokens would not do. spaCy splits one text differently in another fo
 and a pipeline that sources the classifier may have other rules or merge tokens.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -16,7 +17,7 @@ from spacy.tokens import Doc
 from thinc.api import deserialize_attr, serialize_attr
 
 from ...runtime.engine import Engine
-from ...runtime.forms import normalize
+from ...runtime.forms import LATEST_FORM, normalize, normalize_word
 from ...runtime.rules import Rules
 from .token_rules import symbols
 
@@ -31,8 +32,15 @@ _UNREAD: list[str] = []
 class TextReader:
     """Splits a Doc's normal text by `rules`. With none, it normalises each token."""
 
-    def __init__(self, rules: Rules | None = None, *, is_set: bool = True) -> None:
-        self.rules, self.is_set = rules, is_set
+    def __init__(
+        self,
+        rules: Rules | None = None,
+        *,
+        is_set: bool = True,
+        form: int = LATEST_FORM,
+    ) -> None:
+        self.rules = rules and replace(rules, form=form)
+        self.is_set, self.form = is_set, form
         # By the hash of a Doc's tokens: its words, or `None` if they are its tokens.
         self._words: dict[int, list[str] | None] = {}
 
@@ -50,8 +58,8 @@ class TextReader:
 
     def words(self, doc: Doc) -> list[str]:
         if self.rules is None:
-            return [word for token in doc for word in normalize(token.text).split()]
-        text = normalize(text_of(doc))
+            return " ".join(normalize_word(t.text, self.form) for t in doc).split()
+        text = normalize(text_of(doc), self.form)
         return [text[start:end] for start, end in self._engine.spans(text)]
 
     @cached_property
@@ -59,7 +67,8 @@ class TextReader:
         return Engine(self.rules, symbols())
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"rules": self.rules, "is_set": self.is_set, "_words": {}}
+        state = {"rules": self.rules, "is_set": self.is_set, "form": self.form}
+        return state | {"_words": {}}
 
 
 def remember_text(doc: Doc, text: str) -> Doc:
@@ -75,11 +84,13 @@ def text_of(doc: Doc) -> str:
 @serialize_attr.register(TextReader)
 def _to_bytes(_: TextReader, value: TextReader, *where: Any) -> bytes:
     rules = None if value.rules is None else vars(value.rules)
-    return srsly.msgpack_dumps({"rules": rules, "is_set": value.is_set})
+    return srsly.msgpack_dumps(
+        {"rules": rules, "is_set": value.is_set, "form": value.form}
+    )
 
 
 @deserialize_attr.register(TextReader)
 def _from_bytes(_: TextReader, value: bytes, *where: Any) -> TextReader:
     saved = srsly.msgpack_loads(value)
     rules = None if saved["rules"] is None else Rules(**saved["rules"])
-    return TextReader(rules, is_set=saved["is_set"])
+    return TextReader(rules, is_set=saved["is_set"], form=saved.get("form", 1))

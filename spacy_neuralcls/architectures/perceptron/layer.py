@@ -86,6 +86,8 @@ def _init(
         model.set_dim("nO", Y.shape[1], force=True)
     if X and len(X[0].vocab.vectors):
         warnings.warn(f"{NAME} does not use the pipeline's vectors.", stacklevel=2)
+    if X:
+        DocReader(model).use_latest_form()
     multi_label = is_multi_label(model, multi_label)
     _shim(model).build(labels=model.get_dim("nO"), multi_label=multi_label)
 
