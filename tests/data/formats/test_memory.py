@@ -7,8 +7,10 @@ from itertools import count, islice
 from pathlib import Path
 from types import SimpleNamespace
 
+import datasets
 import numpy as np
 import pandas as pd
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -41,7 +43,6 @@ Review = namedtuple("Review", ["label", "text"])
 
 
 def polars_frame():
-    polars = pytest.importorskip("polars")
     return polars.DataFrame(COLUMNS, schema_overrides={"label": polars.Categorical})
 
 
@@ -249,7 +250,6 @@ class ArrowDataset:
 
 
 def hugging_face_dataset(columns, names):
-    datasets = pytest.importorskip("datasets")
     backwards = datasets.Dataset.from_dict({k: v[::-1] for k, v in columns.items()})
     named = backwards.cast_column("label", datasets.ClassLabel(names=names))
     return named.select([2, 1, 0]).with_format("numpy")
