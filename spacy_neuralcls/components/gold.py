@@ -1,5 +1,6 @@
 """What a gold Doc says about its labels: which are known, and who gave them."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
@@ -12,6 +13,8 @@ SOURCE_KEY = "label_source"
 # In `doc.user_data`: true if the labels that `doc.cats` leaves out do not apply. It
 # saves listing thousands of zeros in every Doc.
 COMPLETE_KEY = "complete_cats"
+# In `doc.user_data`: true if its label cells were empty, which was read as no label.
+BLANK_KEY = "blank_cats"
 
 
 def label_source(doc: Doc) -> LabelSource:
@@ -32,4 +35,5 @@ def is_complete(doc: Doc) -> bool:
 
 def label_value(doc: Doc, label: str) -> float | None:
     """Get a multi-label Doc's value for a label, or `None` if that is unknown."""
-    return doc.cats.get(label, 0.0 if is_complete(doc) else None)
+    value = doc.cats.get(label, 0.0 if is_complete(doc) else None)
+    return None if value is None or math.isnan(value) else value

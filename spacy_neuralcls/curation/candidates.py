@@ -6,16 +6,15 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ..components.scores import none_probability
 from ..models.model import Model
-from .duplicates import char_ngrams
 
 T = TypeVar("T")
 
-# Texts are compared by their start.
-COMPARED_CHARS = 500
+# Texts are compared by the n-grams of their start.
+COMPARED_CHARS, NGRAM_CHARS = 500, 4
 # A text's density is its likeness to its nearest few, among a sample of the texts.
 NEIGHBOURS, DENSITY_SAMPLE, SLAB_TEXTS = 5, 3000, 1000
 # So that texts of no worth are still ordered by how unlike they are.
@@ -69,8 +68,13 @@ def pick_unlike(texts: Sequence[str], worth: np.ndarray, count: int) -> Iterator
     """
     if not texts:
         return
-    ngrams = char_ngrams([text[:COMPARED_CHARS] for text in texts])
-    rows = TfidfTransformer().fit_transform(ngrams[:, np.unique(ngrams.indices)])
+    vectorizer = TfidfVectorizer(
+        analyzer="char", ngram_range=(NGRAM_CHARS,) * 2, binary=True, dtype=np.float32
+    )
+    rows = vectorizer.fit_transform(
+        f" {text[:COMPARED_CHARS].strip('.!? ')} ".ljust(NGRAM_CHARS, "_")
+        for text in texts
+    )
     postings, likeness = rows.T.tocsr(), np.zeros(len(texts))
     worth = (worth + MIN_WORTH) * np.sqrt(_density(rows) + MIN_DENSITY)
     for _ in range(min(count, len(texts))):

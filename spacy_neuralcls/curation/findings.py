@@ -2,17 +2,20 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from ..architectures.embed.own_vectors import OwnVectors
+from ..components.copies import number_alike, plain_form
+from ..components.textcat.targets import Target, truth_matrix
 from ..data.dataset import Dataset
 from ..data.limits import MAX_ROWS_TIMES_LABELS
+from ..data.split import find_groups, near_copies
 from ..messages import InputError
+from ..runtime.decisions import CatsTask
 from .answers import Answer
-from .duplicates import group_near_duplicates, plain_form
 from .held_out import HeldOutScores, leave_one_out
 from .suspicion import judge_exclusive, judge_multilabel, judge_numbers
 
@@ -74,18 +77,22 @@ class Audit:
 
 
 def examine(data: Dataset, vectors: OwnVectors | None, *, progress: bool) -> Audit:
-    numbers: dict[str, int] = {}
+    """Judge each row's label by a model of the other rows, and find the duplicates."""
+    forms = number_alike(map(plain_form, data.texts))
+    _check_size(data, forms.max() + 1)
     # Copies of a text are held out together, or they would vouch for each other.
-    ids = np.array(
-        [numbers.setdefault(plain_form(x), len(numbers)) for x in data.texts]
-    )
-    _check_size(data, len(numbers))
-    truth = _truth(data)
+    ids = find_groups(data)
+    task = cast(CatsTask, data.task)
+    truth = truth_matrix([*map(Target.of, data.docs)], data.labels, task)
     mean, deviation = 0, 1
-    if data.task == "regression":
+    if task == "regression":
         mean, deviation = truth.mean(axis=0), truth.std(axis=0)
-    targets = np.zeros((len(numbers), len(data.labels)), np.float32)
-    np.add.at(targets, ids, (truth - mean) / deviation / np.bincount(ids)[ids, None])
+    else:
+        truth = truth.astype(np.float32)
+    # An unknown label is as likely as it is in the rows that say.
+    filled = np.where(np.isnan(truth), np.nanmean(truth, axis=0), truth)
+    targets = np.zeros((ids.max() + 1, len(data.labels)), np.float32)
+    np.add.at(targets, ids, (filled - mean) / deviation / np.bincount(ids)[ids, None])
     firsts = np.unique(ids, return_index=True)[1]
     tokens = [[plain_form(token.text) for token in data.docs[i]] for i in firsts]
     exclusive = data.task == "textcat"
@@ -102,10 +109,9 @@ def examine(data: Dataset, vectors: OwnVectors | None, *, progress: bool) -> Aud
         suggested = suggested * deviation + mean
     answers = (_answers(data, values) for values in (truth, suggested))
     rows = [*map(Suspect, data.lines, data.texts, *answers, suspicion.tolist())]
-    groups = group_near_duplicates([*numbers])[ids]
     return Audit(
         sorted(rows, key=lambda row: -row.suspicion),
-        _duplicates(rows, ids, groups),
+        _duplicates(rows, truth, forms, near_copies(data)),
         _label_pairs(data.labels, scores.ridge, truth.argmax(1)) if exclusive else [],
     )
 
@@ -119,23 +125,14 @@ def _check_size(data: Dataset, texts: int) -> None:
         raise InputError(data.path, cause)
 
 
-def _truth(data: Dataset) -> np.ndarray:
-    columns = {label: i for i, label in enumerate(data.labels)}
-    dtype = float if data.task == "regression" else np.float32
-    truth = np.zeros((len(data.docs), len(data.labels)), dtype)
-    for row, doc in zip(truth, data.docs, strict=True):
-        row[[*map(columns.__getitem__, doc.cats)]] = [*doc.cats.values()]
-    return truth
-
-
 def _answers(data: Dataset, values: np.ndarray) -> list[Answer]:
     if data.task == "regression":
         return [*map(tuple, values.tolist())]
-    return [tuple(data.labels[i] for i in np.flatnonzero(row)) for row in values]
+    return [tuple(data.labels[i] for i in np.flatnonzero(row > 0)) for row in values]
 
 
 def _duplicates(
-    rows: list[Suspect], ids: np.ndarray, groups: np.ndarray
+    rows: list[Suspect], truth: np.ndarray, ids: np.ndarray, groups: np.ndarray
 ) -> list[Duplicates]:
     members = defaultdict(list)
     for i in np.flatnonzero(np.bincount(groups)[groups] > 1):
@@ -143,7 +140,8 @@ def _duplicates(
     found = []
     for positions in members.values():
         own = [rows[i] for i in positions]
-        if len({row.given for row in own}) > 1:
+        values = truth[positions]
+        if (np.fmax.reduce(values) > np.fmin.reduce(values)).any():
             found.append(Duplicates("conflicting", own))
         else:
             found.append(Duplicates("near" if np.ptp(ids[positions]) else "exact", own))

@@ -51,17 +51,20 @@ def judge_exclusive(scores: HeldOutScores, given: np.ndarray) -> Verdicts:
 
 
 def judge_multilabel(scores: np.ndarray, truth: np.ndarray) -> Verdicts:
-    """Judge each row by the label that the model most surely contradicts."""
+    """Judge each row by the label that the model most surely contradicts.
+
+    A label that is unknown, and so NaN, contradicts nothing.
+    """
     odds, signs = _log_score(scores) - _log_score(1 - scores), 2 * truth - 1
     sample = _sample(scores)
 
     def loss(weights: np.ndarray) -> float:
         margins = signs[sample] * (weights[0] * odds[sample] + weights[1])
-        return -log_expit(margins).sum() + _prior(weights, [1, 0])
+        return -np.nansum(log_expit(margins)) + _prior(weights, [1, 0])
 
     slope, shift = minimize(loss, [1, 0], bounds=[(0, None), (None, None)]).x
     probabilities = expit(slope * odds + shift)
-    return Verdicts(abs(probabilities - truth).max(axis=1), probabilities >= 0.5)
+    return Verdicts(np.nanmax(abs(probabilities - truth), axis=1), probabilities >= 0.5)
 
 
 def judge_numbers(predicted: np.ndarray, truth: np.ndarray) -> Verdicts:

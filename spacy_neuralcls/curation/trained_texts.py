@@ -1,36 +1,29 @@
-"""The texts that a model has been trained on, as far as they can be known."""
+"""The texts that people have labelled for a model, as far as they can be known."""
 
 from collections.abc import Iterable
 
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..data.formats.docbins import read_docs
+from ..components.copies import plain_form
+from ..components.gold import label_source, label_value
 from ..messages import Report, option
-from ..models.history import (
-    FOLDS_KEY,
-    SAMPLED_HASHES,
-    STUDENT_KEY,
-    sampled_hashes,
-    text_hash,
-)
+from ..models.corpus import read_corpus
+from ..models.history import STUDENT_KEY
 from ..models.location import CORPUS
 from ..models.model import Model
-from .duplicates import plain_form
 
 
 class TrainedTexts:
-    """A set of texts, filled from a model's corpus and the hashes in its history."""
+    """A set of texts, which starts as those that are done in a model's corpus."""
 
     def __init__(self, model: Model, report: Report) -> None:
-        self._sampled = set(sampled_hashes(model.history).tolist())
         self._hashes: set[int] = set()
         parts = "labelled" if STUDENT_KEY in model.history else "train", "dev"
-        paths = [model.find_rows(part) for part in parts]
-        for path in filter(None, paths):
-            with path.open("rb") as file:
-                self.add(doc.text for doc in read_docs(path, file, Vocab()))
-        is_whole = FOLDS_KEY in model.history and len(self._sampled) < SAMPLED_HASHES
-        if not (all(paths) or is_whole):
+        for part in parts:
+            docs = read_corpus(model, part, Vocab())
+            self.add(doc.text for doc in docs if _is_done(doc, model))
+        if not all(map(model.find_rows, parts)):
             report(
                 f"Warning: the model's {CORPUS} folder is not at hand, so some texts "
                 f"that are labelled already may be picked. Give them as "
@@ -41,6 +34,11 @@ class TrainedTexts:
         self._hashes.update(hash(plain_form(text)) for text in texts)
 
     def has(self, text: str) -> bool:
-        return (
-            hash(plain_form(text)) in self._hashes or text_hash(text) in self._sampled
-        )
+        return hash(plain_form(text)) in self._hashes
+
+
+def _is_done(doc: Doc, model: Model) -> bool:
+    """Say whether a person has answered for each of the model's labels."""
+    asked = model.labels if model.task == "multilabel" else ()
+    is_known = all(label_value(doc, label) is not None for label in asked)
+    return is_known and label_source(doc) == "person"

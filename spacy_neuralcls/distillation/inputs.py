@@ -16,12 +16,12 @@ from ..messages import InputError, Report, option
 from ..training.archs import TEXT_TASKS
 from ..training.options import TrainingOptions
 from ..training.plan import Plan, make_plan
-from ..training.splits import FOLDS, hold_out
+from ..training.splits import FOLDS, apart_from_test, read_held_out
 from .soft_labels import SoftLabels, read_soft_labels
 from .teachers import fitting
 from .teachers.choosing import is_trained
 from .teachers.pool import TextPool
-from .texts import gather, read_unlabelled, without_held_out
+from .texts import gather, read_unlabelled
 
 
 @dataclass(frozen=True)
@@ -117,12 +117,9 @@ def read_sources(request: Request, report: Report) -> Sources:
     nlp, labels = blank_pipeline(plan.recipe.lang), plan.labels or data.labels
     known, held_out = replace(data, labels=labels), [dev]
     if request.test is not None:
-        _, test = hold_out(
-            known, request.test, nlp, options, name="test", report=report
-        )
-        held_out.append(test)
+        held_out.append(read_held_out(request.test, known, nlp, options, report))
+        data = apart_from_test(data, held_out[1], report)
     texts = [text for each in held_out[bool(plan.folds) :] for text in each.texts]
-    data = without_held_out(data, texts, report)
     if plan.folds:
         dev = held_out[0] = data
         plan = replace(plan, folds=make_folds(data, FOLDS, seed=plan.recipe.seed))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..components.textcat.labeller import Labeller
 from ..components.textcat.phrases import phrase_cats
-from ..components.textcat.targets import WEIGHT_KEY, Target, truth_matrix
+from ..components.textcat.targets import Target, truth_matrix
 from ..data.dataset import Dataset
 from ..data.files.inputs import Texts, is_path, source_name
 from ..data.formats.detection import format_by_name
@@ -17,8 +17,6 @@ from ..data.formats.reading import read_texts
 from ..data.labels.spellings import fold
 from ..data.limits import text_limit
 from ..data.options import ReadOptions
-from ..data.places import describe_lines
-from ..data.split import subset
 from ..messages import InputError, Report
 from ..runtime.decisions import CatsTask
 from ..trees.spans import DEFAULT_KEY
@@ -41,19 +39,6 @@ class Deduplicator:
             return False
         self._seen.add(key)
         return True
-
-
-def without_held_out(data: Dataset, held_out: list[str], report: Report) -> Dataset:
-    keys = set(map(text_key, held_out))
-    is_held = np.array([text_key(doc.text) in keys for doc in data.docs])
-    if is_held.all():
-        raise InputError(data.path, "every text is in the dev or test set too.")
-    if lines := [data.lines[i] for i in np.flatnonzero(is_held)]:
-        report(
-            f"Left out {len(lines):,} training row(s) whose text is also held out: "
-            f"{describe_lines(lines)}."
-        )
-    return subset(data, np.flatnonzero(~is_held).tolist())
 
 
 def read_unlabelled(
@@ -82,10 +67,8 @@ def read_unlabelled(
 
 def as_batch(data: Dataset, labels: list[str]) -> TrainingBatch:
     task = cast(CatsTask, data.task)
-    truth = truth_matrix(
-        [Target(doc, doc.cats, 1.0) for doc in data.docs], labels, task
-    )
-    return TrainingBatch(task, data.texts, truth, np.ones_like(truth))
+    truth = truth_matrix([*map(Target.of, data.docs)], labels, task)
+    return TrainingBatch(task, data.texts, truth, 1.0 - np.isnan(truth))
 
 
 def gather(
@@ -101,7 +84,7 @@ def gather(
     seen = Deduplicator(held_out + rows)
     unlabelled = [*filter(seen.is_new, unlabelled)]
     whole, texts = rows + unlabelled, [*rows]
-    targets = [Target(d, d.cats, d.user_data.get(WEIGHT_KEY, 1.0)) for d in data.docs]
+    targets = [*map(Target.of, data.docs)]
     labeller = Labeller(data.task)  # type: ignore[arg-type]
     labeller.labels.extend(labels)
     for row in targets.copy() if phrases else ():
@@ -110,10 +93,10 @@ def gather(
                 continue
             if cats := phrase_cats(span.label_, "", labeller):
                 texts.append(span.text)
-                targets.append(row._replace(cats=cats))
+                targets.append(row._replace(cats=cats, complete=True))
             else:
                 unlabelled.append(span.text)
     truth = truth_matrix(targets, labels, labeller.task)
-    weights = np.array([[target.weight] for target in targets]) * np.ones_like(truth)
+    weights = np.array([[target.weight] for target in targets]) * ~np.isnan(truth)
     labelled = TrainingBatch(labeller.task, texts, truth, weights)
     return TextPool(labels, labelled, unlabelled, whole, held_out)

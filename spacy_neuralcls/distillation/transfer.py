@@ -135,10 +135,11 @@ def soft_dataset(
     temperature = TEMPERATURE if soften and task != "regression" else 1
     scores = activate(task, logits / temperature)
     if has_gold:
-        scores[:rows] += GOLD_SHARE * (labelled.truth - scores[:rows])
+        scores[:rows] += GOLD_SHARE * np.nan_to_num(labelled.truth - scores[:rows])
     kept = np.ones(scores.shape, bool)
     if task != "regression":
-        kept = scores >= np.minimum(MIN_PROBABILITY, scores.max(axis=1, keepdims=True))
+        least = np.fmin(MIN_PROBABILITY, scores.max(axis=1, keepdims=True))
+        kept = (scores >= least) | np.isnan(scores)
     if task == "textcat":
         scores /= (scores * kept).sum(axis=1, keepdims=True)
     for doc, row, chosen in zip(docs, scores, kept, strict=True):
@@ -146,7 +147,7 @@ def soft_dataset(
         if task == "multilabel":
             doc.user_data[COMPLETE_KEY] = True
     set_label_source(docs, "teacher")
-    for doc, weight in zip(docs, labelled.weights[:, 0].tolist(), strict=False):
+    for doc, weight in zip(docs, labelled.weights.max(axis=1).tolist(), strict=False):
         if weight != 1:
             doc.user_data[WEIGHT_KEY] = weight
     return replace(like, docs=docs, labels=labels, lines=[0] * len(docs))

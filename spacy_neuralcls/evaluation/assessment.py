@@ -11,6 +11,7 @@ from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs
 from ..data.labels.none_label import check_none_label
 from ..data.options import ReadOptions, rename_pairs
+from ..data.split import fit_to_score
 from ..messages import Report, listed, option
 from ..models.model import Model
 from ..models.pipeline import PipelineModel
@@ -94,7 +95,7 @@ def read_for_model(
     )
     if none_label is not None and known not in dataset.labels:
         report(f"Warning: no row has the label {listed([none_label])}.")
-    return dataset
+    return fit_to_score(dataset, report)
 
 
 def assess(

@@ -11,13 +11,13 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from tqdm import tqdm
 
+from ..components.gold import is_complete
 from ..components.parser.pipe import ConstituencyParser
 from ..components.scores import append_none
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
-from ..data.labels.categories import MAX_LISTED_LABELS
 from ..messages import InputError
 from ..models.language import borrow
 from ..models.model import Model
@@ -75,7 +75,7 @@ def collect_results(
     if model.task == "tagger":
         return _tag_results(dataset, predicted, fields)
     if model.task == "regression":
-        truth = _gold_cats(dataset, fields["labels"], np.nan, "float64")
+        truth = _gold_cats(dataset, fields["labels"], "float64")
         return Results(truth=truth, predicted=predicted, **fields)
     return _label_results(model, dataset, predicted, none_label is not None, fields)
 
@@ -118,11 +118,11 @@ def _run_on_docs(
     return found
 
 
-def _gold_cats(
-    dataset: Dataset, labels: tuple[str, ...], unlisted: float, dtype: str
-) -> np.ndarray:
+def _gold_cats(dataset: Dataset, labels: tuple[str, ...], dtype: str) -> np.ndarray:
+    """Give the true values, as (texts, labels). An unknown one is NaN."""
     columns = {label: i for i, label in enumerate(labels)}
-    truth = np.full((len(dataset.docs), len(labels)), unlisted, dtype)
+    truth = np.full((len(dataset.docs), len(labels)), np.nan, dtype)
+    truth[[dataset.task == "textcat" or is_complete(x) for x in dataset.docs]] = 0
     for row, doc in zip(truth, dataset.docs, strict=True):
         row[[columns[label] for label in doc.cats]] = list(doc.cats.values())
     return truth
@@ -138,9 +138,7 @@ def _label_results(
     """Compare labels. With `ends_with_none`, the last one stands for no class."""
     labels = fields["labels"]
     columns = {label: i for i, label in enumerate(labels)}
-    # With few labels, a multi-label row lists all but those that were dropped.
-    is_listed = model.task != "textcat" and len(labels) <= MAX_LISTED_LABELS
-    truth = _gold_cats(dataset, labels, np.nan if is_listed else 0, "float32")
+    truth = _gold_cats(dataset, labels, "float32")
     predicted, chosen = np.zeros_like(truth), np.zeros(truth.shape, dtype=bool)
     predicted[:, : len(model.labels)] = scores
     for row, decision in zip(chosen, model.decide(scores), strict=True):

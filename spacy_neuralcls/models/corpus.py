@@ -5,19 +5,22 @@ from pathlib import Path
 import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
-from ..components.gold import COMPLETE_KEY, SOURCE_KEY, is_complete, set_label_source
+from ..components.gold import COMPLETE_KEY, is_complete, set_label_source
 from ..data.dataset import Dataset
 from ..data.formats.docbins import docs_to_bytes, read_docs
-from ..data.labels.categories import MAX_LISTED_LABELS
 from ..runtime.checksums import checksum
 from .history import META_KEY, STUDENT_KEY
 from .location import CORPUS
+from .model import Model
 
 LABELS_FILE = "labels.json"
 CALIBRATION_FILE = "calibration.json"
 # A copy of the base, if it was not the one that ships.
 BASE_FILE = "base.npz"
+# In the history: how many rows each source labelled. With it, the corpus has marks.
+SOURCES_KEY = "label_sources"
 
 
 def corpus_files(
@@ -53,24 +56,31 @@ def find_corpus(nlp: Language, part: str) -> Path | None:
     return None
 
 
-def read_corpus(nlp: Language, part: str) -> list[Doc]:
-    """Read the Docs of the file that `find_corpus` finds, if it finds one."""
-    if (path := find_corpus(nlp, part)) is None:
+def read_corpus(model: Model, part: str, vocab: Vocab) -> list[Doc]:
+    """Read a model's `train`, `dev` or `labelled` rows, if they are at hand."""
+    if (path := model.find_rows(part)) is None:
         return []
     with path.open("rb") as file:
-        docs = list(read_docs(path, file, nlp.vocab))
-    _fill_in_marks(nlp, part, docs)
+        docs = list(read_docs(path, file, vocab))
+    if SOURCES_KEY not in model.history:
+        _fill_in_marks(model, part, docs)
     return docs
 
 
-def _fill_in_marks(nlp: Language, part: str, docs: list[Doc]) -> None:
+def _fill_in_marks(model: Model, part: str, docs: list[Doc]) -> None:
     """Work out what a corpus does not record: a teacher's labels, and unlisted noes."""
-    is_taught = part == "train" and STUDENT_KEY in nlp.meta.get(META_KEY, {})
-    if is_taught and not any(SOURCE_KEY in doc.user_data for doc in docs):
-        set_label_source(docs, "teacher")
-    labels = max(map(len, nlp.pipe_labels.values()), default=0)
+    is_student = STUDENT_KEY in model.history
+    columns = model.history.get("read_options", {})
+    # A table of soft labels has no column of labels.
+    is_soft = columns.get("text_columns") and not columns.get("label_columns")
+    taught = []
+    if is_student and (part == "train" or is_soft):
+        taught = docs
+    elif "rows" in model.history and model.task != "regression":
+        # `train` makes a person's labels 0 or 1. These came from an earlier student.
+        taught = [doc for doc in docs if any(0 < x < 1 for x in doc.cats.values())]
+    set_label_source(taught, "teacher")
     has_noes = any(is_complete(doc) or 0 in doc.cats.values() for doc in docs)
     # A teacher's Docs leave out the least likely labels.
-    if is_taught or (labels > MAX_LISTED_LABELS and not has_noes):
-        for doc in docs:
-            doc.user_data[COMPLETE_KEY] = True
+    for doc in taught if has_noes else docs:
+        doc.user_data[COMPLETE_KEY] = True

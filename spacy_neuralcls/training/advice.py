@@ -1,10 +1,13 @@
 """What `train` says after the dev scores: how far to trust them, and what to try."""
 
 from collections.abc import Iterator
+from typing import Any
+
+from spacy.language import Language
 
 from ..data.cells import NUMBER
 from ..evaluation.assessment import Evaluation
-from ..messages import option
+from ..messages import listed, option
 from ..models.history import FOLDS_KEY
 from .recipe import Recipe
 
@@ -46,6 +49,24 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     if len(results.labels) >= MIN_GRADES and all(map(NUMBER.fullmatch, results.labels)):
         regression = option("task", "regression")
         yield f"If the labels are grades, {regression} predicts a number."
+
+
+def review_precision(nlp: Language) -> Iterator[str]:
+    """Say what can be promised, if the precision that was asked for cannot."""
+    pipe: Any = nlp.pipeline[-1][1]
+    fitted = pipe.cfg.get("calibration") or {}
+    if (promised := fitted.get("promised")) is None:
+        return
+    most = f"at most {promised:.0%}" if promised else "none"
+    mute = [label for label, threshold in pipe.thresholds.items() if threshold > 1]
+    result = f", so the model never answers {listed(mute)}" if mute else ""
+    if len(mute) == len(pipe.labels):
+        result = ", so the model answers nothing"
+    yield (
+        f"Warning: the held-out rows cannot promise a precision of "
+        f"{fitted['precision']:.1%}{result}. They can promise {most}. Label more rows, "
+        f"or lower {option('precision')}."
+    )
 
 
 def review_dev_size(texts: int) -> Iterator[str]:

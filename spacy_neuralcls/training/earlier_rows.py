@@ -1,121 +1,171 @@
 """The rows for continuing a model, and the scores of the old and the new one."""
 
+import math
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spacy.tokens import Doc
 
+from ..components.copies import plain_form
+from ..components.gold import is_complete, label_value
 from ..data.dataset import Dataset
-from ..data.split import concatenate, doc_labels, split_dataset, subset
+from ..data.split import (
+    by_source,
+    concatenate,
+    doc_labels,
+    find_copies,
+    split_dataset,
+    subset,
+    where,
+)
 from ..evaluation.assessment import evaluate_dataset
 from ..evaluation.summary import show_score
-from ..messages import Report, listed, option
-from ..models.corpus import find_corpus, read_corpus
+from ..messages import InputError, Report, listed, option
+from ..models.corpus import read_corpus
 from ..models.history import FOLDS_KEY, STUDENT_KEY, describe_training
 from ..models.pipeline import PipelineModel
-from ..runtime.forms import normalize
 from .splits import Splits
 
-# Fewer new rows than this all go to training.
+# Fewer new rows than this all go to training, if there is a dev set without them.
 MIN_ROWS_TO_SPLIT = 10
+# So many new rows can give the scores alone, where no earlier row can.
+MIN_ROWS_TO_SCORE = 30
+# A new label is unknown in the earlier rows, if the new have so many noes for each yes.
+MIN_NO_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class EarlierRows:
-    """The train and dev rows of an earlier model. Both are empty if they are gone."""
+    """The rows of an earlier model. All are empty if its corpus is gone.
+
+    Attributes:
+        model: The model.
+        train: The rows that people labelled, and that it or its teacher learned.
+        dev: The rows that people labelled, and that it has not learned.
+        taught: The rows that a model labelled.
+    """
 
     model: PipelineModel
     train: Dataset
     dev: Dataset
+    taught: Dataset
 
     @classmethod
     def read(
         cls, model: PipelineModel, like: Dataset, *, gold_only: bool
     ) -> "EarlierRows":
         """Read its corpus. With `gold_only`, leave out rows that a teacher labelled."""
-        is_student = STUDENT_KEY in model.history
-        halves = []
-        for part in ("labelled" if gold_only and is_student else "train", "dev"):
-            is_repeat = part == "dev" and FOLDS_KEY in model.history
-            docs = [] if is_repeat else read_corpus(model.nlp, part)
-            halves.append(
-                replace(
-                    like,
-                    path=find_corpus(model.nlp, part) or Path(),
-                    docs=docs,
-                    labels=list(model.pipe.label_data),
-                    lines=list(range(1, len(docs) + 1)),
-                )
+
+        def read(part: str, is_there: bool) -> tuple[Dataset, Dataset]:
+            docs = read_corpus(model, part, model.nlp.vocab) if is_there else []
+            path, lines = model.find_rows(part) or Path(), [*range(1, len(docs) + 1)]
+            labels = [*model.pipe.label_data]
+            return by_source(
+                replace(like, path=path, docs=docs, labels=labels, lines=lines)
             )
-        return cls(model, halves[0], halves[1])
+
+        is_student = STUDENT_KEY in model.history
+        train, taught = read("train", not (is_student and gold_only))
+        if is_student:
+            train = read("labelled", True)[0]
+        dev = read("dev", FOLDS_KEY not in model.history)[0]
+        return cls(model, train, dev, subset(taught, []) if gold_only else taught)
 
     @property
-    def were_all_learned(self) -> bool:
-        """Whether the model was cross-validated on rows that are at hand."""
-        history = self.model.history
-        is_own = FOLDS_KEY in history and STUDENT_KEY not in history
-        return is_own and bool(self.train.docs)
+    def are_at_hand(self) -> bool:
+        return self.model.find_rows("train") is not None
 
-    def split(self, data: Dataset, seed: int, report: Report, *, reuse: bool) -> Splits:
-        """Split the new file so that dev holds nothing that was learned already.
-
-        A text stays in its earlier split, unless its label was corrected. With
-        `reuse`, the earlier dev rows will be added, so none need be held out.
-        """
-        learned = {_key(doc) for doc in self.train.docs}
-        held_out = {_key(doc): doc for doc in self.dev.docs}
-        train: list[int] = []
-        dev: list[int] = []
-        new: list[int] = []
-        for i, doc in enumerate(data.docs):
-            key = _key(doc)
-            if key in held_out and _same_labels(doc, held_out[key], data):
-                dev.append(i)
-            elif key in held_out or key in learned:
-                train.append(i)
-            else:
-                new.append(i)
-        if (dev or (reuse and self.dev.docs)) and len(new) < MIN_ROWS_TO_SPLIT:
-            return subset(data, train + new), subset(data, dev)
-        if not new:
-            return split_dataset(data, seed=seed, report=report)
-        halves = split_dataset(subset(data, new), seed=seed, report=report)
-        return (
-            concatenate(halves[0], subset(data, train)),
-            concatenate(halves[1], subset(data, dev)),
-        )
-
-    def add_to(self, new: Splits, report: Report, *, own_dev: bool) -> Splits:
-        """Add to `new` each earlier row whose text it lacks.
-
-        With `own_dev`, the user chose the dev set, which gains only labels it lacks.
-        """
-        if not self.train.docs:
-            risk = self.describe_forgetting(new[0])
-            report(f"Warning: The earlier model's rows are gone or changed. {risk}")
-            return new
-        texts = {_key(doc): doc for half in new for doc in half.docs}
-        train, dev = (_without(half, texts) for half in (self.train, self.dev))
-        if own_dev:
-            absent = set(self.train.labels).difference(new[1].labels)
-            wanted = [
-                i
-                for i, doc in enumerate(dev.docs)
-                if absent.intersection(doc_labels(doc, dev.task))
-            ]
-            dev = subset(dev, wanted)
-        report(
-            f"Using {len(train.docs) + len(dev.docs):,} of the earlier model's rows "
-            f"again. To leave them out, give {option('only_new', True)}."
-        )
-        corrected = sum(
-            _key(doc) in texts and not _same_labels(doc, texts[_key(doc)], train)
+    def reusable(
+        self, new: Dataset, report: Report, *, only_new: bool
+    ) -> "EarlierRows":
+        """Keep the rows whose text `new` lacks, and share what each side knows."""
+        parts = self.train, self.dev, self.taught
+        if only_new:
+            return EarlierRows(self.model, *(subset(part, []) for part in parts))
+        texts = {_key(doc): doc for doc in new.docs}
+        both = [
+            (doc, texts[key])
             for doc in self.train.docs + self.dev.docs
+            if (key := _key(doc)) in texts
+        ]
+        if new.task == "multilabel":
+            self._share_answers(new, both)
+        old = EarlierRows(self.model, *(_without(part, texts) for part in parts))
+        taught = f", and {len(old.taught.docs):,} of its teacher's" * bool(
+            old.taught.docs
         )
-        if corrected:
+        report(
+            f"Using {len(old.train.docs) + len(old.dev.docs):,} of the earlier model's "
+            f"rows again{taught}. To leave them out, give {option('only_new', True)}."
+        )
+        if corrected := sum(not _same_labels(*pair, new) for pair in both):
             report(f"{corrected:,} earlier row(s) take their label from the new file.")
-        return concatenate(new[0], train), concatenate(new[1], dev)
+        return old
+
+    def _share_answers(self, new: Dataset, both: list[tuple[Doc, Doc]]) -> None:
+        """Fill in what multi-label rows leave unknown, where the others tell."""
+        for old, own in both:
+            own.cats |= {
+                k: v for k, v in old.cats.items() if label_value(own, k) is None
+            }
+        for label in sorted(set(new.labels).difference(self.train.labels)):
+            values = [label_value(doc, label) for doc in new.docs]
+            # Rows that were gathered for a label do not show where it does not apply.
+            is_gathered = values.count(0) < MIN_NO_SHARE * values.count(1)
+            for doc in self.train.docs + self.dev.docs + self.taught.docs:
+                if is_gathered or is_complete(doc):
+                    doc.cats[label] = 0.0 if is_gathered else math.nan
+
+    def unlearned(self, new: Dataset) -> Dataset:
+        """Keep the rows that people labelled, unless they copy an earlier such row."""
+        people = by_source(new)[0]
+        return where(people, ~find_copies(people, concatenate(self.train, self.dev)))
+
+    def are_enough(self, unlearned: Dataset) -> bool:
+        """Say whether these new rows can give the scores with no earlier row."""
+        return len(unlearned.docs) >= (MIN_ROWS_TO_SCORE if self.train.docs else 1)
+
+    def beside(self, new: Dataset, dev: Dataset) -> Splits:
+        """Add these rows to the user's own splits. Dev gains only labels it lacks."""
+        train = concatenate(new, self.train)
+        absent = set(self.train.labels).difference(dev.labels)
+        wanted = [bool(absent & {*doc_labels(x, dev.task)}) for x in self.dev.docs]
+        added = where(self.dev, wanted)
+        added = where(added, ~find_copies(added, concatenate(train, dev)))
+        dev = concatenate(dev, added)
+        return concatenate(train, _without(self.taught, {*map(_key, dev.docs)})), dev
+
+    def split(
+        self,
+        new: Dataset,
+        unlearned: Dataset,
+        old: "EarlierRows",
+        seed: int,
+        report: Report,
+    ) -> Splits | None:
+        """Split the `new` and the reusable `old` rows, so that dev was never learned.
+
+        An earlier dev text stays in dev, unless its label was corrected. The result is
+        `None` if that leaves nothing to score on, or if every earlier row was learned.
+        """
+        if old.train.docs and not self.dev.docs:
+            return None
+        earlier = {_key(doc): doc for doc in self.dev.docs}
+        stays = [
+            (key := _key(doc)) in earlier and _same_labels(doc, earlier[key], new)
+            for doc in new.docs
+        ]
+        dev = concatenate(where(new, stays), old.dev)
+        if len(unlearned.docs) >= (MIN_ROWS_TO_SPLIT if dev.docs else 1):
+            # Where each new label has one row, none can be spared.
+            with suppress(InputError):
+                held = split_dataset(unlearned, seed=seed, report=report)[1]
+                dev = concatenate(held, dev)
+        train = concatenate(_without(new, {*map(_key, dev.docs)}), old.train)
+        dev = where(dev, ~find_copies(dev, concatenate(train, self.train)))
+        return (concatenate(train, old.taught), dev) if dev.docs else None
 
     def describe_forgetting(self, train: Dataset) -> str:
         """Warn of what is lost by training on `train` alone."""
@@ -132,14 +182,16 @@ class EarlierRows:
     def compare(
         self, trained: PipelineModel, data: Splits, *, afresh: bool
     ) -> list[str]:
-        """Score both models, on the earlier dev rows and on the new ones."""
+        """Score both models, on the earlier dev rows and on the new ones.
+
+        With `afresh`, one of the two has learned them, and cannot be scored.
+        """
         train, dev = data
         if afresh and trained.none_label != self.model.none_label:
             return ["The earlier model was scored another way. To compare, use diff."]
         if afresh:
             return [f"Before: {describe_training(self.model.history)}"]
-        # An earlier dev row that was corrected is a training row now.
-        earlier = _without(self.dev, {_key(doc) for doc in train.docs})
+        earlier = where(self.dev, ~find_copies(self.dev, by_source(train)[0]))
         seen = {_key(doc) for doc in self.dev.docs + self.train.docs}
         groups = {"earlier": earlier, "new": _without(dev, seen)}
         is_new = trained.none_label not in self.model.labels
@@ -160,7 +212,7 @@ class EarlierRows:
 
 
 def _key(doc: Doc) -> str:
-    return " ".join(normalize(doc.text).split())
+    return plain_form(doc.text)
 
 
 def _same_labels(first: Doc, second: Doc, data: Dataset) -> bool:
@@ -172,5 +224,4 @@ def _same_labels(first: Doc, second: Doc, data: Dataset) -> bool:
 
 
 def _without(data: Dataset, texts: Container[str]) -> Dataset:
-    kept = [i for i, doc in enumerate(data.docs) if _key(doc) not in texts]
-    return subset(data, kept)
+    return where(data, [_key(doc) not in texts for doc in data.docs])

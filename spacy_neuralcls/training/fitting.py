@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,10 +14,13 @@ from spacy.training.loop import update_meta
 from spacy.util import load_model_from_config
 from thinc.api import Config, fix_random_seed, set_gpu_allocator
 
+from ..components.gold import label_source
 from ..components.textcat.dev_schedule import annotate_for
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset, list_every_label
-from ..models.corpus import CALIBRATION_FILE, corpus_files
+from ..data.split import fit_to_score, subset
+from ..messages import silent
+from ..models.corpus import CALIBRATION_FILE, SOURCES_KEY, corpus_files
 from ..models.history import FOLDS_KEY, META_KEY, describe, dev_score
 from ..models.pipeline import PipelineModel
 from ..runtime.drift import DRIFT_KEY, record_training
@@ -44,7 +48,7 @@ def fit(
         plan: The recipe and its rows.
         config: The config to train by, if it is not the plan's own.
         fold_data: Makes the rows that a fold learns, from its number. By default, they
-            are the dev rows that it does not hold out.
+            are the training rows that it does not hold out.
         probes: Texts for each fold's model to score.
         labelled: The user's own rows, where the training rows are a teacher's.
         progress: Show the steps on standard error.
@@ -58,10 +62,12 @@ def fit(
     corpus = corpus_files(
         parts | ({"labelled": labelled} if labelled else {}), plan.labels
     )
+    # What is recorded of the rows is of those that people labelled, if any did.
+    rows = fit_to_score(labelled or data, silent)
     with borrow_random_generators():
         train = MemoryCorpus(data, config["corpora"]["train"])
         nlp = _initialize(config, train, plan)
-        nlp.meta[META_KEY] = _describe(plan, labelled or data, corpus)
+        nlp.meta[META_KEY] = _describe(plan, rows, corpus)
         pipe: Any = nlp.pipeline[-1][1]
         dev = MemoryCorpus(dev_data, config["corpora"]["dev"])(nlp)
         dev = annotate_for(nlp, pipe, dev)
@@ -73,8 +79,7 @@ def fit(
     history = nlp.meta[META_KEY]
     history["dev_score"] = dev_score(history)
     if data.task in TEXT_TASKS:
-        texts = (labelled or data).texts
-        history[DRIFT_KEY] = _record_drift(nlp, texts, dev_data, held_out)
+        history[DRIFT_KEY] = _record_drift(nlp, rows.texts, dev_data, held_out)
     return Fitted(nlp, corpus, held_out)
 
 
@@ -106,11 +111,16 @@ def _train(
     pipe: Any = nlp.pipeline[-1][1]
     probe_docs = [*map(nlp.make_doc, probes)]
 
+    data, block = plan.splits[0], nlp.config["corpora"]["dev"]
+    others = range(len(dev), len(data.docs) if plan.folds else 0)
+    unscored = MemoryCorpus(subset(data, others), block)
+
     def fold_examples(fold: int) -> list[Example]:
         if fold_data is not None:
             return MemoryCorpus(fold_data(fold), nlp.config["corpora"]["train"])(nlp)
         held_out = set(plan.folds[fold])
-        return [example for i, example in enumerate(dev) if i not in held_out]
+        kept = [example for i, example in enumerate(dev) if i not in held_out]
+        return kept + unscored(nlp)
 
     with ExitStack() as stack:
         if _calibrates(pipe) and plan.is_narrow:
@@ -161,6 +171,7 @@ def _describe(plan: Plan, rows: Dataset, corpus: dict[str, bytes]) -> dict[str, 
     record = describe(rows) | {
         "dev_rows": len(plan.splits[1].docs),
         "corpus": checksums,
+        SOURCES_KEY: dict(Counter(map(label_source, plan.splits[0].docs))),
     }
     return record | ({FOLDS_KEY: len(plan.folds)} if plan.folds else {})
 

@@ -8,15 +8,16 @@ from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset, require_trees
 from ..data.files.inputs import Inputs
 from ..data.labels.none_label import check_none_label, find_none_label
-from ..data.split import Folds, split_dataset, subset
+from ..data.split import Folds, by_source, concatenate
 from ..messages import InputError, Report, listed, option
 from ..models.language import use_gpu
+from ..models.location import CORPUS
 from . import schedule
 from .earlier_model import EarlierModel
 from .earlier_rows import EarlierRows
 from .options import TrainingOptions
 from .recipe import Recipe, make_config
-from .splits import Splits, hold_out, split_or_fold
+from .splits import Splits, read_held_out, refuse_unfinished, split_or_fold, unseen_dev
 from .tree_sources import review_phrases
 
 
@@ -26,7 +27,7 @@ class Plan:
 
     Attributes:
         recipe: The options, with their defaults worked out.
-        splits: The train and the dev set. With `folds`, both are all of the rows.
+        splits: The train and the dev set. With `folds`, the train set starts with dev.
         folds: The dev rows that each fold of cross-validation holds out, if any.
         labels: The model's labels, where the training rows may lack some.
         earlier: The model to continue.
@@ -100,6 +101,11 @@ def make_plan(
             source = earlier.read(source, asked.options, asked.none_label, report)
         rows = EarlierRows.read(earlier.trained, source, gold_only=gold_only)
         plan = _continue(source, recipe, earlier, rows, few_rows, report)
+    if recipe.precision and not by_source(plan.splits[1])[0].docs:
+        raise ValueError(
+            f"{option('precision')} can be promised only on rows that people labelled. "
+            f"Give some as {option('dev')}."
+        )
     if recipe.has_gold_trees:
         for split in plan.splits:
             require_trees(split, option("trees", "gold"))
@@ -117,9 +123,12 @@ def _start(
         source = read_dataset(
             source, nlp, options, task=recipe.task, spellings=named, report=report
         )
-    if recipe.dev is None:
-        return Plan(recipe, *split_or_fold(source, recipe, few_rows, report))
-    return Plan(recipe, hold_out(source, recipe.dev, nlp, options, report=report))
+    refuse_unfinished(source)
+    if recipe.dev is not None:
+        given = read_held_out(recipe.dev, source, nlp, options, report)
+        if dev := unseen_dev(given, source, report):
+            return Plan(recipe, (source, dev))
+    return Plan(recipe, *split_or_fold(source, recipe, few_rows, report))
 
 
 def _continue(
@@ -131,28 +140,44 @@ def _continue(
     report: Report,
 ) -> Plan:
     labels = sorted({*data.labels, *earlier.labels})
-    if rows.were_all_learned and recipe.dev is None and not recipe.only_new:
-        report(
-            "The network starts afresh, since the earlier one has learned every row "
-            "that it could be scored on."
-        )
-        every, _ = rows.add_to((data, subset(data, [])), report, own_dev=False)
-        splits, folds = split_or_fold(every, recipe, few_rows, report)
-        return Plan(recipe, splits, folds, labels, earlier, rows, afresh=True)
-    if recipe.dev is None:
-        splits = rows.split(data, recipe.seed, report, reuse=not recipe.only_new)
-    else:
-        known, nlp = replace(data, labels=labels), earlier.trained.nlp
-        _, dev = hold_out(known, recipe.dev, nlp, recipe.options, report=report)
-        splits = data, dev
     if recipe.only_new:
-        report(f"Warning: {rows.describe_forgetting(splits[0])}")
-    else:
-        splits = rows.add_to(splits, report, own_dev=recipe.dev is not None)
-    if not splits[1].docs:
-        # The earlier dev rows were counted on, but are unusable or all corrected.
-        splits = split_dataset(splits[0], seed=recipe.seed, report=report)
-    return Plan(recipe, splits, (), labels, earlier, rows)
+        report(f"Warning: {rows.describe_forgetting(data)}")
+    elif not rows.are_at_hand:
+        raise InputError(
+            earlier.path,
+            f"its {CORPUS} folder is gone or changed, and without those rows it would "
+            "lose much of its accuracy. Put that folder beside it, or give "
+            f"{option('only_new', True)} to fit it to these files alone, which may "
+            "include the earlier data.",
+        )
+    refuse_unfinished(data, rows.train.docs)
+    old = rows.reusable(data, report, only_new=recipe.only_new)
+
+    def plan(splits: Splits, folds: Folds = (), *, afresh: bool = False) -> Plan:
+        return Plan(recipe, splits, folds, labels, earlier, rows, afresh)
+
+    if recipe.dev is not None:
+        known, nlp = replace(data, labels=labels), earlier.trained.nlp
+        given = read_held_out(recipe.dev, known, nlp, recipe.options, report)
+        if dev := unseen_dev(given, concatenate(data, rows.train), report):
+            return plan(old.beside(data, dev))
+    unlearned = rows.unlearned(data)
+    if not rows.dev.docs and old.taught.docs and rows.are_enough(unlearned):
+        every = concatenate(data, concatenate(old.train, old.taught))
+        return plan(*split_or_fold(every, recipe, few_rows, report, scored=unlearned))
+    if splits := rows.split(data, unlearned, old, recipe.seed, report):
+        return plan(splits)
+    report(
+        "The network starts afresh, since the earlier one has learned the rows that it "
+        "could be scored on."
+    )
+    if old.taught.docs:
+        report(
+            f"So had its teacher, whose {len(old.taught.docs):,} rows are left out. To "
+            f"keep them, give {option('dev')} or more new rows, or use distill."
+        )
+    every = concatenate(data, concatenate(old.train, old.dev))
+    return plan(*split_or_fold(every, recipe, few_rows, report), afresh=True)
 
 
 def _with_none_label(plan: Plan, report: Report) -> Plan:

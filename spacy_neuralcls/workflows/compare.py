@@ -2,7 +2,6 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -14,6 +13,7 @@ from ..data.dataset import Dataset, read_dataset
 from ..data.files.drafts import draft_folder
 from ..data.files.inputs import Inputs
 from ..data.options import NO_OPTIONS
+from ..data.split import split_dataset
 from ..evaluation.assessment import evaluate_dataset
 from ..evaluation.metrics import Headline
 from ..messages import Report
@@ -27,7 +27,7 @@ from ..training.output import check_folder
 from ..training.plan import Plan
 from ..training.recipe import Recipe, stock_config
 from ..training.schedule import Size
-from ..training.splits import hold_out
+from ..training.splits import apart_from_test, read_held_out, unseen_dev
 
 Contender = Literal[Arch, "stock"]
 # The options of `train` that do not suit every network.
@@ -81,9 +81,19 @@ def compare(
     recipe = Recipe.of(asked, report)
     nlp, options = blank_pipeline(recipe.lang), asked.options
     data = read_dataset(source, nlp, options, task=asked.task, report=report)
-    split = partial(hold_out, nlp=nlp, options=options, seed=asked.seed, report=report)
-    data, test_set = split(data, test, name="test")
-    plan = Plan(recipe, split(data, asked.dev))
+    if test is None:
+        data, test_set = split_dataset(
+            data, seed=asked.seed, name="test", report=report
+        )
+    else:
+        test_set = read_held_out(test, data, nlp, options, report)
+        data = apart_from_test(data, test_set, report)
+    dev = None
+    if asked.dev is not None:
+        dev = read_held_out(asked.dev, data, nlp, options, report)
+        dev = unseen_dev(dev, data, report)
+    splits = (data, dev) if dev else split_dataset(data, seed=asked.seed, report=report)
+    plan = Plan(recipe, splits)
     results = []
     for arch in dict.fromkeys(archs or get_args(Contender)):
         if arch == "stock" and data.task == "regression":

@@ -8,6 +8,7 @@ from spacy.util import load_meta
 
 from ..data.files.drafts import draft_folder
 from ..data.files.inputs import Inputs, Texts
+from ..data.split import by_source
 from ..distillation.inputs import Request, read_sources
 from ..distillation.run import Keys, Run
 from ..distillation.stages import Stages
@@ -16,7 +17,7 @@ from ..distillation.teachers.choosing import default_encoder
 from ..messages import Report
 from ..models.history import META_KEY
 from ..models.language import load_pipeline
-from ..training.advice import review_dev_size
+from ..training.advice import review_dev_size, review_precision
 from ..training.options import gather_options
 from ..training.output import Fitted, check_folder
 from ..wording import score
@@ -101,8 +102,7 @@ def _distill(
     held_out, warm_up = sources.held_out, sources.pool.whole
     plain, results = measure_network("undistilled", run.undistilled, held_out, warm_up)
     student, _ = measure_network("student", run.student, held_out, warm_up)
-    has_truth = sources.has_gold or request.training.dev is not None
-    is_worse = has_truth and student.dev.value < plain.dev.value
+    is_worse = student.dev.value < plain.dev.value
     if not is_done:
         fitted = Fitted.load(run.undistilled if is_worse else run.student)
         fitted.nlp.meta[META_KEY][RUN_KEY] = keys.student
@@ -115,17 +115,18 @@ def _distill(
     report(f"\n{table(standings)}")
     if sources.plan.folds:
         report("The dev scores are by cross-validation.")
-    if not has_truth:
+    if not by_source(held_out[0])[0].docs:
         report("With no labelled rows, dev shows only agreement with the soft labels.")
-    elif student.dev.value <= plain.dev.value:
+    if student.dev.value <= plain.dev.value:
         found = f"{student.dev.name} was {score(student.dev.name, student.dev.value)}"
         kept = (
             ", so the undistilled model is the one that was saved" if is_worse else ""
         )
         report(f"Distilling did not help: on dev, its {found}{kept}.")
-    for line in review_dev_size(len(held_out[0].docs)):
+    nlp = load_pipeline(path)
+    for line in (*review_precision(nlp), *review_dev_size(len(held_out[0].docs))):
         report(line)
-    return Distillation(path, load_pipeline(path), standings)
+    return Distillation(path, nlp, standings)
 
 
 def _run_key(path: Path) -> str | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from ..components.copies import plain_form
 from ..components.scores import none_probability
 from ..curation.candidates import Shortlist, pick_unlike, uncertainty
-from ..curation.duplicates import plain_form
 from ..curation.trained_texts import TrainedTexts
 from ..curation.user_rows import (
     Destination,
@@ -103,7 +103,7 @@ def select(
     size = SHORTLIST_FACTOR * count + SHORTLIST_EXTRA
     ranked, total = _shortlist(model, rows, size, known.has)
     if not ranked:
-        cause = "it has no text that the model has not been trained on."
+        cause = "it has no text that is not labelled already."
         raise InputError(whole_name(pool, files), cause)
     texts = [plain_form(row.text) for _, row in ranked]
     worth = np.array([value for value, _ in ranked])
@@ -115,7 +115,7 @@ def select(
     selected = _describe(model, chosen)
     report(f"Picked {len(chosen):,} of the pool's {total:,} text(s).")
     if len(chosen) < count:
-        report("The others are repeats, or the model has been trained on them.")
+        report("The others are repeats, or are labelled already.")
     if table is not None:
         write_worksheet(table, chosen, selected, model, report)
     return selected

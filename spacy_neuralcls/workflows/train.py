@@ -13,7 +13,7 @@ from ..evaluation.assessment import Evaluation, assess
 from ..evaluation.parser import ParserEvaluation
 from ..messages import Report, check_type
 from ..models.pipeline import PipelineModel
-from ..training.advice import advise
+from ..training.advice import advise, review_precision
 from ..training.fitting import fit
 from ..training.options import gather_options
 from ..training.output import Fitted, check_folder, check_writable
@@ -92,8 +92,11 @@ def _review(
             describe_differences(nlp.tokenizer, [*map(words_of, plan.splits[0].docs)])
         )
     if plan.earlier_rows is not None:
-        for line in plan.earlier_rows.compare(trained, plan.splits, afresh=plan.afresh):
+        afresh = plan.afresh or bool(plan.folds)
+        for line in plan.earlier_rows.compare(trained, plan.splits, afresh=afresh):
             report(line)
+    for line in review_precision(nlp):
+        report(line)
     if isinstance(evaluation, Evaluation):
         for line in advise(evaluation, recipe):
             report(line)

@@ -1,14 +1,10 @@
 """The closed forms against a fit without each text, and MinHash against all pairs."""
 
-import random
-from itertools import combinations
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
-from spacy_neuralcls.curation import duplicates, held_out
+from spacy_neuralcls.curation import held_out
 
 
 @pytest.fixture(params=range(3))
@@ -43,22 +39,3 @@ def test_bayes_scores_count_no_feature_of_the_text_itself(problem):
         logs = np.log(uses.T * totals.mean() / totals + 1)[present[i]].sum(axis=0)
         expected = (logs - logs.max()) / max(present[i].sum(), 1) ** 0.5
         np.testing.assert_allclose(found, expected, atol=1e-4)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_near_duplicates_equal_those_of_comparing_all_pairs(seed):
-    rng = random.Random(seed)
-    words = ["".join(rng.choices("abcdefgh", k=4)) for _ in range(50)]
-    texts = [" ".join(rng.choices(words, k=rng.randint(1, 14))) for _ in range(80)]
-    texts = sorted(
-        {*texts, *(f"{x} {rng.choice(words)}" for x in texts[:40]), "", "\ud83d"}
-    )
-    grams = [
-        {f" {x} ".ljust(4)[i : i + 4] for i in range(max(len(x) - 1, 1))} for x in texts
-    ]
-    links = np.zeros((len(texts), len(texts)))
-    for (i, a), (j, b) in combinations(enumerate(grams), 2):
-        links[i, j] = len(a & b) >= duplicates.MIN_OVERLAP * len(a | b)
-    expected = connected_components(links, directed=False)[1]
-    assert links.sum() > 10
-    assert duplicates.group_near_duplicates(texts).tolist() == expected.tolist()

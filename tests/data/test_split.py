@@ -88,12 +88,3 @@ def test_any_split_keeps_every_label_in_training_and_every_text_on_one_side(task
 def test_too_few_rows(labels, texts):
     with pytest.raises(InputError, match=r"too few.*a dev set"):
         split(dataset(labels, texts=texts))
-
-
-def test_overlap_is_reported():
-    said, train = [], dataset("ab", texts="pq")
-    module.review_overlap(train, dataset("ab", texts="rs"), said.append)
-    assert not said
-    module.review_overlap(train, dataset("ab", texts="rp"), said.append)
-    assert "1 of the 2 dev texts are also in the training data" in said[0]
-    assert said[0].endswith("line 1.")

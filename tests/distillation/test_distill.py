@@ -80,8 +80,8 @@ def test_the_command_makes_a_student_that_needs_no_transformers(tiny_encoder):
 
 
 def test_no_held_out_text_reaches_teacher_or_student(quick, monkeypatch):
-    dev = [("MY  Parcel", "delivery"), ("invoice", "billing")]
-    test = [("the password", "account"), ("parcel", "delivery")]
+    dev = [("parcel", "delivery"), ("invoice", "billing")]
+    test = [("the password", "account"), ("MY  Parcel", "delivery")]
     taught, fit_teacher = [], run.fit_teacher
 
     def spy(name, encoder, pool, *args, **settings):
@@ -99,7 +99,7 @@ def test_no_held_out_text_reaches_teacher_or_student(quick, monkeypatch):
     for texts in (taught, corpus()):
         assert "an unused invoice" in texts
         assert held.isdisjoint("".join(text.lower().split()) for text in texts)
-    assert "whose text is also held out" in said
+    assert "copies or near copies of test rows" in said
     assert all(standing.test for standing in result.standings)
 
 
@@ -216,7 +216,7 @@ def test_soft_labels_train_a_student(quick, with_gold, monkeypatch):
         ("rows.csv --trees gold", "no gold trees"),
         ("rows.csv --augment -1", "--augment must be"),
         ("rows.csv --soft-labels rows.csv --teacher x", "stands in for a teacher"),
-        ("rows.csv --dev rows.csv", "every text is in the dev or test set"),
+        ("rows.csv --test rows.csv", "every text is in the test set"),
         ("rows.csv --unlabelled empty.txt", "no text in it"),
         ("rows.csv --teacher ./no/such/folder", "cannot use this as a Hugging Face"),
     ],

@@ -34,7 +34,7 @@ def test_earlier_rows_are_used_again_and_new_labels_win():
     train(write_csv("old.csv"), "old")
     learned, held_out = rows("old", "train"), rows("old", "dev")
     corrected = [(learned[0][0], "other"), (held_out[0][0].replace(" ", "  "), "other")]
-    added = [(f"zebra {i}", label) for i in range(9) for label in CUES.values()]
+    added = [(f"zebra {x}", label) for x in "abcdefghi" for label in CUES.values()]
     write_rows("new.jsonl", corrected + added)
     shutil.move("old", "moved")
     output = neuralcls("train", "new.jsonl", "--from", "moved", "--output", "new")
@@ -52,7 +52,7 @@ def test_earlier_rows_are_used_again_and_new_labels_win():
     assert [best(nlp, f"my {cue}") for cue in CUES] == list(CUES.values())
 
 
-def test_rows_that_are_gone_or_left_out_are_said_to_cost():
+def test_rows_that_are_left_out_are_said_to_cost_and_rows_that_are_gone_are_refused():
     train(write_csv("old.csv"), "old")
     write_csv("new.csv", 30, cues={"broken": "repairs", "parcel": "delivery"})
     output = neuralcls("train", "new.csv", "--from", "old", "-o", "a", "--only-new")
@@ -61,17 +61,11 @@ def test_rows_that_are_gone_or_left_out_are_said_to_cost():
     # The folder that the copy's config names now holds another model's rows.
     shutil.copytree("old/model-best", "elsewhere/copy")
     train("new.csv", "old", force=True)
-    output = neuralcls("train", "new.csv", "--from", "elsewhere/copy", "-o", "b")
-    assert "rows are gone" in output
-    assert "may lose much of its accuracy" in output
-
-
-def test_a_few_rows_get_a_dev_set_where_only_the_earlier_dev_rows_remain():
-    train(write_csv("old.csv"), "old")
-    Path("old/corpus/train.spacy").write_bytes(b"damaged")
-    new = [("a zebra", "other"), ("two zebras", "other"), ("my bill", "billing")]
-    result = train(new, start_from="old")
-    assert result.nlp.meta["neuralcls"]["dev_rows"] == 1
+    said = neuralcls(
+        "train", "new.csv", "--from", "elsewhere/copy", "-o", "b", status=1
+    )
+    assert "corpus folder is gone or changed" in said
+    assert "--only-new" in said
 
 
 def test_force_keeps_the_users_files_inside_the_model():

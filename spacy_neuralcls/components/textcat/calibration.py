@@ -18,6 +18,9 @@ PRIORS = {
 SMALL_DEV, SMALL_DEV_NETWORK_PRIOR = 200, (0.1, 0.15)
 # A dev set of fewer texts than this counts for less than its size.
 FEW_TEXTS = 30
+# Where neither model does better than chance on new texts, the n-grams still know the
+# training texts and their copies. So they keep this weight.
+MIN_NGRAM_WEIGHT = 0.1
 
 
 def fit_blend(
@@ -41,7 +44,8 @@ def fit_blend(
             # Shares that fall short of 1 would pull every number to the mean.
             mean[1] = 1 - mean[0]
     deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
-    return fit_weights(task, member_logits, truth, weights, (mean, deviation))
+    floor = MIN_NGRAM_WEIGHT * member_logits[1].any()
+    return fit_weights(task, member_logits, truth, weights, (mean, deviation), floor)
 
 
 def fit_weights(
@@ -50,8 +54,12 @@ def fit_weights(
     truth: np.ndarray,
     weights: np.ndarray,
     prior: tuple[np.ndarray, np.ndarray],
+    floor: float = 0.0,
 ) -> list[float]:
-    """Fit the weights of two models and a constant, under a normal `prior`."""
+    """Fit the weights of two models and a constant, under a normal `prior`.
+
+    The second model's weight is at least `floor`.
+    """
     # Importing this is slow, and only training needs it.
     from scipy.optimize import minimize
 
@@ -64,5 +72,5 @@ def fit_weights(
         gradient = np.tensordot(member_logits, d_logits) + gap / deviation
         return float(loss) + gap @ gap / 2, gradient
 
-    bounds = [(0.01, None), (0, None), (None, None)]
+    bounds = [(0.01, None), (floor, None), (None, None)]
     return minimize(objective, mean, jac=True, bounds=bounds).x.tolist()

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from ...architectures.engine.text_reader import text_of
 from ...runtime import readout as runtime
 from ...runtime.decisions import CatsTask
+from ..copies import group_by_truth
 from ..scores import Scores, append_none, score_labels, score_numbers
 from .calibration import UNCALIBRATED, fit_blend
 from .targets import (
@@ -77,7 +79,8 @@ class Labeller:
         true = {label for label, value in target.cats.items() if (value or 0) >= 0.5}
         if self.task == "textcat":
             return self.none_label in true
-        return true <= {self.none_label}
+        is_known = target.complete or len(target.cats) >= len(self.shown)
+        return true <= {self.none_label} and (is_known or bool(true))
 
     def check_labels(self, setting: str, names: Iterable[str]) -> None:
         if unknown := sorted(set(names).difference(self.labels)):
@@ -142,13 +145,21 @@ class Labeller:
         fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
         self.cfg["calibration"] = fitted
         if self.task != "regression":
-            thresholds = fit_thresholds(
+            truth, shares = self._hide_none(truth), None
+            if precision is not None:
+                # Copies are right or wrong together, so they are one piece of evidence.
+                groups = group_by_truth([text_of(x.doc) for x in targets], truth)
+                shares = 1 / np.bincount(groups)[groups]
+            thresholds, promised = fit_thresholds(
                 self.task,
                 self.scores(member_logits),
-                self._hide_none(truth),
+                truth,
                 precision,
                 has_none=self.has_none_class,
+                shares=shares,
             )
+            if promised != precision:
+                fitted["promised"] = promised
             fitted["thresholds"] = dict(zip(self.shown, thresholds, strict=True))
 
     def thresholds(self, precision: float | None) -> dict[str, float]:

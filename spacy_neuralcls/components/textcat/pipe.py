@@ -32,7 +32,14 @@ from .ngrams.fitting import fit_ngram_model
 from .ngrams.model import NgramModel
 from .settings import Settings
 from .spans import Spans
-from .targets import Target, infer_task, is_labelled, read_targets, true_labels
+from .targets import (
+    Target,
+    infer_task,
+    is_labelled,
+    lists_noes,
+    read_targets,
+    true_labels,
+)
 from .thresholds import Thresholds
 
 
@@ -51,6 +58,8 @@ class NeuralTextcat(TrainablePipe):
         self.cfg = self.labeller.cfg
         self._dev_schedule: DevSchedule | None = None
         self._ngram_examples: int | None = None
+        # One batch may not show that the training corpus writes out its noes.
+        self._corpus_has_noes = False
         self._attention_writers = attention_writers(self.classifier.encode)
         self.classifier.use_logits()
         self.classifier.ngrams = NgramModel()
@@ -185,6 +194,7 @@ class NeuralTextcat(TrainablePipe):
         # Each call reads the whole corpus.
         examples = list(get_examples())
         validate_get_examples(lambda: examples, "NeuralTextcat.initialize")
+        self._corpus_has_noes = lists_noes(examples, self.prefix)
         targets = self._targets(examples)
         found = {label for target in targets for label in target.cats or ()}
         for label in labels or sorted(found):
@@ -256,7 +266,7 @@ class NeuralTextcat(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples = list(examples)
         validate_examples(examples, "NeuralTextcat.update")
-        targets = self._targets(examples)
+        targets = self._targets(examples, has_noes=self._corpus_has_noes)
         if not any(len(target.doc) for target in targets):
             return losses
         self.labeller.check_labels("a training example", true_labels(targets))
@@ -373,9 +383,12 @@ class NeuralTextcat(TrainablePipe):
         if self._labelled(examples):
             self.calibrate(examples)
 
-    def _targets(self, examples: Iterable[Example]) -> list[Target]:
-        spans, tree_keys = self.settings.spans, self._spans.tree_keys
-        return list(read_targets(examples, self.prefix, spans, tree_keys))
+    def _targets(
+        self, examples: Iterable[Example], *, has_noes: bool = False
+    ) -> list[Target]:
+        examples, spans, keys = [*examples], self.settings.spans, self._spans.tree_keys
+        has_noes = has_noes or lists_noes(examples, self.prefix)
+        return [*read_targets(examples, self.prefix, spans, keys, has_noes=has_noes)]
 
     def _labelled(self, examples: Iterable[Example]) -> list[Target]:
         return [t for t in self._targets(examples) if is_labelled(t, self.task)]

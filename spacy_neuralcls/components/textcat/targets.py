@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from ...architectures.excerpts import excerpts
 from ...runtime.decisions import CatsTask
+from ..gold import is_complete
 
 WEIGHT_KEY = "weight"
 
@@ -17,11 +18,34 @@ ClassWeights = Literal["balanced"] | dict[str, float] | None
 
 
 class Target(NamedTuple):
-    """A text to learn from. `cats` is `None` if it has no labels for this component."""
+    """A text to learn from. `cats` is `None` if it has no labels for this component.
+
+    In multi-label, a label that `cats` leaves out is 0 if `complete`, and else unknown.
+    """
 
     doc: Doc
     cats: dict[str, float] | None
     weight: float
+    complete: bool = True
+
+    @classmethod
+    def of(cls, gold: Doc) -> "Target":
+        """Make the target of a Doc that the reader has labelled."""
+        weight = gold.user_data.get(WEIGHT_KEY, 1.0)
+        return cls(gold, gold.cats, weight, is_complete(gold))
+
+
+def lists_noes(examples: Iterable[Example], prefix: str) -> bool:
+    """Say whether a corpus writes out its noes, so that what it omits is unknown.
+
+    A Doc with a 0 for every label only says that none applies, and shows nothing.
+    """
+    golds = [example.reference for example in examples]
+    rows = [_without_prefix(gold.cats, prefix) for gold in golds]
+    labels = len({name for row in rows for name in row})
+    return any(map(is_complete, golds)) or any(
+        0 in row.values() and (any(row.values()) or len(row) < labels) for row in rows
+    )
 
 
 def read_targets(
@@ -29,8 +53,13 @@ def read_targets(
     prefix: str,
     spans: str | None,
     tree_keys: Sequence[str],
+    *,
+    has_noes: bool,
 ) -> Iterator[Target]:
-    """Yield a target for each example and, with `spans`, for each labelled span."""
+    """Yield a target for each example and, with `spans`, for each labelled span.
+
+    `has_noes` is what `lists_noes` says of the corpus that the examples are from.
+    """
     for example in examples:
         doc, gold = example.predicted, example.reference
         weight = gold.user_data.get(WEIGHT_KEY, 1.0)
@@ -42,24 +71,28 @@ def read_targets(
         cats = _without_prefix(gold.cats, prefix)
         # Other components' labels, or those of spans, say nothing about this text.
         unlabelled = not cats and (prefix or spans)
-        yield Target(doc, None if unlabelled else cats, float(weight))
+        complete = is_complete(gold) or not has_noes
+        yield Target(doc, None if unlabelled else cats, float(weight), complete)
         if spans is not None:
             labelled = _labelled_spans(doc, gold, spans, prefix)
             parts = excerpts(
                 doc, (np.arange(*bounds) for bounds in labelled), tree_keys
             )
             for part, cats in zip(parts, labelled.values(), strict=True):
-                yield Target(part, cats, float(weight))
+                yield Target(part, cats, float(weight), 0 not in cats.values())
 
 
 def is_labelled(target: Target, task: CatsTask) -> bool:
-    if target.cats is None or task == "multilabel":
-        return target.cats is not None
+    """Say whether a target has anything to teach."""
+    if target.cats is None:
+        return False
+    if task == "multilabel":
+        return target.complete or any(x is not None for x in target.cats.values())
     return any(target.cats.values()) if task == "textcat" else bool(target.cats)
 
 
 def true_labels(targets: Iterable[Target]) -> set[str]:
-    """The labels that some target gives a value other than 0."""
+    """Find the labels that some target gives a value other than 0."""
     items = (item for target in targets for item in (target.cats or {}).items())
     return {label for label, value in items if value}
 
@@ -99,7 +132,7 @@ def infer_task(targets: Sequence[Target]) -> CatsTask:
 def truth_matrix(
     targets: Sequence[Target], labels: Sequence[str], task: CatsTask
 ) -> np.ndarray:
-    """The true values, (texts, labels). Unknown is NaN, and an unlisted class is 0."""
+    """Give the true values, as (texts, labels). An unknown one is NaN."""
     truth = sparse_truth(targets, labels, task).toarray()
     truth[[not is_labelled(target, task) for target in targets]] = np.nan
     return truth
@@ -108,16 +141,18 @@ def truth_matrix(
 def sparse_truth(
     targets: Sequence[Target], labels: Sequence[str], task: CatsTask
 ) -> csr_array:
-    """The true values as a sparse matrix, where an unlabelled text's row is empty."""
+    """Give the true values as a sparse matrix. An unlabelled text's row is empty."""
     column = {label: i for i, label in enumerate(labels)}
+    unknown = dict.fromkeys(labels, np.nan)
     columns: list[int] = []
     values: list[float] = []
     ends = [0]
     for target in targets:
         cats = (target.cats or {}) if is_labelled(target, task) else {}
-        if task == "regression":
-            cats = dict.fromkeys(labels, np.nan) | cats
-        elif cats:
+        is_partial = task == "multilabel" and cats and not target.complete
+        if task == "regression" or is_partial:
+            cats = unknown | cats
+        if task != "regression" and cats:
             cats = {name: value for name, value in cats.items() if value != 0}
             _check_classes(cats, task)
         for name, value in cats.items():

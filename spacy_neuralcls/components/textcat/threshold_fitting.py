@@ -1,17 +1,16 @@
 """Decision thresholds, fitted on held-out texts. Arrays are (texts, labels)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...runtime.decisions import CatsTask
 from ..scores import none_probability, precision_curve
 from .calibration import FEW_TEXTS
+from .precision import NEVER, NOISE, Answers
 
 # A label with fewer dev texts takes the threshold that suits all labels together.
 MIN_POSITIVES = 8
-# One text's score can differ by this share with its place in a batch.
-NOISE = 1e-5
-# No probability reaches this.
-NEVER = 2.0
 # Off-topic texts are as unsure as the least sure few of the real ones. This threshold
 # refuses them, and is moved only as far as keeps the real texts lost within the shares.
 OFF_TOPIC_CONFIDENCE, LOST_SHARES = 0.9, (0.04, 0.08)
@@ -21,6 +20,13 @@ NEIGHBOURS = np.linspace(-0.015, 0.015, 7)
 UNLABELLED_SHARE = 0.95
 
 
+class Fit(NamedTuple):
+    """Each label's threshold, and how much of the precision dev can promise."""
+
+    thresholds: list[float]
+    promised: float | None
+
+
 def fit_thresholds(
     task: CatsTask,
     scores: np.ndarray,
@@ -28,56 +34,72 @@ def fit_thresholds(
     precision: float | None,
     *,
     has_none: bool = False,
-) -> list[float]:
+    shares: np.ndarray | None = None,
+) -> Fit:
     """Find the probability that each label needs in order to be an answer.
 
     With `has_none`, a text may belong to no class, and its `truth` is then all 0.
+    `shares` is how much each text counts as evidence of a precision, by default 1.
     """
+    shares = np.ones(len(truth)) if shares is None else shares
     if task == "multilabel":
+        if precision is None:
+            found = Fit(_thresholds_for_f(scores, truth), None)
+        else:
+            found = _thresholds_for_precision(scores, truth, precision, shares)
         floor = _unlabelled_floor(scores, truth)
-        return [
-            max(each, floor) for each in _label_thresholds(scores, truth, precision)
-        ]
-    confidence, threshold = scores.max(axis=1), 0.0
+        return Fit([max(each, floor) for each in found.thresholds], found.promised)
+    confidence, threshold, promised = scores.max(axis=1), 0.0, None
     right = truth[np.arange(len(truth)), scores.argmax(axis=1)] >= 0.5
     is_none = has_none & (truth.sum(axis=1) < 0.5)
     if has_none:
         threshold = _none_threshold(scores, right, is_none)
     if precision is not None:
         floor = min(_off_topic_floor(confidence[~is_none]), precision)
-        threshold = max(threshold, floor, best_threshold(confidence, right, precision))
-    return [threshold] * truth.shape[1]
+        answers = Answers.of(confidence, right, shares)
+        needed, promised = answers.promise(precision)
+        threshold = max(threshold, floor, needed)
+    return Fit([threshold] * truth.shape[1], promised)
 
 
-def best_threshold(
-    scores: np.ndarray, right: np.ndarray, precision: float | None
-) -> float:
-    """Find the lowest threshold that keeps `precision`, or else has the best F."""
+def best_threshold(scores: np.ndarray, right: np.ndarray) -> float:
+    """Find the threshold with the best F."""
+    if right.all() or not right.any():
+        return 0.5
     answers, hits, thresholds = precision_curve(scores, right, tolerance=NOISE)
-    if precision is None:
-        if not right.any():
-            return 0.5
-        last = int(np.argmax(hits / (answers + hits[-1])))
-    elif (reached := np.flatnonzero(hits / answers >= precision)).size:
-        last = int(reached[-1])
-    else:
-        return NEVER
-    return float(thresholds[last])
+    return float(thresholds[np.argmax(hits / (answers + hits[-1]))])
 
 
-def _label_thresholds(
-    scores: np.ndarray, truth: np.ndarray, precision: float | None
-) -> list[float]:
+def _thresholds_for_f(scores: np.ndarray, truth: np.ndarray) -> list[float]:
     known, true = ~np.isnan(truth), truth >= 0.5
-    if precision is None and true.sum() < FEW_TEXTS:
+    if true.sum() < FEW_TEXTS:
         return [0.5] * truth.shape[1]
-    pooled = best_threshold(scores[known], true[known], precision)
+    pooled = best_threshold(scores[known], true[known])
     return [
-        best_threshold(column[rows], hits[rows], precision)
+        best_threshold(column[rows], hits[rows])
         if hits.sum() >= MIN_POSITIVES
         else pooled
         for column, hits, rows in zip(scores.T, true.T, known.T, strict=True)
     ]
+
+
+def _thresholds_for_precision(
+    scores: np.ndarray, truth: np.ndarray, precision: float, shares: np.ndarray
+) -> Fit:
+    """Give each label a threshold of its own, or else one that the rest share."""
+
+    def answers(labels: list[int] | np.ndarray) -> Answers:
+        rows, columns = np.nonzero(~np.isnan(truth[:, labels]))
+        cells = rows, np.asarray(labels)[columns]
+        return Answers.of(scores[cells], truth[cells] >= 0.5, shares[rows])
+
+    found = np.full(truth.shape[1], NEVER)
+    for label in np.flatnonzero((truth >= 0.5).sum(axis=0) >= MIN_POSITIVES):
+        found[label] = answers([label]).threshold(precision)
+    promised = precision
+    if len(rest := np.flatnonzero(found == NEVER)):
+        found[rest], promised = answers(rest).promise(precision)
+    return Fit(found.tolist(), promised)
 
 
 def _unlabelled_floor(scores: np.ndarray, truth: np.ndarray) -> float:

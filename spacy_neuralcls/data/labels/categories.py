@@ -9,10 +9,11 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...components.gold import COMPLETE_KEY
+from ...components.gold import BLANK_KEY, COMPLETE_KEY
 from ...components.textcat.targets import WEIGHT_KEY
 from ...messages import InputError, Report, listed, option
 from ...trees.spans import DEFAULT_KEY
+from ..cells import is_blank
 from ..options import Task
 from ..places import describe_lines, file_of
 from ..review import (
@@ -22,7 +23,7 @@ from ..review import (
     review_language,
     review_unseen,
 )
-from ..rows import Row, read_number
+from ..rows import LabelColumns, Row, read_number
 from .answers import (
     Answer,
     Named,
@@ -114,6 +115,13 @@ def classes(
             doc.cats = {x: float(bool(answer.named[x])) for x in sorted(answer.named)}
         else:
             set_cats(doc, every, sorted(answer.yes), exclusive=task == "textcat")
+        label = answer.row.label
+        if all(
+            map(
+                is_blank, label.values() if isinstance(label, LabelColumns) else [label]
+            )
+        ):
+            doc.user_data[BLANK_KEY] = True
     if reading.edits.edits:
         _rename_phrases(docs, reading.edits.edits)
     lines = [answer.row.line for answer in answers]

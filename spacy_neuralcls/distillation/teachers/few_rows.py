@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from ...components.copies import group_copies
 from .head import fit_head
 from .pool import TrainingBatch
 
@@ -39,10 +40,13 @@ class Spreader:
         self.vectors, self.labelled, self.others = vectors, labelled, others
         self.graph = neighbour_graph(vectors)
         rows, gold = np.arange(len(labelled.texts)), labelled.truth.argmax(axis=1)
+        groups = group_copies(labelled.texts, gold.tolist())
+        labels = gold[np.unique(groups, return_index=True)[1]]
         # In the order of their labels, so that each fold has its share of each.
-        order = np.lexsort((np.random.default_rng(seed).random(len(rows)), gold))
+        order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
         hits = np.zeros(len(PULLS))
-        for hidden in (order[i::FOLDS] for i in range(FOLDS)):
+        for fold in range(FOLDS if len(order) > 1 else 0):
+            hidden = rows[np.isin(groups, order[fold::FOLDS])]
             found = self._spread(np.setdiff1d(rows, hidden), PULLS)
             hits += [(x[hidden].argmax(axis=1) == gold[hidden]).sum() for x in found]
         self.pull = PULLS[int(hits.argmax())]

@@ -11,7 +11,6 @@ from spacy_neuralcls.components.losses import loss_and_gradient
 from spacy_neuralcls.components.scores import score_labels, score_numbers
 from spacy_neuralcls.components.textcat.calibration import fit_blend
 from spacy_neuralcls.components.textcat.threshold_fitting import (
-    NEVER,
     best_threshold,
     fit_thresholds,
 )
@@ -64,20 +63,14 @@ def test_on_a_small_dev_set_a_network_without_vectors_counts_for_less(rng):
     assert 0 < without < with_vectors / 2
 
 
-@pytest.mark.parametrize("precision", [None, 0.5, 0.8, 1.0])
-def test_no_other_threshold_is_better(precision, rng):
+def test_no_other_threshold_has_a_better_f(rng):
     scores = rng.integers(1, 20, size=40) / 20
     right = rng.random(40) < scores * 0.9
 
     def merit(threshold):
-        chosen = scores >= threshold
-        if precision is None:
-            return metrics.f1_score(right, chosen)
-        return chosen.sum() if chosen.any() and right[chosen].mean() >= precision else 0
+        return metrics.f1_score(right, scores >= threshold)
 
-    found = best_threshold(scores, right, precision)
-    assert merit(found) == max(map(merit, set(scores)))
-    assert (found == NEVER) == (merit(found) == 0)
+    assert merit(best_threshold(scores, right)) == max(map(merit, set(scores)))
 
 
 @pytest.mark.parametrize("exclusive", [True, False])
@@ -127,27 +120,31 @@ def sure_scores(confidence):
 
 def test_a_model_that_is_always_right_still_refuses_its_least_sure_texts(rng):
     scores, truth = sure_scores(rng.uniform(0.5, 1, 2000))
-    [threshold, _] = fit_thresholds("textcat", scores, truth, 0.95)
+    [threshold, _] = fit_thresholds("textcat", scores, truth, 0.95).thresholds
     assert (scores[:, 0] < threshold).mean() == pytest.approx(0.08, abs=0.005)
-    assert fit_thresholds("textcat", scores, truth, None) == [0, 0]
+    assert fit_thresholds("textcat", scores, truth, None).thresholds == [0, 0]
 
 
 def test_that_threshold_is_steady_and_never_above_the_precision(rng):
     scores, truth = sure_scores(1 - rng.exponential(0.1 / 2.8, 2000))
-    assert fit_thresholds("textcat", scores, truth, 0.95)[0] == pytest.approx(0.9, 1e-4)
+    assert fit_thresholds("textcat", scores, truth, 0.95)[0][0] == pytest.approx(
+        0.9, 1e-4
+    )
     scores, truth = sure_scores(np.full(50, 0.999))
-    assert fit_thresholds("textcat", scores, truth, 0.95)[0] == 0.95
+    assert fit_thresholds("textcat", scores, truth, 0.95)[0][0] == 0.95
 
 
 def test_texts_of_no_class_are_parted_from_the_others(rng):
     confidence = np.append(rng.uniform(0.45, 0.6, 50), rng.uniform(0, 0.2, 50))
     scores, truth = np.outer(confidence, [1, 0.6]), np.outer(confidence > 0.3, [1.0, 0])
-    [threshold, _] = fit_thresholds("textcat", scores, truth, None, has_none=True)
+    [threshold, _] = fit_thresholds(
+        "textcat", scores, truth, None, has_none=True
+    ).thresholds
     assert 0.2 < threshold < 0.45
 
 
 def test_a_weak_model_does_not_reach_its_f_by_labelling_every_text(rng):
     truth = (rng.random((400, 2)) < 0.3).astype(float)
     scores = rng.uniform(0.1, 0.4, (400, 2)) + 0.02 * truth
-    chosen = scores >= fit_thresholds("multilabel", scores, truth, None)
+    chosen = scores >= fit_thresholds("multilabel", scores, truth, None).thresholds
     assert chosen[~truth.any(axis=1)].any(axis=1).mean() <= 0.055

@@ -179,7 +179,9 @@ def test_noisy_labels_get_a_lower_cost():
     clean = features @ rng.normal(size=4005)
     noisy = common.sum(axis=1) + 2 * rng.normal(size=2000)
     costs = [
-        ngram_solver.choose_cost(features, Truth.of("regression", y[:, None]))
+        ngram_solver.choose_cost(
+            features, Truth.of("regression", y[:, None]), map(str, y)
+        )
         for y in (clean, noisy)
     ]
     assert costs == [max(ngram_solver.COSTS), min(ngram_solver.COSTS)]

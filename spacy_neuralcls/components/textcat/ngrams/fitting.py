@@ -41,12 +41,13 @@ def fit_ngram_model(
     # Importing scikit-learn takes a second, which each spaCy start-up would pay.
     from .solver import choose_cost, solve
 
+    tokens = list(tokens)
     features = make_features(tokens, vectors, may_count_by_word=may_count_by_word)
     if features is None:
         return NgramModel()
     if truth.task == "textcat":
         truth = _harden(truth)
-    cost = choose_cost(features.matrix, truth)
+    cost = choose_cost(features.matrix, truth, map(" ".join, tokens))
     labels = truth.values.shape[1]
     ngrams = len(features.words.keys) + len(features.chars.keys)
     is_dense = ngrams * labels <= MAX_DENSE_WEIGHTS

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +13,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.svm import LinearSVC
 
 from ....runtime.decisions import CatsTask
+from ...copies import group_by_truth
 from ..truth import Truth
 
 # Values of the SVM's C, the inverse regularisation. Noisy labels need a low one.
@@ -77,11 +79,14 @@ def _fit(
     return solver.coef_.ravel(), float(np.ravel(solver.intercept_)[0])
 
 
-def choose_cost(features: csr_array, truth: Truth) -> float:
-    """Choose the best of `COSTS`, by cross-validation within the training data."""
+def choose_cost(features: csr_array, truth: Truth, texts: Iterable[str]) -> float:
+    """Choose the best of `COSTS`, by cross-validation in which copies share a fold."""
     if (size := features.shape[0]) < FEW_TEXTS:
         return FEW_TEXTS_COST
-    fold = np.random.default_rng(0).permutation(size) % FOLDS
+    groups = group_by_truth([*texts], truth.values)
+    if groups.max() + 1 < FOLDS:
+        return FEW_TEXTS_COST
+    fold = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % FOLDS
     folds = min(FOLDS, math.ceil(TRIAL_TEXTS * FOLDS / size))
     counts = np.bincount(truth.values.indices, np.nan_to_num(truth.values.data), 1)
     totals = np.zeros(len(COSTS))
