@@ -10,7 +10,6 @@ from thinc.types import Floats2d
 from ..nn.output import Output
 from ..nn.span_scorer import BracketScorer, SpanScorer
 from .bridge.shim import TorchShim, torch_shim
-from .checks import check_sizes
 from .embed.layer import initialize_embed
 from .encoders.layer import is_encoder, split_by_doc
 from .versions import register
@@ -27,11 +26,10 @@ class ParserLayers(NamedTuple):
 def build_chart_parser(
     name: str, *, tok2vec: Model, hidden_width: int, scorer: type[SpanScorer]
 ) -> Model[list[Doc], Floats2d]:
-    """A state for each token, and two layers that `constituency_parser` runs on them.
+    """Build a tok2vec, and two layers that `constituency_parser` runs on its states.
 
     It runs those a few sentences at a time, since spans grow as the square of words.
     """
-    check_sizes(name, 1, hidden_width=hidden_width)
     if is_encoder(tok2vec):
         raise ValueError(
             f"{name}: {tok2vec.name} is an encoder. Pass it as the encode of a "

@@ -1,6 +1,29 @@
 """Checks of settings. The config system lets `"3"` and `-1` pass as sizes."""
 
-from typing import Any, get_args
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from ..nn.encoder import Count
+
+Fraction = Annotated[float, "at least 0 and below 1"]
+
+
+def check_setting(owner: str, name: str, kind: Any, value: Any) -> None:
+    """Refuse a value that the annotation `kind` rules out. An `int` is 1 or more."""
+    if NoneType in get_args(kind):
+        if value is not None:
+            check_setting(owner, name, get_args(kind)[0], value)
+    elif get_origin(kind) is list:
+        for item in value:
+            check_setting(owner, name, get_args(kind)[0], item)
+    elif get_origin(kind) is Literal:
+        check_choice(owner, kind, **{name: value})
+    elif kind is bool:
+        check_flags(owner, **{name: value})
+    elif kind in (int, Count):
+        check_sizes(owner, 1 if kind is int else 0, **{name: value})
+    elif kind == Fraction:
+        check_fractions(owner, **{name: value})
 
 
 def check_sizes(owner: str, minimum: int, **settings: Any) -> None:
@@ -12,8 +35,6 @@ def check_sizes(owner: str, minimum: int, **settings: Any) -> None:
 def check_filters(owner: str, *, width: int, filter_widths: list[int]) -> None:
     if not filter_widths:
         raise ValueError(f"{owner}: filter_widths must list at least one width.")
-    for size in filter_widths:
-        check_sizes(owner, 1, filter_widths=size)
     check_sizes(owner, len(filter_widths), width=width)
 
 

@@ -1,57 +1,41 @@
 """The network of `neural_lm`. It sees words only as numbers."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
-from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 from thinc.util import xp2torch
 
 from ..nn.language_model import LanguageModel
-from ..nn.mlp import Activation
 from ..nn.ragged import Indices
 from .bridge.clipping import GradientClip, clip_next_update
 from .bridge.shim import TorchShim, torch_shim
-from .checks import check_choice, check_sizes
-
-NAME = "spacy_neuralcls.LanguageModel.v1"
+from .versions import module_settings, register
 
 INITIAL_STD = 0.05
 # The root mean square of the entries that come from pretrained vectors.
 PRETRAINED_STD = 0.2
 
 
-@registry.architectures(NAME)
-def build_language_model(
-    *,
-    context_size: int = 4,
-    embed_width: int = 96,
-    width: int = 256,
-    depth: int = 1,
-    activation: Activation = "relu",
-    shortlist: int = 1000,
-) -> Model[Indices, Floats2d]:
-    """The negative log probability of the last word in each window of words."""
-    sizes = {
-        "context_size": context_size,
-        "embed_width": embed_width,
-        "width": width,
-        "shortlist": shortlist,
-    }
-    check_sizes(NAME, 1, **sizes)
-    check_sizes(NAME, 0, depth=depth)
-    check_choice(NAME, Activation, activation=activation)
-    shim = TorchShim(LanguageModel, depth=depth, activation=activation, **sizes)
+def _build(name: str, **settings: Any) -> Model[Indices, Floats2d]:
+    """Build a layer that gives the negative log probability of a window's last word."""
+    shim = TorchShim(LanguageModel, **settings)
     return Model(
-        NAME,
+        name,
         _forward,
         params={"E": None},
         shims=[GradientClip(), shim],
         attrs={"dropout_rate": 0.0},
     )
+
+
+build_language_model = register(
+    "LanguageModel.v1", _build, settings=module_settings(LanguageModel)
+)
+NAME = build_language_model.__name__
 
 
 def initialize_language_model(

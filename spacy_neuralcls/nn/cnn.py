@@ -32,9 +32,9 @@ class CNN(Encoder):
         input_width: int,
         per_token: bool,
         width: int,
-        depth: int,
-        filter_widths: list[int],
-        pooling: Pooling,
+        depth: int = 1,
+        filter_widths: list[int] = [1, 3, 5],  # noqa: B006 (never changed)
+        pooling: Pooling = "max",
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
         self.layers: Any = nn.ModuleList(

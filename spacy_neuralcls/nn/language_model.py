@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .dropout import Dropout
+from .encoder import Count
 from .mlp import ACTIVATIONS, Activation
 from .ragged import Indices, take
 
@@ -27,12 +28,12 @@ class LanguageModel(nn.Module):
         self,
         *,
         words: int,
-        context_size: int,
-        embed_width: int,
-        width: int,
-        depth: int,
-        activation: Activation,
-        shortlist: int,
+        context_size: int = 4,
+        embed_width: int = 96,
+        width: int = 256,
+        depth: Count = 1,
+        activation: Activation = "relu",
+        shortlist: int = 1000,
     ) -> None:
         super().__init__()
         self.band_sizes = [min(shortlist, words)]

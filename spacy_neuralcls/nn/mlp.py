@@ -4,7 +4,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-from .encoder import Encoder
+from .encoder import Count, Encoder
 from .pooling import Pool, Pooling
 from .ragged import Indices
 from .window import Window
@@ -30,9 +30,9 @@ class MLP(Encoder):
         input_width: int,
         per_token: bool,
         width: int,
-        depth: int,
-        activation: Activation,
-        window_size: int,
+        depth: Count = 1,
+        activation: Activation = "relu",
+        window_size: Count = 2,
         # Pipelines saved before this was a setting do not give it.
         pooling: Pooling = "mean",
     ) -> None:

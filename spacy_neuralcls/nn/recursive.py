@@ -32,8 +32,8 @@ class Recursive(TreeEncoder):
         input_width: int,
         per_token: bool,
         width: int,
-        activation: Activation,
-        pooling: TreePooling,
+        activation: Activation = "tanh",
+        pooling: TreePooling = "max",
     ) -> None:
         super().__init__(
             leaf=nn.Linear(input_width, width),

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from .encoder import Encoder, split_width
 from .mlp import ACTIVATIONS
-from .pooling import Pool
+from .pooling import Pool, Pooling
 from .ragged import Indices, starts, take
 
 Cell = Literal["simple", "gru", "lstm"]
@@ -29,12 +29,12 @@ class RNN(Encoder):
         *,
         input_width: int,
         per_token: bool,
+        cell: Cell = "gru",
+        bidirectional: bool = True,
         width: int,
-        depth: int,
-        cell: Cell,
-        bidirectional: bool,
-        activation: CellActivation,
-        pooling: RNNPooling,
+        depth: int = 1,
+        activation: CellActivation = "tanh",
+        pooling: RNNPooling = "max",
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
         self.cell, self.pooling = cell, pooling
@@ -74,8 +74,12 @@ class RNN(Encoder):
 class BiLSTM(RNN):
     """Stacked LSTMs that read each text forwards and backwards."""
 
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(cell="lstm", bidirectional=True, activation="tanh", **settings)
+    def __init__(
+        self, *, width: int, depth: int = 1, pooling: Pooling = "max", **shapes: Any
+    ) -> None:
+        super().__init__(
+            cell="lstm", width=width, depth=depth, pooling=pooling, **shapes
+        )
 
 
 class SimpleLayer(nn.Module):

@@ -31,10 +31,10 @@ class Transformer(Encoder):
         input_width: int,
         per_token: bool,
         width: int,
-        depth: int,
-        heads: int,
-        window_size: int,
-        pooling: Pooling,
+        depth: int = 1,
+        heads: int = 4,
+        window_size: int = 64,
+        pooling: Pooling = "attention",
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
         self.window_size = window_size

@@ -42,8 +42,8 @@ class TreeLSTM(TreeEncoder):
         input_width: int,
         per_token: bool,
         width: int,
-        input_gate: bool,
-        pooling: TreePooling,
+        input_gate: bool = True,
+        pooling: TreePooling = "max",
     ) -> None:
         super().__init__(
             leaf=nn.Linear(input_width, 2 * width),

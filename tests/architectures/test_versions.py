@@ -2,8 +2,8 @@ import pytest
 from spacy.util import registry
 from thinc.api import ConfigValidationError
 
-from spacy_neuralcls.architectures.encoders.builders import build_cnn
-from spacy_neuralcls.architectures.versions import register
+from spacy_neuralcls.architectures.encoders.builders import register_encoder
+from spacy_neuralcls.nn.cnn import CNN
 from tests.support.pipelines import arch
 
 
@@ -29,4 +29,4 @@ def test_a_config_cannot_give_a_fixed_setting_or_a_wrong_type(block):
 
 def test_a_row_with_an_unknown_setting_is_refused():
     with pytest.raises(TypeError, match="widht"):
-        register("CNN.v0", build_cnn, widht=8)
+        register_encoder("CNN.v0", CNN, widht=8)

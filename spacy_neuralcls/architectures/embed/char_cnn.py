@@ -3,7 +3,6 @@ from collections.abc import Callable
 import numpy as np
 from spacy.attrs import ORTH
 from spacy.tokens import Doc
-from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
@@ -11,32 +10,31 @@ from ...nn.char_cnn import CharCNN
 from ...nn.ragged import Indices
 from ...runtime.features import shorten
 from ..bridge.shim import TorchShim, torch_shim
-from ..checks import check_filters, check_sizes
+from ..checks import check_filters
 from ..encoders.layer import is_encoder, split_by_doc
+from ..versions import register
 from .layer import build_no_embed, initialize_embed
 
-NAME = "spacy_neuralcls.CharCNN.v1"
 MODEL_NAME = "spacy_neuralcls.CharCNN"
 
 # Saved tables depend on these marks of a word's two ends.
 START, END = "\x02", "\x03"
 
 
-@registry.architectures(NAME)
-def build_char_cnn(
+def _build(
+    name: str,
     *,
     beside: Model | None = None,
     width: int = 128,
     char_width: int = 32,
     rows: int = 2048,
-    filter_widths: list[int] = [2, 3, 4, 5],  # noqa: B006 (copied below)
+    filter_widths: list[int] = [2, 3, 4, 5],  # noqa: B006 (`register` copies it)
 ) -> Model[list[Doc], list[Floats2d]]:
-    """Word embeddings from character filters, joined to those of `beside`."""
-    check_filters(NAME, width=width, filter_widths=filter_widths)
-    check_sizes(NAME, 1, char_width=char_width, rows=rows)
+    """Build word embeddings from character filters, joined to those of `beside`."""
+    check_filters(name, width=width, filter_widths=filter_widths)
     if beside is not None and is_encoder(beside):
         raise ValueError(
-            f"{NAME}: beside must be an embedding layer, such as "
+            f"{name}: beside must be an embedding layer, such as "
             f"spacy_neuralcls.Embed.v1, but is the encoder '{beside.name}'."
         )
     shim = TorchShim(
@@ -44,7 +42,7 @@ def build_char_cnn(
         width=width,
         char_width=char_width,
         rows=rows,
-        filter_widths=[*filter_widths],
+        filter_widths=filter_widths,
     )
     return Model(
         MODEL_NAME,
@@ -54,6 +52,9 @@ def build_char_cnn(
         layers=[build_no_embed() if beside is None else beside],
         shims=[shim],
     )
+
+
+build_char_cnn = register("CharCNN.v1", _build)
 
 
 def word_embed(embed: Model) -> Model:
