@@ -78,8 +78,7 @@ def test_a_file_without_its_corpus_says_what_it_cannot_know(provide):
     texts = [text for text, _ in topic_rows(90)]
     picked = select("alone.ncls", texts + UNSURE, report=said.append)
     assert "corpus folder is not at hand" in said[0]
-    # Only the dev rows are unknown to it.
-    assert len(picked) < 25
+    assert {*texts} & {each.text for each in picked}
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "jsonl", "parquet"])
@@ -109,7 +108,7 @@ def test_the_table_once_filled_in_continues_the_model(ending, provide):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["old.csv", "-o", "x.csv"], "no text that the model has not been trained on"),
+        (["old.csv", "-o", "x.csv"], "no text that is not labelled already"),
         (["old.csv", "-o", "old.csv", "--force"], "would replace the input"),
         (["old.csv", "-o", "x.csv", "--count", "0"], "--count must be"),
         (["old.csv", "-o", "x.csv", "--count", "999999"], "at most 100,000"),

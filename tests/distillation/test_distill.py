@@ -160,6 +160,37 @@ def test_several_labels(quick):
     assert result.standings[0].dev.value > 0.8
 
 
+def test_the_teacher_fills_in_labels_that_were_not_asked(quick):
+    rows = [
+        (f"{cue} {word}", {label: int(label == own)})
+        for cue, own in CUES.items()
+        for word, label in zip("abcdefghijkl", [*LABELS] * 4, strict=True)
+    ]
+    result, _ = quick(rows, task="multilabel", augment=10)
+    taught = [cats for text, cats in corpus().items() if text in dict(rows)]
+    # As a no, an unknown label would be at most a half.
+    assert sum(max(cats.values()) > 0.5 for cats in taught) > len(taught) / 2
+    assert result.standings[0].dev.value > 0
+
+
+def test_a_worse_student_of_soft_labels_alone_is_not_saved(quick, monkeypatch):
+    make = run.soft_dataset
+    monkeypatch.setattr(
+        run, "soft_dataset", lambda docs, x, *args, **kw: make(docs, -x, *args, **kw)
+    )
+    rows = [
+        (f"{cue} {word}", *(0.8 if label == x else 0.1 for x in LABELS))
+        for cue, label in CUES.items()
+        for word in "abcdefghijkl"
+    ]
+    scores = write_rows("scores.csv", [("text", *LABELS), *rows])
+    with pytest.raises(ValueError, match="only on rows that people labelled"):
+        quick(soft_labels=scores, precision=0.9)
+    result, said = quick(soft_labels=scores)
+    assert "the undistilled model is the one that was saved" in said
+    assert best(result.nlp, "parcel") == "delivery"
+
+
 def test_numbers_in_memory_need_no_folder(tiny_encoder):
     rows = [
         (f"{cue} {x}", 100 * i) for i, cue in enumerate(CUES) for x in "abcdefghijkl"
