@@ -36,9 +36,16 @@ class Answers(NamedTuple):
 
     @classmethod
     def of(cls, scores: np.ndarray, right: np.ndarray, shares: np.ndarray) -> "Answers":
-        """Tally the answers. Each counts for its share."""
-        _, counts, thresholds = precision_curve(scores, shares, tolerance=NOISE)
-        hits = precision_curve(scores, right * shares, tolerance=NOISE)[1]
+        """Tally the answers. Each counts for its share.
+
+        The precision must also hold row by row, where a common text counts many times.
+        """
+        rows, right_rows, thresholds = precision_curve(scores, right, tolerance=NOISE)
+        counts, hits = (
+            precision_curve(scores, each, tolerance=NOISE)[1]
+            for each in (shares, right * shares)
+        )
+        hits = np.minimum(hits, counts * right_rows / rows)
         return cls(counts, hits, thresholds, float(scores @ shares))
 
     def threshold(self, precision: float) -> float:

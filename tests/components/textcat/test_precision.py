@@ -44,6 +44,12 @@ def test_copies_are_one_piece_of_evidence():
     assert answers(scores, right, share=1 / 8).threshold(0.95) == NEVER
 
 
+def test_a_common_text_that_is_wrong_counts_as_often_as_it_comes():
+    scores, right = np.r_[np.full(200, 0.9), np.full(50, 0.4)], np.arange(250) < 200
+    found = Answers.of(scores, right, np.where(right, 1, 1 / 50))
+    assert found.threshold(0.95) == pytest.approx(0.65)
+
+
 def test_labels_that_are_too_rare_share_a_threshold_and_unknowns_do_not_count():
     truth = np.eye(10)[np.arange(100) % 10]
     scores = 0.1 + 0.8 * truth
