@@ -25,7 +25,7 @@ _RUN = re.compile(r"\S+|\s+")
 # A word, its space, and any blanks after that.
 _SEGMENT = re.compile(r"(\S*)( ?)(.*)", re.DOTALL)
 # Whether a character joins a cluster depends on no more of that than this.
-CLUSTER_CONTEXT = 32
+CLUSTER_CONTEXT = 8
 
 
 class NormalTokenizer(LinearTokenizer):
