@@ -10,6 +10,7 @@ import spacy
 from spacy.cli.train import train
 from spacy.tokens import Doc, DocBin
 from spacy.training import Corpus, Example
+from thinc.api import Config
 
 from scripts import make_configs
 from spacy_neuralcls.workflows.init_config import init_config
@@ -60,8 +61,15 @@ def parser(tmp_path_factory):
 
 
 def test_the_configs_are_those_that_the_recipe_gives():
-    shipped = {path.name: path.read_text("utf-8") for path in CONFIGS.glob("*.cfg")}
-    assert shipped == make_configs.files(), "Run: python scripts/make_configs.py"
+    def read(text):
+        # The order of the sections depends on the version of confection.
+        return re.findall("^#.*", text, re.M), Config().from_str(
+            text, interpolate=False
+        )
+
+    shipped = {p.name: read(p.read_text("utf-8")) for p in CONFIGS.glob("*.cfg")}
+    made = {name: read(text) for name, text in make_configs.files().items()}
+    assert shipped == made, "Run: python scripts/make_configs.py"
 
 
 def test_the_default_config_trains_the_default_model(run):
