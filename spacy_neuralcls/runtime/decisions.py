@@ -44,7 +44,7 @@ def check_threshold(threshold: float) -> float:
 def choose_thresholds(
     own: Mapping[str, float], labels: Sequence[str], threshold: float | None
 ) -> Mapping[str, float]:
-    """The model's `own` thresholds, unless the caller gave one for every label."""
+    """Use the model's `own` thresholds, unless the caller gave one for all labels."""
     if threshold is None:
         return own
     return dict.fromkeys(labels, check_threshold(threshold))
@@ -71,7 +71,7 @@ def choose_all(
     *,
     exclusive: bool,
 ) -> list[Decision]:
-    """`choose` for each row of (texts, labels)."""
+    """Apply `choose` to each row of (texts, labels) scores."""
     default = 0.0 if exclusive else 0.5
     needed = np.array([thresholds.get(label, default) for label in labels])
     answers, confidences = (_choose_one if exclusive else _choose_many)(

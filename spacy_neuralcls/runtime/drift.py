@@ -16,7 +16,7 @@ LABELS_SHOWN = 6
 
 
 class Share(NamedTuple):
-    """Either is `None` where there is nothing to work it out from."""
+    """A share in traffic and in training. Either is `None` if it is unknown."""
 
     now: float | None
     training: float | None
@@ -58,7 +58,7 @@ class Traffic:
 
     @property
     def counts(self) -> Counter[str]:
-        """Of "texts", "unanswered", "words" and "unknown_words"."""
+        """The totals of "texts", "unanswered", "words" and "unknown_words"."""
         self._count_words()
         return self._counts
 
@@ -79,7 +79,7 @@ class Traffic:
         }
 
     def describe(self) -> str | None:
-        """A table for the terminal, unless there is nothing to compare."""
+        """Make a table for the terminal, unless there is nothing to compare."""
         labels = self.labels()
         moved = sorted(labels, key=lambda name: -_change(labels[name]))[:LABELS_SHOWN]
         shares = {
@@ -111,7 +111,7 @@ class Traffic:
 def record_training(
     texts: Iterable[str], labels: Sequence[str], held_out: Sequence[Decision]
 ) -> dict[str, Any]:
-    """For `DRIFT_KEY`: from the training texts, and the answers for held-out ones."""
+    """Make the record under `DRIFT_KEY`, from training texts and held-out answers."""
     vocabulary, unknown = learn_vocabulary(texts)
     record = {"known_words": vocabulary.to_text(), "unknown_words": unknown}
     if not held_out:
@@ -124,7 +124,7 @@ def record_training(
 
 
 def _from_counts(history: Mapping[str, Any]) -> dict[str, Any]:
-    """An earlier release recorded only how many rows had each label."""
+    """Make a record from each label's count of rows, for a model that has no other."""
     counts = history.get("label_counts", {})
     return {"labels": {name: count / history["rows"] for name, count in counts.items()}}
 

@@ -48,7 +48,7 @@ def shorten(word: str) -> str:
 
 
 def embedding_features(word: str, ngram_sizes: tuple[int, ...]) -> list[str]:
-    """The word itself, its character n-grams, and `FORM_FEATURES` for its form."""
+    """List a word's features: itself, its n-grams and `FORM_FEATURES` of its form."""
     word = shorten(word)
     lower = word.lower()
     marked = f"<{lower}>"
@@ -63,7 +63,7 @@ def embedding_features(word: str, ngram_sizes: tuple[int, ...]) -> list[str]:
 
 
 def char_features(lower: str) -> list[str]:
-    """What the n-gram model counts within a lower-case word."""
+    """List the character n-grams that the n-gram model counts in a word."""
     marked = f" {shorten(lower)} "
     return [marked[part] for part in _ngram_slices(len(marked), CHAR_SIZES)]
 

@@ -13,7 +13,7 @@ MAX_LANE = (2**15 - 1) // (INPUT_ZERO + INPUT_STEPS)
 
 
 class Quantized(NamedTuple):
-    """`scales` has one for each row."""
+    """An array as int8 `codes`, with one of `scales` for each row."""
 
     codes: np.ndarray
     scales: np.ndarray
@@ -29,13 +29,13 @@ class Quantized(NamedTuple):
 
 
 def quantize_table(table: np.ndarray) -> tuple[np.ndarray, float]:
-    """With one scale for all, a sum of rows is exact in any order."""
+    """Round a table to int8 with one scale, so a sum of rows is exact in any order."""
     codes, scales = Quantized.of(table.reshape(1, -1))
     return codes.reshape(table.shape), float(scales.item())
 
 
 def quantize_matrix(weights: np.ndarray) -> Quantized:
-    """(outputs, inputs), as finely as `fits_16_bits` allows for each output."""
+    """Round an (outputs, inputs) matrix to int8, as finely as `fits_16_bits` allows."""
     scales = np.maximum(
         np.abs(weights).max(axis=1) / STEPS, _largest_lane(weights) / MAX_LANE
     )
@@ -54,7 +54,7 @@ def fits_16_bits(codes: np.ndarray) -> np.ndarray:
 
 
 def _largest_lane(weights: np.ndarray) -> np.ndarray:
-    """Within a block, one 16-bit lane sums every other pair of inputs."""
+    """Find each output's largest sum in a lane, which takes every other input pair."""
     padded = np.pad(weights, ((0, 0), (0, -weights.shape[1] % BLOCK)))
     lanes = padded.reshape(len(weights), -1, BLOCK // 4, 2, 2)
     sums = [np.maximum(side, 0).sum(axis=(2, 4)) for side in (lanes, -lanes)]

@@ -9,7 +9,7 @@ from .reference_lstm import recur
 
 @np.errstate(all="ignore")
 def run_network(network: Network, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """From the embeddings. The caller checks that the outputs are finite."""
+    """Run a network on the tokens' embeddings. Its outputs may not be finite."""
     filled = lengths[lengths > 0]
     for layer in network.layers:
         if isinstance(layer, LSTM):

@@ -18,7 +18,7 @@ _TANH = np.interp(np.arange(4096) / 256, range(17), TANH_KNOTS) * 256
 
 
 def gate_units(units: int) -> np.ndarray:
-    """What turns each input of one direction's gates into an integer."""
+    """Give the factor that turns each of one direction's gates into an integer."""
     return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), units) * 2**CELL_BITS
 
 
@@ -30,7 +30,7 @@ def recur(
     *,
     step: int,
 ) -> np.ndarray:
-    """Each token's state. All the texts are read together, each from `first`."""
+    """Compute each token's state. The texts are read together, each from `first`."""
     advance = _float_step if matrix.scales is None else _integer_step
     weights = matrix.weights.T.astype(np.float32)
     states = np.empty((len(products), matrix.inputs), np.float32)

@@ -26,7 +26,7 @@ _WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|[{_UNSPACED}]")
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """`keys` are sorted."""
+    """A set of words, as the sorted `keys` that they hash to."""
 
     keys: np.ndarray
 
@@ -64,7 +64,7 @@ def learn_vocabulary(texts: Iterable[str]) -> tuple[Vocabulary, float]:
 
 
 def _words(text: str) -> list[str]:
-    """Runs of letters, in lower case. Numbers are no sign of a new subject."""
+    """Find the runs of letters, in lower case. Numbers are no sign of a new subject."""
     return _WORD.findall(normalize_characters(text).lower())
 
 

@@ -76,7 +76,7 @@ class UnsupportedError(Exception):
 
 @functools.lru_cache(maxsize=32)
 def compile_pattern(source: str) -> Program | None:
-    """`None` leaves the pattern to `re`, which also reports an invalid one."""
+    """Compile a pattern for the C matcher, or return `None` to leave it to `re`."""
     if len(source) > MAX_SOURCE_CHARS:
         return None
     try:
@@ -93,7 +93,7 @@ def compile_pattern(source: str) -> Program | None:
 
 
 class _Compiler:
-    """It works from the end, so each part knows what follows it."""
+    """Emits a pattern's instructions from its end, so each knows what follows it."""
 
     def __init__(self) -> None:
         self.code = [FAIL]
@@ -157,7 +157,7 @@ class _Compiler:
         return Start(address, chars, ANYTHING, tuple(options))
 
     def _chain(self, addresses: tuple[int, ...]) -> int:
-        """Try each in turn. With none, this is the address of FAIL."""
+        """Emit a choice that tries each in turn. With none, it is FAIL."""
         rest = 0
         for address in reversed(addresses):
             rest = self._emit(EITHER, rest, address) if rest else address
@@ -183,7 +183,7 @@ class _Compiler:
         return rest
 
     def _char_set(self, kind: str, value: Any) -> Start | None:
-        """The set, if the item matches exactly one character."""
+        """Convert an item that matches exactly one character to its set."""
         if kind == "IN":
             members = tuple((str(name), member) for name, member in value)
         elif kind == "LITERAL":
@@ -234,7 +234,7 @@ def _words(bits: int) -> list[int]:
 
 
 def _merge(ranges: list[tuple[int, int]]) -> list[int]:
-    """The starts and ends, in turn, of ranges that are sorted and do not overlap."""
+    """Merge ranges into sorted, disjoint ones, and list their starts and ends."""
     bounds: list[int] = []
     for start, end in sorted(ranges):
         if bounds and start <= bounds[-1]:

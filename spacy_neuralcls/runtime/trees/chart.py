@@ -68,7 +68,7 @@ def best_trees(scores: np.ndarray, lengths: Indices) -> Indices:
 
 
 def _best_cuts(scores: np.ndarray, offsets: Indices, size: int) -> Indices:
-    """(sentences, start, width): the width of each span's best left child.
+    """Find the width of each span's best left child: (sentences, start, width).
 
     A shorter sentence reads other scores past its end, which no span of its own uses.
     """
@@ -90,7 +90,7 @@ def _best_cuts(scores: np.ndarray, offsets: Indices, size: int) -> Indices:
 
 
 def _follow(cuts: Indices, offsets: Indices, lengths: Indices) -> list[Indices]:
-    """Walks down from all the roots together."""
+    """Follow the best cuts down from all the roots together."""
     sentence, start, width = np.arange(len(lengths)), np.zeros_like(lengths), lengths
     levels = []
     while len(sentence):

@@ -29,7 +29,7 @@ class Edges:
         )
 
     def run(self, states: np.ndarray, lengths: Indices) -> np.ndarray:
-        """(edges, 2, width), as `score_spans` takes them."""
+        """Compute the rows that `score_spans` takes: (edges, 2, width)."""
         shape = len(states) + len(lengths), *self._outside.shape
         sides = np.empty(shape, np.float32)
         lasts = np.cumsum(lengths + 1) - 1
@@ -43,7 +43,7 @@ class Edges:
 def score_spans(
     edges: np.ndarray, sizes: np.ndarray, weights: np.ndarray, lengths: Indices
 ) -> np.ndarray:
-    """`relu(start + end + size) @ weights`, in the order of `all_spans`.
+    """Score `all_spans`, in order, as `relu(start + end + size) @ weights`.
 
     `edges` is (edges, 2, width): a row as a start and one as an end, for each of the
     n + 1 edges of each sentence. `sizes` has a row for one word, two words and so on,

@@ -19,7 +19,7 @@ PART_WORDS = 512
 
 
 class Text(NamedTuple):
-    """`depths` has that of each node from left to right, so word i is entry 2i.
+    """A text and its tree. `depths` go left to right, so word i is entry 2i.
 
     Each of the `phrases` is the start and the end of a node.
     """
@@ -30,7 +30,7 @@ class Text(NamedTuple):
 
 
 class TreeLSTM:
-    """`leaves` gives each word's cell, and then its output gate.
+    """Runs a TreeLSTM. `leaves` gives each word's cell, and then its output gate.
 
     `cell` takes two children's states. It gives the candidate, and then the gates:
     left, right, output and perhaps input. Each of these has the `width`, padded with
@@ -54,7 +54,7 @@ class TreeLSTM:
         )
 
     def run(self, texts: Sequence[Text]) -> np.ndarray:
-        """(phrases, width). Each text has a word or more."""
+        """Compute a vector for each phrase. Each text must have a word or more."""
         nothing = np.empty((0, self.width), np.float32)
         return np.concatenate([nothing, *map(self._run_part, _in_parts(texts))])
 
@@ -104,7 +104,7 @@ class Forest:
 
 
 class ReferenceCell:
-    """In numpy, with the kernels' own tanh, so that int8 inputs round alike."""
+    """The cell in numpy, with the kernels' own tanh so that int8 inputs round alike."""
 
     def __init__(self, matrix: Matrix, pooling: Pooling) -> None:
         self.matrix, self.pooling = matrix, pooling
