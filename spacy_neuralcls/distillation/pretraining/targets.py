@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from ...runtime.quantize import Quantized
-from ..teachers.transformer import BATCH_PIECES, Transformer, like_lengths, progress_bar
+from ..teachers.transformer import Transformer, progress_bar
 from .axes import Axes, unit
 from .passages import Passage
 
@@ -59,32 +58,16 @@ def teach(
     return Targets(*map(np.concatenate, zip(*shards, strict=True)))
 
 
-@torch.no_grad()
 def _run(
     teacher: Transformer, passages: Sequence[Passage]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each passage's embedding, and the mean state of each word's pieces."""
-    encoded = teacher.tokenizer(
-        [teacher.prefix + each.text for each in passages],
-        truncation=True,
-        return_offsets_mapping=True,
-    )
-    pieces = encoded["input_ids"]
-    embeddings = np.empty((len(passages), teacher.width), np.float32)
-    words = [embeddings[:0]] * len(passages)
-    for group in like_lengths([*map(len, pieces)], lambda n: BATCH_PIECES // n):
-        lengths = [len(pieces[i]) for i in group]
-        ids = torch.zeros(len(group), max(lengths), dtype=torch.int64)
-        for row, i in enumerate(group):
-            ids[row, : lengths[row]] = torch.tensor(pieces[i])
-        mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
-        output = teacher.model(input_ids=ids, attention_mask=mask.long())
-        for i, states in zip(group, output.last_hidden_state.numpy(), strict=True):
-            states = states[: len(pieces[i])]
-            embeddings[i] = states.mean(0)
-            spans = np.array(encoded["offset_mapping"][i]) - len(teacher.prefix)
-            words[i] = _word_states(passages[i], spans, states)
-    return unit(embeddings), np.concatenate(words)
+    found = teacher.embed([each.text for each in passages])
+    words = [
+        _word_states(passage, each.spans, each.states)
+        for passage, each in zip(passages, found, strict=True)
+    ]
+    return unit(np.array([each.vector for each in found])), np.concatenate(words)
 
 
 def _word_states(passage: Passage, spans: np.ndarray, states: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Reading a Hugging Face checkpoint, and what its name and config say about it."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -10,11 +11,16 @@ from typing import Any, NamedTuple
 import torch
 
 from ...messages import InputError
+from .pooling import POOLINGS
 
 # Beside a checkpoint that was fine-tuned here.
 HEAD_FILE = "head.msgpack"
-# In a model's config: what goes before every text.
+# In a model's config, so that they are saved with it: what goes before every text, the
+# most pieces that it reads, whether it reads lower case, and how its states are pooled.
 PREFIX_KEY = "text_prefix"
+LENGTH_KEY = "text_max_pieces"
+LOWER_KEY = "text_lower_case"
+POOLING_KEY = "text_pooling"
 E5_PREFIX = "query: "
 # No file of an E5 model tells of its prefix. The instruct models take another.
 _E5_NAME = re.compile(r"(^e5\b|(\b|_)e5[-_](small|base|large))(?!.*instruct)", re.I)
@@ -67,7 +73,10 @@ def read_checkpoint(hf: Any, name: str | Path, *, with_head: bool) -> Checkpoint
     tokenizer = hf.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ValueError("its tokenizer's files are missing")
-    setattr(model.config, PREFIX_KEY, _prefix(name, config))
+    for key, value in _sentence_settings(hf, name).items():
+        if value and not hasattr(config, key):
+            setattr(model.config, key, value)
+    setattr(model.config, PREFIX_KEY, _prefix(name, model.config))
     text_config = model.config.get_text_config()
     if with_head and getattr(text_config, "pad_token_id", None) is None:
         # GPT-2's classifier takes a batch only if it has one. No piece has this id.
@@ -118,6 +127,36 @@ def quietly(name: str | Path) -> Iterator[Any]:
         hf.logging.set_verbosity(level)
         if bars:
             hf.logging.enable_progress_bar()
+
+
+def _sentence_settings(hf: Any, name: str | Path) -> dict[str, Any]:
+    """Read the settings that sentence-transformers saves beside a model."""
+
+    def read(file: str) -> Any:
+        try:
+            path = hf.utils.cached_file(str(name), file)
+        except OSError:
+            path = None
+        return json.loads(Path(path).read_bytes()) if path else {}
+
+    if not (modules := read("modules.json")):
+        return {}
+    folders = {each["type"].rpartition(".")[2]: each["path"] for each in modules}
+    pooling = read(f"{folders['Pooling']}/config.json") if "Pooling" in folders else {}
+    modes = pooling.get("pooling_mode") or [
+        mode for mode, (flag, _) in POOLINGS.items() if pooling.get(flag)
+    ]
+    modes = [modes] if isinstance(modes, str) else modes
+    if unknown := set(modes).difference(POOLINGS):
+        raise ValueError(f"its pooling mode, {min(unknown)!r}, is not known here.")
+    reading = read("sentence_bert_config.json")
+    whole = read("config_sentence_transformers.json")
+    return {
+        PREFIX_KEY: whole.get("prompts", {}).get(whole.get("default_prompt_name")),
+        LENGTH_KEY: reading.get("max_seq_length"),
+        LOWER_KEY: reading.get("do_lower_case"),
+        POOLING_KEY: modes,
+    }
 
 
 def _prefix(name: str | Path, config: Any) -> str:

@@ -64,7 +64,8 @@ def _train(
     # They are half of a small encoder's weights, and few of them are ever read.
     encoder.model.get_input_embeddings().requires_grad_(False)
     weights = [p for p in encoder.model.parameters() if p.requires_grad]
-    rate = LEARN_RATE * min(LEARN_RATE_WIDTH / encoder.width, 1) ** 1.5
+    width = encoder.model.config.hidden_size
+    rate = LEARN_RATE * min(LEARN_RATE_WIDTH / width, 1) ** 1.5
     optimizer = torch.optim.AdamW(weights, lr=rate, fused=True)
     optimizer.add_param_group({"params": head.parameters(), "lr": HEAD_LEARN_RATE})
     steps = sum(map(len, plan))

@@ -14,8 +14,8 @@ from .checkpoints import HEAD_FILE
 from .head import Head
 from .transformer import Transformer
 
-# Since version 2, the model's config may give a prefix for every text.
-FORMAT_VERSION = 2
+# The model's config may give a prefix since version 2, and its pooling since 3.
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class TransformerTeacher:
         transformer = Transformer.load(folder)
         try:
             saved = srsly.read_msgpack(folder / HEAD_FILE)
-            if saved["version"] != 1:
+            if saved["version"] not in (1, 2):
                 check_format("teacher", saved["version"], FORMAT_VERSION)
             heads = []
             for weights in (saved["weights"], *saved.get("folds", ())):

@@ -1,11 +1,11 @@
 """A Hugging Face model with its tokenizer, run on texts in batches of like length."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from .checkpoints import (
+    LENGTH_KEY,
+    LOWER_KEY,
+    POOLING_KEY,
     PREFIX_KEY,
     check_weights,
     has_classifier,
@@ -21,6 +24,7 @@ from .checkpoints import (
     read_checkpoint,
     read_config,
 )
+from .pooling import pool
 
 MAX_PIECES = 512
 BATCH_PIECES = 2048
@@ -31,6 +35,14 @@ PADDING_TOLERANCE = 1e-4
 
 # A text as the ids of its word pieces.
 Pieces = list[int]
+
+
+class Embedded(NamedTuple):
+    """A text's vector, and each piece's state and (start, end) in the text."""
+
+    vector: np.ndarray
+    states: np.ndarray
+    spans: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,7 @@ class Transformer:
             loaded = cls(model, checkpoint.tokenizer, with_head)
             if checkpoint.missing or checkpoint.mismatched:
                 with torch.enable_grad():
-                    output = loaded._run(loaded.split(TRIAL_TEXTS[:1]), fast=False)
+                    output = loaded._run(loaded.split(TRIAL_TEXTS[:1]), fast=False)[0]
                     check_weights(checkpoint, output)
             for each in (loaded, loaded.encoder):
                 each.predict(TRIAL_TEXTS, fast=False)
@@ -83,7 +95,12 @@ class Transformer:
 
     @property
     def width(self) -> int:
-        return self.model.config.hidden_size
+        """The size of the encoder's vector for a text."""
+        return self.model.config.hidden_size * len(self._pooling)
+
+    @property
+    def _pooling(self) -> list[str]:
+        return getattr(self.model.config, POOLING_KEY, ["mean"])
 
     @cached_property
     def cost(self) -> int:
@@ -108,24 +125,38 @@ class Transformer:
 
     def split(self, texts: Sequence[str]) -> list[Pieces]:
         """Split texts into word pieces, and cut any that is too long for the model."""
+        return self._tokenize(texts)["input_ids"]
+
+    def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
+        config = self.model.config
         # Some models keep two of their positions for padding.
-        positions = getattr(self.model.config, "max_position_embeddings", 0) - 2
-        limit = min(MAX_PIECES, self.tokenizer.model_max_length)
+        positions = getattr(config, "max_position_embeddings", 0) - 2
+        limit = self.tokenizer.model_max_length
         limit = min(limit, positions) if positions > 0 else limit
+        limit = min(getattr(config, LENGTH_KEY, limit), MAX_PIECES)
         if self.prefix:
             texts = [self.prefix + text.lstrip() for text in texts]
-        return self.tokenizer([*texts], truncation=True, max_length=limit)["input_ids"]
+        if getattr(config, LOWER_KEY, False):
+            texts = [text.lower() for text in texts]
+        return self.tokenizer([*texts], truncation=True, max_length=limit, **options)
 
     def __call__(self, batch: Sequence[Pieces], *, fast: bool) -> Tensor:
-        """Give each text a classifier's logits, or the mean of an encoder's states.
+        """Give each text a classifier's logits, or an encoder's pooled states.
 
         `fast` allows bfloat16, where the processor has it.
         """
+        groups = self._groups(batch, range(len(batch)))
+        rows = [self._run([batch[i] for i in x], fast=fast)[0] for x in groups]
+        return torch.cat(rows)[np.argsort(np.concatenate(groups))]
+
+    def _groups(
+        self, texts: Sequence[Pieces], chosen: Iterable[int]
+    ) -> list[list[int]]:
+        """Divide the `chosen` positions into groups that can be run together."""
         groups = defaultdict(list)
-        for i, pieces in enumerate(batch):
-            groups[self._group_key(pieces)].append(i)
-        rows = [self._run([batch[i] for i in x], fast=fast) for x in groups.values()]
-        return torch.cat(rows)[np.argsort(np.concatenate([*groups.values()]))]
+        for i in chosen:
+            groups[self._group_key(texts[i])].append(i)
+        return [*groups.values()]
 
     def _group_key(self, pieces: Pieces) -> tuple[int | None, int]:
         """Make a key that is equal for texts that can be run together."""
@@ -140,11 +171,11 @@ class Transformer:
         """Whether padding has no effect. XLNet's classifier reads a final pad."""
         batch = self.split(TRIAL_TEXTS)
         with torch.no_grad():
-            alone, padded = (self._run(x, fast=False)[0] for x in (batch[:1], batch))
+            alone, padded = (self._run(x, fast=False)[0][0] for x in (batch[:1], batch))
         return bool((padded - alone).norm() <= PADDING_TOLERANCE * alone.norm())
 
-    def _run(self, batch: Sequence[Pieces], *, fast: bool) -> Tensor:
-        """Run one forward pass, with padding on the right."""
+    def _run(self, batch: Sequence[Pieces], *, fast: bool) -> tuple[Tensor, Any]:
+        """Run one pass, padded on the right. Give the outputs, and any states."""
         device = self.model.device
         ids = torch.full(
             (len(batch), max(1, *map(len, batch))), self.tokenizer.pad_token_id or 0
@@ -158,9 +189,9 @@ class Transformer:
         ):
             output = self.model(input_ids=ids, attention_mask=mask)
         if self.is_classifier:
-            return output.logits.float()
-        states = output.last_hidden_state.float() * mask[..., None]
-        return states.sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+            return output.logits.float(), None
+        states = output.last_hidden_state.float()
+        return pool(states, mask[..., None], self._pooling), states
 
     @torch.no_grad()
     def predict(
@@ -169,14 +200,33 @@ class Transformer:
         """Run it on any number of texts, in batches. A `title` shows a bar."""
         self.model.eval()
         pieces = self.split(texts)
-        groups = like_lengths(
-            [*map(len, pieces)], lambda length: BATCH_PIECES // length
-        )
+        groups = _batches(pieces)
         rows = [
             self([pieces[i] for i in group], fast=fast).cpu().numpy()
             for group in progress_bar(groups, title)
         ]
         return np.concatenate(rows)[np.argsort(np.concatenate(groups))]
+
+    @torch.no_grad()
+    def embed(self, texts: Sequence[str], *, fast: bool = True) -> list[Embedded]:
+        """Run an encoder on any number of texts, and keep the state of each piece."""
+        self.model.eval()
+        encoded = self._tokenize(texts, return_offsets_mapping=True)
+        pieces, found = encoded["input_ids"], {}
+        for batch in _batches(pieces):
+            for group in self._groups(pieces, batch):
+                outputs = self._run([pieces[i] for i in group], fast=fast)
+                vectors, states = (each.cpu().numpy() for each in outputs)
+                for row, i in enumerate(group):
+                    spans = np.array(encoded["offset_mapping"][i]).reshape(-1, 2)
+                    if self.prefix:
+                        spans += len(texts[i]) - len(self.prefix + texts[i].lstrip())
+                    found[i] = Embedded(vectors[row], states[row, : len(spans)], spans)
+        return [found[i] for i in range(len(texts))]
+
+
+def _batches(texts: Sequence[Pieces]) -> list[np.ndarray]:
+    return like_lengths([*map(len, texts)], lambda length: BATCH_PIECES // length)
 
 
 def like_lengths(

@@ -115,6 +115,62 @@ def test_a_prefix_goes_before_every_text(tmp_path, name, settings, prefix):
     assert encoder.split(["help"]) == encoder.tokenizer([f"{prefix}help"])["input_ids"]
 
 
+def save_sentence_encoder(folder, pooling, **reading):
+    """Add the files that sentence-transformers saves."""
+    save_encoder(folder)
+    kinds = {"": "Transformer", "1_Pooling": "Pooling"}
+    modules = [
+        {"path": path, "type": f"sentence_transformers.models.{kind}"}
+        for path, kind in kinds.items()
+    ]
+    (folder / "1_Pooling").mkdir()
+    srsly.write_json(folder / "modules.json", modules)
+    srsly.write_json(folder / "1_Pooling/config.json", pooling)
+    srsly.write_json(folder / "sentence_bert_config.json", reading)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("pooling", "pool"),
+    [
+        ({"pooling_mode_cls_token": True}, lambda x: x[0]),
+        ({"pooling_mode": "lasttoken"}, lambda x: x[-1]),
+        (
+            {"pooling_mode": ["mean_sqrt_len_tokens"]},
+            lambda x: x.sum(0) / len(x) ** 0.5,
+        ),
+        (
+            {"pooling_mode_weightedmean_tokens": True},
+            lambda x: np.average(x, axis=0, weights=range(1, len(x) + 1)),
+        ),
+        (
+            {"pooling_mode_mean_tokens": True, "pooling_mode_max_tokens": True},
+            lambda x: np.concatenate([x.max(0), x.mean(0)]),
+        ),
+    ],
+)
+def test_a_sentence_encoders_pooling_and_length_are_kept(tmp_path, pooling, pool):
+    folder = save_sentence_encoder(tmp_path / "model", pooling, max_seq_length=5)
+    model, encoder = hf.AutoModel.from_pretrained(folder), Transformer.load(folder)
+    ids = encoder.tokenizer(TEXTS, truncation=True, max_length=5)["input_ids"]
+    states = [model(torch.tensor([x]))[0][0].detach().numpy() for x in ids]
+    expected = np.array([*map(pool, states)])
+    assert encoder.width == expected.shape[1]
+    head = Head(encoder.width, 2)
+    TransformerTeacher(encoder, LABELS, "textcat", head).to_disk(tmp_path / "t")
+    for each in (encoder, TransformerTeacher.from_disk(tmp_path / "t").encoder):
+        np.testing.assert_allclose(each.predict(TEXTS, fast=False), expected, atol=1e-5)
+    for i, found in enumerate(encoder.embed(TEXTS, fast=False)):
+        np.testing.assert_allclose(found.vector, expected[i], atol=1e-5)
+        np.testing.assert_allclose(found.states, states[i], atol=1e-5)
+
+
+def test_the_spans_of_pieces_are_in_the_text_without_its_prefix(tmp_path):
+    text = "  late parcel"
+    (found,) = Transformer.load(save_encoder(tmp_path / "e5-small")).embed([text])
+    assert [text[a:b] for a, b in found.spans if a >= 0 and b > 2] == text.split()
+
+
 def test_a_saved_teacher_keeps_its_prefix(tmp_path):
     encoder = Transformer.load(save_encoder(tmp_path / "e5-small"))
     TransformerTeacher(encoder, LABELS, "textcat", Head(32, 2)).to_disk(tmp_path / "t")
