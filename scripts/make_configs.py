@@ -225,7 +225,9 @@ def language_model() -> Block:
             "@loggers": "spacy_neuralcls.ProgressLogger.v1",
             "score": "lm_perplexity",
         },
-        "before_to_disk": {"@callbacks": "spacy_neuralcls.export_embeddings.v1"},
+    }
+    training["before_to_disk"]["first"] = {
+        "@callbacks": "spacy_neuralcls.export_embeddings.v1"
     }
     start = {"neural_lm": {"vectors": "${paths.vectors}"}}
     return change(config, {"initialize": {"vectors": None, "components": start}})

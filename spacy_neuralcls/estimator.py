@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from spacy.language import Language
 
@@ -26,12 +28,13 @@ from .data.labels.spellings import fold
 from .data.options import ReadOptions, Task
 from .data.places import IN_MEMORY
 from .messages import listed, silent
-from .models.loading import load
+from .models.pipeline import PipelineModel
+from .models.saving import Packed
 from .runtime.forms import find_blanks
 from .training.archs import DEFAULT_ARCH, Arch
 from .training.fitting import fit
 from .training.options import OPTION_NAMES, TrainingOptions
-from .training.output import check_folder
+from .training.output import Fitted, check_folder
 from .training.plan import make_plan
 
 WEIGHT_COLUMN = "sample_weight"
@@ -54,20 +57,40 @@ class _TextEstimator(BaseEstimator):
     def nlp_(self) -> Language:
         """The trained spaCy pipeline."""
         check_is_fitted(self)
-        return self._fitted.nlp
+        return self._model.nlp
 
-    def save(self, folder: str | Path, *, force: bool = False) -> None:
-        """Write what `train` writes: `model-best`, `model.ncls` and `corpus`.
+    def save(
+        self, folder: str | Path, *, force: bool = False, rows: bool = False
+    ) -> None:
+        """Write the pipeline `model-best` and the file `model.ncls`, as `train` does.
 
         Args:
             folder: The output folder.
             force: Replace an earlier model in it.
+            rows: Write the training rows too, as `corpus`, to continue from later.
         """
         check_is_fitted(self)
-        self._fitted.save(check_folder(Path(folder), force=force))
+        if rows and not self._corpus:
+            raise ValueError(
+                "A pickled or copied estimator has no training rows to save. Save the "
+                "one that was fitted, or leave out rows=True."
+            )
+        fitted = Fitted(self.nlp_, self._corpus if rows else {})
+        fitted.save(check_folder(Path(folder), force=force))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            state.update(_model=Packed.of(self.nlp_), _corpus={})
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_model" in state:
+            state = state | {"_model": PipelineModel(state["_model"].load())}
+        super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_fitted")
+        return hasattr(self, "_model")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -80,14 +103,14 @@ class _TextEstimator(BaseEstimator):
         self,
         X: Any,
         targets: list[dict[str, Any]],
-        sample_weight: Any,
+        weights: np.ndarray | None,
         task: Task,
         names: list[str],
     ) -> None:
         """Train on `X` and each row's label columns, with `names` as the labels."""
         cells, titles = text_cells(X), column_titles(X)
-        check_consistent_length(cells, targets, sample_weight)
-        rows, options = _table(cells, titles, targets, sample_weight)
+        check_consistent_length(cells, targets, weights)
+        rows, options = _table(cells, titles, targets, weights)
         if blanks := find_blanks(_join(cells)):
             message = f"Left out the row(s) of X with no text: {listed(blanks)}."
             warnings.warn(message, stacklevel=3)
@@ -100,8 +123,10 @@ class _TextEstimator(BaseEstimator):
         )
         plan = make_plan(data, asked, report)
         report(plan.describe())
-        self._fitted = fit(plan, progress=self.verbose)
-        self._model, self._names = load(self._fitted.nlp), names
+        fitted = fit(plan, progress=self.verbose)
+        # The pipeline that was trained has every word of the data in its vocab.
+        self._model = PipelineModel(Packed.of(fitted.nlp).load())
+        self._corpus, self._names = fitted.corpus, names
         self.n_features_in_ = cells.shape[1]
         if titles:
             self.feature_names_in_ = np.array(titles, object)
@@ -181,9 +206,10 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
             labels = [dict(zip(names, row, strict=True)) for row in truth.tolist()]
         targets = [{"label": label} for label in labels]
         task: Task = "textcat" if is_single else "multilabel"
-        self._fit(X, targets, sample_weight, task, names)
+        weights = _weights(sample_weight, len(targets))
+        self._fit(X, targets, weights, task, names)
         self.classes_, self._codec = codec.classes, codec
-        self._priors = np.average(truth, axis=0, weights=sample_weight)
+        self._priors = np.average(truth, axis=0, weights=weights)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -197,6 +223,22 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
             text, each row adds up to 1.
         """
         return self._probabilities(self._texts(X))
+
+    @available_if(lambda self: self._codec.form != "single")
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each label's log-odds, where a text may have several.
+
+        scikit-learn's scorers rank by these. Of two labels' probabilities they would
+        keep only the second.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            An array of (rows, classes), in the order of `classes_`.
+        """
+        limits = np.finfo(float)
+        return logit(self.predict_proba(X).clip(limits.tiny, 1 - limits.eps))
 
     def predict(self, X: Any) -> Any:
         """Each text's likeliest label, or all the labels that reach their thresholds.
@@ -273,7 +315,8 @@ class TextRegressor(RegressorMixin, _TextEstimator):
         values, names = number_columns(y)
         rows = values.reshape(len(values), len(names)).tolist()
         targets = [dict(zip(names, row, strict=True)) for row in rows]
-        self._fit(X, targets, sample_weight, "regression", names)
+        weights = _weights(sample_weight, len(targets))
+        self._fit(X, targets, weights, "regression", names)
         self._row_shape = values.shape[1:]
         return self
 
@@ -295,11 +338,22 @@ class TextRegressor(RegressorMixin, _TextEstimator):
         return tags
 
 
+def _weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    if np.ndim(sample_weight) == 0:
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, input_name=WEIGHT_COLUMN)
+    if weights.ndim > 1:
+        raise ValueError("sample_weight must have one number for each row.")
+    return weights.astype(float)
+
+
 def _table(
     cells: np.ndarray,
     titles: list[str] | None,
     targets: list[dict[str, Any]],
-    sample_weight: Any,
+    weights: np.ndarray | None,
 ) -> tuple[list[dict[str, Any]], ReadOptions]:
     """Make rows to train on, with the columns that a saved model will look for."""
     taken = {*map(fold, targets[0]), WEIGHT_COLUMN}
@@ -310,16 +364,13 @@ def _table(
         dict(zip(columns, texts, strict=True)) | target
         for texts, target in zip(cells.tolist(), targets, strict=True)
     ]
-    if sample_weight is not None:
-        weights = check_array(sample_weight, ensure_2d=False, input_name=WEIGHT_COLUMN)
-        if weights.ndim > 1:
-            raise ValueError("sample_weight must have one number for each row.")
-        for row, weight in zip(rows, weights.astype(float).tolist(), strict=True):
+    if weights is not None:
+        for row, weight in zip(rows, weights.tolist(), strict=True):
             row[WEIGHT_COLUMN] = weight
     return rows, ReadOptions(
         text_columns=tuple(columns),
         label_columns=tuple(targets[0]),
-        weight_column=None if sample_weight is None else WEIGHT_COLUMN,
+        weight_column=None if weights is None else WEIGHT_COLUMN,
     )
 
 

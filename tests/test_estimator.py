@@ -3,6 +3,7 @@
 import pickle
 import random
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -13,6 +14,7 @@ import spacy
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -53,7 +55,13 @@ def test_it_trains_the_commands_model_and_saves_the_same_files():
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-6)
     assert model.feature_names_in_.tolist() == ["title", "body"]
 
-    pickle.loads(pickle.dumps(model)).save("saved")
+    copied = pickle.loads(pickle.dumps(model))
+    np.testing.assert_array_equal(copied.predict_proba(X), model.predict_proba(X))
+    with pytest.raises(ValueError, match="no training rows"):
+        copied.save("saved", rows=True)
+    copied.save("bare")
+    assert not Path("bare/corpus").exists()
+    model.save("saved", rows=True)
     saved, written = (
         {path.relative_to(folder) for path in Path(folder).rglob("*")}
         for folder in ("saved", "command")
@@ -69,6 +77,34 @@ def test_it_trains_the_commands_model_and_saves_the_same_files():
         model.predict(frame[["body", "title"]])
     with pytest.raises(ValueError, match="1 text column"):
         model.predict(TEXTS)
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame])
+def test_scorers_rank_both_of_two_labels(form):
+    y = form(np.stack([KINDS == 0, KINDS < 2], axis=1).astype(int))
+    if form is pd.DataFrame:
+        y.columns = ["urgent", "open"]
+    model = make_pipeline(TextClassifier(arch="mlp")).fit(TEXTS, y)
+    expected = roc_auc_score(y, model.predict_proba(TEXTS[::-1]))
+    assert get_scorer("roc_auc")(model, TEXTS[::-1], y) == pytest.approx(expected)
+
+
+def test_one_weight_stands_for_every_row():
+    one, each = (
+        TextClassifier(arch="mlp").fit(TEXTS, LABELS, weight).predict_proba(["", *NEW])
+        for weight in (2, [2] * len(TEXTS))
+    )
+    np.testing.assert_array_equal(one, each)
+
+
+@pytest.mark.parametrize("arch", ["mlp", "rnn"])
+def test_threads_share_a_fitted_estimator(arch):
+    model = TextClassifier(arch=arch).fit(TEXTS, LABELS)
+    batches = [[f"{text} new{i}" for text in TEXTS[i::8]] for i in range(8)] * 3
+    with ThreadPoolExecutor(4) as threads:
+        found = [*threads.map(model.predict_proba, batches)]
+    for texts, scores in zip(batches, found, strict=True):
+        np.testing.assert_allclose(scores, model.predict_proba(texts), atol=1e-6)
 
 
 def test_fitting_prints_nothing_and_leaves_no_trace(tmp_path, monkeypatch, capfd):

@@ -14,7 +14,6 @@ from ..evaluation.collect import collect_results
 from ..evaluation.metrics import score_results
 from ..evaluation.summary import describe_abstention
 from ..messages import InputError, Report, listed, option, silent
-from ..models.history import overlap_warning
 from ..models.model import Model
 from .paired import Comparison, compare_labels, compare_numbers
 from .user_rows import named_roles
@@ -69,7 +68,7 @@ def score_both(
         results.append(collect_results(model, data, none_label=own))
         if abstention := describe_abstention(score_results(results[-1])):
             report(f"{name} model: {abstention}")
-        if warning := overlap_warning(model.history, data.texts):
+        if warning := results[-1].overlap:
             report(f"{name} model: Warning: {warning}")
     compare: Any = compare_numbers if new.task == "regression" else compare_labels
     comparison = compare(*results)

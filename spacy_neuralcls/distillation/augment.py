@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
+from ..runtime.vocabulary import private_words
+
 # The teacher and the student both read this in place of a word.
 MASK = "_"
 MASK_RATE = 0.03
@@ -58,7 +60,12 @@ def augment(
 
     `similar` has the words that may stand in for a lower-case word.
     """
-    texts = [[(token.text, token.whitespace_) for token in doc] for doc in docs]
+    # Copies of a private word would make it seem common.
+    private = private_words([token.text for token in doc] for doc in docs)
+    texts = [
+        [(MASK if x.lower_ in private else x.text, x.whitespace_) for x in doc]
+        for doc in docs
+    ]
     variants = _variants(texts, similar, max_tokens, random.Random(seed))
     attempts = islice(variants, ATTEMPTS * count)
     return [*islice((each for each in attempts if is_new(each.text)), count)]

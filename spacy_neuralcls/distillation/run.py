@@ -15,7 +15,7 @@ from ..data.split import subset
 from ..messages import Report
 from ..models.history import META_KEY, STUDENT_KEY
 from ..models.loading import load
-from ..models.saving import save_pipeline
+from ..models.saving import shareable
 from ..training.contexts import borrow_random_generators
 from ..training.fitting import fit
 from ..training.output import Fitted, check_folder
@@ -263,7 +263,7 @@ class Run:
                 from_inputs=encoder.cost > LARGE_COST,
                 progress=self.progress,
             )
-            save_pipeline(nlp, folder)
+            shareable(nlp).to_disk(folder)
 
         key = make_key(self.keys.teacher, plan.recipe.lang)
         return str(self.stages.run("vectors", key, build))

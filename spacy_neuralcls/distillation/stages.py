@@ -61,7 +61,7 @@ class Stages:
             self.report(f"Kept the stage '{name}' from an earlier run.")
             return path
         with Target(path, force=True, folder=True).publish() as draft:
+            ignore_in_git(self.folder)
             build(draft)
             (draft / KEY_FILE).write_text(key, "ascii")
-        ignore_in_git(self.folder)
         return path

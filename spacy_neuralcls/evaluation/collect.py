@@ -19,6 +19,7 @@ from ..components.tree_builder import TreeBuilder
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
 from ..messages import InputError
+from ..models.corpus import overlap_warning
 from ..models.language import borrow
 from ..models.model import Model
 from ..models.pipeline import PipelineModel
@@ -56,7 +57,7 @@ def collect_results(
         "lines": dataset.lines,
         "labels": model.labels + unseen + (() if none_label is None else (none_label,)),
         "unseen": unseen,
-        "history": dict(model.history),
+        "history": model.history,
         "words": sum(map(len, dataset.docs)),
     }
     if model.has_scores:
@@ -70,8 +71,8 @@ def collect_results(
         assert isinstance(model, PipelineModel)
         assert isinstance(model.pipe, NeuralTextcat)
         predicted = model.pipe.labeller.activate(held_out_logits)
-        # No score comes from a model that had seen its text.
-        fields["history"].pop("text_hashes", None)
+    else:
+        fields["overlap"] = overlap_warning(model, dataset.texts)
     if model.task == "tagger":
         return _tag_results(dataset, predicted, fields)
     if model.task == "regression":

@@ -14,7 +14,7 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.scores import Scores
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
-from ..models.history import overlap_warning
+from ..models.corpus import overlap_warning
 from ..models.language import borrow
 from ..models.pipeline import PipelineModel
 from ..trees import draw
@@ -130,7 +130,7 @@ def evaluate_parser(model: PipelineModel, dataset: Dataset) -> ParserEvaluation:
                 mistakes.append(Mistake(count, line, gold, doc))
     mistakes.sort(key=lambda mistake: -mistake.errors)
     scores = score_brackets(examples) | {"speed": sum(map(len, docs)) / seconds}
-    overlap = overlap_warning(model.history, [gold.text for gold in golds])
+    overlap = overlap_warning(model, [gold.text for gold in golds])
     return ParserEvaluation(
         source=dataset.path,
         scores=scores,

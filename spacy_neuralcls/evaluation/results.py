@@ -27,6 +27,8 @@ class Results:
     truth: np.ndarray
     predicted: np.ndarray
     history: Mapping[str, Any] = field(default_factory=dict)
+    # A warning, if the model has learned many of the texts.
+    overlap: str | None = None
     words: int
     seconds: float
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..components.scores import Scores
-from ..models.history import overlap_warning
 from ..wording import number, percent, quoted
 from .metrics import Headline, Metrics, wilson_interval
 from .results import LabelResults, TagResults
@@ -83,7 +82,7 @@ def find_warnings(evaluation: Metrics) -> list[str]:
     found = [_constant_answer(evaluation)]
     if not found[0]:
         found = [_no_better(evaluation), _unused_labels(evaluation)]
-    found.append(overlap_warning(evaluation.results.history, evaluation.results.texts))
+    found.append(evaluation.results.overlap)
     found.append(_precision_in_doubt(evaluation))
     return [warning for warning in found if warning]
 

@@ -13,7 +13,7 @@ from ..components.textcat.pipe import NeuralTextcat
 from ..messages import abridged
 from ..runtime.model_file import Contents
 from ..runtime.readout import Readout
-from .history import META_KEY
+from .history import shareable_history
 
 # Their components keep the tokens, unless they declare that they do not.
 KNOWN_PACKAGES = ("spacy", "spacy_neuralcls")
@@ -56,7 +56,7 @@ def compile_pipeline(
         ngrams=engine.ngrams,
         readout=pipe.compile_readout() if is_ours else _stock_readout(pipe, thresholds),
         lang=str(nlp.lang),
-        history=nlp.meta.get(META_KEY, {}),
+        history=shareable_history(nlp.meta),
     )
 
 

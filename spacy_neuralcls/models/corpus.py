@@ -1,5 +1,6 @@
 """The rows that are saved beside a model, to repeat or continue its training."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import srsly
@@ -11,6 +12,7 @@ from ..components.gold import COMPLETE_KEY, is_complete, set_label_source
 from ..data.dataset import Dataset
 from ..data.formats.docbins import docs_to_bytes, read_docs
 from ..runtime.checksums import checksum
+from ..runtime.forms import normalize
 from .history import META_KEY, STUDENT_KEY
 from .location import CORPUS
 from .model import Model
@@ -19,6 +21,10 @@ LABELS_FILE = "labels.json"
 CALIBRATION_FILE = "calibration.json"
 # A copy of the base, if it was not the one that ships.
 BASE_FILE = "base.npz"
+# The model's config with absolute paths, which the shared one lacks.
+CONFIG_FILE = "config.cfg"
+# Some texts recur in any two samples of real data.
+MIN_OVERLAP = 0.05
 # In the history: how many rows each source labelled. With it, the corpus has marks.
 SOURCES_KEY = "label_sources"
 
@@ -65,6 +71,19 @@ def read_corpus(model: Model, part: str, vocab: Vocab) -> list[Doc]:
     if SOURCES_KEY not in model.history:
         _fill_in_marks(model, part, docs)
     return docs
+
+
+def overlap_warning(model: Model, texts: Sequence[str]) -> str | None:
+    """Return a warning if the model's corpus, if at hand, has many of these texts."""
+    part = "labelled" if STUDENT_KEY in model.history else "train"
+    learned = {normalize(doc.text) for doc in read_corpus(model, part, Vocab())}
+    share = sum(normalize(text) in learned for text in texts) / max(len(texts), 1)
+    if share < MIN_OVERLAP:
+        return None
+    return (
+        f"The model was trained on {share:.0%} of these texts, so it scores higher "
+        "here than it will on new ones."
+    )
 
 
 def _fill_in_marks(model: Model, part: str, docs: list[Doc]) -> None:

@@ -1,6 +1,7 @@
 """The folder that training writes: the pipeline, its model file and its corpus."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from ..models.compiling import MissingPartError
 from ..models.corpus import (
     BASE_FILE,
     CALIBRATION_FILE,
+    CONFIG_FILE,
     CORPUS,
     LABELS_FILE,
     write_corpus,
@@ -25,7 +27,7 @@ from ..models.corpus import (
 from ..models.language import load_pipeline
 from ..models.location import digest
 from ..models.pipeline import PipelineModel
-from ..models.saving import save_pipeline
+from ..models.saving import shareable
 from ..runtime.model_file import write_model
 from .recipe import initialize_block
 from .vectors import literal
@@ -61,16 +63,21 @@ class Fitted:
         files = {
             path.name: path.read_bytes() for path in (folder / CORPUS).glob("[!.]*")
         }
-        return cls(load_pipeline(folder / DIR_MODEL_BEST), files)
+        nlp = load_pipeline(folder / DIR_MODEL_BEST)
+        if CONFIG_FILE in files:
+            nlp.config = Config().from_bytes(files[CONFIG_FILE], interpolate=False)
+        return cls(nlp, files)
 
     def save(self, target: Target, report: Report = silent) -> None:
-        """Publish `OUTPUTS`, all of them or none."""
-        corpus = target.path.resolve() / CORPUS
+        """Publish `OUTPUTS`, all of them or none. An empty corpus is left out."""
+        nlp = copy(self.nlp)
         with target.publish() as draft:
-            write_corpus(draft / CORPUS, self.corpus)
-            ignore_in_git(draft / CORPUS)
-            self.nlp.config = self._config_reading(corpus)
-            save_pipeline(self.nlp, draft / DIR_MODEL_BEST)
+            if self.corpus:
+                nlp.config = self._config_reading(target.path.resolve() / CORPUS)
+                config = {CONFIG_FILE: nlp.config.to_bytes(interpolate=False)}
+                write_corpus(draft / CORPUS, self.corpus | config)
+                ignore_in_git(draft / CORPUS)
+            shareable(nlp).to_disk(draft / DIR_MODEL_BEST)
             _export(self.nlp, draft, report)
 
     def _config_reading(self, corpus: Path) -> Config:

@@ -19,6 +19,7 @@ from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
 from ..messages import Report, option
+from ..models.saving import NAME as SHAREABLE
 from .archs import (
     DEFAULT_ARCH,
     LABEL_TASKS,
@@ -248,6 +249,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
                     "@loggers": "spacy_neuralcls.ProgressLogger.v1",
                     "score": next(iter(weights)),
                 },
+                "before_to_disk": {"@callbacks": SHAREABLE},
                 "score_weights": weights | dict.fromkeys(unscored),
             },
             "initialize": _initialize(recipe, tuning) | _tokens(source, task),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import LOWER, ORTH
+from spacy.attrs import LOWER
 from spacy.language import Language
 from spacy.tokens import DocBin
 from spacy.vectors import Vectors
@@ -13,7 +13,12 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..architectures.bridge.shim import TorchShim
-from ..architectures.embed.own_vectors import all_layers, first_rows, vector_holders
+from ..architectures.embed.own_vectors import (
+    all_layers,
+    first_rows,
+    needed_keys,
+    vector_holders,
+)
 from ..architectures.embed.small_vectors import NAME as QUANTIZED_VECTORS
 from ..architectures.embed.small_vectors import prune
 from ..components.language_model.pipe import NeuralLM
@@ -23,12 +28,12 @@ from ..data.options import NO_OPTIONS, ReadOptions
 from ..defaults import DEFAULT_VECTORS
 from ..evaluation.assessment import assess, read_for_model
 from ..messages import Report, check_count, check_type, option, silent
-from ..models.corpus import find_corpus
-from ..models.history import FOLDS_KEY, META_KEY, overlap_warning
+from ..models.corpus import find_corpus, overlap_warning
+from ..models.history import FOLDS_KEY, META_KEY
 from ..models.language import load_pipeline, open_pipeline
 from ..models.location import folder_size
 from ..models.pipeline import PipelineModel
-from ..models.saving import check_pipeline_output, save_pipeline
+from ..models.saving import check_pipeline_output, shareable
 
 
 class Footprint(NamedTuple):
@@ -83,16 +88,15 @@ def shrink(
         dev = find_corpus(nlp, "dev")
     dev_paths = [] if dev is None else input_files(dev)
     target = check_pipeline_output(output, force, [*location.paths, *dev_paths])
-    # Scoring leaves words in a pipeline, so the one that is saved is not scored.
-    original, dataset = load_pipeline(model), None
+    dataset = None
     if any(isinstance(pipe, NeuralLM) for _, pipe in nlp.pipeline[-1:]):
         report("shrink cannot score a language model, so it gives only the sizes.")
     elif dev is None:
         report(f"The dev set was not found. To see the scores, give {option('dev')}.")
     else:
-        trained = PipelineModel(original, component=component)
+        trained = PipelineModel(nlp, component=component)
         dataset = read_for_model(trained, dev, options, silent)
-        warning = overlap_warning(trained.history, dataset.texts)
+        warning = overlap_warning(trained, dataset.texts)
         if warning and not is_learned:
             report(f"Warning: {warning}")
 
@@ -107,7 +111,7 @@ def shrink(
         report(line)
         return Footprint(size, score)
 
-    before = measure(original, "Before")
+    before = measure(nlp, "Before")
     with target.publish() as draft:
         _save_small(nlp, draft, max_vectors)
         # The finished folder has a manifest, which counts towards its size.
@@ -118,9 +122,8 @@ def shrink(
 
 
 def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
-    vectors, words = nlp.vocab.vectors, {}
+    vectors = nlp.vocab.vectors
     if isinstance(vectors, Vectors) and len(vectors):
-        words = vectors.key2row
         nlp.vocab.vectors = prune(vectors, max_vectors, _training_words(nlp))
         nlp.config["nlp"]["vectors"] = {"@vectors": QUANTIZED_VECTORS}
     for layer in vector_holders(nlp):
@@ -128,8 +131,7 @@ def _save_small(nlp: Language, folder: Path, max_vectors: int) -> None:
     for layer in all_layers(nlp):
         _quantize(layer)
     # Vectors are found by hash, so their words' spellings can go.
-    strings = nlp.vocab.strings
-    save_pipeline(nlp, folder, [text for text in strings if strings[text] not in words])
+    shareable(nlp, vector_words=False).to_disk(folder)
 
 
 def _quantize(layer: Model) -> None:
@@ -144,6 +146,4 @@ def _training_words(nlp: Language) -> np.ndarray:
     """Return the keys under which its training tokens may have vectors."""
     path = find_corpus(nlp, "train")
     vocab = Vocab(lex_attr_getters={LOWER: str.lower})
-    docs = DocBin().from_disk(path).get_docs(vocab) if path else ()
-    keys = (doc.to_array([ORTH, LOWER]).ravel() for doc in docs)
-    return np.concatenate([np.empty(0, np.uint64), *keys])
+    return needed_keys([*DocBin().from_disk(path).get_docs(vocab)] if path else [])

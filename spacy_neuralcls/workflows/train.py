@@ -12,7 +12,9 @@ from ..data.files.inputs import Inputs
 from ..evaluation.assessment import Evaluation, assess
 from ..evaluation.parser import ParserEvaluation
 from ..messages import Report, check_type
+from ..models.language import load_pipeline
 from ..models.pipeline import PipelineModel
+from ..models.saving import Packed
 from ..training.advice import advise, review_precision
 from ..training.fitting import fit
 from ..training.options import gather_options
@@ -72,7 +74,9 @@ def train(
     if target is not None:
         fitted.save(target, report)
     path = None if target is None else target.path / DIR_MODEL_BEST
-    return Training(path, fitted.nlp, _review(plan, fitted, report))
+    # The pipeline that was trained has every word of the data in its vocab.
+    nlp = load_pipeline(path) if path else Packed.of(fitted.nlp).load()
+    return Training(path, nlp, _review(plan, fitted, report))
 
 
 def _review(

@@ -77,7 +77,7 @@ def test_a_student_that_is_worse_is_not_saved(monkeypatch):
     assert result.standings[1].dev == result.standings[2].dev
     assert load("out").predict(["my invoice"])[0].labels == ("billing",)
     config = spacy.util.load_config("out/model-best/config.cfg")
-    assert Path(config["paths"]["train"]) == Path("out/corpus/train.spacy").resolve()
+    assert Path(config["paths"]["train"]) == Path("out/corpus/train.spacy")
 
 
 def test_the_mix_follows_the_model_that_knows():

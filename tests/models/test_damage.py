@@ -9,7 +9,7 @@ import spacy
 
 from spacy_neuralcls import load
 from spacy_neuralcls.models.language import load_pipeline
-from spacy_neuralcls.models.saving import save_pipeline
+from spacy_neuralcls.models.saving import shareable
 from spacy_neuralcls.workflows.train import train
 from tests.support import pipelines, treebank
 from tests.support.commands import neuralcls, write_csv
@@ -57,7 +57,7 @@ def test_spacy_load_finds_damaged_weights(name):
     else:
         nlp = treebank.parser()
     path = Path("model")
-    save_pipeline(nlp, path)
+    shareable(nlp).to_disk(path)
     assert spacy.load(path).pipe_names == nlp.pipe_names
     zero_the_middle(path / name / "model")
     place = re.escape(str(Path(name, "model")))

@@ -34,6 +34,13 @@ def test_unknown_words_equal_those_found_with_sets(seed):
     assert saved.count(text.upper() for text in others) == (120, sum(unknown))
 
 
+def test_the_letters_of_a_rare_address_are_not_kept():
+    texts = [f"{verb} to help@shop.com" for verb in ("write", "wrote", "send")]
+    vocabulary, _ = learn_vocabulary([*texts, "write to ann.lee@mail.org"] * 3)
+    assert vocabulary.count(["write to help shop"]) == (4, 0)
+    assert vocabulary.count(["ann lee mail"]) == (3, 3)
+
+
 def test_texts_without_spaces_or_without_words():
     assert learn_vocabulary(["我的包裹"])[0].count(["包裹丢了\ud83d"]) == (4, 2)
     vocabulary, share = learn_vocabulary(["123", "..."])

@@ -10,7 +10,7 @@ import spacy
 
 from spacy_neuralcls.components.tokenizer import NAME_V2
 from spacy_neuralcls.data.files.outputs import write_manifest
-from spacy_neuralcls.models.saving import save_pipeline
+from spacy_neuralcls.models.saving import shareable
 from tests.saved.record import record
 from tests.support import pipelines
 from tests.support.pipelines import arch
@@ -34,6 +34,6 @@ def build():
 
 if __name__ == "__main__":
     folder, nlp = Path(sys.argv[1]), build()
-    save_pipeline(nlp, folder)
+    shareable(nlp).to_disk(folder)
     record(folder, nlp)
     write_manifest(folder)

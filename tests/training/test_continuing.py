@@ -11,8 +11,6 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 from spacy_neuralcls import __version__, load
-from spacy_neuralcls.data.dataset import read_dataset
-from spacy_neuralcls.models import history
 from spacy_neuralcls.workflows.train import train
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES
@@ -94,13 +92,3 @@ def test_a_model_records_its_training_and_knows_its_rows():
     assert "was trained on 100% of these texts" in seen
     unseen = neuralcls("evaluate", "out", "out/corpus/dev.spacy")
     assert "of these texts" not in unseen
-
-
-def test_overlap_is_estimated_from_a_sample_of_a_large_training_set(monkeypatch):
-    monkeypatch.setattr(history, "SAMPLED_HASHES", 200)
-    texts = [f"text {i * i}" for i in range(3000)]
-    path = write_rows("a.jsonl", [(x, "ab"[len(x) % 2]) for x in texts[:1000]])
-    record = history.describe(read_dataset(path, spacy.blank("en"), report=print))
-    assert history.overlap_warning(record, texts[1000:]) is None
-    share = history.overlap_warning(record, texts[:2000]).split("about ")[1][:2]
-    assert 42 <= int(share) <= 58

@@ -85,7 +85,9 @@ def test_a_model_needs_neither_its_data_nor_its_vectors_folder(tmp_path):
     np.testing.assert_allclose(
         scores(nlp, ["invoice"]), scores(result.nlp, ["invoice"])
     )
-    later = train(write_csv("b.csv", seed=1), "later", start_from="moved")
+    later = train(
+        write_csv("b.csv", seed=1), "later", start_from="moved", only_new=True
+    )
     assert spacy.load(later.path).vocab.vectors.shape[1] == 3
 
 
@@ -156,7 +158,7 @@ def test_an_interrupted_run_leaves_the_earlier_model(tmp_path, monkeypatch):
     before = contents()
     assert "--force" in neuralcls("train", "a.csv", "-o", "out", status=1)
     with monkeypatch.context() as patch:
-        patch.setattr(output, "save_pipeline", interrupt)
+        patch.setattr(output, "shareable", interrupt)
         with pytest.raises(KeyboardInterrupt):
             train("a.csv", "out", seed=1, force=True)
     assert contents() == before

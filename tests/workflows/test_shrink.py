@@ -77,7 +77,9 @@ def test_the_copy_is_smaller_and_answers_alike(model, tmp_path):
     on_disk = sum(p.stat().st_size for p in (tmp_path / "s").rglob("*") if p.is_file())
     assert after.size == on_disk < before.size - 60_000
     assert after.score == before.score == 1
-    assert [line.split()[0] for line in lines] == ["Before:", "After:", "Wrote"]
+    # The dev texts are drawn from as few words as the training texts, so some recur.
+    starts = [line.split()[0] for line in lines]
+    assert starts == ["Warning:", "Before:", "After:", "Wrote"]
     large, small = spacy.load(model / "model-best"), spacy.load(tmp_path / "s")
     expected = pipelines.scores(large, TEXTS)
     np.testing.assert_allclose(pipelines.scores(small, TEXTS), expected, atol=0.03)

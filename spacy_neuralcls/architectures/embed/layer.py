@@ -19,7 +19,7 @@ from ..bridge.shim import TorchShim, torch_shim
 from ..checks import check_flags, check_fractions, check_sizes
 from ..encoders.layer import split_by_doc
 from ..versions import Architecture, register
-from .own_vectors import copy_vectors, first_rows, is_plain_table, look_up
+from .own_vectors import copy_vectors, first_rows, is_plain_table, look_up, needed_keys
 from .state import LAYER_NAME, Embedding
 from .word_features import (
     hashed_features,
@@ -227,8 +227,8 @@ def reset_weights(layer: Model) -> None:
 
 
 def _copy_vectors(embedding: Embedding, docs: list[Doc]) -> None:
-    needed = np.concatenate([doc.to_array([ORTH, LOWER]).ravel() for doc in docs])
     if (vectors := docs[0].vocab.vectors).n_keys:
+        needed = needed_keys(docs)
         embedding.own_vectors = copy_vectors(vectors, embedding.max_vectors, needed)
 
 

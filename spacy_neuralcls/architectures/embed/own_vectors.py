@@ -1,15 +1,18 @@
 """The pretrained vectors that `Embed.v2` holds, so that it needs none in the vocab."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from spacy.attrs import LOWER, ORTH
 from spacy.language import Language
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
 from spacy.util import registry
 from spacy.vectors import BaseVectors, Vectors
 from thinc.api import Model, to_numpy
 
 from ...runtime.quantize import Quantized
+from ...runtime.vocabulary import private_words
 from ..bridge.shim import TorchShim
 from .state import Embedding, OwnVectors
 
@@ -27,6 +30,15 @@ def key_rows(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
     mapping = vectors.key2row
     keys = np.fromiter(mapping, np.uint64, len(mapping))
     return keys, np.fromiter(mapping.values(), np.uint32, len(mapping))
+
+
+def needed_keys(docs: Sequence[Doc]) -> np.ndarray:
+    """List the keys under which the tokens may have vectors, but no private word's."""
+    texts = [doc.to_array([ORTH, LOWER]).reshape(-1, 2) for doc in docs]
+    private = private_words([token.text for token in doc] for doc in docs)
+    keys = np.concatenate([np.empty((0, 2), np.uint64), *texts])
+    hidden = np.array([*map(get_string_id, private)], np.uint64)
+    return keys[~np.isin(keys[:, 1], hidden)].ravel()
 
 
 def rank_rows(vectors: Vectors, needed: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
+from sys import intern
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,6 +13,7 @@ from spacy.tokens import Doc, Span
 
 from ...nn.ragged import Indices
 from ...runtime.forms import normalize
+from ...runtime.vocabulary import private_words
 
 # As context, the boundary is what precedes a text. As a target, it is the end.
 BOUNDARY, UNKNOWN = 0, 1
@@ -43,18 +46,15 @@ def count_words(
     docs: Iterable[Doc], *, min_count: int, max_words: int
 ) -> tuple[Words, Indices]:
     """The words to know, each in its commonest spelling, and the count of every id."""
-    seen: Counter[str] = Counter()
-    texts = 0
-    for doc in docs:
-        words = _normal_words(doc)
-        seen.update(words)
-        texts += bool(words)
+    rows = [words for doc in docs if (words := tuple(map(intern, _normal_words(doc))))]
+    seen, private = Counter(chain.from_iterable(rows)), private_words(rows)
     totals: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for spelling, count in seen.most_common():
         totals[spellings.setdefault(spelling.lower(), spelling)] += count
-    kept = {word: n for word, n in totals.most_common(max_words) if n >= min_count}
-    counts = [texts, totals.total() - sum(kept.values()), *kept.values()]
+    common = totals.most_common(max_words)
+    kept = {x: n for x, n in common if n >= min_count and x.lower() not in private}
+    counts = [len(rows), totals.total() - sum(kept.values()), *kept.values()]
     return Words(kept, normalizes=True), np.array(counts, dtype=np.int64)
 
 

@@ -12,6 +12,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.util import registry
 
 from ...messages import listed
+from ...runtime.vocabulary import private_words
 
 COPY_TOKENIZER = "spacy_neuralcls.copy_tokenizer.v1"
 # A word must occur so often to get a rule of its own.
@@ -35,10 +36,13 @@ def fit_tokenizer(tokenizer: Any, sentences: Sentences) -> None:
         for size in range(2, MAX_PIECES + 1)
         for i in range(len(words) - size + 1)
     )
+    private = private_words(sentences)
     whole = [
         word
         for word in _split_words(tokenizer, counts)
-        if counts[word] >= max(MIN_COUNT, runs[word] + 1) and not _NO_RULE.search(word)
+        if counts[word] >= max(MIN_COUNT, runs[word] + 1)
+        and not _NO_RULE.search(word)
+        and word.lower() not in private
     ]
     if whole:
         tokenizer.rules = tokenizer.rules | {word: [{"ORTH": word}] for word in whole}

@@ -8,6 +8,7 @@ from spacy.language import Language
 from spacy.vectors import Vectors
 
 from ...defaults import DEFAULT_WIDTH, DEFAULT_WORDS
+from ...runtime.vocabulary import private_words
 from .transformer import Transformer
 
 # A rarer word has no vector, so a network learns what to do without one.
@@ -30,11 +31,13 @@ def add_vectors(
     `from_inputs` takes them from its first layer, and does not run it.
     """
     uncased = encoder.split(["The"]) == encoder.split(["the"])
+    rows = [[x.text for x in nlp.make_doc(text) if not x.is_space] for text in texts]
+    private = private_words(rows)
     counts = Counter(
-        token.lower_ if uncased else token.text
-        for doc in map(nlp.make_doc, texts)
-        for token in doc
-        if not token.is_space and len(token) <= MAX_WORD_CHARS
+        word.lower() if uncased else word
+        for row in rows
+        for word in row
+        if len(word) <= MAX_WORD_CHARS and word.lower() not in private
     )
     recurring = [word for word, count in counts.most_common() if count >= MIN_COUNT]
     words = [*dict.fromkeys([*recurring, *whole_words(encoder)])][:max_words]
