@@ -15,7 +15,7 @@ from .bridge.clipping import clip_next_update
 from .bridge.prediction import in_parts, predict_rows
 from .bridge.shim import no_gradient, torch_shim
 from .caller import is_multi_label
-from .checks import check_flags, check_fractions
+from .checks import Fraction
 from .embed.char_cnn import word_embed
 from .embed.layer import embed_v1, embed_v3, normal_word, suit_rows_to_labels
 from .embed.state import Embedding, OwnVectors
@@ -38,7 +38,7 @@ def build_classifier(
     encode: Model | None = None,
     embed: Model | None = None,
     exclusive_classes: bool | None = None,
-    label_smoothing: float = 0.1,
+    label_smoothing: Fraction = 0.1,
     mixed_precision: bool = False,
     attention_name: str | None = None,
     default_embed: Callable[[], Model],
@@ -47,9 +47,6 @@ def build_classifier(
     int8: bool,
 ) -> Model[list[Doc], Floats2d]:
     """A probability for each label, for any of the three textcat components."""
-    check_fractions(name, label_smoothing=label_smoothing)
-    if exclusive_classes is not None:
-        check_flags(name, exclusive_classes=exclusive_classes)
     model = build_network(
         name,
         _forward,

@@ -19,7 +19,6 @@ from .bridge.devices import guard_threads
 from .bridge.loading import CheckedModel
 from .bridge.shim import torch_shim
 from .bridge.updates import DIVERGED
-from .checks import check_flags
 from .embed.layer import build_no_embed, initialize_embed, normal_word
 from .embed.state import Embedding
 from .encoders.layer import Encoding, initialize_encoder, is_encoder
@@ -147,7 +146,6 @@ def build_network(
     default_embed: Callable[[], Model],
 ) -> Model:
     """Check the layers and join them. `make_output` is called after the checks."""
-    check_flags(name, mixed_precision=mixed_precision)
     if not is_encoder(encode):
         raise ValueError(
             f"{name}: encode must be one of this package's encoders, such as "

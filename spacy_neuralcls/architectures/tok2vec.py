@@ -14,7 +14,6 @@ from torch.nn import functional as F
 from ..nn.ragged import starts
 from .bridge.prediction import predict_rows
 from .bridge.shim import no_gradient, torch_shim
-from .checks import check_flags
 from .embed.layer import embed_v1, embed_v2
 from .encoders.layer import split_by_doc
 from .excerpts import has_listener
@@ -37,7 +36,6 @@ def build_tok2vec(
     int8: bool,
 ) -> Model[list[Doc], list[Floats2d]]:
     """A state for each token: for a tagger, NER or a shared `tok2vec`."""
-    check_flags(name, normalize=normalize)
 
     def make_output() -> Model:
         # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the

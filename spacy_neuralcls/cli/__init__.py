@@ -28,7 +28,7 @@ from .parse import ParseCommand
 from .predict import PredictCommand
 from .pretrain import PretrainCommand
 from .select import SelectCommand
-from .shrink import shrink_command
+from .shrink import ShrinkCommand
 from .suggest import suggest_command
 from .train import TrainCommand
 from .vectors import VectorsCommand
@@ -54,7 +54,7 @@ COMMANDS: dict[str, Callable[..., object]] = {
     "compare": CompareCommand,
     "parse": ParseCommand,
     "export": export_command,
-    "shrink": shrink_command,
+    "shrink": ShrinkCommand,
     "vectors": VectorsCommand,
     "convert": ConvertCommand,
     "init-config": init_config_command,

@@ -43,11 +43,11 @@ def init_config_command(
         lang=lang,
         corpus=train,
     )
+    text = config.to_str(interpolate=False)
     if output == Path("-"):
-        typer.echo(config.to_str(interpolate=False))
+        typer.echo(text)
         return
-    with Target(output, force=force, inputs=[train]).publish() as draft:
-        config.to_disk(draft, interpolate=False)
+    Target(output, force=force, inputs=[train]).write_text(text)
     train = train or Path("corpus/train.spacy")
     dev = train.with_name("dev.spacy")
     tool = "spacy" if task in ("ner", "tagger+textcat") else "neuralcls"

@@ -41,25 +41,6 @@ def nearly_unique(counts: Counter[str], rows: int) -> bool:
     return rows >= MIN_ROWS_FOR_UNIQUE and once > 0.8 * max(rows, len(counts))
 
 
-def refuse_untrainable(
-    path: Path,
-    texts: list[Labelled],
-    names: list[str],
-    *,
-    needs_two: bool,
-    intended: Sequence[str],
-) -> None:
-    """Refuse labels that no model can learn. The `intended` ones are not in doubt."""
-    counts = Counter(label for text in texts for label in text.labels)
-    if not counts:
-        raise InputError(path, "no label applies to any text.")
-    if needs_two and len(counts) == 1:
-        raise InputError(path, _one_label(counts))
-    if nearly_unique(counts + Counter(intended), len(texts)):
-        raise InputError(path, _unique(counts, len(texts)))
-    check_label_count(path, names)
-
-
 def check_label_count(path: Path, names: list[str]) -> None:
     """Refuse more labels than the limit."""
     if len(names) > MAX_LABELS:
@@ -70,15 +51,19 @@ def check_label_count(path: Path, names: list[str]) -> None:
         )
 
 
-def _one_label(counts: Counter[str]) -> str:
-    return (
-        f"every text has the same label, {listed(list(counts))}, and training needs "
-        "two or more. Check that the data holds every class, and that "
-        f"{option('label_columns')} names the right column."
-    )
-
-
-def _unique(counts: Counter[str], rows: int) -> str:
+def _untrainable(
+    counts: Counter[str], rows: int, intended: Sequence[str], exclusive: bool
+) -> str | None:
+    """Say why no model could learn these labels, if there is a reason."""
+    # A model that is being continued has other labels already.
+    if exclusive and not intended and len(counts) == 1:
+        return (
+            f"every text has the same label, {listed(list(counts))}, and training "
+            "needs two or more. Check that the data holds every class, and that "
+            f"{option('label_columns')} names the right column."
+        )
+    if not nearly_unique(counts + Counter(intended), rows):
+        return None
     once = [name for name in sorted(counts) if counts[name] == 1]
     found = f"{len(once):,} labels occur only once in {rows:,} texts: {listed(once, 3)}"
     return f"{found}. {_advice(once)}"
@@ -97,43 +82,44 @@ def _advice(names: list[str]) -> str:
 
 
 def review_labels(
+    path: Path,
     texts: list[Labelled],
     names: list[str],
     *,
     exclusive: bool,
-    held_out: bool,
-    needs_two: bool,
+    known: Sequence[str] | None,
     intended: Sequence[str],
     report: Report,
 ) -> None:
-    """Report the labels and their faults. `held_out` skips the checks of counts.
+    """Report the labels and their faults. The `intended` ones are not questioned.
 
-    The `intended` labels are not questioned.
+    `known` is a model's labels. With `None`, the data is for training, and is refused
+    unless a model can learn from it.
     """
+    counts = Counter(label for text in texts for label in text.labels)
+    fault = _untrainable(counts, len(texts), intended, exclusive)
+    if known is None:
+        if fault or not counts:
+            raise InputError(path, fault or "no label applies to any text.")
+        check_label_count(path, names)
     kind = "one for each text" if exclusive else "any number for each text"
     report(f"Found {len(names):,} label(s), {kind}: {listed(names)}.")
-    if not held_out:
-        _review_counts(texts, names, intended, exclusive, needs_two, report)
-        _review_placeholders(texts, [x for x in names if x not in intended], report)
+    if not known:
+        others = [name for name in names if name not in intended]
+        if fault:
+            report(f"Warning: {fault}")
+        elif once := [name for name in others if counts[name] == 1]:
+            report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")
+        _review_names(names, counts, exclusive, report)
+        _review_placeholders(others, counts, report)
     _review_repeats(texts, exclusive, report)
+    if known:
+        review_unseen((text.labels for text in texts), known, report=report)
 
 
-def _review_counts(
-    texts: list[Labelled],
-    names: list[str],
-    intended: Sequence[str],
-    exclusive: bool,
-    needs_two: bool,
-    report: Report,
+def _review_names(
+    names: list[str], counts: Counter[str], exclusive: bool, report: Report
 ) -> None:
-    counts = Counter(label for text in texts for label in text.labels)
-    once = [name for name in names if counts[name] == 1 and name not in intended]
-    if needs_two and len(counts) == 1:
-        report(f"Warning: {_one_label(counts)}")
-    elif nearly_unique(counts + Counter(intended), len(texts)):
-        report(f"Warning: {_unique(counts, len(texts))}")
-    elif once:
-        report(f"Warning: {len(once):,} label(s) occur only once: {listed(once)}.")
     if never := [name for name in names if not counts[name]]:
         report(f"Warning: {len(never):,} label(s) apply to no text: {listed(never)}.")
     _review_lookalikes(names, report)
@@ -146,10 +132,10 @@ def _review_counts(
 
 
 def _review_placeholders(
-    texts: list[Labelled], names: list[str], report: Report
+    names: list[str], counts: Counter[str], report: Report
 ) -> None:
     if doubtful := [name for name in names if _PLACEHOLDER.fullmatch(name)]:
-        rows = sum(name in text.labels for name in doubtful for text in texts)
+        rows = sum(counts[name] for name in doubtful)
         report(
             f"Warning: does {listed(doubtful, len(doubtful))} mean that a row has no "
             f"label? It is kept as a label, on {rows:,} row(s). If it does, give "

@@ -4,6 +4,7 @@
 # mypy: disable-error-code="override"
 
 from collections.abc import Iterable
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,7 +19,6 @@ from ..architectures.classifier import Classifier
 from ..architectures.embed.own_vectors import all_layers
 from ..components.parser.pipe import ConstituencyParser
 from ..components.textcat.pipe import NeuralTextcat
-from ..components.textcat.shared_labels import is_overwritten
 from ..data.options import Task
 from ..messages import InputError, check_count, option
 from ..runtime.model_file import Contents
@@ -122,7 +122,7 @@ class PipelineModel(Model):
 
     def cats(self, doc: Doc) -> dict[str, float]:
         """Return this component's scores on a processed Doc, by plain label."""
-        if is_overwritten(self.nlp, self.pipe):
+        if _is_overwritten(self.nlp, self.pipe):
             scores = self.pipe.predict([doc])[0].tolist()  # type: ignore[union-attr]
             return dict(zip(self.labels, scores, strict=True))
         prefix = getattr(self.pipe, "prefix", "")
@@ -187,6 +187,20 @@ class PipelineModel(Model):
                 model = None
             self._compiled = stamp, model
         return model
+
+
+def _is_overwritten(nlp: Language, pipe: Any) -> bool:
+    """Say whether a later component replaces one of this one's scores in `doc.cats`."""
+    later = takewhile(lambda named: named[1] is not pipe, reversed(nlp.pipeline))
+    return any(
+        not _cats_keys(each).isdisjoint(_cats_keys(pipe))
+        for name, each in later
+        if "doc.cats" in nlp.get_pipe_meta(name).assigns
+    )
+
+
+def _cats_keys(pipe: Any) -> set[str]:
+    return {getattr(pipe, "prefix", "") + name for name in getattr(pipe, "labels", ())}
 
 
 def _find_pipes(nlp: Language, kinds: Any) -> dict[str, Any]:

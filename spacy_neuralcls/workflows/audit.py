@@ -88,9 +88,7 @@ def audit(
     if table is not None:
         _write_table(table, found, count, data, source, options, report)
     if page is not None:
-        with page.publish() as draft:
-            draft.write_text(render_audit(found, data.path), "utf-8", "replace")
-        report(f"Wrote {page.path}.")
+        page.write_text(render_audit(found, data.path), report)
     return found
 
 

@@ -42,21 +42,16 @@ def diff(
 ) -> Diff:
     """Find the answers that differ between two models and, with labels, score both.
 
+    The arguments that are not described here are those of `evaluate` and `predict`.
+
     Args:
-        old: A model's file, a pipeline or its folder or package, the output of
-            `train`, or what `spacy_neuralcls.load` returns.
+        old: A model, in any form that `spacy_neuralcls.load` takes.
         new: The same, for the same task. It may have other labels.
         source: A file or folder, a list of `Path`s, or rows in memory, with labels or
             without. A list of strings is a list of texts.
         output: A table for the rows that changed, with their own columns.
         options: How to read `source`. By default, as the new model's data was read.
-        none_label: The label of rows that belong to no class, as for `evaluate`.
         needs_labels: Refuse a `source` that has no labels.
-        component: Which classifier, if the pipelines have several.
-        output_format: The table's format. By default, its name gives it.
-        force: Whether to replace `output` if it exists.
-        progress: Whether to show progress on a terminal.
-        report: Is called with each decision about the data, and then the findings.
 
     Returns:
         A `Diff`, with what `changed`, the `headline` score and whether it `is_worse`.

@@ -86,9 +86,9 @@ def evaluate(
     if scores:
         content = evaluation.to_dict()
         text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-        _write(scores, f"{text}\n", report)
+        scores.write_text(f"{text}\n", report)
     if page:
-        _write(page, evaluation.to_html(), report)
+        page.write_text(evaluation.to_html(), report)
     return evaluation
 
 
@@ -125,9 +125,3 @@ def _read_for_components(
             f"read for it. To see why, name it as {option('component')}."
         )
     return found
-
-
-def _write(target: Target, text: str, report: Report) -> None:
-    with target.publish() as draft:
-        draft.write_text(text, "utf-8", "replace")
-    report(f"Wrote {target.path}.")

@@ -65,8 +65,7 @@ def explain(
         task=task,
     )
     if page is not None:
-        with page.publish() as draft:
-            draft.write_text(explanation.to_html(), "utf-8")
+        page.write_text(explanation.to_html())
     return explanation
 
 

@@ -74,8 +74,7 @@ def draw_parses(
         if all(token.is_space for doc in docs for token in doc):
             raise InputError(output, "there are no words to draw.")
         picture = draw_docs(list(nlp.pipe(docs)), key)
-    with target.publish() as draft:
-        draft.write_text(picture, "utf-8")
+    target.write_text(picture)
 
 
 def _spans_key(nlp: Language, location: Location) -> str:

@@ -60,6 +60,8 @@ def predict_folder(
 ) -> int:
     """Label each table under a folder, as `predict` does. A rerun skips what is done.
 
+    The arguments that are not described here are those of `predict`, for each part.
+
     Args:
         model: The path of a model's file, a pipeline or the output of `train`, or a
             package's name. Each worker loads it, so it cannot be a loaded model.
@@ -71,19 +73,8 @@ def predict_folder(
         code: A Python file that each process imports before it loads the model.
         format: The format of every part. By default, each name's ending gives it.
         output_format: The format to write. By default, that of each part.
-        encoding: The parts' text encoding.
-        no_header: A table's first row is data, and its columns go by number, from 1.
-        text_columns: The columns that hold the text. By default, those of training.
-        top_k: Also write this many of the likeliest labels, with their probabilities.
-        probabilities: Also write every label's probability.
-        threshold: A probability that replaces all the model's thresholds.
-        component: Which classifier, if the pipeline has several.
-        threads: How many threads the engine uses in each process.
-        gpu_id: The GPU to use, or -1 for the CPU.
         force: Whether to replace outputs that were edited, or that another model or
             other options made.
-        progress: Whether to show a progress bar on a terminal.
-        report: Is called with each message.
 
     Returns:
         The number of rows that this run wrote.

@@ -52,23 +52,14 @@ def select(
 ) -> list[Selected]:
     """Pick texts that the model is unsure of, unlike each other and new to it.
 
+    The arguments that are not described here are those of `predict`.
+
     Args:
-        model: A model's file, a pipeline or its folder or package, the output of
-            `train`, or what `spacy_neuralcls.load` returns.
         pool: A file or folder as for `predict`, a list of `Path`s, or rows in memory.
             A list of strings is a list of texts.
         output: A table for the texts, with their own columns and one for the label.
         count: How many texts to pick.
         exclude: More texts to leave out, in any form that `pool` takes.
-        format: The pool's format. By default, its name or content gives it.
-        output_format: The format to write. By default, the name of `output` gives it.
-        encoding: The pool's text encoding.
-        no_header: A table's first row is data, and its columns go by number, from 1.
-        text_columns: The columns that hold the text. By default, those of training.
-        component: Which classifier, if the pipeline has several.
-        force: Whether to replace `output` if it exists.
-        progress: Whether to show progress on a terminal.
-        report: Is called with each message.
 
     Returns:
         The texts, with the most useful first. There are fewer if the pool runs out.

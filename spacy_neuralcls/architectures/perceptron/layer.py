@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 from spacy.tokens import Doc
-from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
 from ...nn.ragged import Indices
 from ..bridge.loading import CheckedModel
 from ..caller import is_multi_label
-from ..checks import check_flags, check_fractions, check_sizes
+from ..checks import check_fractions
 from ..normal_docs import DocReader, is_blank_doc
+from ..versions import register
 from .features import hashed_ngrams
 from .shim import NAME, PerceptronShim
 
@@ -25,41 +25,37 @@ MAX_BUCKETS = 2**31
 OFFSET = 2**-20
 
 
-@registry.architectures(NAME)
-def build_perceptron(
+def _build(
+    name: str,
     *,
     ngram_size: int = 2,
-    char_sizes: list[int] = [4],  # noqa: B006 (copied below)
+    char_sizes: list[int] = [4],  # noqa: B006 (`register` copies it)
     buckets: int = 2**22,
     averaged: bool = True,
     normalize: bool = False,
     exclusive_classes: bool | None = None,
 ) -> Model[list[Doc], Floats2d]:
     """A 0 or 1 for each label, for the stock textcat and textcat_multilabel."""
-    check_sizes(NAME, 1, ngram_size=ngram_size, buckets=buckets)
-    for size in char_sizes:
-        check_sizes(NAME, 1, char_sizes=size)
-    check_flags(NAME, averaged=averaged, normalize=normalize)
-    multi_label = None
-    if exclusive_classes is not None:
-        check_flags(NAME, exclusive_classes=exclusive_classes)
-        multi_label = not exclusive_classes
+    multi_label = None if exclusive_classes is None else not exclusive_classes
     if buckets > MAX_BUCKETS:
         raise ValueError(f"{NAME}: buckets must be at most 2**31, but is {buckets}.")
     shim = PerceptronShim(
         ngram_size=ngram_size,
-        char_sizes=[*char_sizes],
+        char_sizes=char_sizes,
         buckets=buckets,
         averaged=averaged,
     )
     return CheckedModel(
-        NAME,
+        name,
         _forward,
         init=partial(_init, multi_label),
         dims={"nO": None},
         shims=[shim],
         attrs={"dropout_rate": 0.0, "resize_output": _resize, "normalize": normalize},
     )
+
+
+build_perceptron = register("Perceptron.v1", _build)
 
 
 def activations(model: Model, docs: list[Doc]) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ...architectures.classifier import Subtrees
 from ...architectures.excerpts import excerpts
 from ...trees.shapes import Bounds
 from ...trees.spans import read_bounds, word_positions
@@ -16,15 +16,6 @@ from .targets import Target
 
 # Of the phrases that must be encoded alone, each step draws this many from a text.
 SAMPLED_PHRASES = 6
-
-
-class PhraseBatch(NamedTuple):
-    """Docs and the nodes to learn in each. `truth` and `weights` have a row a node."""
-
-    docs: list[Doc]
-    nodes: list[list[Bounds]]
-    truth: np.ndarray
-    weights: np.ndarray
 
 
 def find_phrases(doc: Doc, key: str) -> list[Bounds]:
@@ -47,9 +38,10 @@ def phrase_batch(
     *,
     prefix: str,
     tree_keys: Sequence[str],
-) -> PhraseBatch:
+) -> tuple[list[Doc] | Subtrees, np.ndarray, np.ndarray]:
     """Make a training batch of the texts, and the phrases that their trees label.
 
+    Returns the network's input, and a row of truth and of weights for each node.
     A phrase that is a node of a tree encoder's tree comes from the text's own
     pass. Any other becomes a Doc of its own.
     """
@@ -85,7 +77,8 @@ def phrase_batch(
         rows += [i, *(labelled[bounds] for bounds in own + others)]
         scales += [target.weight] * (1 + len(own + others))
     truth, weights = labeller.truth(distinct).dense()
-    return PhraseBatch(docs, nodes, truth[rows], weights[rows] * np.c_[scales])
+    inputs = Subtrees(docs, nodes) if tree_keys else docs
+    return inputs, truth[rows], weights[rows] * np.c_[scales]
 
 
 def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:

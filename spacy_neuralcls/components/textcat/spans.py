@@ -8,7 +8,7 @@ import numpy as np
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ...architectures.classifier import Classifier, Subtrees
+from ...architectures.classifier import Classifier
 from ...architectures.normal_docs import is_blank_doc
 from ...trees.shapes import Bounds
 from ...trees.spans import DEFAULT_KEY
@@ -71,7 +71,7 @@ class Spans:
         self, examples: list[Example], targets: list[Target]
     ) -> tuple[Any, np.ndarray, np.ndarray]:
         """The network's input for learning phrases, with its truth and weights."""
-        docs, nodes, truth, weights = phrase_batch(
+        return phrase_batch(
             examples,
             targets,
             self.labeller,
@@ -79,7 +79,6 @@ class Spans:
             prefix=self.settings.prefix,
             tree_keys=self.tree_keys,
         )
-        return Subtrees(docs, nodes) if self.tree_keys else docs, truth, weights
 
     def _can_score_in_one_pass(self, docs: list[Doc]) -> bool:
         # A tree encoder scores every node at once, but n-grams need each one's text.

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ...messages import InputError, option
+from ...messages import InputError, Report, option, printable, silent
 from .drafts import DISPLACED, draft_folder, remove_dead_drafts
 
 # A published folder lists its files here, so that a later run can tell them from the
@@ -84,6 +84,12 @@ class Target:
                 path, cause, _ = error.args
                 kept = f"The result of this run is kept as {self._keep(draft)}"
                 raise InputError(path, f"{cause} {kept}") from None
+
+    def write_text(self, text: str, report: Report = silent) -> None:
+        """Publish a text as UTF-8, and report that it was written."""
+        with self.publish() as draft:
+            draft.write_text(text, "utf-8", "replace")
+        report(printable(f"Wrote {self.path}."))
 
     def _is_device(self) -> bool:
         """Say whether the output is like /dev/null, which is never replaced."""

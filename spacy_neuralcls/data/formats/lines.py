@@ -52,11 +52,6 @@ def _is_wide(line: str) -> bool:
     return 3 * len(CONTROL.findall(line.rstrip("\r\n"))) > len(line)
 
 
-def read_plain(path: Path, lines: Iterable[str]) -> Table:
-    """Read a text from each line."""
-    return text_table(path, enumerate((line.rstrip("\r\n") for line in lines), 1))
-
-
 def text_table(path: Path, texts: Iterable[tuple[int, str]]) -> Table:
     """Make a table of one column from texts and their lines."""
     return Table(path, None, ["text"], (Record(line, [text]) for line, text in texts))

@@ -29,7 +29,7 @@ from .detection import (
 from .documents import read_documents
 from .jsonl import read_jsonl
 from .label_studio import add_task_columns
-from .lines import read_fasttext, read_lines, read_plain, text_table
+from .lines import read_fasttext, read_lines, text_table
 from .nested import add_nested_columns, add_partition_columns
 from .screening import check_text_rows, refuse_data_as_header, screen
 
@@ -157,7 +157,8 @@ class Source:
         if self.format == "documents":
             return read_documents(path, self.columns, report)
         if self.format == "lines":
-            return read_plain(path, self.lines)
+            texts = (line.rstrip("\r\n") for line in self.lines)
+            return text_table(path, enumerate(texts, 1))
         if self.format != "jsonl":
             tsv = self.format == "tsv"
             return read_delimited(path, self.lines, self.columns, report, tsv=tsv)

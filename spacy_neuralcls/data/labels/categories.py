@@ -18,10 +18,8 @@ from ..options import Task
 from ..places import describe_lines, file_of
 from ..review import (
     Labelled,
-    refuse_untrainable,
     review_labels,
     review_language,
-    review_unseen,
 )
 from ..rows import LabelColumns, Row, read_number
 from .answers import (
@@ -105,7 +103,15 @@ def classes(
     names = sorted({name for answer in answers for name in answer.named})
     if not answers or not (names or known):
         raise InputError(path, "no row has both a text and a label.")
-    _review(reading, answers, names, exclusive=task == "textcat")
+    review_labels(
+        path,
+        [Labelled(x.row.line, x.row.text, frozenset(x.yes)) for x in answers],
+        names,
+        exclusive=task == "textcat",
+        known=known,
+        intended=reading.spellings,
+        report=report,
+    )
     dropped = set(map(fold, reading.edits.drops))
     others = (known or ()) if task == "textcat" else reading.spellings
     every = sorted({*names, *(x for x in others if fold(x) not in dropped)})
@@ -185,30 +191,6 @@ def _check_single(path: Path, answers: list[Answer]) -> None:
                 f"train with {option('task', 'multilabel')}."
             )
             raise InputError(path, cause, answer.row.line)
-
-
-def _review(
-    reading: Reading, answers: list[Answer], names: list[str], *, exclusive: bool
-) -> None:
-    texts = [Labelled(x.row.line, x.row.text, frozenset(x.yes)) for x in answers]
-    # A model that is being continued has other labels already.
-    needs_two = exclusive and not reading.spellings
-    if reading.known is None:
-        refuse_untrainable(
-            reading.path, texts, names, needs_two=needs_two, intended=reading.spellings
-        )
-    review_labels(
-        texts,
-        names,
-        exclusive=exclusive,
-        held_out=bool(reading.known),
-        needs_two=needs_two,
-        intended=reading.spellings,
-        report=reading.report,
-    )
-    if reading.known:
-        labels = [text.labels for text in texts]
-        review_unseen(labels, reading.known, report=reading.report)
 
 
 def _rename_phrases(docs: list[Doc], edits: Mapping[str, str | None]) -> None:

@@ -1,11 +1,12 @@
 """One file of a folder: whether it needs labelling, and labelling it."""
 
 import functools
+import json
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...data.files.outputs import Target
 from ...data.options import ReadOptions
@@ -15,8 +16,8 @@ from ..loading import load
 from ..location import digest
 from .answers import Answerer, AnswerOptions
 from .labelling import label_file
-from .part_records import PartRecord, Settings
 
+RECORD_VERSION = 2
 # Threads that start together must load the model only once.
 _lock = threading.Lock()
 
@@ -62,7 +63,12 @@ class ForeignOutputError(InputError):
 
 @dataclass(frozen=True)
 class Part:
-    """One input and its output. `record` tells what `target` was made from."""
+    """One input and its output.
+
+    `record` is a JSON file that tells a later run what `target` was made from: the
+    `job` and its `answers`, the size and time of the `source`, the checksum of the
+    `output` and, while an old one is being replaced, that of the one it `replaces`.
+    """
 
     source: Path
     target: Path
@@ -104,17 +110,17 @@ class Part:
         return Outcome(0, [], printable(message))
 
     def _compare_with_record(self, job: Job) -> Status:
-        record = PartRecord.from_disk(self.record) if self.record.exists() else None
-        if record is None or record.settings != self._settings(job):
+        record = self._read_record() if self.record.exists() else {}
+        if record.get("job") != self._settings(job):
             raise ForeignOutputError(
                 self.target,
                 "already exists, and not from this model with these options. Use "
                 f"{option('force', True)} to replace it.",
             )
-        found, is_current = digest(self.target), record.source == self._stamp()
-        if found == record.output:
+        found, is_current = digest(self.target), record["source"] == self._stamp()
+        if found == record["output"]:
             return Status.DONE if is_current else Status.DUE
-        if found == record.replaces:
+        if found == record["replaces"]:
             return Status.DUE
         if is_current:
             return Status.EDITED
@@ -145,16 +151,38 @@ class Part:
                 self.status(job, force=False)
             # This holds for both targets, so a kill between the two writes is safe.
             old = digest(self.target) if self.target.exists() else None
-            record = PartRecord(self._settings(job), stamp, digest(draft), old)
-            record.to_disk(self.record)
+            record = {"source": stamp, "output": digest(draft), "replaces": old}
+            self._write_record(job, record)
         if old:
-            replace(record, replaces=None).to_disk(self.record)
+            self._write_record(job, record | {"replaces": None})
         return rows, traffic
 
-    def _settings(self, job: Job) -> Settings:
-        return Settings(
-            job.digest, job.component, job.options, self.format, job.answers
-        )
+    def _settings(self, job: Job) -> tuple:
+        return job.digest, job.component, job.options, self.format, job.answers
+
+    def _read_record(self) -> dict[str, Any]:
+        """Read the record, with its `job` in the form of `_settings`."""
+        try:
+            saved = json.loads(self.record.read_bytes())
+            model, component, options, format = saved["job"]
+            # Parsed, so that an option that is added later leaves old records valid.
+            options = ReadOptions.from_dict(json.loads(options))
+            job = model, component, options, format, AnswerOptions(**saved["answers"])
+            files = {key: saved[key] for key in ("source", "output", "replaces")}
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            force = option("force", True)
+            cause = f"this record is damaged or too old. Use {force} to redo its part."
+            raise InputError(self.record, cause) from None
+        return files | {"job": job}
+
+    def _write_record(self, job: Job, files: dict[str, Any]) -> None:
+        options = json.dumps(asdict(job.options))
+        saved = files | {
+            "version": RECORD_VERSION,
+            "job": [job.digest, job.component, options, self.format],
+            "answers": asdict(job.answers),
+        }
+        Target(self.record, force=True, sweep=False).write_text(json.dumps(saved))
 
     def _stamp(self) -> list[int]:
         status = self.source.stat()

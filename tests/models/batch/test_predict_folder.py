@@ -12,7 +12,6 @@ from spacy_neuralcls.cli import app
 from spacy_neuralcls.data.files import drafts
 from spacy_neuralcls.data.formats import writing as targets
 from spacy_neuralcls.models.batch import parts
-from spacy_neuralcls.models.batch.part_records import PartRecord
 from spacy_neuralcls.workflows.predict import predict
 from tests.models.batch.folders import TEXTS, run, write
 from tests.support import pipelines
@@ -127,14 +126,14 @@ def test_an_edit_during_the_run_is_kept(model, source, tmp_path, monkeypatch):
 def test_a_stop_between_record_and_output_is_mended(model, source, monkeypatch):
     run(model, source)
     write(source / "a.csv", TEXTS[:3])
-    to_disk = PartRecord.to_disk
+    write_record = parts.Part._write_record
 
     def write_and_stop(*args):
-        to_disk(*args)
+        write_record(*args)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(PartRecord, "to_disk", write_and_stop)
+        patch.setattr(parts.Part, "_write_record", write_and_stop)
         with pytest.raises(KeyboardInterrupt):
             run(model, source)
     assert run(model, source)[0] == 3
