@@ -46,7 +46,7 @@ def build_classifier(
     reads_normal_text: bool,
     int8: bool,
 ) -> Model[list[Doc], Floats2d]:
-    """A probability for each label, for any of the three textcat components."""
+    """Build a text classifier, for any of the three textcat components."""
     model = build_network(
         name,
         _forward,
@@ -144,7 +144,7 @@ class Classifier(Network):
         OutputLayer(self.output).logits = True
 
     def predict_logits(self, docs: list[Doc]) -> tuple[Any, np.ndarray | None]:
-        """The network's logits, on its device, and the n-grams' scores, if any."""
+        """Predict the network's logits, on its device, and any n-grams' scores."""
         logits, ngram_scores = self.run_engine(docs)
         if logits is not None:
             return logits, ngram_scores

@@ -24,7 +24,7 @@ def excerpts(
     *,
     respell: Callable[[str], str] | None = None,
 ) -> Iterator[Doc]:
-    """A Doc for each ascending array of token indices.
+    """Yield a Doc for each ascending array of token indices.
 
     It keeps those tokens' rows of `doc.tensor`, and what is left of the trees.
     With `respell` the words change, and lose the norms that the tokenizer gave.

@@ -54,7 +54,7 @@ def initialize_language_model(
 
 
 def next_word_probabilities(model: Model, context: Indices) -> np.ndarray:
-    """The probability of every word after one context."""
+    """Predict the probability of every word after one context."""
     module = torch_shim(model).module
     table = xp2torch(model.get_param("E"), device=module.word_bias.device)
     with torch.no_grad():

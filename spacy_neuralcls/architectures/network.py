@@ -52,7 +52,7 @@ class Network(DocReader):
         return self.int8 and self.normalizes_words
 
     def words(self, doc: Doc) -> list[str]:
-        """The words that the network and the n-grams see."""
+        """List the words that the network and the n-grams see."""
         if self.reader:
             return self.reader.words(doc)
         return self.read_words(words_of(doc))[0]
@@ -67,7 +67,7 @@ class Network(DocReader):
         return [*map(normal_word, words)] if self.normalizes_words else words, None
 
     def read(self, docs: list[Doc], *, is_train: bool = False) -> list[Doc]:
-        """The Docs that the layers are given."""
+        """Make the Docs that the layers are given."""
         if self.reader and is_train:
             return [self.reader.read(doc) for doc in docs]
         if self.reader:
@@ -86,14 +86,14 @@ class Network(DocReader):
         return width
 
     def begin_encoding(self, docs: list[Doc]) -> tuple[Floats2d, Callable]:
-        """The encoder's rows in training, and the callback for their gradient."""
+        """Encode Docs in training. Returns the rows, and their gradient's callback."""
         clip_next_update(self.model)
         embeddings, backprop_embed = self.embed.begin_update(docs)
         rows, backprop_encode = self.encode.begin_update((docs, embeddings))
         return rows, lambda d_rows: backprop_embed(backprop_encode(d_rows))
 
     def engine(self, vocab: Vocab, *, on_cpu: bool = False) -> Engine:
-        """The engine for the current weights.
+        """Get the engine for the current weights.
 
         It has no `network` if there is a `missing_part` or, unless `on_cpu`, a GPU.
         """
@@ -120,7 +120,7 @@ class Network(DocReader):
         return outputs
 
     def run_engine(self, docs: list[Doc]) -> Outputs:
-        """The network's and the n-grams' outputs, or `None` for one that it lacks."""
+        """Run the network and the n-grams. One that the engine lacks gives `None`."""
         if not docs:
             return None, None
         engine = self.engine(docs[0].vocab)

@@ -27,7 +27,7 @@ def is_blank_doc(doc: Doc | Span) -> bool:
 
 
 def words_of(doc: Doc) -> list[str]:
-    """Each token's text, without the time that making its `Token` takes."""
+    """List each token's text, without the time that making its `Token` takes."""
     strings = doc.vocab.strings
     return [strings[key] for key in doc.to_array(ORTH).tolist()]
 

@@ -35,7 +35,7 @@ def build_tok2vec(
     default_embed: Callable[[], Model],
     int8: bool,
 ) -> Model[list[Doc], list[Floats2d]]:
-    """A state for each token: for a tagger, NER or a shared `tok2vec`."""
+    """Build a state for each token: for a tagger, NER or a shared `tok2vec`."""
 
     def make_output() -> Model:
         # spaCy's heads start at zero. Over raw ReLUs they tie every unit to the
@@ -74,7 +74,7 @@ NAMES = (tok2vec_v1.__name__, tok2vec_v2.__name__)
 
 
 def has_engine(model: Model, vocab: Vocab) -> bool:
-    """Whether `predict_words` can run this layer, which may be any tok2vec."""
+    """Say whether `predict_words` can run this layer, which may be any tok2vec."""
     return model.name in NAMES and Network(model).engine(vocab).network is not None
 
 
@@ -83,7 +83,7 @@ def predicts_in_int8(model: Model, vocab: Vocab) -> bool:
 
 
 def predict_words(model: Model, vocab: Vocab, texts: list[list[str]]) -> np.ndarray:
-    """The state of every word of the texts, from the engine."""
+    """Predict the state of every word of the texts, by the engine."""
     network = Network(model)
     read = [*map(network.read_words, texts)]
     rows, _ = network.engine(vocab).run_words([words for words, _ in read])

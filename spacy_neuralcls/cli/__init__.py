@@ -73,7 +73,7 @@ def _show_version(is_asked: bool) -> None:
 
 
 def _make_output_safe() -> None:
-    """No label or text may fail to print. Redirected output is UTF-8, as files are."""
+    """Let any label or text be printed. Redirected output is UTF-8, as files are."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"

@@ -136,7 +136,7 @@ def label_pairs(renames: list[str] | None) -> tuple[tuple[str, str], ...]:
 
 
 def shell_quote(word: str | Path) -> str:
-    """`word` as one argument of a command that the user may paste."""
+    """Quote `word` as one argument of a command that the user may paste."""
     text = str(word)
     if sys.platform != "win32":
         return shlex.quote(text)

@@ -14,7 +14,7 @@ from .scores import MIN_PROBABILITY
 
 
 def deactivate(task: CatsTask, scores: np.ndarray) -> np.ndarray:
-    """Finite logits that give these scores, or very nearly."""
+    """Find finite logits that give these scores, or very nearly."""
     if task == "regression":
         return scores
     scores = scores.astype(float).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
@@ -29,7 +29,7 @@ def loss_and_gradient(
     *,
     smoothing: float = 0.0,
 ) -> tuple[Tensor, Any]:
-    """Cross-entropy, or half the squared error, summed with `weights`.
+    """Compute cross-entropy, or half the squared error, summed with `weights`.
 
     An open label has the weight 0. Exclusive labels share their text's weight. Both
     results stay on the device of `logits`.
@@ -49,7 +49,7 @@ def loss_and_gradient(
 
 
 def cross_entropy(ops: Ops, logits: Any, ids: np.ndarray) -> tuple[Any, Any]:
-    """The summed loss and its gradient, for one true id a row or -1 if it is open."""
+    """Compute the summed loss and its gradient. A row's true id is -1 if unknown."""
     known = ops.xp.asarray(np.flatnonzero(ids >= 0))
     true = known, ops.xp.asarray(ids[ids >= 0])
     gradient: Any = torch2xp(xp2torch(logits).softmax(1), ops=ops)

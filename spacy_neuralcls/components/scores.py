@@ -111,7 +111,7 @@ def score_numbers(truth: np.ndarray, predicted: np.ndarray) -> Scores:
 
 
 def reliability(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each equal bin of confidence that is used: count, confidence, accuracy."""
+    """Give the count, confidence and accuracy of each bin that is used."""
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     groups = (bins == i for i in np.unique(bins))
     return np.array([[g.sum(), confidence[g].mean(), right[g].mean()] for g in groups])
@@ -120,7 +120,7 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
 def precision_curve(
     scores: np.ndarray, right: np.ndarray, *, tolerance: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each distinct threshold, highest first: answers, right answers, threshold.
+    """Give the answers, right answers and value of each threshold, highest first.
 
     No threshold separates scores within the relative `tolerance` of each other.
     """
@@ -156,7 +156,7 @@ def precision_recall_f(hits: int, predicted: int, true: int) -> dict[str, Any]:
 
 
 def _auc(true: np.ndarray, scores: np.ndarray) -> float | None:
-    """The chance that a true text outscores a false one, a tie counting half."""
+    """Find the chance that a true text outscores a false one, a tie counting half."""
     if true.all() or not true.any():
         return None
     false = np.sort(scores[~true])

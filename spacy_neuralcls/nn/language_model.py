@@ -92,7 +92,7 @@ class LanguageModel(nn.Module):
         return self.output(x)
 
     def _softmaxes(self, table: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """The weight and bias of the first softmax, then of each rare band's."""
+        """List the weight and bias of the first softmax, then of each rare band's."""
         weight, *weights = table.split(self.band_sizes)
         bias, *biases = self.word_bias.split(self.band_sizes)
         first = torch.cat([weight, self.band_table]), torch.cat([bias, self.band_bias])

@@ -30,11 +30,11 @@ class Levels:
         return len(self._leaves_first)
 
     def split_tokens(self, rows: Tensor) -> tuple[Tensor, ...]:
-        """A row for each token -> the leaves of each level."""
+        """Split a row for each token into the leaves of each level."""
         return take(rows, self._token_order).split(self._leaf_counts)
 
     def join_tokens(self, leaves: list[Tensor]) -> Tensor:
-        """The leaves of each level -> a row for each token."""
+        """Join the leaves of each level into a row for each token."""
         return take(torch.cat(leaves), inverse(self._token_order))
 
     def merge(self, level: int, leaves: Tensor, inner: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ class Levels:
         return take(torch.cat([leaves, inner]), inverse(self._leaves_first[level]))
 
     def separate(self, level: int, nodes: Tensor) -> tuple[Tensor, ...]:
-        """A level's nodes -> its leaves and its inner nodes."""
+        """Separate a level's nodes into its leaves and its inner nodes."""
         count = self._leaf_counts[level]
         return take(nodes, self._leaves_first[level]).split([count, len(nodes) - count])
 

@@ -25,20 +25,20 @@ class Perceptron:
         self.seen = 0
 
     def activations(self, x: Indices, *, averaged: bool = False) -> np.ndarray:
-        """`w·x` for each label, by the current weights or by their average."""
+        """Compute `w·x` for each label, by the current weights or their average."""
         current = self._dot(self.weights, x)
         if not averaged or not self.seen:
             return current
         return (self.seen * current - self._dot(self.delays, x)) / self.seen
 
     def step(self, activations: np.ndarray) -> np.ndarray:
-        """The 0 or 1 of each label. Of exclusive labels, the first highest wins."""
+        """Give each label a 0 or 1. Of exclusive labels, the first highest wins."""
         if self.multi_label:
             return (activations >= 0).astype(np.float32)
         return (np.arange(self.labels) == activations.argmax()).astype(np.float32)
 
     def learn(self, x: Indices, truth: np.ndarray, rate: float) -> None:
-        """`w += rate * (y - ŷ) * x`, for each label whose truth is not NaN."""
+        """Apply `w += rate * (y - ŷ) * x`, for each label whose truth is not NaN."""
         errors = truth - self.step(self.activations(x))
         for label in np.flatnonzero(np.abs(errors) > 0):
             change = rate * float(errors[label])

@@ -18,7 +18,7 @@ _recorded: ContextVar[list[Tensor] | None] = ContextVar("recorded", default=None
 
 @contextlib.contextmanager
 def recording_attention() -> Iterator[list[Tensor]]:
-    """Collects a weight for each token from every encoder that pools by attention."""
+    """Collect a weight for each token from every encoder that pools by attention."""
     found: list[Tensor] = []
     previous = _recorded.set(found)
     try:
@@ -62,7 +62,7 @@ class Pool(nn.Module):
         return pool(rows, lengths, "sum", index, weights)
 
     def weights(self, rows: Tensor, lengths: Indices, index: Indices | None) -> Tensor:
-        """Each item's share of its segment's attention: (items,)."""
+        """Compute each item's share of its segment's attention: (items,)."""
         scores = self.query(self.hidden(rows).tanh())
         if index is not None:
             scores = take(scores, index)

@@ -20,24 +20,24 @@ MIN_RUN_ROWS = 16
 
 
 def starts(lengths: Indices) -> Indices:
-    """The flat position at which each segment begins."""
+    """Find the flat position at which each segment begins."""
     return np.cumsum(lengths) - lengths
 
 
 def ranges(first: Indices, counts: Indices) -> Indices:
-    """`counts[i]` consecutive positions from each `first[i]`, joined."""
+    """Join the `counts[i]` consecutive positions from each `first[i]`."""
     return np.arange(counts.sum()) + np.repeat(first - starts(counts), counts)
 
 
 def inverse(order: Indices) -> Indices:
-    """The permutation that undoes `order`."""
+    """Find the permutation that undoes `order`."""
     undo = np.empty_like(order)
     undo[order] = np.arange(len(order))
     return undo
 
 
 def take(rows: Tensor, index: Indices) -> Tensor:
-    """`rows[index]`, by the operation with the fastest backward pass."""
+    """Get `rows[index]`, by the operation with the fastest backward pass."""
     return rows.index_select(0, torch.as_tensor(index, device=rows.device))
 
 

@@ -34,7 +34,7 @@ class SpanScorer(nn.Module):
         return self.output(self.hidden(x, lengths))
 
     def edge_rows(self, x: Tensor, lengths: Indices) -> Tensor:
-        """(edges, 2, hidden_width): each as a span's start, and as its end."""
+        """Encode each edge as a span's start and end: (edges, 2, hidden_width)."""
         words, ends = np.arange(len(x)), np.cumsum(lengths)
         before = np.insert(words, starts(lengths), len(x))
         after = np.insert(words, ends, len(x) + 1)

@@ -125,7 +125,7 @@ class _Band:
 
 
 def _turns(lengths: Indices, head_width: int, *, like: Tensor) -> Tensor:
-    """Each token's rotations as complex numbers: (tokens, 1, head_width / 2)."""
+    """Make each token's rotations, as complex numbers: (tokens, 1, head_width / 2)."""
     speeds = ROTARY_BASE ** -(np.arange(0, head_width, 2) / head_width)
     # Single precision cannot hold the angles far into a long text.
     table = np.exp(1j * np.arange(lengths.max())[:, None, None] * speeds)

@@ -45,7 +45,7 @@ class TreeEncoder(Encoder):
             self.pool = Pool(width=width, mode=pooling)
 
     def leaf_states(self, products: Tensor) -> Tensor:
-        """The leaves' states, given the outputs of `leaf`."""
+        """Compute the leaves' states, given the outputs of `leaf`."""
         return products
 
     def forward(
@@ -85,12 +85,12 @@ class TreeEncoder(Encoder):
         return self.dropout(self.pool(nodes, counts, index))
 
     def _token_weights(self, nodes: Tensor, levels: Levels) -> Tensor:
-        """The attention over each whole tree, handed down to its tokens."""
+        """Hand the attention over each whole tree down to its tokens."""
         weights = self.pool.weights(nodes, levels.node_counts, levels.node_positions)
         return levels.share_among_tokens(take(weights, inverse(levels.node_positions)))
 
     def _ascend(self, tokens: Tensor, levels: Levels) -> list[Tensor]:
-        """The states of each level, roots first: (nodes, state)."""
+        """Compute the states of each level, roots first: (nodes, state)."""
         leaves = levels.split_tokens(tokens)
         states = [leaves[-1]]
         for level in reversed(range(len(levels) - 1)):
@@ -99,7 +99,7 @@ class TreeEncoder(Encoder):
         return states[::-1]
 
     def _descend(self, states: list[Tensor], levels: Levels) -> Tensor:
-        """The states before and after each token: (tokens, 2, state)."""
+        """Compute the states before and after each token: (tokens, 2, state)."""
         context = states[0].new_zeros(len(states[0]), 2, states[0].shape[1])
         leaves = []
         for level, children in enumerate(states[1:]):

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 
 def edges(words: Iterable[str]) -> NDArray[np.int64]:
-    """How many characters precede each word, and then how many there are in all."""
+    """Count the characters before each word, and then all of them."""
     return np.cumsum([0, *(sum(map(len, word.split())) for word in words)])
 
 
 def match_edges(source: NDArray[np.int64], target: NDArray[np.int64]) -> list[int]:
-    """For each edge of `source`, the index of the same edge in `target`, or -1."""
+    """Find the index in `target` of each edge of `source`, or -1."""
     found = target.searchsorted(source)
     return np.where(target.take(found, mode="clip") == source, found, -1).tolist()

@@ -10,7 +10,7 @@ from .shapes import Bounds, balanced
 
 
 def binarize(size: int, phrases: Iterable[Bounds]) -> list[Bounds]:
-    """The `size - 1` inner nodes of a binary tree that contains `phrases`.
+    """List the `size - 1` inner nodes of a binary tree that contains `phrases`.
 
     Unary chains collapse. More than two children, such as a text's sentences,
     are joined as a balanced tree, which keeps the result shallow.
@@ -47,7 +47,7 @@ def binarize(size: int, phrases: Iterable[Bounds]) -> list[Bounds]:
 
 
 def node_depths(size: int, phrases: Iterable[Bounds]) -> NDArray[np.int64]:
-    """The depth of each node of the binarised tree, from left to right.
+    """Find the depth of each node of the binarised tree, from left to right.
 
     Token i is entry 2i. Between two tokens stands the node that joins them.
     """

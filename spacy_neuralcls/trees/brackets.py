@@ -26,16 +26,15 @@ class BracketError(ValueError):
 
 
 def parse_trees(text: str) -> list[Tree]:
-    """Read every tree in `text`. Traces, and nodes left with no words, are dropped.
+    """Read every tree in Penn Treebank brackets, which may be laid out in any way.
 
-    Args:
-        text: Trees in Penn Treebank brackets, laid out in any way.
+    Traces, and nodes left with no words, are dropped.
     """
     return [tree for _, tree in parse_numbered_trees(text)]
 
 
 def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
-    """Each tree with the line on which it begins."""
+    """Yield each tree with the line on which it begins."""
     text = _BANNER.sub("", text)
     words: list[str] = []
     nodes: list[Constituent] = []
@@ -71,11 +70,9 @@ def parse_numbered_trees(text: str) -> Iterator[tuple[int, Tree]]:
 
 
 def format_tree(tree: Tree, *, ptb: bool = False) -> str:
-    """The tree on one line, in a form that `parse_trees` reads back.
+    """Write a tree on one line, in a form that `parse_trees` reads back.
 
-    Args:
-        tree: The tree to write in brackets.
-        ptb: Also spell quotes, dashes and other marks as the Penn Treebank does.
+    With `ptb`, quotes, dashes and other marks are spelt as in the Penn Treebank.
     """
     labels: list[list[str]] = [[] for _ in tree.words]
     closings = [0] * len(tree.words)

@@ -17,7 +17,7 @@ LOW, MIDDLE, HIGH = (240, 128, 108), (232, 232, 232), (110, 170, 230)
 
 
 def grade(name: str) -> float | None:
-    """A number or a sentiment as a place on a scale."""
+    """Place a number or a sentiment on a scale."""
     try:
         return float(name) if math.isfinite(float(name)) else None
     except ValueError:

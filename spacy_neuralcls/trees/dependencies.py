@@ -6,7 +6,7 @@ from .shapes import Bounds
 
 
 def project(heads: Sequence[int]) -> list[Bounds]:
-    """Each word's phrase: the unbroken run of its descendants around it.
+    """Find each word's phrase: the unbroken run of its descendants around it.
 
     `heads[i]` is the index of word i's head. A root points at itself or outside.
     In a projective parse the run is the whole subtree. Otherwise a descendant

@@ -11,7 +11,7 @@ from .tree import Constituent, Tree
 
 
 def classified_trees(doc: Doc, key: str) -> list[tuple[Tree, list[str]]]:
-    """Each tree with its tags, and the class in `span._.cats` of each node, if any."""
+    """List each tree with its tags, and each node's class in `span._.cats`, if any."""
     trees = locate_trees(doc, key)
     positions, tags = word_positions(doc), read_tags(doc, key)
     found = []
@@ -29,12 +29,7 @@ def classified_trees(doc: Doc, key: str) -> list[tuple[Tree, list[str]]]:
 
 
 def draw(doc: Doc, key: str = DEFAULT_KEY) -> Svg:
-    """The Doc's trees as SVG. A node with `span._.cats` is coloured by its class.
-
-    Args:
-        doc: A Doc with trees.
-        key: The name of the span group that holds the trees.
-    """
+    """Draw the trees in `doc.spans[key]` as SVG, coloured by any `span._.cats`."""
     return draw_docs([doc], key)
 
 
@@ -56,7 +51,7 @@ def draw_docs(docs: list[Doc], key: str) -> Svg:
 
 
 def caption(label: str, kind: str) -> str:
-    """A node's text, such as NP:positive."""
+    """Make a node's text, such as NP:positive."""
     return f"{label}:{kind}" if kind and label != UNLABELLED else kind or label
 
 
@@ -71,7 +66,7 @@ def _best(cats: dict[str, float]) -> str:
 
 
 def brackets(doc: Doc, key: str, *, ptb: bool = False) -> list[str]:
-    """Each sentence's tree. A node with a class reads NP:positive."""
+    """Write each sentence's tree in brackets. A node with a class reads NP:positive."""
     lines = []
     for tree, classes in classified_trees(doc, key):
         nodes = zip(tree.constituents, classes, strict=True)

@@ -33,7 +33,7 @@ _SPACE_OR_ESCAPE_START = re.compile(r"[\s\\`'-]", re.ASCII)
 
 
 def unescape(atom: str) -> str:
-    """The word as raw text would spell it."""
+    """Spell a word as raw text would."""
     if atom in _QUOTES:
         return '"'
     return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _NAMED[m[0]], atom)
@@ -41,12 +41,12 @@ def unescape(atom: str) -> str:
 
 @functools.lru_cache(maxsize=2**15)
 def plain_word(word: str) -> str:
-    """One spelling for a word, from a treebank, a typewriter or a printer."""
+    """Spell a word one way, whether from a treebank, a typewriter or a printer."""
     return _from_treebank(word).translate(_CURLY)
 
 
 def escape(word: str) -> str:
-    """An atom that `unescape` turns back into this word.
+    """Make an atom that `unescape` turns back into this word.
 
     A word that is already spelt as the Penn Treebank does stays so, and comes back raw.
     """

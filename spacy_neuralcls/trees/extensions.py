@@ -21,11 +21,7 @@ _outlines: WeakKeyDictionary[Doc, Outline] = WeakKeyDictionary()
 
 
 def add_extensions(key: str = DEFAULT_KEY) -> None:
-    """Make benepar's attributes, such as `span._.parse_string`, read the trees.
-
-    Args:
-        key: The name of the span group that holds the trees.
-    """
+    """Make benepar's attributes, such as `span._.labels`, read `doc.spans[key]`."""
     # benepar refuses to be imported once these names are taken, so it goes first.
     # One that is missing or broken is no concern here.
     with contextlib.suppress(Exception):
@@ -50,7 +46,7 @@ def _getter(kind: Any, name: str) -> Callable | None:
 
 
 def _unwrap(getter: Any) -> tuple[list[str], Callable | None]:
-    """The keys that our getters read, and the getter that they fall back on."""
+    """Find the keys that our getters read, and the getter that they fall back on."""
     keys = []
     while getattr(getter, "func", None) is _get:
         _, key, getter = getter.args

@@ -24,7 +24,7 @@ def without_indices(label: str) -> str:
 
 
 def split_tags(tree: Tree) -> tuple[Tree, list[str] | None]:
-    """The phrases alone, and the words' tags if every word has one."""
+    """Split a tree into its phrases and, if every word has one, the words' tags."""
     nodes = tree.constituents
     innermost = {c.start: i for i, c in enumerate(nodes) if c.end - c.start == 1}
     if len(innermost) < len(tree.words):

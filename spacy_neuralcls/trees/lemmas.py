@@ -7,7 +7,7 @@ from .tree import Constituent, Tree
 
 
 def has_lemmas(trees: Sequence[Tree]) -> bool:
-    """Whether most leaves hold two words that begin alike, under a tag."""
+    """Say whether most leaves hold two words that begin alike, under a tag."""
     alike = [
         end - start == 2
         and not label.isdecimal()
@@ -19,14 +19,14 @@ def has_lemmas(trees: Sequence[Tree]) -> bool:
 
 
 def leaves(tree: Tree) -> list[Constituent]:
-    """The nodes that have no node below them."""
+    """List the nodes that have no node below them."""
     nodes = tree.constituents
     following = [*(node.start for node in nodes[1:]), len(tree.words)]
     return [x for x, after in zip(nodes, following, strict=True) if after >= x.end]
 
 
 def split_lemmas(tree: Tree) -> tuple[Tree, list[str]]:
-    """The tree of the words alone, and their lemmas. A word may lack one."""
+    """Split a tree into that of its words, and their lemmas. A word may lack one."""
     lemmas = {}
     for start, end, label in leaves(tree):
         if end - start > 2:

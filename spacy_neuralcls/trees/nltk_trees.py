@@ -8,11 +8,7 @@ from .tree import Constituent, Tree
 
 
 def to_nltk(tree: Tree) -> Any:
-    """The same tree as an `nltk.Tree`.
-
-    Args:
-        tree: The tree to convert.
-    """
+    """Convert a `Tree` to an `nltk.Tree`."""
     if not isinstance(tree, Tree):
         raise ValueError(f"Expected one Tree, but found a {type(tree).__name__}.")
     try:
@@ -35,11 +31,7 @@ def to_nltk(tree: Tree) -> Any:
 
 
 def from_nltk(tree: Any) -> Tree:
-    """The same tree as a `Tree`, without traces or escapes such as -LRB-.
-
-    Args:
-        tree: The `nltk.Tree` to convert.
-    """
+    """Convert an `nltk.Tree` to a `Tree`, without traces or escapes such as -LRB-."""
     words: list[str] = []
     nodes: list[Constituent] = []
     pending = [tree]

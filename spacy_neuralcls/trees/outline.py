@@ -42,7 +42,7 @@ class Outline:
         return is_same and self._sizes == (len(doc), len(self._group or ()))
 
     def find(self, span: Span) -> Bounds | None:
-        """The node over the span's words, or `None` if it is all whitespace."""
+        """Find the node over the span's words, or `None` if it is all whitespace."""
         first, end = (bisect_left(self.words, i) for i in (span.start, span.end))
         if first == end:
             return None
@@ -52,7 +52,7 @@ class Outline:
         return node
 
     def walk(self, node: Bounds) -> Iterator[Bounds]:
-        """The node and all below it, each parent before its children."""
+        """Yield the node and all below it, each parent before its children."""
         pending = [node]
         while pending:
             yield (node := pending.pop())

@@ -23,12 +23,7 @@ from .tree import Tree
 
 
 def get_parse(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
-    """The Doc's trees as a treebank has them, with each word under its tag.
-
-    Args:
-        doc: A Doc with trees.
-        key: The name of the span group that holds the trees.
-    """
+    """Get the trees in `doc.spans[key]`, each word under its tag as in a treebank."""
     trees = locate_trees(doc, key)
     tags = read_tags(doc, key)
     return [join_tags(t, tags[first : first + len(t.words)]) for first, t in trees]
@@ -75,11 +70,9 @@ def set_parse(doc: Doc, parse: Any, key: str = DEFAULT_KEY) -> None:
 
 
 def as_doc(span: Span, key: str = DEFAULT_KEY) -> Doc:
-    """`span.as_doc()` with the span's trees, which spaCy would leave behind.
+    """Call `span.as_doc()`, and keep the trees in `doc.spans[key]`, as spaCy does not.
 
-    Args:
-        span: A sentence, several sentences, or any other constituent.
-        key: The name of the span group that holds the trees.
+    `span` is a sentence, several sentences, or any other constituent.
     """
     source, first = span.doc, span.start
     bounds = read_bounds(source, key)

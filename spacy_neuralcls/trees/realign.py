@@ -11,7 +11,7 @@ _SAVED_SPAN = struct.Struct(">QQQllll")
 
 
 def realigned(doc: Doc, key: str) -> list[tuple[int, int, str]] | None:
-    """The constituents by their characters, or `None` if those are not the Doc's.
+    """Find the constituents by their characters, or `None` if those have changed.
 
     A phrase is left out if one of its edges is now inside a token. A root stays, and
     has the tokens that begin in it.

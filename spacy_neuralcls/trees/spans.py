@@ -28,12 +28,12 @@ _BOUNDS, _CHARS = attrgetter("start", "end"), attrgetter("start_char", "end_char
 
 
 def word_positions(doc: Doc) -> list[int]:
-    """The indices of the tokens that trees are made of: all but whitespace."""
+    """List the indices of the tokens that trees are made of: all but whitespace."""
     return (doc.to_array(IS_SPACE) == 0).nonzero()[0].tolist()
 
 
 def sentence_words(doc: Doc) -> list[list[int]]:
-    """The words of each sentence that has any, or of the whole Doc if none is set."""
+    """List the words of each sentence that has any, or of the Doc if none is set."""
     positions = word_positions(doc)
     # Of a Doc's tokens, only those that begin a sentence have SENT_START 1.
     firsts = (doc.to_array(SENT_START) == 1).nonzero()[0].tolist()
@@ -60,7 +60,7 @@ def write_constituents(
 
 
 def read_bounds(doc: Doc, key: str) -> list[Bounds]:
-    """The token bounds of each constituent. If tokens changed, the group is mended."""
+    """Read each constituent's token bounds, and mend the group if tokens changed."""
     if key not in doc.spans or (not doc.spans[key] and word_positions(doc)):
         raise ValueError(NO_TREES.format(key=key))
     if (bounds := _current_bounds(doc, key)) is not None:
@@ -88,7 +88,7 @@ def _current_bounds(doc: Doc, key: str) -> list[Bounds] | None:
 
 
 def read_tags(doc: Doc, key: str) -> list[str]:
-    """For each word, its parser's tag, or else the pipeline's, or an empty string."""
+    """Read each word's tag: its parser's, or else the pipeline's, or an empty one."""
     positions, tags = word_positions(doc), doc.spans[key].attrs.get(TAGS, ())
     return (
         list(tags) if len(tags) == len(positions) else [doc[i].tag_ for i in positions]
@@ -96,17 +96,12 @@ def read_tags(doc: Doc, key: str) -> list[str]:
 
 
 def get_trees(doc: Doc, key: str = DEFAULT_KEY) -> list[Tree]:
-    """The Doc's trees, one for each root, without whitespace tokens.
-
-    Args:
-        doc: A Doc with trees.
-        key: The name of the span group that holds the trees.
-    """
+    """Get a tree for each root in `doc.spans[key]`, without whitespace tokens."""
     return [tree for _, tree in locate_trees(doc, key)]
 
 
 def locate_trees(doc: Doc, key: str) -> list[tuple[int, Tree]]:
-    """Each tree, after the number of the Doc's words that precede it."""
+    """List each tree, after the number of the Doc's words that precede it."""
     if not isinstance(doc, Doc):
         raise ValueError(f"Expected a whole Doc, but found a {type(doc).__name__}.")
     positions = word_positions(doc)
@@ -132,12 +127,9 @@ def locate_trees(doc: Doc, key: str) -> list[tuple[int, Tree]]:
 
 
 def set_trees(doc: Doc, trees: Iterable[Tree], key: str = DEFAULT_KEY) -> None:
-    """Store trees whose words, taken in order, are the Doc's tokens.
+    """Store a tree for each sentence in `doc.spans[key]`.
 
-    Args:
-        doc: The Doc to annotate.
-        trees: One tree for each sentence. They leave out whitespace tokens.
-        key: The name of the span group that holds the trees.
+    Their words, taken in order, must be the Doc's tokens other than whitespace.
     """
     positions = word_positions(doc)
     words: list[str] = []

@@ -54,7 +54,7 @@ def draw_trees(
 
 
 def _lay_out(words: Sequence[str], nodes: Sequence[Node]) -> tuple[list[_Box], float]:
-    """The boxes, parents first, and the width that they take."""
+    """Lay out the boxes, parents first, and give the width that they take."""
     boxes: list[_Box] = []
     stack: list[_Box] = []
     pending = list(reversed(nodes))

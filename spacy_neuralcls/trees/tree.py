@@ -51,7 +51,7 @@ class Tree:
         return self.constituents[0].label
 
     def _repr_svg_(self) -> str:
-        """A notebook draws the tree, in colour if its labels are grades."""
+        """Draw the tree for a notebook, in colour if its labels are grades."""
         labels = {node.label for node in self.constituents}
         graded = all(grade(label) is not None for label in labels)
         nodes = [(*node, node.label) for node in self.constituents]

@@ -48,7 +48,7 @@ class GradientClip(Shim):
             clip(gradients, norm, limit)
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        """There are no weights to move."""
+        """Do nothing, as there are no weights to move."""
 
     def to_bytes(self) -> bytes:
         return b""

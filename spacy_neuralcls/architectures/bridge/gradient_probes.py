@@ -23,7 +23,7 @@ Probe = Callable[[], float | None]
 
 
 def layer_probes(model: Model) -> dict[str, Probe]:
-    """A probe for each layer that has weights, in the order of the model."""
+    """Make a probe for each layer that has weights, in the order of the model."""
     probes: dict[str, Probe] = {}
     for name, probe in _layers(model):
         unique, count = name, 1
@@ -68,7 +68,7 @@ class TokenProbe:
         self._hook = encoder.register_forward_pre_hook(self._watch)
 
     def take(self) -> np.ndarray:
-        """The sums, and the numbers of tokens, since the last call: (2, distances)."""
+        """Return the sums and token counts since the last call: (2, distances)."""
         totals, self._totals = self._totals, np.zeros_like(self._totals)
         return totals
 

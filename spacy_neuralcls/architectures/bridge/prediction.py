@@ -16,7 +16,7 @@ GPU_PART_TOKENS = 131072
 
 
 def predict_rows(embed: Model, encode: Model, docs: list[Doc]) -> Floats2d:
-    """The encoder's rows for `docs`. The vector of a text without tokens is zeros."""
+    """Predict the encoder's rows. The vector of a text without tokens is zeros."""
     ops, module = encode.ops, torch_shim(encode).module
     lengths = np.fromiter(map(len, docs), np.int64, len(docs))
     order = np.argsort(-lengths, kind="stable")
@@ -34,7 +34,7 @@ def predict_rows(embed: Model, encode: Model, docs: list[Doc]) -> Floats2d:
 
 
 def in_parts(model: Model, lengths: Indices) -> Iterator[slice]:
-    """The runs of texts that a prediction takes at a time."""
+    """Yield the runs of texts that a prediction takes at a time."""
     limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
     ends, first = np.cumsum(lengths), 0
     while first < len(lengths):

@@ -126,7 +126,7 @@ class TorchShim(Shim):
             self.module.eval()
 
     def gradients(self) -> list[torch.Tensor]:
-        """The pending gradients, to be read or scaled in place."""
+        """List the pending gradients, to be read or scaled in place."""
         found = []
         for _, param in self._parameters():
             if param.grad is not None and param.grad.is_sparse:
@@ -236,7 +236,7 @@ def _unpack(saved: np.ndarray | list[np.ndarray]) -> torch.Tensor:
 
 
 def torch_shim(model: Model) -> TorchShim:
-    """The shim that holds a layer's torch module."""
+    """Get the shim that holds a layer's torch module."""
     return next(shim for shim in model.shims if isinstance(shim, TorchShim))
 
 

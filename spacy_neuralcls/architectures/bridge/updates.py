@@ -22,7 +22,7 @@ DIVERGED = (
 def update_dense(
     optimizer: Optimizer, key: Key, weights: Tensor, gradient: Tensor, scale: float
 ) -> None:
-    """One step on `weights`, in place, at `scale` times the learning rate."""
+    """Take a step on `weights`, in place, at `scale` times the learning rate."""
     # thinc's own clipping would ask a GPU for each tensor's norm.
     limit, optimizer.grad_clip = optimizer.grad_clip, 0.0
     try:
@@ -61,7 +61,7 @@ def clip(gradients: list[Tensor], norm: Tensor, limit: float) -> None:
 def update_rows(
     optimizer: Optimizer, key: Key, table: Tensor, gradient: Tensor, scale: float
 ) -> None:
-    """One step on the rows that a sparse gradient touches.
+    """Take a step on the rows that a sparse gradient touches.
 
     The optimizer is shown those rows, and their state, as if they were a whole
     parameter. Whatever rule the config chose then applies to them unchanged.
@@ -112,7 +112,7 @@ class RowAverage:
         self.clock = 0.0
 
     def read(self, rows: Tensor, ids: Tensor | None = None) -> Tensor:
-        """The averages of the rows `ids`, given their current values."""
+        """Work out the averages of the rows `ids`, given their current values."""
         gaps = self.gaps if ids is None else self.gaps.index_select(0, ids)
         written = self.written if ids is None else self.written.index_select(0, ids)
         remaining = (self.clock - written).exp().to(rows.dtype)

@@ -58,7 +58,7 @@ build_char_cnn = register("CharCNN.v1", _build)
 
 
 def word_embed(embed: Model) -> Model:
-    """The embedding layer beside a `CharCNN`. Any other layer is returned as it is."""
+    """Get the embedding beside a `CharCNN`. Any other layer is returned as it is."""
     if embed.name != MODEL_NAME:
         return embed
     (beside,) = embed.layers
@@ -99,7 +99,7 @@ def _forward(
 
 
 def _spell(words: list[str]) -> tuple[Indices, Indices]:
-    """The code points of all the words, and how many each word has."""
+    """Give the code points of all the words, and how many each word has."""
     marked = [START + shorten(word) + END for word in words]
     points = np.frombuffer("".join(marked).encode("utf-32-le"), dtype="<u4")
     return points.astype(np.int64), np.array([*map(len, marked)], dtype=np.int64)

@@ -16,7 +16,7 @@ NAME = "spacy_neuralcls.open_vectors.v1"
 
 @registry.callbacks(NAME)
 def create_open_vectors(source: str | None) -> Callable[[Language], Language]:
-    """For `[initialize.before_init]`, in place of `[initialize] vectors`.
+    """Make a callback for `[initialize.before_init]` that opens a pipeline's vectors.
 
     spaCy would load the whole of the pipeline `source`. This maps its table from the
     disk, so a row is read only when it is used.
@@ -41,7 +41,7 @@ def _open(source: str | None, nlp: Language) -> Language:
 
 
 def _plain_table(source: str) -> Path | None:
-    """The folder of a table that has a row for each word."""
+    """Find the folder of a table that has a row for each word."""
     root = get_package_path(source) if is_package(source) else Path(source)
     # A package keeps its pipeline in a folder of its own.
     for settings in (

@@ -52,7 +52,7 @@ class QuantizedVectors(Vectors):
 
 
 def prune(vectors: Vectors, rows: int, needed: np.ndarray) -> QuantizedVectors:
-    """At most `rows` vectors: those most often `needed`, and then the commonest."""
+    """Keep at most `rows` vectors: those most often `needed`, then the commonest."""
     small = QuantizedVectors(strings=vectors.strings)
     small.from_bytes(vectors.to_bytes(exclude=["strings", "key2row"]))
     small.name, small.data = vectors.name, to_numpy(small.data).astype(np.float32)
@@ -70,7 +70,7 @@ def prune(vectors: Vectors, rows: int, needed: np.ndarray) -> QuantizedVectors:
 
 
 def _nearest(queries: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """The row of `table` with the highest cosine to each query."""
+    """Find the row of `table` with the highest cosine to each query."""
     norms = np.linalg.norm(table, axis=1)
     units = table.T / np.where(norms > 0, norms, 1)
     batches = np.array_split(queries, len(queries) // NEIGHBOUR_BATCH + 1)

@@ -17,7 +17,7 @@ from ...runtime.features import FORM_FEATURES, embedding_features, pair_hashes, 
 def hashed_features(
     words: Sequence[str], ngram_sizes: Sequence[int], rows: int
 ) -> tuple[Indices, Indices]:
-    """The table rows of each word's three bags, and the bags' sizes: (words, 3)."""
+    """Find the table rows of each word's three bags, and their sizes: (words, 3)."""
     sizes = tuple(ngram_sizes)
     hashes = [_hashes(shorten(word), sizes) for word in words]
     bag_sizes = np.empty((len(words), 3), dtype=np.int64)
@@ -37,14 +37,14 @@ def hashed_pairs(words: np.ndarray, lengths: Indices, rows: int) -> Indices:
 
 
 def vector_attrs(vectors: BaseVectors) -> list[int]:
-    """The token attributes under which to look for a vector, in order."""
+    """List the token attributes under which to look for a vector, in order."""
     return [getattr(vectors, "attr", ORTH), LOWER]
 
 
 def pretrained_vectors(
     ops: Ops, vectors: BaseVectors, keys: np.ndarray, words: list[str]
 ) -> Floats2d:
-    """A vector for each row of `vector_attrs` keys, or zeros where there is none."""
+    """Look up a vector for each row of `vector_attrs` keys, or zeros for none."""
     if (mode := getattr(vectors, "mode", None)) != "default":
         # Floret and custom vectors make one for any word.
         wanted = words if mode == "floret" else keys[:, 0].tolist()

@@ -22,7 +22,7 @@ def add_extension() -> None:
 
 
 def read_attention(doc: Doc) -> dict[str, list[float]]:
-    """For each component's name, a weight for each token."""
+    """Give each token's weight, under the name of each component."""
     if not len(doc):
         # The stock components do not show their model a batch of empty texts.
         return defaultdict(list)
@@ -66,6 +66,6 @@ class AttentionWriter:
 
 
 def attention_writers(encode: Model) -> list[AttentionWriter]:
-    """The writers of the encoder, and of any that it wraps."""
+    """List the writers of the encoder, and of any that it wraps."""
     layers = encode.walk()
     return [node.attrs["attention"] for node in layers if "attention" in node.attrs]

@@ -65,7 +65,7 @@ def create_text_statistics(
     normalize: bool = False,
     form: Form = 1,
 ) -> Extractor:
-    """Counts and shares that describe how a text is written."""
+    """Make an extractor of counts and shares that describe how a text is written."""
     check_flags(STATISTICS_NAME, normalize=normalize)
     if not include:
         raise ValueError(f"{STATISTICS_NAME}: include must list at least one name.")
@@ -89,7 +89,7 @@ def _text_statistics(names: list[Statistic], doc: Doc) -> list[float]:
 def create_word_list(
     words: list[str], normalize: bool = False, form: Form = 1
 ) -> Extractor:
-    """Whether a text has any of these words or phrases, and how many for its length."""
+    """Make an extractor of whether a text has any of these phrases, and how often."""
     if not words or not all(isinstance(word, str) and word.strip() for word in words):
         raise ValueError(
             f"{WORD_LIST_NAME}: words must list at least one string and no blank "

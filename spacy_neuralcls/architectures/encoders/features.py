@@ -46,7 +46,7 @@ def build_features(
     width: int = 64,
     activation: Activation = "relu",
 ) -> EncoderLayer:
-    """The numbers that `extractors` compute, joined to the vector from `beside`."""
+    """Build an encoder that joins the extractors' numbers to `beside`'s vector."""
     check_sizes(NAME, 0, depth=depth)
     check_sizes(NAME, 1, width=width)
     check_choice(NAME, Activation, activation=activation)

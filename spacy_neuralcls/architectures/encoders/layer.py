@@ -154,7 +154,7 @@ def encode_subtrees(
     phrases: list[list[Bounds]],
     is_train: bool,
 ) -> tuple[Floats2d, Callable]:
-    """A vector for each phrase, in one pass. Each must be a node of its Doc's tree."""
+    """Encode each phrase, in one pass. Each must be a node of its Doc's tree."""
     if own := Encoding(model).encode_subtrees:
         return own(model, docs, embeddings, phrases, is_train)
     lengths = np.array([len(doc) for doc in docs], dtype=np.int64)
@@ -186,7 +186,7 @@ def _run(
 
 
 def tree_depths(model: EncoderLayer, doc: Doc, is_train: bool) -> Indices:
-    """The depth of each node of the Doc's binary tree."""
+    """Find the depth of each node of the Doc's binary tree."""
     encoding = Encoding(model)
     key, trials = encoding.spans_key, encoding.trial_docs
     assert key is not None

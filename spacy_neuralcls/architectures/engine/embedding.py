@@ -99,7 +99,7 @@ def unprojected_embedding(
 
 
 def is_smaller_unprojected(embed: Model, labels: int) -> bool:
-    """Whether sharing the vectors with the n-gram model makes a smaller file.
+    """Say whether sharing the vectors with the n-gram model makes a smaller file.
 
     The alternative is a projected copy of them for each of the two.
     """

@@ -45,7 +45,7 @@ class TextReader:
         self._words: dict[int, list[str] | None] = {}
 
     def read(self, doc: Doc) -> Doc:
-        """A Doc of its words. Training splits a text once, not on each pass."""
+        """Make a Doc of its words. Training splits a text once, not on each pass."""
         key = hash(doc.to_array([ORTH, SPACY]).tobytes())
         if (words := self._words.get(key, _UNREAD)) is _UNREAD:
             words = self.words(doc)

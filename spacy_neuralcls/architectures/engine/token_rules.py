@@ -42,7 +42,7 @@ def read_rules(tokenizer: Any) -> Rules | None:
 
 
 def uses_rules(lang: str) -> bool:
-    """Whether the language's default tokenizer is spaCy's rule-based one."""
+    """Say whether the language's default tokenizer is spaCy's rule-based one."""
     config = spacy.util.get_lang_class(lang).default_config
     return config["nlp"]["tokenizer"]["@tokenizers"] == "spacy.Tokenizer.v1"
 

@@ -25,7 +25,7 @@ def hashed_ngrams(
     buckets: int,
     dropout: float = 0.0,
 ) -> Indices:
-    """The distinct buckets of the text's n-grams and of the bias."""
+    """Find the distinct buckets of the text's n-grams and of the bias."""
     words = doc.to_array(LOWER)
     hashes: list[np.ndarray] = [words]
     ngrams = marked = np.concatenate([EDGE, words, EDGE])

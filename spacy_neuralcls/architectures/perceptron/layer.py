@@ -35,7 +35,7 @@ def _build(
     normalize: bool = False,
     exclusive_classes: bool | None = None,
 ) -> Model[list[Doc], Floats2d]:
-    """A 0 or 1 for each label, for the stock textcat and textcat_multilabel."""
+    """Build a perceptron, which gives each label of a stock textcat a 0 or a 1."""
     multi_label = None if exclusive_classes is None else not exclusive_classes
     if buckets > MAX_BUCKETS:
         raise ValueError(f"{NAME}: buckets must be at most 2**31, but is {buckets}.")
@@ -59,7 +59,7 @@ build_perceptron = register("Perceptron.v1", _build)
 
 
 def activations(model: Model, docs: list[Doc]) -> np.ndarray:
-    """The `w·x + b` that prediction puts through the step: (texts, labels)."""
+    """Compute the `w·x + b` that prediction puts through the step: (texts, labels)."""
     shim = _shim(model)
     rows = np.empty((len(docs), shim.perceptron.labels))
     for row, doc in zip(rows, DocReader(model).normal_docs(docs), strict=True):

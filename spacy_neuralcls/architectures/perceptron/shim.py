@@ -75,7 +75,7 @@ class PerceptronShim(Shim):
             )
 
     def to_device(self, device_type: str, device_id: int) -> None:
-        """The rule takes one text at a time, so it stays on the CPU."""
+        """Stay on the CPU, since the rule takes one text at a time."""
 
     def to_bytes(self) -> bytes:
         state = None

@@ -53,7 +53,7 @@ class NeuralLM(TrainablePipe):
         return self._words.spellings
 
     def predict(self, docs: Iterable[Doc]) -> list[np.ndarray]:
-        """For each Doc, the surprisal in bits of each word, and then of its end."""
+        """Give each Doc the surprisal in bits of each word, and then of its end."""
         if not (windows := [self._windows(doc) for doc in docs]):
             return []
         parts = [self.model.predict(part) for part in _parts(windows)]
@@ -71,7 +71,7 @@ class NeuralLM(TrainablePipe):
             doc._.perplexity = _perplexity(bits.mean()) if len(bits) > 1 else None
 
     def suggest(self, text: Doc | Span, count: int = 5) -> list[tuple[str, float]]:
-        """The likeliest words to come next, with their probabilities.
+        """List the likeliest words to come next, with their probabilities.
 
         Args:
             text: The words so far.
@@ -152,7 +152,7 @@ class NeuralLM(TrainablePipe):
         return self.update(examples, **settings)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        """Perplexity over the words and ends of Docs that have been processed."""
+        """Measure perplexity over the words and ends of processed Docs."""
         bits, words, ends, unknown = 0.0, 0, 0, 0
         for doc in (example.predicted for example in examples):
             if doc._.perplexity is not None:

@@ -56,13 +56,13 @@ def score_brackets(
 
 
 def compare_brackets(example: Example, key: str) -> tuple[Counter[Bracket], ...]:
-    """The brackets that count: the predicted ones, and the gold ones."""
+    """Count the brackets that are scored: the predicted ones, and the gold ones."""
     scored = _scored_characters(example.reference)
     return tuple(_brackets(doc, key, scored) for doc in (example.x, example.y))
 
 
 def _scored_characters(gold: Doc) -> np.ndarray:
-    """For each offset, the characters before it that are not in punctuation."""
+    """Count, for each offset, the characters before it that are not punctuation."""
     counts = [
         token.tag_ not in PUNCTUATION_TAGS if token.tag else not token.is_punct
         for token in gold

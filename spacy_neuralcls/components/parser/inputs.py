@@ -39,7 +39,7 @@ class Piece(NamedTuple):
 def cut(
     doc: Doc, tokens: list[int], max_length: int
 ) -> Iterator[tuple[int, list[int]]]:
-    """Runs of at most `max_length` words, ending in punctuation where some is near."""
+    """Cut words into runs of at most `max_length`, at punctuation if it is near."""
     first = 0
     if len(tokens) > max_length:
         warnings.warn(
@@ -65,7 +65,7 @@ def _break_strength(word: str) -> int:
 def model_inputs(
     model: Model, docs: Sequence[Doc], pieces: Sequence[Piece]
 ) -> tuple[list[Doc], list[np.ndarray]]:
-    """The Docs to encode, and the rows that each piece then has among their tokens.
+    """Make the Docs to encode, and find each piece's rows among their tokens.
 
     A treebank has one sentence to a text and no whitespace tokens, so each piece is
     read alone. Only a listener must be given the very Docs that its source saw.
@@ -87,7 +87,7 @@ def model_inputs(
 def predict_states(
     model: Model, docs: Sequence[Doc], pieces: Sequence[Piece]
 ) -> tuple[Any, list[np.ndarray]]:
-    """The states of the tokens, and the rows that each piece has among them."""
+    """Predict the tokens' states, and find each piece's rows among them."""
     tok2vec, vocab = ParserLayers(*model.layers).tok2vec, docs[0].vocab
     if not has_engine(tok2vec, vocab):
         inputs, rows = model_inputs(model, docs, pieces)
@@ -103,14 +103,14 @@ def _consecutive(texts: Sequence[Sized]) -> list[np.ndarray]:
 
 
 def _is_plain(doc: Doc) -> bool:
-    """Whether its words and their norms are already as a treebank's would be."""
+    """Say whether its words and their norms are already as a treebank's would be."""
     keys, lowers, norms = doc.to_array([ORTH, LOWER, NORM]).T.tolist()
     words = [doc.vocab.strings[key] for key in keys]
     return lowers == norms and words == [*map(plain_word, words)]
 
 
 def batches(rows: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Runs of pieces with about `BATCH_SPANS` spans, and their rows and lengths."""
+    """Yield runs of pieces with about `BATCH_SPANS` spans, their rows and lengths."""
     lengths = np.array([len(piece) for piece in rows], dtype=np.int64)
     _, firsts = np.unique(
         starts(span_counts(lengths)) // BATCH_SPANS, return_index=True

@@ -57,7 +57,7 @@ def gold_sentences(example: Example, key: str) -> Iterator[GoldSentence]:
 
 
 def find_labels(sentences: Iterable[GoldSentence]) -> dict[str, Any]:
-    """The commonest chains after the empty one, and every tag."""
+    """Find the commonest chains, after the empty one, and every tag."""
     chains: Counter[Chain] = Counter()
     tags = set()
     for sentence in sentences:
@@ -86,7 +86,7 @@ class Labels:
     def targets(
         self, sentence: GoldSentence, first: int, size: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The ids for each span, and each word, of `size` words from `first`."""
+        """Give the ids for each span, and each word, of `size` words from `first`."""
         spans = np.zeros(span_counts(size), dtype=np.int64)
         for (start, end), chain in sentence.chains.items():
             if first <= start and end <= first + size:
@@ -104,7 +104,7 @@ class Labels:
     def choose(
         self, probabilities: np.ndarray, is_root: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each span's best chain, and how many correct brackets it is expected to gain.
+        """Choose each span's chain, and give the correct brackets that it should gain.
 
         A root stays unlabelled only if that is more likely than not.
         """

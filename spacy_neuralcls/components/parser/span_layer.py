@@ -23,7 +23,7 @@ _EDGES: WeakKeyDictionary[Any, tuple[int, Edges]] = WeakKeyDictionary()
 def learn_spans(
     layer: Model, x: Any, lengths: Indices, ids: Indices
 ) -> tuple[Any, Any]:
-    """The loss, and its gradient at the states `x`. `ids` has each span's chain."""
+    """Compute the loss, and its gradient at the states `x`. `ids` are spans' chains."""
     ops, module = layer.ops, torch_shim(layer).module
     if not isinstance(module, BracketScorer):
         logits, backprop = layer.begin_update((x, lengths))
@@ -43,7 +43,7 @@ def learn_spans(
 def likely_spans(
     layer: Model, x: Any, lengths: Indices, *, int8: bool = False
 ) -> tuple[Indices, np.ndarray]:
-    """The spans that may be worth a bracket, and the probability of each chain."""
+    """Find the spans that may be worth a bracket, and each chain's probability."""
     ops, shim = layer.ops, torch_shim(layer)
     module, min_odds = shim.module, logit(MIN_BRACKET_PROBABILITY)
     if not isinstance(module, BracketScorer):

@@ -91,7 +91,7 @@ def _gold_phrases(example: Example, key: str) -> dict[Bounds, str]:
 
 
 def phrase_cats(label: str, prefix: str, labeller: Labeller) -> dict[str, float] | None:
-    """A phrase's label as cats, or `None` if this component does not have it."""
+    """Turn a phrase's label into cats, or `None` if this component lacks it."""
     name = label.removeprefix(prefix)
     if labeller.task != "regression":
         return {name: 1.0} if name in labeller.labels else None

@@ -41,7 +41,7 @@ class Spans:
         return self.classifier.spans_key or DEFAULT_KEY
 
     def find(self, doc: Doc) -> list[Bounds]:
-        """The start and end of each span to label."""
+        """Find the start and end of each span to label."""
         if self.settings.phrases:
             return find_phrases(doc, self.phrase_key)
         spans = _named_spans(doc, self.settings.spans)
@@ -70,7 +70,7 @@ class Spans:
     def phrase_inputs(
         self, examples: list[Example], targets: list[Target]
     ) -> tuple[Any, np.ndarray, np.ndarray]:
-        """The network's input for learning phrases, with its truth and weights."""
+        """Make the network's input for learning phrases, with its truth and weights."""
         return phrase_batch(
             examples,
             targets,
