@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span, Token
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_get_examples
 from spacy.util import load_model
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy
+from thinc.api import Model, to_numpy
 
 from ...architectures import language_model
 from ...architectures.bridge.loading import unreadable
@@ -21,6 +20,7 @@ from ...architectures.bridge.shim import torch_shim
 from ...architectures.bridge.updates import DIVERGED
 from ...architectures.checks import check_sizes
 from ...nn.ragged import Indices
+from ..trainable import Component
 from .words import FIRST_WORD, UNKNOWN, Words, count_words
 
 NAME = "neural_lm"
@@ -29,7 +29,7 @@ FORMAT_VERSION = 1
 PART_TOKENS = 2048
 
 
-class NeuralLM(TrainablePipe):
+class NeuralLM(Component):
     """Predicts each word of a text from the few before it."""
 
     def __init__(
@@ -121,29 +121,16 @@ class NeuralLM(TrainablePipe):
         self._words = words
         self.cfg.update(words=list(words.spellings), normalizes=True)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        """Learn from a batch. The loss is its mean cross-entropy, in nats."""
-        validate_examples(examples, "NeuralLM.update")
+    def _learn(self, examples: list[Example]) -> float | None:
+        """Backpropagate a batch. The loss is its mean cross-entropy, in nats."""
         # A text without words has only the row for its end, and is left out.
         windows = [w for e in examples if len(w := self._windows(e.predicted)) > 1]
         tokens, loss = sum(map(len, windows)), 0.0
-        set_dropout_rate(self.model, drop)
         for part in _parts(windows) if windows else ():
             nats, backprop = self.model.begin_update(part)
             loss += nats.sum() / tokens
             backprop(self.model.ops.xp.full_like(nats, 1 / tokens))
-        if sgd:
-            self.finish_update(sgd)
-        losses = {} if losses is None else losses
-        losses[self.name] = losses.get(self.name, 0.0) + float(loss)
-        return losses
+        return float(loss) if windows else None
 
     def rehearse(
         self, examples: Iterable[Example], **settings: Any
@@ -169,14 +156,6 @@ class NeuralLM(TrainablePipe):
             "lm_perplexity": perplexity,
             "lm_unknown": unknown / words,
         }
-
-    def from_disk(self, path: Any, *, exclude: Any = ()) -> "NeuralLM":
-        with self._loading():
-            return super().from_disk(path, exclude=exclude)
-
-    def from_bytes(self, bytes_data: bytes, *, exclude: Any = ()) -> "NeuralLM":
-        with self._loading():
-            return super().from_bytes(bytes_data, exclude=exclude)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

@@ -1,32 +1,31 @@
 """`constituency_parser`: a chart parser as a component."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
-from spacy.training import Example, validate_examples
+from spacy.training import Example
 from spacy.util import logger
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer, set_dropout_rate
+from thinc.api import Model
 
 from ...architectures.chart_parser import NAMES as CHART_PARSERS
 from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
 from ...architectures.normal_docs import words_of
 from ...architectures.tok2vec import predicts_in_int8
-from ...runtime.checksums import verify_checksum, write_checksum
 from ...runtime.trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
 from ...trees.labels import ROOT
 from ...trees.spans import sentence_words, write_constituents
 from ..losses import cross_entropy
 from ..rehearsal import earlier_model
+from ..trainable import Component
 from .inputs import Piece, batches, cut, model_inputs, predict_states
 from .labels import GoldSentence, Labels, find_labels, gold_sentences
 from .span_layer import learn_spans, likely_spans
@@ -44,7 +43,7 @@ class Parse(NamedTuple):
     tags: list[str]
 
 
-class ConstituencyParser(TrainablePipe):
+class ConstituencyParser(Component):
     """Writes a phrase-structure tree for each sentence to `doc.spans[spans_key]`."""
 
     def __init__(
@@ -158,18 +157,7 @@ class ConstituencyParser(TrainablePipe):
             if parse is not None:
                 write_constituents(doc, parse.constituents, self.spans_key, parse.tags)
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, "ConstituencyParser.update")
+    def _learn(self, examples: list[Example]) -> float | None:
         docs = [example.predicted for example in examples]
         gold = [
             (i, sentence)
@@ -180,8 +168,7 @@ class ConstituencyParser(TrainablePipe):
         texts, rows = model_inputs(self.model, docs, pieces)
         # A listener must run even with no gold trees: its tok2vec waits for it.
         if not any(map(len, texts)):
-            return losses
-        set_dropout_rate(self.model, drop)
+            return None
         ops, layers = self.model.ops, ParserLayers(*self.model.layers)
         states, backprop_states = self.model.begin_update(texts)
         d_states, total = ops.alloc2f(*states.shape), 0.0
@@ -199,10 +186,7 @@ class ConstituencyParser(TrainablePipe):
             d_states[index] += d_x + backprop_tags(d_logits)
             total += span_loss + tag_loss
         backprop_states(d_states)
-        if sgd:
-            self.finish_update(sgd)
-        losses[self.name] += float(total)
-        return losses
+        return float(total)
 
     def rehearse(
         self, examples: Iterable[Example], **settings: Any
@@ -225,27 +209,16 @@ class ConstituencyParser(TrainablePipe):
             scores[f"spans_{self.spans_key}_{name}"] = scores.get(f"bracket_{name}")
         return scores
 
-    def to_disk(self, path: Any, *, exclude: Any = ()) -> None:
-        super().to_disk(path, exclude=exclude)
-        write_checksum(Path(path, "model"))
-
-    def from_disk(self, path: Any, *, exclude: Any = ()) -> "ConstituencyParser":
-        verify_checksum(Path(path, "model"))
-        super().from_disk(path, exclude=exclude)
-        return self._load_labels()
-
-    def from_bytes(
-        self, bytes_data: bytes, *, exclude: Any = ()
-    ) -> "ConstituencyParser":
-        super().from_bytes(bytes_data, exclude=exclude)
-        return self._load_labels()
-
-    def _load_labels(self) -> "ConstituencyParser":
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        yield
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
+        self._load_labels()
+
+    def _load_labels(self) -> None:
         self._labels = Labels(self.cfg["chains"], self.cfg["tags"])
         for name in (ROOT, *self.labels):
             self.vocab.strings.add(name)
-        return self
 
     def _pieces(
         self, docs: list[Doc], sentences: list[tuple[int, list[int]]]

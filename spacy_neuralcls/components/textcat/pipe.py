@@ -1,14 +1,13 @@
 """The component `neural_textcat`."""
 
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
-from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.training import Example, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
@@ -19,12 +18,12 @@ from ...architectures.classifier import Classifier
 from ...architectures.encoders.attention import attention_writers
 from ...architectures.excerpts import excerpts
 from ...architectures.normal_docs import is_blank_doc
-from ...runtime.checksums import verify_checksum, write_checksum
 from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
 from ...runtime.readout import Readout, log_odds
 from ..losses import loss_and_gradient
 from ..rehearsal import earlier_model, rehearse_classifier
 from ..scores import Scores
+from ..trainable import Component
 from .attribution import attribute
 from .dev_schedule import DevSchedule
 from .labeller import FORMAT_VERSION, Labeller, stack_members
@@ -43,7 +42,7 @@ from .targets import (
 from .thresholds import Thresholds
 
 
-class NeuralTextcat(TrainablePipe):
+class NeuralTextcat(Component):
     """Predicts labels or numbers for texts, sentences and spans."""
 
     def __init__(
@@ -254,23 +253,11 @@ class NeuralTextcat(TrainablePipe):
         self.cfg["calibration"] = None
         return 1
 
-    def update(
-        self,
-        examples: Iterable[Example],
-        *,
-        drop: float = 0.0,
-        sgd: Optimizer | None = None,
-        losses: dict[str, float] | None = None,
-    ) -> dict[str, float]:
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        examples = list(examples)
-        validate_examples(examples, "NeuralTextcat.update")
+    def _learn(self, examples: list[Example]) -> float | None:
         targets = self._targets(examples, has_noes=self._corpus_has_noes)
         if not any(len(target.doc) for target in targets):
-            return losses
+            return None
         self.labeller.check_labels("a training example", true_labels(targets))
-        set_dropout_rate(self.model, drop)
         if self.settings.phrases:
             inputs, truth, weights = self._spans.phrase_inputs(examples, targets)
         else:
@@ -281,10 +268,7 @@ class NeuralTextcat(TrainablePipe):
             self.task, logits, truth, weights, smoothing=self.classifier.label_smoothing
         )
         backprop(d_logits)
-        if sgd:
-            self.finish_update(sgd)
-        losses[self.name] += float(loss)
-        return losses
+        return float(loss)
 
     def finish_update(self, sgd: Optimizer) -> None:
         """Apply the gradients, and calibrate if `initialize` set that for this step."""
@@ -345,10 +329,6 @@ class NeuralTextcat(TrainablePipe):
         own = {f"{self.name}_score": scores["cats_score"]} if self.prefix else {}
         return scores | own
 
-    def to_disk(self, path: Any, *, exclude: Any = ()) -> None:
-        super().to_disk(path, exclude=exclude)
-        write_checksum(Path(path, "model"))
-
     def member_logits(self, docs: list[Doc]) -> np.ndarray:
         """Predict the logits that calibration blends, as (3, texts, labels)."""
         self._require_labels()
@@ -357,20 +337,12 @@ class NeuralTextcat(TrainablePipe):
         logits, ngram_scores = self.classifier.predict_logits(docs)
         return stack_members(self.model.ops.to_numpy(logits), ngram_scores)
 
-    def from_disk(self, path: Any, *, exclude: Any = ()) -> "NeuralTextcat":
-        verify_checksum(Path(path, "model"))
-        super().from_disk(path, exclude=exclude)
-        return self._check_version()
-
-    def from_bytes(self, bytes_data: bytes, *, exclude: Any = ()) -> "NeuralTextcat":
-        super().from_bytes(bytes_data, exclude=exclude)
-        return self._check_version()
-
-    def _check_version(self) -> "NeuralTextcat":
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        yield
         check_format(self.name, self.cfg["version"], FORMAT_VERSION)
         if self.labels:
             self.labeller.check_labels("thresholds", self.settings.thresholds)
-        return self
 
     def _scores(self, docs: list[Doc]) -> np.ndarray:
         scores = self.labeller.scores(self.member_logits(docs))
