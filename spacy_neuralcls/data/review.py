@@ -17,9 +17,6 @@ from .places import describe_lines, file_of, unit_of
 MIN_ROWS_FOR_UNIQUE = 10
 # A scale such as half stars has fewer steps, and makes fair classes.
 MIN_LABELS_FOR_NUMBERS = 20
-UNSPACED_LANGUAGES = ("zh", "ja", "th")
-# A run of Thai, kana or Chinese characters too long to be a quoted name.
-_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{5}")
 _PLACEHOLDER = re.compile(
     r"[-\u2010-\u2015_.?]+|[#(<\[]?(n[/.]?a\.?|nan|nat|null|nil|none|tb[cd]|unknown|"
     r"undefined|unlabell?ed|missing|blank|empty)[)>\]]?|\\n",
@@ -205,19 +202,4 @@ def review_unseen(
         report(
             f"Warning: {len(unseen):,} label(s), used {unseen.total():,} time(s), were "
             f"never seen in training; counted as errors: {listed(sorted(unseen), 20)}."
-        )
-
-
-def review_language(
-    texts: Sequence[tuple[int, str]], lang: str, *, report: Report
-) -> None:
-    if lang in UNSPACED_LANGUAGES:
-        return
-    lines = [line for line, text in texts if _UNSPACED.search(text)]
-    if lines and len(lines) >= 0.1 * len(texts):
-        report(
-            f"Warning: {len(lines):,} text(s), the first on "
-            f"{describe_lines(lines[:1])}, are in a script without spaces, which "
-            f"{option('lang', lang)} does not split into words. "
-            f"Give {option('lang', 'zh')}, ja or th, and train with the same language."
         )

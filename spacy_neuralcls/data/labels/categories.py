@@ -19,7 +19,6 @@ from ..places import describe_lines, file_of
 from ..review import (
     Labelled,
     review_labels,
-    review_language,
 )
 from ..rows import LabelColumns, Row, read_number
 from .answers import (
@@ -276,8 +275,6 @@ def _with_text(reading: Reading, rows: list[Row]) -> list[Row]:
 def _docs(reading: Reading, rows: list[Row]) -> list[Doc]:
     if reading.known is None and all(row.weight == 0 for row in rows):
         raise InputError(reading.path, "every row has the weight 0.")
-    raw = [(row.line, row.text) for row in rows if row.doc is None]
-    review_language(raw, reading.nlp.vocab.lang, report=reading.report)
     docs = []
     for row in rows:
         doc = reading.nlp.make_doc(row.text) if row.doc is None else row.doc

@@ -89,10 +89,13 @@ def test_one_text_with_different_labels(read):
     assert "multi-label" in result.said
 
 
-def test_unspaced_text_names_the_language_option(read):
-    content = "text,label\n我的包裹还没有到,x\n"
-    assert "lang='zh'" in read("a.csv", content).said
-    result = read("a.csv", content, lang="zh")
-    assert "lang=" not in result.said
-    assert len(result.docs[0]) == 8
-    assert "lang=" not in read("a.csv", "text,label\nI flew to 北京,x\n").said
+@pytest.mark.parametrize("lang", ["de", "zh"])
+def test_unspaced_text_is_split_by_character_with_no_warning(read, lang):
+    content = "text,label\n" + "".join(
+        f"{text}{end},{label}\n"
+        for text, label in [("我的包裹还没有到", "x"), ("发票金额不对", "y")]
+        for end in "了啊"
+    )
+    result = read("a.csv", content, lang=lang)
+    assert [token.text for token in result.docs[0]] == [*"我的包裹还没有到了"]
+    assert "Warning" not in result.said
