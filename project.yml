@@ -27,6 +27,8 @@ vars:
   spam_options: ""
   # For the distill workflow: a Hugging Face encoder, or a trained classifier.
   teacher: "sentence-transformers/all-MiniLM-L6-v2"
+  # For the base workflow: NLTK's data, unzipped.
+  nltk_data: "nltk_data"
   version: "0.1.0"
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
@@ -82,6 +84,7 @@ assets:
 workflows:
   classifier: [convert, train, evaluate, package]
   phrases: [parser, treelstm]
+  base: [base_texts, base_samples, pretrain]
 
 commands:
   - name: convert
@@ -199,6 +202,32 @@ commands:
         --name banking77_student_${vars.encoder} --version ${vars.version} --build wheel --force
     deps: ["scripts/prepare.py"]
     outputs: ["training/banking77_student_${vars.encoder}/model-best", "packages/en_banking77_student_${vars.encoder}-${vars.version}"]
+
+  - name: base_texts
+    help: "Gather openly licensed text for the base, from NLTK's data"
+    script:
+      - python scripts/base_texts.py "${vars.nltk_data}" corpus/base/corpora.txt corpus/base/polarity.jsonl
+    deps: ["scripts/base_texts.py"]
+    outputs: ["corpus/base/corpora.txt", "corpus/base/polarity.jsonl"]
+
+  - name: base_samples
+    help: "Sample requests, questions, opinions and chat for the base, from GPT-2"
+    script:
+      - python scripts/sample_texts.py corpus/base/sampled.txt
+    deps: ["scripts/sample_texts.py", "assets/genres.yml"]
+    outputs: ["corpus/base/sampled.txt"]
+
+  # The samples are given three times, so that they count for more.
+  - name: pretrain
+    help: "Pretrain the English base. This needs the extra distill, and en_core_web_lg"
+    script:
+      - >-
+        python -m spacy_neuralcls pretrain corpus/base/corpora.txt
+        corpus/base/sampled.txt corpus/base/sampled.txt corpus/base/sampled.txt
+        --teacher intfloat/e5-small-v2 --vectors en_core_web_lg --stress corpus/base/polarity.jsonl
+        --output training/base/en.npz --seed ${vars.seed} --force
+    deps: ["corpus/base/corpora.txt", "corpus/base/sampled.txt", "corpus/base/polarity.jsonl"]
+    outputs: ["training/base/en.npz"]
 
   - name: tagging
     help: "Train a tagger on the English Web Treebank"

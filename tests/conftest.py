@@ -1,5 +1,6 @@
 import functools
 import gc
+from dataclasses import replace
 from unittest import mock
 
 import catalogue
@@ -7,12 +8,13 @@ import pytest
 import torch
 from spacy.lang.en import English
 
+from spacy_neuralcls.architectures.base import stored
 from spacy_neuralcls.architectures.engine.token_rules import default_rules
 from spacy_neuralcls.distillation.teachers import fitting
 
 # The recipe binds `archs.layer` on import, which must come before any test patches it.
 from spacy_neuralcls.training import archs, recipe, schedule  # noqa: F401
-from tests.support import pipelines
+from tests.support import pipelines, topics
 
 # These keep all of English's special cases.
 TOKENIZING_TESTS = (
@@ -67,14 +69,29 @@ def classifier(encoder):
     return _classifier(encoder)
 
 
+@pytest.fixture(scope="session")
+def small_base(tmp_path_factory):
+    """The shipped base with a lexicon of few words, which is quick to copy."""
+    base = stored.load_base(stored.shipped_base("en"))
+    wanted = {*base.words[:1000], *pipelines.CUES, *pipelines.FILLERS}.union(
+        *topics.TOPICS.values()
+    )
+    rows = [i for i, word in enumerate(base.words) if word in wanted]
+    path = tmp_path_factory.mktemp("base") / "en.npz"
+    words = [base.words[i] for i in rows]
+    replace(base, words=words, lexicon=base.lexicon[rows]).save(path)
+    return path
+
+
 @pytest.fixture
-def short_runs(monkeypatch, tmp_path):
+def short_runs(monkeypatch, tmp_path, small_base):
     """Small networks and few steps, in an empty folder.
 
     Rows are held out however few they are, unless a test asks for `folds`.
     test_default_recipe.py guards the real sizes.
     """
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(stored, "SHIPPED", small_base.parent)
     monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
     monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 20)
     monkeypatch.setattr(schedule, "NARROW_LABELS_FACTOR", 0)
