@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -20,7 +21,7 @@ from ..components.textcat.pipe import NeuralTextcat
 from ..data.dataset import Dataset, list_every_label
 from ..data.split import fit_to_score, subset
 from ..messages import silent
-from ..models.corpus import CALIBRATION_FILE, SOURCES_KEY, corpus_files
+from ..models.corpus import BASE_FILE, CALIBRATION_FILE, SOURCES_KEY, corpus_files
 from ..models.history import FOLDS_KEY, META_KEY, describe, dev_score
 from ..models.pipeline import PipelineModel
 from ..runtime.drift import DRIFT_KEY, record_training
@@ -62,6 +63,8 @@ def fit(
     corpus = corpus_files(
         parts | ({"labelled": labelled} if labelled else {}), plan.labels
     )
+    if isinstance(base := plan.recipe.base, str):
+        corpus[BASE_FILE] = Path(base).read_bytes()
     # What is recorded of the rows is of those that people labelled, if any did.
     rows = fit_to_score(labelled or data, silent)
     with borrow_random_generators():

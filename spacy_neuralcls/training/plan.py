@@ -58,10 +58,14 @@ class Plan:
     def describe(self) -> str:
         """Say in a line what will be trained."""
         inherits = self.earlier is not None and self.earlier.holds_vectors
+        start = "without pretrained vectors"
+        if self.recipe.base:
+            start = "from the base"
+        elif self.recipe.vectors or inherits:
+            start = "with pretrained vectors"
         return (
             f"Training {self.recipe.arch} on {len(self.splits[0].docs):,} texts, "
-            f"{'with' if self.recipe.vectors or inherits else 'without'} pretrained "
-            f"vectors, for at most {self.config()['training']['max_steps']:,} steps."
+            f"{start}, for at most {self.config()['training']['max_steps']:,} steps."
         )
 
 
@@ -124,6 +128,7 @@ def _start(
             source, nlp, options, task=recipe.task, spellings=named, report=report
         )
     refuse_unfinished(source)
+    recipe = recipe.suited_to(source.docs, report)
     if recipe.dev is not None:
         given = read_held_out(recipe.dev, source, nlp, options, report)
         if dev := unseen_dev(given, source, report):

@@ -21,10 +21,10 @@ PARSER_MIN_STEPS = 160
 # A narrow network's step is much overhead, so it takes fewer and larger ones.
 NARROW_BATCH_TEXTS = (32, 64)
 NARROW_BATCH_TOKENS = (200, 2000)
-NARROW_STEPS_FACTOR = 50
+NARROW_STEPS_FACTOR = 85
 # With few rows, the steps follow the logarithm of the number of labels instead.
 NARROW_LABELS_FACTOR = 80
-NARROW_MAX_TOKENS = 1_500_000
+NARROW_MAX_TOKENS = 3_500_000
 # Cross-validation repeats a run, so few rows have a lower limit.
 FEW_ROWS, FEW_ROWS_MAX_TOKENS = 2000, 400_000
 # Training stops after this many evaluations with no gain.

@@ -98,7 +98,7 @@ def test_a_model_outlives_its_base_and_continues_from_its_copy(small_base):
     rows = write_rows("rows.csv", topic_rows(30))
     assert "from the base" in neuralcls("train", rows, "-o", "a", "--base", "mine.npz")
     Path("mine.npz").unlink()
-    assert load("a/model-best").predict(["my invoice"])[0].label == "billing"
+    assert load("a/model-best").predict(["my invoice"])[0].labels == ("billing",)
     more = write_rows("more.csv", topic_rows(12, seed=1))
     assert "from the base" in neuralcls("train", more, "--from", "a", "-o", "b")
     assert Path("b/corpus/base.npz").read_bytes() == small_base.read_bytes()

@@ -5,15 +5,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from spacy.strings import get_string_id
 from thinc.api import deserialize_attr, serialize_attr
 
 from spacy_neuralcls.architectures.engine.token_rules import symbols
+from spacy_neuralcls.components.textcat.ngrams import emphasis, fitting
 from spacy_neuralcls.components.textcat.ngrams import features as ngram_features
-from spacy_neuralcls.components.textcat.ngrams import fitting
 from spacy_neuralcls.components.textcat.ngrams import solver as ngram_solver
 from spacy_neuralcls.components.textcat.ngrams.fitting import fit_ngram_model
 from spacy_neuralcls.components.textcat.truth import Truth
@@ -55,15 +54,29 @@ def char_ngrams(text):
     ]
 
 
+def naive_svm(words, chars, truth, vectors=None):
+    """Scores for all rows, from an SVM on the first ones and their log-count ratios."""
+    ngrams, rows = np.hstack([words, chars]), len(truth)
+    has, is_true = ngrams[:rows] > 0, truth[:, 0] > 0
+    rates = [has[x].sum(0) * has.sum() / has[x].sum() + 2 for x in (is_true, ~is_true)]
+    scaled = ngrams * (0.2 + np.abs(np.log(rates[0] / rates[1])) ** 0.5)
+    scaled *= np.linalg.norm(ngrams[:rows]) / np.linalg.norm(scaled[:rows])
+    scaled[:, words.shape[1] :] *= emphasis.CHAR_WEIGHT**0.5
+    if vectors is not None:
+        scaled = np.hstack([scaled, vectors * emphasis.VECTOR_WEIGHT**0.5])
+    svm = LinearSVC(C=ngram_solver.FEW_TEXTS_COST).fit(scaled[:rows], is_true)
+    return svm.decision_function(scaled)
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_equals_a_scikit_learn_pipeline(seed):
+def test_equals_a_naive_version(seed):
     (texts, truth), (unseen, _) = sample(seed, 80), sample(seed + 9, 20)
     vectorizers = (
         TfidfVectorizer(analyzer=analyzer, sublinear_tf=True)
         for analyzer in (words_and_pairs, char_ngrams)
     )
-    reference = make_pipeline(make_union(*vectorizers), LinearSVC(C=1))
-    expected = reference.fit(texts, truth[:, 0]).decision_function(texts + unseen)
+    blocks = (x.fit(texts).transform(texts + unseen).toarray() for x in vectorizers)
+    expected = naive_svm(*blocks, truth)
     model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth))
     found = scores(model, texts + unseen)
     np.testing.assert_allclose(found, np.stack([expected, -expected], 1), atol=0.03)
@@ -85,9 +98,8 @@ def test_counting_by_word_equals_a_naive_version():
         return row / (squares**0.5 or 1)
 
     every = texts + unseen
-    features = np.hstack([words.transform(every).toarray(), [*map(by_word, every)]])
-    expected = (
-        LinearSVC(C=1).fit(features[:80], truth[:, 0]).decision_function(features)
+    expected = naive_svm(
+        words.transform(every).toarray(), [*map(by_word, every)], truth
     )
     truth = Truth.of("textcat", truth)
     model = fit_ngram_model(tokens(texts), truth, may_count_by_word=True)
@@ -223,11 +235,7 @@ def test_the_sum_of_word_vectors_equals_a_naive_version(shares):
 
     sums = tf_idf(words_and_pairs, words) @ normalize(own["codes"])
     sums = (sums - sums[:80].mean(axis=0)) / sums[:80].var(axis=0).sum() ** 0.5
-    sums *= ngram_features.VECTOR_WEIGHT**0.5
-    features = np.hstack([tf_idf(words_and_pairs), tf_idf(char_ngrams), sums])
-    expected = (
-        LinearSVC(C=1).fit(features[:80], truth[:, 0]).decision_function(features)
-    )
+    expected = naive_svm(tf_idf(words_and_pairs), tf_idf(char_ngrams), truth, sums)
     model = fit_ngram_model(tokens(texts), Truth.of("textcat", truth), own)
     found = scores(model, every, own, shares=shares)
     np.testing.assert_allclose(found[:, 0], expected, atol=0.03)

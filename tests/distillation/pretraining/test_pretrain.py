@@ -77,7 +77,7 @@ def test_a_base_learns_its_teacher_and_starts_a_classifier(tiny_encoder):
     assert last > max(first + 0.2, 0.5)
     assert sorted(load_base(Path("de")).words) == sorted({*CUES, *FILLERS})
     neuralcls("train", rows, "-o", "model", "--lang", "de", "--base", "de")
-    assert load("model").predict(["my invoice"])[0].label == "billing"
+    assert load("model").predict(["my invoice"])[0].labels == ("billing",)
 
 
 def test_an_interrupted_run_resumes_to_the_same_base(tiny_encoder, monkeypatch):

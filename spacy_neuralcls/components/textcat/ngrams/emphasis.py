@@ -5,6 +5,8 @@ and the rest, as in NBSVM (Wang and Manning, 2012). The scales are folded into t
 fitted weights, so they cost nothing in prediction.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -16,13 +18,17 @@ PRIOR_TEXTS = 2.0
 FLOOR = 0.2
 
 
+@dataclass
 class Emphasis:
-    """`features` has so many columns of `words`, then of `chars`, then any vectors."""
+    """The first columns of `features` are `ngrams`, and the first of those `words`."""
 
-    def __init__(self, features: csr_array, words: int, chars: int) -> None:
-        self.features, self.words, self.ngrams = features, words, words + chars
-        self.texts_with = self._count(features)
-        self.squares = self._count(features, features.data**2)
+    features: csr_array
+    words: int
+    ngrams: int
+
+    def __post_init__(self) -> None:
+        self.texts_with = self._count(self.features)
+        self.squares = self._count(self.features, self.features.data**2)
 
     def scales(self, is_true: np.ndarray) -> np.ndarray:
         """Give each column's scale, for the label that the texts `is_true` have."""

@@ -15,8 +15,6 @@ from .counts import Counts, count_ngrams
 MAX_NGRAMS = 2**19
 # Counting by word is several times as fast, but less accurate on longer texts.
 MAX_BY_WORD_TOKENS = 64
-# The mean squared length of the texts' centred vectors, beside 1 for each TF-IDF block.
-VECTOR_WEIGHT = 1.0
 # Texts may differ only in words with no vector, and rounding must not be scaled up.
 MIN_VARIANCE = 1e-3
 
@@ -98,7 +96,7 @@ def _text_vectors(
     unseen_idf = float(np.log(1 + texts.matrix.shape[0]) + 1)
     idf = word_idf(words, hashes, unseen_idf)
     sums = _unit_rows(texts.matrix[:, np.flatnonzero(has_vector)], idf) @ table
-    scale = (VECTOR_WEIGHT / max(float(sums.var(axis=0).sum()), MIN_VARIANCE)) ** 0.5
+    scale = max(float(sums.var(axis=0).sum()), MIN_VARIANCE) ** -0.5
     mean = scale * sums.mean(axis=0)
     return scale * sums - mean, VectorScaling(scale, mean, unseen_idf)
 

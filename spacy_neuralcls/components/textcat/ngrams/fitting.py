@@ -9,6 +9,7 @@ import numpy as np
 from ....architectures.embed.state import OwnVectors
 from ....runtime.parts import SparseWeights
 from ..truth import Truth
+from .emphasis import Emphasis
 from .features import Columns, Features, make_features
 from .model import Block, NgramModel, VectorWeights
 
@@ -17,7 +18,7 @@ MAX_DENSE_WEIGHTS = 4_000_000
 # Beyond that, each label keeps its largest weights, in two or three bytes each: an
 # equal share of the first figure, but no fewer than the second.
 MAX_SPARSE_WEIGHTS, MIN_LABEL_WEIGHTS = 1_000_000, 250
-# The most that those weights are scaled up by, to make up for the rest.
+# The most that those weights are scaled by, to make up for the rest.
 MAX_GAIN = 2.0
 
 
@@ -47,15 +48,18 @@ def fit_ngram_model(
         return NgramModel()
     if truth.task == "textcat":
         truth = _harden(truth)
-    cost = choose_cost(features.matrix, truth, map(" ".join, tokens))
-    labels = truth.values.shape[1]
-    ngrams = len(features.words.keys) + len(features.chars.keys)
+    labels, words = truth.values.shape[1], len(features.words.keys)
+    ngrams = words + len(features.chars.keys)
+    emphasis = Emphasis(features.matrix, words, ngrams)
+    cost = choose_cost(features.matrix, truth, map(" ".join, tokens), emphasis)
     is_dense = ngrams * labels <= MAX_DENSE_WEIGHTS
     kept = max(MAX_SPARSE_WEIGHTS // labels, MIN_LABEL_WEIGHTS)
 
     def fit_label(label: int) -> _Label:
         gold, text_weights = truth.column(label)
-        found, bias = solve(features.matrix, gold, text_weights, truth.task, cost)
+        found, bias = solve(
+            features.matrix, gold, text_weights, truth.task, cost, emphasis
+        )
         # A copy, since a view would keep all the weights alive.
         weights, on_vectors = found[:ngrams], found[ngrams:].copy()
         if scaling := features.vectors:
@@ -92,7 +96,7 @@ def _prune(
     columns = np.flatnonzero(weights)
     columns = columns[np.argsort(-np.abs(weights[columns]), kind="stable")[:count]]
     before, after = totals @ weights, totals[columns] @ weights[columns]
-    gain = np.clip(before / after, 1, MAX_GAIN) if after > 0 else 1
+    gain = np.clip(before / after, 1 / MAX_GAIN, MAX_GAIN) if after > 0 else 1
     return columns, gain * weights[columns]
 
 

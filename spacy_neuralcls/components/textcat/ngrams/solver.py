@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,11 +16,12 @@ from sklearn.svm import LinearSVC
 from ....runtime.decisions import CatsTask
 from ...copies import group_by_truth
 from ..truth import Truth
+from .emphasis import Emphasis
 
 # Values of the SVM's C, the inverse regularisation. Noisy labels need a low one.
-COSTS = (0.6, 0.12)
-# A small set needs a higher cost, and is too small to cross-validate.
-FEW_TEXTS, FEW_TEXTS_COST = 2000, 1.0
+COSTS = (0.6, 0.2)
+# A small set is too small to cross-validate.
+FEW_TEXTS, FEW_TEXTS_COST = 2000, 0.6
 FOLDS = 5
 # Costs are tried on this many labels, and until this many texts were held out.
 TRIAL_LABELS = 2
@@ -39,23 +41,25 @@ def solve(
     weights: np.ndarray,
     task: CatsTask,
     cost: float,
+    emphasis: Emphasis | None = None,
 ) -> Solution:
     """Fit one label's weights and bias. Texts with the weight 0 are left out."""
     is_used = weights > 0
     if task == "regression":
         ridge = Ridge(alpha=1 / (2 * cost), solver="lsqr")
-        return _fit(ridge, features, truth, weights, is_used)
+        return _fit(ridge, features, truth, weights, is_used, None)
     svm = LinearSVC(C=cost, dual=True, tol=TOLERANCE, random_state=0)
     signs = np.where(truth >= 0.5, 1.0, -1.0)
     is_active = is_used & (signs > 0)
+    scales = emphasis.scales(is_active) if emphasis else None
     count = NEAR_NEGATIVES + NEAR_PER_POSITIVE * is_active.sum()
     if 2 * ROUNDS * count > is_used.sum() or not is_active.any():
-        return _fit(svm, features, signs, weights, is_used)
+        return _fit(svm, features, signs, weights, is_used, scales)
     solution = features[np.flatnonzero(is_active)].sum(axis=0), 0.0
     for _ in range(ROUNDS):
         nearness = np.where(is_used & ~is_active, features @ solution[0], -np.inf)
         is_active[np.argpartition(nearness, -count)[-count:]] = True
-        solution = _fit(svm, features, signs, weights, is_active)
+        solution = _fit(svm, features, signs, weights, is_active, scales)
     return solution
 
 
@@ -65,21 +69,34 @@ def _fit(
     truth: np.ndarray,
     weights: np.ndarray,
     is_used: np.ndarray,
+    scales: np.ndarray | None,
 ) -> Solution:
+    """Fit on the columns times any `scales`, and give weights for the columns."""
     if not is_used.all():
         rows = np.flatnonzero(is_used)
         features, truth, weights = features[rows], truth[rows], weights[rows]
     if len(np.unique(truth)) < 2:
         return np.zeros(features.shape[1]), float(truth[0]) if len(truth) else 0.0
+    if scales is not None:
+        values = features.data * scales[features.indices]
+        features = csr_array(
+            (values, features.indices, features.indptr), features.shape
+        )
     unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
     with warnings.catch_warnings(), unchecked:
         # Calibration decides how far to trust the result.
         warnings.simplefilter("ignore", ConvergenceWarning)
         solver.fit(features, truth, sample_weight=weights)
-    return solver.coef_.ravel(), float(np.ravel(solver.intercept_)[0])
+    found = solver.coef_.ravel() * (1 if scales is None else scales)
+    return found, float(np.ravel(solver.intercept_)[0])
 
 
-def choose_cost(features: csr_array, truth: Truth, texts: Iterable[str]) -> float:
+def choose_cost(
+    features: csr_array,
+    truth: Truth,
+    texts: Iterable[str],
+    emphasis: Emphasis | None = None,
+) -> float:
     """Choose the best of `COSTS`, by cross-validation in which copies share a fold."""
     if (size := features.shape[0]) < FEW_TEXTS:
         return FEW_TEXTS_COST
@@ -92,11 +109,14 @@ def choose_cost(features: csr_array, truth: Truth, texts: Iterable[str]) -> floa
     totals = np.zeros(len(COSTS))
     for held in (fold == i for i in range(folds)):
         kept, trial = features[np.flatnonzero(~held)], features[np.flatnonzero(held)]
+        own = emphasis and replace(emphasis, features=kept)
         for label in np.argsort(-counts, kind="stable")[:TRIAL_LABELS]:
             gold, weights = truth.column(label)
             known = weights[held] > 0
             for i, cost in enumerate(COSTS):
-                found, bias = solve(kept, gold[~held], weights[~held], truth.task, cost)
+                found, bias = solve(
+                    kept, gold[~held], weights[~held], truth.task, cost, own
+                )
                 scores = (trial @ found + bias)[known]
                 totals[i] += _validation_score(gold[held][known], scores, truth.task)
     return COSTS[int(totals.argmax())]
