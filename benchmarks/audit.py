@@ -53,7 +53,7 @@ def measure(name: str, towards: str, seed: int = 0) -> Scores:
     rows = [*zip(texts, names[given].tolist(), strict=True)]
     for key, vectors in (("plain", None), ("vectors", VECTORS)):
         start = time.process_time()
-        found = audit(rows, vectors=vectors, progress=False, report=silent)
+        found = audit(rows, base=False, vectors=vectors, progress=False, report=silent)
         scores[f"{key}_seconds"] = time.process_time() - start
         scores[key] = hits([row.line for row in found.rows])
     return scores
@@ -67,7 +67,7 @@ def main() -> None:
     titles = {
         "flipped": "Flipped",
         "cleanlab": "cleanlab",
-        "plain": "`audit`",
+        "plain": "`audit --no-base`",
         "vectors": "With vectors",
         "plain_seconds": "CPU seconds, no vectors",
     }

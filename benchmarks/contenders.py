@@ -67,7 +67,7 @@ class Ours(NamedTuple):
     @property
     def _model(self) -> str:
         """Its name in `benchmarks.defaults`."""
-        return "vectors" if self.arch == DEFAULT_ARCH else self.arch
+        return "default" if self.arch == DEFAULT_ARCH else self.arch
 
     @property
     def _folder(self) -> Path:

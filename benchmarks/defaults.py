@@ -15,17 +15,13 @@ from typer import Option
 
 from . import sets
 from .report import PAGE, write_table
-from .runs import RESULTS, VECTORS, model_path, run
+from .runs import RESULTS, model_path, run
 from .svm import svm_accuracy
 
 WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
 SMALL = tuple(f"{name}-few" for name in sets.FEW_ROWS)
-EVERY_SMALL = tuple(name + x for name in SMALL for x in ("", *sets.SAMPLES))
-MODELS = {
-    "vectors": "`neuralcls train`, with vectors",
-    "plain": "`neuralcls train`, no vectors",
-    "svm": "TF-IDF and a linear SVM",
-}
+EVERY_SMALL = tuple(name + x for name in SMALL for x in sets.SAMPLES)
+MODELS = {"default": "`neuralcls train`", "svm": "TF-IDF and a linear SVM"}
 # Abstention changes neither the weights nor the accuracy, so one run shows both.
 PRECISION = 0.96
 
@@ -39,18 +35,14 @@ def measure(name: str, model: str, flags: Sequence[str] = ()) -> dict[str, Any]:
         scores = {"cats_accuracy": svm_accuracy(name)}
     else:
         log, folder = result.with_suffix(".log"), model_path(name, model)
-        cost = run("spacy_neuralcls", train_arguments(name, model, folder, flags), log)
+        cost = run("spacy_neuralcls", train_arguments(name, folder, flags), log)
         scores = test_scores(name, folder, log) | cost
     srsly.write_json(result, scores)
     return scores
 
 
-def train_arguments(
-    name: str, model: str, folder: Path, flags: Sequence[str] = ()
-) -> list[str]:
+def train_arguments(name: str, folder: Path, flags: Sequence[str]) -> list[str]:
     train = ["train", sets.file(name, "train"), "-o", folder, "--force", *flags]
-    if model not in ("plain", "perceptron"):
-        train += ["--vectors", VECTORS]
     if name in (*WHOLE, *sets.LONG):
         train += ["--dev", sets.file(name, "dev")]
     if name in WHOLE and not flags:
@@ -100,7 +92,6 @@ def main(
     for page in (PAGE, Path("README.md")):
         rows = accuracy_rows(WHOLE)
         write_table("defaults", ["", *WHOLE, "Mean"], rows, page)
-    write_table("small", ["", *SMALL, "Mean"], accuracy_rows(SMALL))
     rows = accuracy_rows(SMALL, sets.SAMPLES)
     write_table("small-samples", ["", *SMALL, "Mean"], rows)
     if long:
@@ -110,12 +101,23 @@ def main(
         f"Precision, asked for {PRECISION:.0%}": "{cats_answered_p:.1%}",
         "Share of texts then answered": "{cats_coverage:.1%}",
     }
-    results = [measure(name, "vectors") for name in WHOLE]
+    results = [measure(name, "default") for name in WHOLE]
     rows = [
         [title, *(_show(form, result) for result in results)]
         for title, form in cells.items()
     ]
     write_table("trust", ["", *WHOLE], rows)
+    write_table("training-time", ["", *WHOLE, *long], cost_rows([*WHOLE, *long]))
+
+
+def cost_rows(names: Sequence[str]) -> list[list[str]]:
+    runs = [measure(name, "default") for name in names]
+    sizes = [(model_path(x, "default") / "model.ncls").stat().st_size for x in names]
+    return [
+        ["CPU seconds", *(f"{run['seconds']:.0f}" for run in runs)],
+        ["Peak memory, GB", *(f"{run['bytes'] / 1e9:.1f}" for run in runs)],
+        ["`model.ncls`, MB", *(f"{size / 1e6:.1f}" for size in sizes)],
+    ]
 
 
 def _show(form: str, result: dict[str, Any]) -> str:

@@ -16,7 +16,7 @@ from spacy_neuralcls.workflows.distill import distill
 
 from . import defaults, sets
 from .report import write_table
-from .runs import RESULTS, VECTORS, Scores, cached, run
+from .runs import RESULTS, Scores, cached, run
 
 PAGE = Path("docs/distillation.md")
 ROWS = {"teacher": "Teacher", "student": "Student", "undistilled": "Undistilled"}
@@ -27,7 +27,7 @@ def measure(name: str) -> Scores:
 
     def train() -> Scores:
         source, dev, test = (sets.file(name, x) for x in ("train", "dev", "test"))
-        settings: Scores = {"dev": dev, "vectors": VECTORS}
+        settings: Scores = {"dev": dev}
         if name == sets.PORTUGUESE:
             settings = {"lang": "pt", "unlabelled": sets.file(name, "unlabelled")}
         output, start = Path("training", f"{name}_distill"), time.process_time()
@@ -47,7 +47,6 @@ def measure_few(name: str, *, unlabelled: bool) -> Scores:
 
     def train() -> Scores:
         command = ["distill", sets.file(name, "train"), "-o", folder, "--force"]
-        command += ["--vectors", VECTORS]
         command += ["--unlabelled", sets.file(name, "unlabelled")] * unlabelled
         log = RESULTS / f"{folder.name}.log"
         cost = run("spacy_neuralcls", [*map(str, command)], log)
@@ -96,7 +95,12 @@ def main(
     nltk_data: Annotated[Path, Option(help="NLTK's data, with mac_morpho unzipped.")],
 ) -> None:
     """Runs are kept in metrics/benchmark. For a true time, clear training/ too."""
-    for name in (*defaults.WHOLE, *defaults.EVERY_SMALL, sets.PORTUGUESE):
+    for name in (
+        *defaults.WHOLE,
+        *defaults.SMALL,
+        *defaults.EVERY_SMALL,
+        sets.PORTUGUESE,
+    ):
         sets.prepare(name, nltk_data)
     write_whole()
     write_few()

@@ -1,4 +1,4 @@
-"""Multi-label, regression, sentence labels, attributions and streaming.
+"""Multi-label, regression, sentence labels, attributions streaming and many labels.
 
 Run it from the project's folder: python -m benchmarks.features
 """
@@ -17,20 +17,21 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from . import sets
-from .defaults import measure
+from .defaults import cost_rows, measure
 from .report import write_table
 from .runs import RESULTS, model_path, run
 
 EXPLAINED_TEXTS = 300
 DELETED_WORDS = 3
 SENTENCES_A_DOC = 5
+MANY_LABELS = ("labels-2000", "labels-4000")
 STREAMED_ROWS = (100_000, 1_000_000)
 
 
 def load(name: str, **config: Any) -> Language:
-    measure(name, "vectors")
+    measure(name, "default")
     config = {"components": {"neural_textcat": config}}
-    return spacy.load(model_path(name, "vectors") / "model-best", config=config)
+    return spacy.load(model_path(name, "default") / "model-best", config=config)
 
 
 def sentence_accuracy() -> float:
@@ -66,7 +67,7 @@ def deletion(name: str) -> tuple[float, float]:
 
 def streaming_peak(rows: int) -> float:
     """Each row has a word of its own, which a vocab that grew would keep."""
-    measure("trec", "plain")
+    measure("trec", "default")
     texts = islice(cycle(text for text, _ in sets.read("trec", "test")), rows)
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "in.csv"), Path(folder, "out.csv")
@@ -74,18 +75,18 @@ def streaming_peak(rows: int) -> float:
             writer = csv.writer(file)
             writer.writerow(["id", "text"])
             writer.writerows((i, f"{text} n{i}") for i, text in enumerate(texts))
-        command = ["predict", model_path("trec", "plain"), source, "--output", output]
+        command = ["predict", model_path("trec", "default"), source, "--output", output]
         return run("spacy_neuralcls", [*map(str, command)], RESULTS / "predict.log")[
             "bytes"
         ]
 
 
 def main() -> None:
-    for name in ("emotion7-multi", "sst5", "sst2", "trec", "banking77"):
+    for name in ("emotion7-multi", "sst5", "sst2", "trec", "banking77", *MANY_LABELS):
         sets.prepare(name, None)
-    multi = measure("emotion7-multi", "vectors")["cats_macro_f"]
+    multi = measure("emotion7-multi", "default")["cats_macro_f"]
     pearson = measure("sst5", "regression", ["--task", "regression"])["cats_pearson"]
-    alone = measure("sst2", "vectors")["cats_accuracy"]
+    alone = measure("sst2", "default")["cats_accuracy"]
     rows = [
         ["Multi-label macro-F, emotion7-multi", f"{100 * multi:.1f}"],
         ["Pearson's r, sst5's grades as numbers", f"{pearson:.3f}"],
@@ -102,6 +103,9 @@ def main() -> None:
         peak = f"{streaming_peak(count) / 1e6:.0f} MB"
         rows.append([f"Peak memory of `predict`, {count:,} rows", peak])
     write_table("features", ["Measure", "Result"], rows)
+    scores = [measure(name, "default")["cats_accuracy"] for name in MANY_LABELS]
+    rows = [["Accuracy", *(f"{100 * x:.1f}" for x in scores)], *cost_rows(MANY_LABELS)]
+    write_table("many-labels", ["", *MANY_LABELS], rows)
 
 
 if __name__ == "__main__":

@@ -117,8 +117,8 @@ def measure(model: str, folder: Path) -> Scores:
 def main() -> None:
     """The run is kept in metrics/benchmark. Delete it there to measure again."""
     sets.prepare(DATA, None)
-    defaults.measure(DATA, "vectors")
-    model = str(model_path(DATA, "vectors") / "model.ncls")
+    defaults.measure(DATA, "default")
+    model = str(model_path(DATA, "default") / "model.ncls")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         lines = (f"{json.dumps(text)}\n" for text, _ in sets.read(DATA, "test"))

@@ -16,8 +16,8 @@ FEW_ROWS = {"banking77": 10, "trec": 40, "sst2": 100, "emotion7": 50}
 SAMPLES = ("1", "2", "3")
 # Sentences of a Brazilian newspaper by section: labelled, unlabelled and test rows.
 PORTUGUESE, PORTUGUESE_ROWS = "folha", (400, 4000, 2000)
-# Reviews that are cut to lengths spread evenly on a logarithmic scale.
-UNEVEN, UNEVEN_ROWS, UNEVEN_WORDS = "uneven", 600, (20, 2000)
+# So many of its sentences, from other files than the test rows, pretrain a base.
+PRETRAINING_ROWS = 12_000
 # "labels-2000" has so many made-up labels, with this many rows each.
 LABEL_ROWS = 5
 # The dev and test rows that are held out of each set from NLTK's data.
@@ -46,9 +46,6 @@ def prepare(name: str, nltk_data: Path | None) -> None:
     if is_few:
         prepare(whole, nltk_data)
         splits = _few(whole, sample)
-    elif name == UNEVEN:
-        prepare("movies", nltk_data)
-        splits = _uneven()
     elif name.startswith("labels-"):
         prepare("sst5", nltk_data)
         splits = _many_labels(int(name.removeprefix("labels-")))
@@ -83,20 +80,6 @@ def _few(whole: str, sample: str) -> dict[str, Rows]:
     return {"train": kept, "unlabelled": unlabelled} | held_out
 
 
-def _uneven() -> dict[str, Rows]:
-    rng, (low, high) = random.Random(0), UNEVEN_WORDS
-
-    def cut(text: str) -> str:
-        return " ".join(text.split()[-round(low * (high / low) ** rng.random()) :])
-
-    return {
-        split: [
-            (cut(text), label) for text, label in read("movies", split)[:UNEVEN_ROWS]
-        ]
-        for split in ("train", "dev", "test")
-    }
-
-
 def _many_labels(count: int) -> dict[str, Rows]:
     """Each label has four words. A row has two of them among eight common ones."""
     rng = random.Random(0)
@@ -124,10 +107,13 @@ def _portuguese(corpora: Path) -> dict[str, Rows]:
             if 8 <= len(sentence.split()) <= 60:
                 sides[i % 3 == 0].append((f"{sentence} .", path.name[:2]))
     rest = rng.sample(sides[0], labelled + unlabelled)
+    test_rows = rng.sample(sides[1], test)
+    plain = rng.sample(sides[0], PRETRAINING_ROWS)
     return {
+        "pretraining": [(text, "") for text, _ in plain],
         "train": rest[:labelled],
         "unlabelled": [(text, "") for text, _ in rest[labelled:]],
-        "test": rng.sample(sides[1], test),
+        "test": test_rows,
     }
 
 

@@ -16,7 +16,7 @@ from spacy.cli import app as spacy_app
 from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
-from spacy_neuralcls.defaults import DEFAULT_TEACHER
+from spacy_neuralcls.defaults import DEFAULT_TEACHER, MULTILINGUAL_TEACHER
 from spacy_neuralcls.distillation import budget, standings
 from spacy_neuralcls.training import schedule
 from tests.support import treebank
@@ -125,6 +125,7 @@ def provide(code, shared, tiny_encoder):
         treebank.parser().to_disk("parser")
     if not Path(DEFAULT_TEACHER).exists():
         shutil.copytree(tiny_encoder, DEFAULT_TEACHER)
+        shutil.copytree(tiny_encoder, MULTILINGUAL_TEACHER)
 
 
 @pytest.fixture
