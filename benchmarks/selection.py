@@ -18,11 +18,14 @@ from spacy_neuralcls.messages import silent
 from . import sets
 from .report import write_table
 from .runs import RESULTS, Scores, cached, run
-from .training_time import show
 
 NAMES, SEEDS = ("banking77", "trec"), (0, 1, 2)
 FIRST_ROWS, ROUNDS, SELECTED_LABELS, RANDOM_LABELS = 5, 6, 1300, 2000
 POOL_SIZES = (100_000, 1_000_000)
+
+
+def show(cost: dict[str, float]) -> str:
+    return f"{cost['seconds']:.0f} s, {cost['bytes'] / 1e9:.2f} GB"
 
 
 def simulate(name: str, seed: int) -> Scores:
