@@ -250,7 +250,7 @@ class Run:
     def _vectors(self) -> str | None:
         """Give the user's word vectors or, with no base, some from the teacher."""
         plan, encoder = self.plan, self.teacher.encoder if self.teacher else None
-        if plan.recipe.is_pretrained or plan.earlier or encoder is None:
+        if plan.recipe.start != "nothing" or plan.earlier or encoder is None:
             return plan.recipe.vectors
 
         def build(folder: Path) -> None:

@@ -32,31 +32,16 @@ from .archs import (
     layer,
     network,
 )
+from .embeddings import Start, dropout, text_embed, token_embed
 from .options import TrainingOptions
 from .schedule import FEW_ROWS, Size, narrow_schedule, schedule
 from .tree_sources import TreeSource, find_trees
 from .vectors import find_base, find_vectors, literal, storage
 
-# With fewer texts and no vectors, a word is seen too seldom to learn it slowly.
-AMPLE_TEXTS = 5000
-# Once vectors are projected to a few numbers, each is missed more if it drops out,
-# and the projection speeds up the learned rows.
-PROJECTED_DROPOUT, PROJECTED_ROW_RATE = 0.3, 0.15
-# Few rows are better served by slower rows, and by noise before the projection.
-FEW_ROWS_DROPOUT = 0.2
-FEW_ROWS_EMBED: Block = {"learn_rate_scale": 0.05, "vector_dropout": 0.4}
-# With more rows for each label, a projection that starts at random ends up better.
-PCA_LABEL_ROWS = 300
-# With a label for each word, fast rows do not memorise texts.
-TOKEN_ROW_RATE = 5.0
-# A tagger guesses new words from their vectors, so it keeps more of them and leans less
-# on its rows.
-TAGGER_EMBED: Block = {"width": 256, "learn_rate_scale": 0.5}
-PROJECTED_TAGGER_DROPOUT = 0.15
-# Beside vectors, fast rows would memorise the texts before the vectors are used.
-WIDE_ROW_RATE = 0.3
 # The learning rate rises with the larger batches of `narrow_schedule`.
 NARROW_RATE_SCALE = 3
+# On few rows, a faster network forgets what the base knew.
+FEW_ROWS_BASE_RATE_SCALE = 2
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -158,9 +143,8 @@ class Recipe(TrainingOptions):
             )
 
     @property
-    def is_pretrained(self) -> bool:
-        """Whether words have vectors: the user's, or a base's."""
-        return bool(self.vectors or self.base)
+    def start(self) -> Start:
+        return "base" if self.base else "vectors" if self.vectors else "nothing"
 
     @property
     def has_gold_trees(self) -> bool:
@@ -174,16 +158,13 @@ class Recipe(TrainingOptions):
 def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     """Make the config for data of this size, leaving out spaCy's defaults."""
     tuning = find_tuning(recipe.arch, task)
-    if _is_projected(recipe, tuning):
-        limit = FEW_ROWS_DROPOUT if size.texts < FEW_ROWS else PROJECTED_DROPOUT
-        tuning = tuning._replace(dropout=min(tuning.dropout, limit))
-    if task == "tagger" and tuning.is_int8 and recipe.is_pretrained:
-        tuning = tuning._replace(dropout=PROJECTED_TAGGER_DROPOUT)
+    tuning = tuning._replace(dropout=dropout(recipe.start, tuning, task, size))
     plan = schedule(size, tuning.effort, parser=task == "parser")
     if tuning.is_narrow and not recipe.phrases:
         plan = narrow_schedule(size, tuning.effort)
-        rate = round(NARROW_RATE_SCALE * tuning.learn_rate, 6)
-        tuning = tuning._replace(learn_rate=rate)
+        is_gentle = recipe.base and size.texts < FEW_ROWS
+        scale = FEW_ROWS_BASE_RATE_SCALE if is_gentle else NARROW_RATE_SCALE
+        tuning = tuning._replace(learn_rate=round(scale * tuning.learn_rate, 6))
     source = _tree_source(recipe, task)
     component = _component(recipe, tuning, task, size)
     components = source.components | {component["factory"]: component}
@@ -323,10 +304,6 @@ def _tokens(source: TreeSource, task: Task) -> Block:
     return {}
 
 
-def _is_projected(recipe: Recipe, tuning: Tuning) -> bool:
-    return tuning.is_narrow and recipe.is_pretrained
-
-
 def _tree_source(recipe: Recipe, task: Task) -> TreeSource:
     """Choose the components that go before the one that is trained."""
     if task == "parser":
@@ -345,37 +322,20 @@ def _component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) -> Block:
     embed: Block = {"max_vectors": None} if recipe.all_vectors else {}
     if recipe.base:
         embed["base"] = "${paths.base}"
-    if recipe.is_pretrained:
-        embed["learn_rate_scale"] = WIDE_ROW_RATE
+    if task in ("tagger", "parser"):
+        embed |= token_embed(recipe.start, tuning, task)
     if task == "parser":
-        embed["learn_rate_scale"] = TOKEN_ROW_RATE
         tok2vec = network("Tok2Vec", tuning, **embed)
         model = layer("ChartParser", version=2, tok2vec=tok2vec)
         return {"factory": "constituency_parser", "model": model}
     if task == "tagger":
-        if not recipe.is_pretrained:
-            embed["learn_rate_scale"] = TOKEN_ROW_RATE
-        elif tuning.is_int8:
-            embed |= TAGGER_EMBED | ({"width": 128} if recipe.base else {})
         tok2vec = network("Tok2Vec", tuning, **embed)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
         return {"factory": "tagger", "model": model}
     if recipe.arch == "perceptron":
         model = layer(tuning.encoder, normalize=True)
         return {"factory": _stock_factory(task), "model": model}
-    # With pairs, the engine could not keep all that it works out for each word.
-    embed["word_pairs"] = not (recipe.is_pretrained or tuning.is_narrow)
-    if _is_projected(recipe, tuning):
-        embed["learn_rate_scale"] = PROJECTED_ROW_RATE
-        embed |= FEW_ROWS_EMBED if size.texts < FEW_ROWS else {}
-        embed["pca_start"] = size.texts < max(FEW_ROWS, PCA_LABEL_ROWS * size.labels)
-    if recipe.base:
-        embed["base_learn_rate_scale"] = embed["learn_rate_scale"]
-    if not recipe.vectors:
-        embed["learn_rate_scale"] = round(min(max(AMPLE_TEXTS / size.texts, 1), 10))
-    if not recipe.is_pretrained:
-        # There is nothing to project.
-        embed["width"] = None
+    embed |= text_embed(recipe.start, tuning, size)
     by_node = recipe.phrases and tuning.reads_trees
     if by_node:
         # With a label of its own, each word is worth learning and each node can answer.

@@ -19,6 +19,7 @@ from ..embed.state import LAYER_NAME, Embedding, OwnVectors
 from .weights import Layer, to_array, token_layer
 
 FOLDED_ROWS = 512
+SHARED_SIZE = 0.85
 
 
 def missing_embedding(embed: Model, vectors: BaseVectors) -> str | None:
@@ -99,16 +100,16 @@ def unprojected_embedding(
 
 
 def is_smaller_unprojected(embed: Model, labels: int) -> bool:
-    """Say whether sharing the vectors with the n-gram model makes a smaller file.
+    """Say whether sharing the vectors with the n-gram model makes a much smaller file.
 
-    The alternative is a projected copy of them for each of the two.
+    The alternative, which is a little faster, is a projected copy for each of the two.
     """
     module, own = torch_shim(embed).module, Embedding(embed).own_vectors
     if own is None or not isinstance(module.projection, nn.Linear):
         return False
     (words, width), rows = own["codes"].shape, len(module.table)
     projected = (words + rows) * module.output_width + words * min(labels, width)
-    return words * width + module.table.numel() < projected
+    return words * width + module.table.numel() < SHARED_SIZE * projected
 
 
 def unit_vectors(own: OwnVectors, weights: np.ndarray | None = None) -> parts.Vectors:
