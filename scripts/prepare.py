@@ -15,9 +15,10 @@ from urllib.request import urlopen
 import srsly
 import typer
 
+from spacy_neuralcls.data.formats.detection import Format
 from spacy_neuralcls.data.formats.treebank import TreeLabels
 from spacy_neuralcls.trees import Constituent, Tree, format_tree, parse_trees
-from spacy_neuralcls.workflows.convert import Format, convert
+from spacy_neuralcls.workflows.convert import convert
 
 DOWNLOADS = Path("assets/downloads")
 SPLITS = ("train", "dev", "test")
