@@ -6,10 +6,10 @@ from pathlib import Path
 
 from thinc.api import Config
 
-from ..architectures.bridge.inherit import NAME as INHERIT
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.embed.layer import embed_v3
 from ..architectures.embed.own_vectors import vector_holders
+from ..architectures.inherit import NAME as INHERIT
 from ..architectures.tok2vec import NAMES as TOK2VECS
 from ..data.dataset import Dataset, read_dataset
 from ..data.files.inputs import Inputs

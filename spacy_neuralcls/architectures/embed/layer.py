@@ -16,7 +16,7 @@ from ...runtime.forms import normalize
 from ..base.starting import choose_base, copy_weights
 from ..base.stored import NGRAM_SIZES, load_base
 from ..bridge.shim import TorchShim, torch_shim
-from ..checks import check_flags, check_fractions, check_sizes
+from ..checks import Fraction
 from ..encoders.layer import split_by_doc
 from ..versions import Architecture, register
 from .own_vectors import copy_vectors, first_rows, is_plain_table, look_up, needed_keys
@@ -46,12 +46,12 @@ def build_embed(
     width: int | None,
     learned_width: int,
     rows: int,
-    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (copied below)
+    ngram_sizes: list[int] = [3, 4],  # noqa: B006 (`register` copies it)
     word_pairs: bool = False,
     include_static_vectors: bool = True,
     max_vectors: int | None = 60_000,
-    word_dropout: float = 0.25,
-    vector_dropout: float = 0.0,
+    word_dropout: Fraction = 0.25,
+    vector_dropout: Fraction = 0.0,
     pca_start: bool = False,
     learn_rate_scale: float | None = None,
     base: str | None = None,
@@ -61,24 +61,10 @@ def build_embed(
     copies_vectors: bool,
     scale_with_vectors: float | None,
 ) -> Model[list[Doc], list[Floats2d]]:
-    """Learned word and subword features beside pretrained vectors, if there are any.
+    """Build learned word and subword features, beside any pretrained vectors.
 
     The vectors are the pipeline's or, if it has none, the lexicon of a base.
     """
-    check_sizes(name, 1, learned_width=learned_width, rows=rows)
-    for size in ngram_sizes:
-        check_sizes(name, 1, ngram_sizes=size)
-    if width is not None:
-        check_sizes(name, 1, width=width)
-    if max_vectors is not None:
-        check_sizes(name, 1, max_vectors=max_vectors)
-    check_flags(
-        name,
-        word_pairs=word_pairs,
-        include_static_vectors=include_static_vectors,
-        pca_start=pca_start,
-    )
-    check_fractions(name, word_dropout=word_dropout, vector_dropout=vector_dropout)
     for rate in (learn_rate_scale or 0, base_learn_rate_scale):
         if not rate >= 0:
             raise ValueError(
@@ -97,7 +83,7 @@ def build_embed(
         LAYER_NAME, _forward, init=init, dims={"nO": width}, shims=[shim]
     )
     embedding = Embedding(model)
-    embedding.ngram_sizes = [*ngram_sizes]
+    embedding.ngram_sizes = ngram_sizes
     embedding.word_pairs = word_pairs
     embedding.include_static_vectors = include_static_vectors
     embedding.normalizes = normalizes
@@ -148,7 +134,7 @@ embed_v3: Architecture = register(
 
 
 def build_no_embed() -> Model[list[Doc], list[Floats2d]]:
-    """Embeddings of width 0, for a layer that can do without any."""
+    """Build embeddings of width 0, for a layer that can do without any."""
     return Model("spacy_neuralcls.NoEmbed", _forward_nothing, dims={"nO": 0})
 
 

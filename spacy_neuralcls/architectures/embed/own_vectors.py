@@ -20,13 +20,13 @@ DROP_VECTORS = "spacy_neuralcls.drop_vectors.v1"
 
 
 def is_plain_table(vectors: BaseVectors) -> bool:
-    """Whether each word's vector is a row that its spelling alone finds."""
+    """Say whether each word's vector is a row that its spelling alone finds."""
     is_table = isinstance(vectors, Vectors) and vectors.mode == "default"
     return is_table and vectors.attr in (ORTH, LOWER)
 
 
 def key_rows(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
-    """The keys in the order that they were added, and the row of each."""
+    """List the keys in the order that they were added, and the row of each."""
     mapping = vectors.key2row
     keys = np.fromiter(mapping, np.uint64, len(mapping))
     return keys, np.fromiter(mapping.values(), np.uint32, len(mapping))
@@ -42,7 +42,7 @@ def needed_keys(docs: Sequence[Doc]) -> np.ndarray:
 
 
 def rank_rows(vectors: Vectors, needed: np.ndarray) -> np.ndarray:
-    """The rows of the keys most often `needed`, and then those of the earliest keys.
+    """Rank rows: those of the keys most often `needed`, then of the earliest keys.
 
     Lists of vectors begin with the commonest words. spaCy's keys keep that order,
     but the rows of `en_core_web_lg` do not.
@@ -78,7 +78,7 @@ def first_rows(own: OwnVectors, count: int | None) -> OwnVectors:
 
 
 def only_keys(own: OwnVectors, needed: np.ndarray) -> OwnVectors:
-    """The vectors that `needed` finds. Like any table, it has at least one."""
+    """Keep the vectors that `needed` finds. Like any table, it has at least one."""
     return _select(own, np.isin(own["keys"], np.append(needed, own["keys"][:1])))
 
 
@@ -93,7 +93,7 @@ def _select(own: OwnVectors, is_kept: np.ndarray) -> OwnVectors:
 
 
 def look_up(own: OwnVectors, orth: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """A vector for each word, or else for its lower case, or else zeros."""
+    """Look up each word's vector, or else its lower case's, or else zeros."""
     keys = np.stack([lower if own["by_lower"] else orth, lower])
     places = np.minimum(own["keys"].searchsorted(keys), len(own["keys"]) - 1)
     is_found = own["keys"][places] == keys
@@ -102,7 +102,7 @@ def look_up(own: OwnVectors, orth: np.ndarray, lower: np.ndarray) -> np.ndarray:
 
 
 def reads_vocab_vectors(layer: Model) -> bool:
-    """Whether it is spaCy's layer for vectors, or an `Embed` that has no copy."""
+    """Say whether it is spaCy's layer for vectors, or an `Embed` that has no copy."""
     shims = (shim for shim in layer.shims if isinstance(shim, TorchShim))
     has_vectors = any(shim.cfg.get("vector_width") for shim in shims)
     is_stock = layer.name == "static_vectors"
@@ -110,7 +110,7 @@ def reads_vocab_vectors(layer: Model) -> bool:
 
 
 def vector_holders(nlp: Language) -> Iterator[Model]:
-    """The pipeline's layers that hold vectors of their own."""
+    """Yield the pipeline's layers that hold vectors of their own."""
     return (layer for layer in all_layers(nlp) if Embedding(layer).own_vectors)
 
 
@@ -122,7 +122,7 @@ def all_layers(nlp: Language) -> Iterator[Model]:
 
 @registry.callbacks(DROP_VECTORS)
 def create_drop_vectors() -> Callable[[Language], Language]:
-    """For `[initialize.after_init]`: drop the vocab's vectors once copied."""
+    """Make a callback for `[initialize.after_init]` that drops copied vectors."""
     return _drop_vectors
 
 

@@ -11,12 +11,12 @@ from spacy.training import Example, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
-from ...architectures.bridge.inherit import inherit_weights
 from ...architectures.bridge.shim import torch_shim
 from ...architectures.checks import check_format
 from ...architectures.classifier import Classifier
 from ...architectures.encoders.attention import attention_writers
 from ...architectures.excerpts import excerpts
+from ...architectures.inherit import inherit_weights
 from ...architectures.normal_docs import is_blank_doc
 from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
 from ...runtime.readout import Readout, log_odds

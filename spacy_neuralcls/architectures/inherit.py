@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy.pipeline import Tagger
 from spacy.util import registry
 
-from ..embed.layer import reset_weights
-from .shim import torch_shim
+from .bridge.shim import torch_shim
+from .embed.layer import reset_weights
 
 NAME = "spacy_neuralcls.inherit_weights.v1"
 
