@@ -66,7 +66,8 @@ def test_a_treebank_goes_through_every_command(monkeypatch):
         "evaluate", "out", "train.ptb", "--json=t.json", "--report=t.html"
     )
     [warning] = srsly.read_json("t.json")["warnings"]
-    assert "trained on 100% of these texts" in warning
+    learned = spacy.load("out/model-best").meta["neuralcls"]["rows"]
+    assert f"trained on {learned / 24:.0%} of these texts" in warning
     assert warning in output
     assert warning in Path("t.html").read_text("utf-8")
 

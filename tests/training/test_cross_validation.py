@@ -113,4 +113,4 @@ def test_continuing_starts_afresh_with_the_earlier_rows_and_vectors():
         "delivery",
     ]
     assert evaluate("new", "old.csv", report=silent).headline.value > 0.95
-    assert "trained on" in neuralcls("shrink", "new", "-o", "small")
+    assert "training accuracy" in neuralcls("shrink", "new", "-o", "small")
