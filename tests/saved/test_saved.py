@@ -8,14 +8,15 @@ import spacy
 import srsly
 
 import spacy_neuralcls
+from spacy_neuralcls.architectures.base.stored import load_base
 from spacy_neuralcls.runtime.drift import Traffic
 from spacy_neuralcls.runtime.engine import available_kernels
 from tests.runtime.random_models import using
-from tests.saved import record_trees
+from tests.saved import record_base, record_trees
 from tests.saved.record import outputs
 
 
-@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3", "v4", "v5"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v2_shrunk", "v3", "v4", "v5", "v7"])
 def test_gives_the_outputs_that_it_was_saved_with(name):
     folder = Path(__file__).parent / name
     expected = srsly.read_json(folder / "outputs.json")
@@ -34,7 +35,7 @@ def test_a_parser_and_a_treelstm_give_the_outputs_that_they_were_saved_with():
 
 
 @pytest.mark.parametrize("kernels", available_kernels())
-@pytest.mark.parametrize("name", ["files_v1", "files_v2"])
+@pytest.mark.parametrize("name", ["files_v1", "files_v2", "files_v3"])
 def test_a_file_gives_the_scores_that_it_was_saved_with(name, kernels):
     folder = Path(__file__).parent / name
     saved = srsly.read_json(folder / "scores.json")
@@ -44,6 +45,13 @@ def test_a_file_gives_the_scores_that_it_was_saved_with(name, kernels):
         with using(kernels):
             model = spacy_neuralcls.load(folder / f"{task}.ncls")
         np.testing.assert_allclose(model.scores(texts), scores, atol=1e-4)
+
+
+def test_a_base_still_starts_a_network():
+    path = Path(__file__).parent / "v7" / "base.npz"
+    assert load_base(path).words == record_base.WORDS
+    for _, pipe in record_base.build(path).pipeline:
+        assert pipe.classifier.embedding.base == path
 
 
 def test_a_file_keeps_its_label_for_no_class_and_its_known_words():
