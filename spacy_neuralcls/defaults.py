@@ -11,6 +11,6 @@ DEFAULT_VECTORS = 20_000
 DEFAULT_WIDTH = 256
 DEFAULT_WORDS = 50_000
 # The passes of `pretrain` over its texts.
-DEFAULT_EPOCHS = 12
+DEFAULT_EPOCHS = 10
 # What `train` writes beside the pipeline.
 MODEL_FILE = "model.ncls"

@@ -111,7 +111,7 @@ def pretrain(
     key = zlib.crc32(samples.targets.passages.data, zlib.crc32(knowledge.data))
     with borrow_random_generators():
         torch.manual_seed(seed)
-        student = Student(knowledge, *(each.shape[1] for each in samples.targets))
+        student = Student(knowledge, *samples.widths)
         learn(
             student.to(get_torch_default_device()),
             samples,

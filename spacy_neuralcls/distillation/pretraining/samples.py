@@ -19,8 +19,11 @@ from .words import join_knowledge
 TABLE_ROWS = 32768
 EMBEDDING_WIDTH = 256
 BATCH_TOKENS, MAX_BATCH_PASSAGES = 1536, 512
-# People often type without capitals.
-LOWER_CASE_SHARE = 0.25
+# The shares of texts that are learned as they are, in lower case and in capitals.
+CASE_SHARES = (0.72, 0.24, 0.04)
+# Many teachers ignore case, but it tells acronyms, names and shouting. So whether a
+# word is in capitals, or starts with one, is a target for the word and for its text.
+WORD_CASE_WEIGHTS, TEXT_CASE_WEIGHTS = np.float32([[0.8, 0.4], [0.35, 0.0]])
 # A word sometimes loses its vector, so that pieces learn to stand in for one.
 HIDDEN_SHARE, HIDDEN_SHARE_ALONE = 0.05, 0.5
 
@@ -49,7 +52,11 @@ class Samples:
         self.tokens = np.array(
             [ids.setdefault(word, len(ids)) for each in passages for word in each.words]
         )
-        self.lower = np.array([ids.setdefault(w.lower(), len(ids)) for w in list(ids)])
+        cases = [(word, word.lower(), word.upper()) for word in ids]
+        self.cases = np.array([[ids.setdefault(x, len(ids)) for x in c] for c in cases])
+        self.capitals = np.array(
+            [(len(x) > 1 and x.isupper(), x.istitle()) for x in ids]
+        )
         entries = {word: row for row, word in enumerate(lexicon)}
         self.entries = np.array([entries.get(word.lower(), -1) for word in ids])
         self.rows, self.bag_sizes = hashed_features([*ids], NGRAM_SIZES, TABLE_ROWS)
@@ -58,6 +65,11 @@ class Samples:
         self.lengths = np.array([len(each.words) for each in passages])
         self.first_tokens = starts(self.lengths)
         self.targets = targets
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The widths of a batch's targets, for texts and for words."""
+        return tuple(each.shape[1] + self.capitals.shape[1] for each in self.targets)
 
     def plan(self, rng: np.random.Generator) -> list[Indices]:
         """Put every passage in a batch of like lengths, and shuffle the batches."""
@@ -68,12 +80,14 @@ class Samples:
         return [order[groups[i]] for i in rng.permutation(len(groups))]
 
     def batch(self, passages: Indices, rng: np.random.Generator) -> Batch:
-        """Gather the passages, with some in lower case and some vectors hidden."""
+        """Gather the passages, with some in another case and some vectors hidden."""
         lengths = self.lengths[passages]
         positions = ranges(self.first_tokens[passages], lengths)
-        tokens = self.tokens[positions]
-        is_lower = np.repeat(rng.random(len(passages)) < LOWER_CASE_SHARE, lengths)
-        tokens = np.where(is_lower, self.lower[tokens], tokens)
+        cases = rng.choice(len(CASE_SHARES), len(passages), p=CASE_SHARES)
+        tokens = self.cases[self.tokens[positions], np.repeat(cases, lengths)]
+        capitals = self.capitals[tokens]
+        in_text = np.logical_or.reduceat(capitals, starts(lengths))
+        states = unit(self.targets.words[positions].astype(np.float32))
         distinct, words = np.unique(tokens, return_inverse=True)
         share = HIDDEN_SHARE if lengths.max() > 1 else HIDDEN_SHARE_ALONE
         is_hidden = rng.random(len(distinct)) < share
@@ -84,8 +98,10 @@ class Samples:
             words,
             lengths,
             Targets(
-                self.targets.passages[passages],
-                unit(self.targets.words[positions].astype(np.float32)),
+                unit(
+                    np.c_[self.targets.passages[passages], in_text * TEXT_CASE_WEIGHTS]
+                ),
+                unit(np.c_[states, capitals * WORD_CASE_WEIGHTS]),
             ),
         )
 
