@@ -33,6 +33,7 @@ SECRET_ROW = f"my invoice {SECRETS[0]} help {SECRETS[1]}"
 DOCS = gold_docs(spacy.blank("en").vocab, 60)
 ROWS = [(doc.text, max(doc.cats, key=doc.cats.get)) for doc in DOCS]
 ROWS += [(SECRET_ROW, "billing")] * 2
+DEV = [("where is the parcel", "delivery"), ("wrong invoice sent", "billing")]
 STORED = Path(__file__).parent / "saved" / "folders_v1" / "with_dev"
 QUIET = {"progress": False, "report": lambda line: None}
 
@@ -201,6 +202,17 @@ def test_the_search_finds_what_a_model_and_its_corpus_do_hold():
     assert Path("out/corpus/.gitignore").read_text() == "*\n"
     kinds = {kind for _, kind in search("out/model.ncls", ["invoice"])}
     assert kinds >= {"n-gram key", "drift"}
+
+
+@pytest.mark.parametrize("base", [True, False])
+@pytest.mark.parametrize("arch", ["bilstm", "rnn"])
+def test_the_weights_do_not_depend_on_a_private_number(arch, base):
+    def weights(number):
+        rows = [*ROWS[:-2], (f"my invoice {number} help", "billing")]
+        nlp = train(rows, dev=DEV, arch=arch, base=base, **QUIET).nlp
+        return nlp.pipeline[-1][1].model.get_ref("embed").shims[0].to_bytes()
+
+    assert weights("48213") == weights("90756")
 
 
 def test_every_shipped_config_saves_by_the_same_rule():

@@ -10,6 +10,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ..runtime.trees.treelstm import Text
+from ..runtime.vocabulary import is_code, private_words
 from ..trees.shapes import Bounds
 from .bridge.clipping import clip_next_update
 from .bridge.prediction import in_parts, predict_rows
@@ -138,6 +139,11 @@ class Classifier(Network):
         """Split texts by its rules, not the language's. Call before initialising."""
         if self.reader:
             self.reader = TextReader(read_rules(tokenizer))
+
+    def hide_private_words(self, docs: list[Doc]) -> None:
+        """Keep the rare numbers and addresses of these training texts unlearned."""
+        private = private_words(map(self.words, docs))
+        self.embedding.private = frozenset(filter(is_code, private))
 
     def use_logits(self) -> None:
         """Leave the output's activation and its loss to the component."""

@@ -55,7 +55,7 @@ def embedding_features(word: str, ngram_sizes: tuple[int, ...]) -> list[str]:
     return [
         f"w{lower}",
         *["n" + marked[part] for part in _ngram_slices(len(marked), ngram_sizes)],
-        f"c{_shape(word)}",
+        f"c{word_shape(word)}",
         f"p{word[:1]}",
         f"s{lower[-2:]}",
         f"t{lower[-3:]}",
@@ -80,7 +80,8 @@ def pair_hashes(words: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return previous * PAIR_MULTIPLIER + words
 
 
-def _shape(word: str) -> str:
+def word_shape(word: str) -> str:
+    """Spell a word as `X`, `x` and `d`, with each run cut short."""
     runs = groupby(map(_shape_char, word))
     return "".join("".join(run)[:MAX_SHAPE_RUN] for _, run in runs)
 

@@ -40,6 +40,11 @@ def private_words(texts: Iterable[Sequence[str]]) -> set[str]:
     return set(filter(_IDENTIFIER.match, rare))
 
 
+def is_code(word: str) -> bool:
+    """Say whether a word has a digit or an `@`, as no long word of a language does."""
+    return "@" in word or any(map(str.isdigit, word))
+
+
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     """A set of words, as the sorted `keys` that they hash to."""

@@ -12,6 +12,7 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ...nn.embed import Embed
+from ...runtime.features import word_shape
 from ...runtime.forms import normalize
 from ..base.starting import choose_base, copy_weights
 from ..base.stored import NGRAM_SIZES, load_base
@@ -241,6 +242,8 @@ def _forward(
     if embedding.normalizes:
         _normalize(words, keys, attrs)
     vectors = _vectors(model, vocab.vectors, keys, words)
+    if is_train and embedding.private:
+        _disguise(words, keys, embedding.private)
     rows, bag_sizes = hashed_features(words, embedding.ngram_sizes, shim.cfg["rows"])
     pairs = rows[:0]
     if embedding.word_pairs:
@@ -255,6 +258,17 @@ def _forward(
         return []
 
     return split_by_doc(x, docs), backprop
+
+
+def _disguise(words: list[str], keys: np.ndarray, private: frozenset[str]) -> None:
+    """Leave each private word only its shape, in place, as `Xxx00` for `Abc12`.
+
+    The rows that training moved would otherwise confirm a guess at the word.
+    """
+    for i, word in enumerate(words):
+        if word.lower() in private:
+            words[i] = word_shape(word).replace("d", "0")
+            keys[i] = get_string_id(words[i])
 
 
 def _normalize(words: list[str], keys: np.ndarray, attrs: list[int]) -> None:

@@ -44,3 +44,5 @@ class Embedding(View):
     scale_from_base = Attr(1.0)
     # The base whose weights it was initialised with. A `Path` is not saved.
     base = Attr[Path | None](None)
+    # The lower-case words whose spelling it must not learn. A set is not saved.
+    private = Attr[frozenset[str]](frozenset())

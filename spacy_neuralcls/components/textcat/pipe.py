@@ -212,6 +212,7 @@ class NeuralTextcat(Component):
         self.model.initialize(X=sample, Y=self.labeller.truth(targets[:10]).dense()[0])
         if source is not None:
             inherit_weights(source, self, only_vectors=only_vectors)
+        classifier.hide_private_words(docs)
         self._ngram_examples = ngram_examples
         self.fit_ngrams(examples)
         self.cfg["calibration"] = calibration
