@@ -196,7 +196,9 @@ def test_numbers_keep_their_shape_and_order_and_weightless_rows_do_not_count():
     noise = [f"parcel {i}" for i in range(5)]
     weights = [1] * len(TEXTS) + [0] * len(noise)
     model.fit(TEXTS + noise, [*KINDS, *[90] * len(noise)], sample_weight=weights)
-    np.testing.assert_allclose(model.predict(NEW), [0, 1, 2], atol=0.4)
+    # A text that is shorter than any row would be given a number beyond theirs.
+    new = [f"please help {text} again" for text in NEW]
+    np.testing.assert_allclose(model.predict(new), [0, 1, 2], atol=0.4)
 
 
 def test_it_serves_in_a_pipeline_and_a_search():

@@ -17,8 +17,12 @@ import spacy
 from sklearn.base import clone
 from spacy.strings import hash_string
 from spacy.tokens import DocBin
+from spacy.training import Example
 
 from spacy_neuralcls import TextClassifier, TextRegressor, train
+from spacy_neuralcls.architectures.bridge.shim import torch_shim
+from spacy_neuralcls.architectures.embed.word_features import hashed_features
+from spacy_neuralcls.runtime.features import FORM_FEATURES
 from spacy_neuralcls.workflows.distill import distill
 from spacy_neuralcls.workflows.export import export
 from spacy_neuralcls.workflows.init_config import init_config
@@ -33,7 +37,6 @@ SECRET_ROW = f"my invoice {SECRETS[0]} help {SECRETS[1]}"
 DOCS = gold_docs(spacy.blank("en").vocab, 60)
 ROWS = [(doc.text, max(doc.cats, key=doc.cats.get)) for doc in DOCS]
 ROWS += [(SECRET_ROW, "billing")] * 2
-DEV = [("where is the parcel", "delivery"), ("wrong invoice sent", "billing")]
 STORED = Path(__file__).parent / "saved" / "folders_v1" / "with_dev"
 QUIET = {"progress": False, "report": lambda line: None}
 
@@ -204,15 +207,23 @@ def test_the_search_finds_what_a_model_and_its_corpus_do_hold():
     assert kinds >= {"n-gram key", "drift"}
 
 
-@pytest.mark.parametrize("base", [True, False])
-@pytest.mark.parametrize("arch", ["bilstm", "rnn"])
-def test_the_weights_do_not_depend_on_a_private_number(arch, base):
-    def weights(number):
-        rows = [*ROWS[:-2], (f"my invoice {number} help", "billing")]
-        nlp = train(rows, dev=DEV, arch=arch, base=base, **QUIET).nlp
-        return nlp.pipeline[-1][1].model.get_ref("embed").shims[0].to_bytes()
-
-    assert weights("48213") == weights("90756")
+@pytest.mark.parametrize(("texts", "is_learned"), [(2, False), (3, True)])
+def test_a_number_moves_its_rows_only_if_it_is_not_private(texts, is_learned):
+    nlp = spacy.blank("en")
+    embed = nlp.add_pipe("neural_textcat").classifier.embed
+    rows = [*ROWS[:6], *((f"invoice 48213 {x}", "billing") for x in FILLERS[:texts])]
+    examples = [
+        Example.from_dict(nlp.make_doc(text), {"cats": {label: 1.0}})
+        for text, label in rows
+    ]
+    optimizer = nlp.initialize(lambda: examples)
+    # The rows of the word and of its character n-grams.
+    own = hashed_features(["48213"], (3, 4), 32768)[0][:-FORM_FEATURES]
+    table = torch_shim(embed).module.table
+    before = table[own].clone()
+    for _ in range(5):
+        nlp.update(examples, sgd=optimizer)
+    assert ((table[own] != before).any(dim=1) == is_learned).all()
 
 
 def test_every_shipped_config_saves_by_the_same_rule():

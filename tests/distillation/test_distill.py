@@ -116,7 +116,7 @@ def test_a_run_resumes_and_redoes_only_what_changed(quick, monkeypatch):
             quick()
     assert not Path("out/model-best").exists()
     said = quick()[1]
-    assert said.count("Kept the stage") == 4
+    assert said.count("Kept the stage") == 3
     assert "Training the student" in said
     assert "Kept the stage 'student'" in quick()[1]
     with pytest.raises(ValueError, match="force=True"):

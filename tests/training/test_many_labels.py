@@ -14,7 +14,8 @@ from spacy_neuralcls.data import dataset
 from spacy_neuralcls.messages import silent
 from spacy_neuralcls.workflows.convert import convert
 
-ROWS = [(f"w{i % 210} and w{i % 7}", [f"{i % 210}", f"{i % 7}"]) for i in range(630)]
+# With three digits, so rare a word would be private.
+ROWS = [(f"w{i % 210:x} and w{i % 7}", [f"{i % 210}", f"{i % 7}"]) for i in range(630)]
 
 
 def targets(cats):

@@ -131,7 +131,7 @@ def test_bad_input_is_refused(flags, message, short_runs):
 
 def test_with_rows_of_no_label_a_text_needs_evidence_for_one(folds):
     rows = [(text, [] if label == "chat" else [label]) for text, label in ROWS]
-    train(rows, "model", **QUIET)
+    train(rows, "model", task="multilabel", **QUIET)
     found = spacy_neuralcls.load("model").predict(
         ["Hello!", "zzz", "12", "my parcel van"]
     )

@@ -264,22 +264,21 @@ def test_training_ends_with_advice_that_fits(labels, options, advice):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    "text",
     [
-        (
-            'text,label\n"broken,a\nlate,b\nit is 55",a\nok,b\n',
-            "line 2 seems to hold 2",
-        ),
-        (
-            'label,text\na,"broken\nb,late\na,it is 55"\nb,ok\n',
-            "line 2 seems to hold 2",
-        ),
-        ("subject,body,label\nHi,late,a\nYo,ok,b\n", "'subject' may hold text too"),
+        'text,label\n"broken,a\nlate,b\nit is 55",a\nok,b\n',
+        'label,text\na,"broken\nb,late\na,it is 55"\nb,ok\n',
     ],
 )
-def test_text_that_may_be_lost_is_reported(text, message, tmp_path):
+def test_a_quote_that_would_merge_rows_is_refused(text, tmp_path):
     (tmp_path / "a.csv").write_text(text, "utf-8")
-    assert message in neuralcls("convert", "a.csv", "corpus")
+    said = neuralcls("convert", "a.csv", "corpus", status=1)
+    assert "line 2: a quote opens here and closes on line 4" in said
+
+
+def test_a_column_that_may_hold_text_is_reported(tmp_path):
+    (tmp_path / "a.csv").write_text("subject,body,label\nHi,late,a\nYo,ok,b\n", "utf-8")
+    assert "'subject' may hold text too" in neuralcls("convert", "a.csv", "corpus")
 
 
 def test_compare_scores_every_model_on_rows_it_never_saw():

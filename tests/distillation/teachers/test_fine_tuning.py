@@ -45,7 +45,8 @@ def test_labels_spread_along_clusters_that_no_line_divides():
     cluster = np.arange(240) % 8
     angles = cluster * np.pi / 4 + rng.normal(0, 0.03, 240)
     vectors = np.c_[np.cos(angles), np.sin(angles)].astype("f")
-    known = labelled(np.eye(2)[cluster[:64] % 2])
+    texts = [first + second for first in "abcdefgh" for second in "abcdefgh"]
+    known = labelled(np.eye(2)[cluster[:64] % 2], texts=texts)
     assert few_rows.has_few_rows(known)
     spreader = few_rows.Spreader(vectors, known, [""] * 176, 0)
     guesses = spreader.extend(np.arange(64))[1].truth[64:]

@@ -1,4 +1,4 @@
-"""How much each column counts when one label's SVM is fitted.
+"""How much each column counts when one label's model is fitted.
 
 An n-gram counts for more the more its rate differs between the texts with the label
 and the rest, as in NBSVM (Wang and Manning, 2012). The scales are folded into the

@@ -45,13 +45,13 @@ def solve(
 ) -> Solution:
     """Fit one label's weights and bias. Texts with the weight 0 are left out."""
     is_used = weights > 0
+    is_active = is_used & (truth >= 0.5) & (task != "regression")
+    scales = emphasis.scales(is_active) if emphasis else None
     if task == "regression":
         ridge = Ridge(alpha=1 / (2 * cost), solver="lsqr")
-        return _fit(ridge, features, truth, weights, is_used, None)
+        return _fit(ridge, features, truth, weights, is_used, scales)
     svm = LinearSVC(C=cost, dual=True, tol=TOLERANCE, random_state=0)
     signs = np.where(truth >= 0.5, 1.0, -1.0)
-    is_active = is_used & (signs > 0)
-    scales = emphasis.scales(is_active) if emphasis else None
     count = NEAR_NEGATIVES + NEAR_PER_POSITIVE * is_active.sum()
     if 2 * ROUNDS * count > is_used.sum() or not is_active.any():
         return _fit(svm, features, signs, weights, is_used, scales)
