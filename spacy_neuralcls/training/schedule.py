@@ -22,6 +22,8 @@ PARSER_MIN_STEPS = 160
 NARROW_BATCH_TEXTS = (32, 64)
 NARROW_BATCH_TOKENS = (200, 2000)
 NARROW_STEPS_FACTOR = 85
+# Few rows are learned sooner, and cross-validation repeats each step.
+FEW_ROWS_STEPS_SHARE = 0.6
 # With few rows, the steps follow the logarithm of the number of labels instead.
 NARROW_LABELS_FACTOR = 80
 NARROW_MAX_TOKENS = 3_500_000
@@ -66,8 +68,9 @@ def narrow_schedule(size: Size, effort: float) -> Schedule:
     texts = NARROW_BATCH_TEXTS[0 if is_few else 1]
     batch = min(max(round(texts * size.tokens / size.texts), low), high)
     batches = max(size.tokens / batch, 1)
+    share = FEW_ROWS_STEPS_SHARE if is_few else 1
     steps = max(
-        NARROW_STEPS_FACTOR * math.sqrt(batches),
+        NARROW_STEPS_FACTOR * share * math.sqrt(batches),
         NARROW_LABELS_FACTOR * math.log(2 * size.labels),
     )
     steps = min(steps, (FEW_ROWS_MAX_TOKENS if is_few else NARROW_MAX_TOKENS) / batch)
