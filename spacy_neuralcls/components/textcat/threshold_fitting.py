@@ -95,7 +95,7 @@ def _thresholds_for_precision(
 
     found = np.full(truth.shape[1], NEVER)
     for label in np.flatnonzero((truth >= 0.5).sum(axis=0) >= MIN_POSITIVES):
-        found[label] = answers([label]).threshold(precision)
+        found[label] = answers([int(label)]).threshold(precision)
     promised = precision
     if len(rest := np.flatnonzero(found == NEVER)):
         found[rest], promised = answers(rest).promise(precision)

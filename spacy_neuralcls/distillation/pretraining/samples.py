@@ -23,7 +23,7 @@ BATCH_TOKENS, MAX_BATCH_PASSAGES = 1536, 512
 CASE_SHARES = (0.72, 0.24, 0.04)
 # Many teachers ignore case, but it tells acronyms, names and shouting. So whether a
 # word is in capitals, or starts with one, is a target for the word and for its text.
-WORD_CASE_WEIGHTS, TEXT_CASE_WEIGHTS = np.float32([[0.8, 0.4], [0.35, 0.0]])
+WORD_CASE_WEIGHTS, TEXT_CASE_WEIGHTS = np.array([[0.8, 0.4], [0.35, 0.0]], np.float32)
 # A word sometimes loses its vector, so that pieces learn to stand in for one.
 HIDDEN_SHARE, HIDDEN_SHARE_ALONE = 0.05, 0.5
 
