@@ -17,6 +17,7 @@ NOISE_BOUNDS = (0.02, 0.25)
 EVEN_ERRORS, ROUNDS = 3, 3
 # The scales are fitted on at most this many scores.
 FITTED_SCORES = 500_000
+WRONG_LABEL_SHARE = 0.1
 WRONG_NUMBER_SHARE, PRIOR_VARIANCE = 0.05, 10
 
 
@@ -64,7 +65,10 @@ def judge_multilabel(scores: np.ndarray, truth: np.ndarray) -> Verdicts:
 
     slope, shift = minimize(loss, [1, 0], bounds=[(0, None), (None, None)]).x
     probabilities = expit(slope * odds + shift)
-    return Verdicts(np.nanmax(abs(probabilities - truth), axis=1), probabilities >= 0.5)
+    doubt = np.nanmax(abs(probabilities - truth), axis=1)
+    # A label is seldom wrong, so a model that is merely unsure does not outweigh it.
+    wrong, right = WRONG_LABEL_SHARE * doubt, (1 - WRONG_LABEL_SHARE) * (1 - doubt)
+    return Verdicts(wrong / (wrong + right), probabilities >= 0.5)
 
 
 def judge_numbers(predicted: np.ndarray, truth: np.ndarray) -> Verdicts:

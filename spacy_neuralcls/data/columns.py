@@ -283,9 +283,11 @@ def _only(names: Sequence[str], role: str, found: list[int]) -> list[int]:
             return same
     if len(found) > 1:
         several = ", or name several to join them" if role == "text" else ""
+        are_distinct = len({names[i].casefold() for i in found}) == len(found)
+        choose = "Choose" if are_distinct else "Give them distinct names, and choose"
         raise ColumnError(
-            f"{listed([names[i] for i in found])} could each be the {role}. Give "
-            f"them distinct names, and choose one with {_option(role)}{several}."
+            f"{listed([names[i] for i in found])} could each be the {role}. "
+            f"{choose} one with {_option(role)}{several}."
         )
     return found
 

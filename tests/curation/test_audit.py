@@ -8,6 +8,7 @@ import spacy
 
 from spacy_neuralcls import audit
 from spacy_neuralcls.curation import held_out
+from spacy_neuralcls.curation.suspicion import judge_multilabel
 from spacy_neuralcls.messages import silent
 from tests.support.commands import neuralcls
 from tests.support.topics import FILLERS, TOPICS, read_rows, topic_rows, write_rows
@@ -150,3 +151,12 @@ def test_bad_input_is_refused(arguments, message):
     write_rows("in.csv", noisy())
     write_rows("few.csv", topic_rows(6))
     assert message in neuralcls("audit", *arguments, status=1)
+
+
+def test_a_model_that_knows_nothing_calls_no_label_of_several_wrong():
+    rng = np.random.default_rng(0)
+    truth = np.eye(5)[rng.integers(5, size=200)]
+    truth[rng.random(truth.shape) < 0.5] = np.nan
+    truth = truth[~np.isnan(truth).all(axis=1)]
+    verdicts = judge_multilabel(rng.normal(0.2, 0.05, truth.shape), truth)
+    assert verdicts.suspicion.max() < 0.5
