@@ -90,6 +90,9 @@ def main() -> None:
     rows = [
         ["Multi-label macro-F, emotion7-multi", f"{100 * multi:.1f}"],
         ["Pearson's r, sst5's grades as numbers", f"{pearson:.3f}"],
+    ]
+    write_table("tasks", ["Measure", "Result"], rows)
+    rows = [
         [
             f"Change in accuracy, sst2's sentences joined {SENTENCES_A_DOC} to a Doc",
             f"{100 * (sentence_accuracy() - alone):+.1f}",
