@@ -1,0 +1,144 @@
+"""What the estimators share: training, saving and pickling."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted
+from spacy.language import Language
+
+from ..components.tokenizer import blank_pipeline
+from ..data.arrays import column_titles, text_cells
+from ..data.dataset import read_dataset
+from ..data.options import Task
+from ..messages import listed, silent
+from ..models.pipeline import PipelineModel
+from ..models.saving import Packed
+from ..runtime.forms import find_blanks
+from ..training.archs import DEFAULT_ARCH, Arch
+from ..training.fitting import fit
+from ..training.options import OPTION_NAMES, TrainingOptions
+from ..training.output import Fitted, check_folder
+from ..training.plan import make_plan
+from .inputs import check_columns, join_rows, training_rows
+
+
+# scikit-learn has its own repr, and compares estimators by identity.
+@dataclass(kw_only=True, repr=False, eq=False)
+class TextEstimator(BaseEstimator):
+    """What the estimators share. Parameters pass to training by their names."""
+
+    arch: Arch = DEFAULT_ARCH
+    base: str | Path | bool | None = True
+    vectors: str | Path | None = None
+    lang: str = "en"
+    random_state: int | np.random.RandomState | None = 0
+    gpu_id: int = -1
+    verbose: bool = False
+
+    @property
+    def nlp_(self) -> Language:
+        """The trained spaCy pipeline."""
+        check_is_fitted(self)
+        return self._model.nlp
+
+    def save(
+        self, folder: str | Path, *, force: bool = False, rows: bool = False
+    ) -> None:
+        """Write the pipeline `model-best` and the file `model.ncls`, as `train` does.
+
+        Args:
+            folder: The output folder.
+            force: Replace an earlier model in it.
+            rows: Write the training rows too, as `corpus`, to continue from later.
+        """
+        check_is_fitted(self)
+        if rows and not self._corpus:
+            raise ValueError(
+                "A pickled or copied estimator has no training rows to save. Save the "
+                "one that was fitted, or leave out rows=True."
+            )
+        fitted = Fitted(self.nlp_, self._corpus if rows else {})
+        fitted.save(check_folder(Path(folder), force=force))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            state.update(_model=Packed.of(self.nlp_), _corpus={})
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_model" in state:
+            state = state | {"_model": PipelineModel(state["_model"].load())}
+        super().__setstate__(state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.non_deterministic = self.gpu_id >= 0
+        return tags
+
+    def _fit(
+        self,
+        X: Any,
+        targets: list[dict[str, Any]],
+        weights: np.ndarray | None,
+        task: Task,
+        names: list[str],
+    ) -> None:
+        """Train on `X` and each row's label columns, with `names` as the labels."""
+        cells, titles = text_cells(X), column_titles(X)
+        check_consistent_length(cells, targets, weights)
+        rows, options = training_rows(cells, titles, targets, weights)
+        if blanks := find_blanks(join_rows(cells)):
+            message = f"Left out the row(s) of X with no text: {listed(blanks)}."
+            warnings.warn(message, stacklevel=3)
+        report = print if self.verbose else silent
+        settings = {k: v for k, v in self.get_params().items() if k in OPTION_NAMES}
+        asked = TrainingOptions(**settings, options=options, seed=self._seed())
+        nlp = blank_pipeline(self.lang)
+        data = read_dataset(
+            rows, nlp, options, task=task, spellings=names, report=report
+        )
+        plan = make_plan(data, asked, report)
+        report(plan.describe())
+        fitted = fit(plan, progress=self.verbose)
+        # The pipeline that was trained has every word of the data in its vocab.
+        self._model = PipelineModel(Packed.of(fitted.nlp).load())
+        self._corpus, self._names = fitted.corpus, names
+        self.n_features_in_ = cells.shape[1]
+        if titles:
+            self.feature_names_in_ = np.array(titles, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _texts(self, X: Any) -> list[str]:
+        check_is_fitted(self)
+        cells, titles = text_cells(X), column_titles(X)
+        check_columns("X", titles, list(getattr(self, "feature_names_in_", ())))
+        if len(cells) and cells.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {cells.shape[1]} text column(s), but fit had "
+                f"{self.n_features_in_}."
+            )
+        return join_rows(cells)
+
+    def _scores(self, texts: list[str]) -> np.ndarray:
+        """Score in the order of `y`. A class that had only blank texts gets 0."""
+        scores = np.zeros((len(texts), len(self._names)))
+        columns = [self._names.index(label) for label in self._model.labels]
+        scores[:, columns] = self._model.scores(texts)
+        return scores

@@ -1,0 +1,150 @@
+"""The scikit-learn classifier."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from ..data.arrays import LabelCodec, column_titles
+from ..data.options import Task
+from ..messages import listed
+from ..runtime.forms import find_blanks
+from .base import TextEstimator
+from .inputs import check_columns, row_weights
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TextClassifier(ClassifierMixin, TextEstimator):
+    """A text classifier, for one label a text or for several.
+
+    `X` is a list, array or Series of texts, or a table of text columns, which are
+    joined. The best step and the calibration come from a held-out share of the rows or,
+    if they are few, from cross-validation.
+
+    Args:
+        arch: The network, such as "bilstm", "cnn" or "mlp".
+        base: A file from `pretrain`, or `False` for none. English has its own.
+        vectors: A spaCy package or folder with word vectors, to use instead of a base.
+        balance: Weight rare labels as much as common ones.
+        lang: The language whose tokenizer to use.
+        random_state: The seed of the split and of training, as `seed` is for `train`.
+        gpu_id: The GPU to use, or -1 for the CPU.
+        verbose: Print what was found in the data, and the steps.
+
+    Attributes:
+        classes_: The sorted labels or, if `y` was a matrix of 0s and 1s, its columns'
+            names or numbers.
+        nlp_: The trained spaCy pipeline.
+        n_features_in_: The number of text columns.
+        feature_names_in_: Their names, if `X` was a data frame.
+    """
+
+    balance: bool = False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
+        """Train a new model.
+
+        Args:
+            X: The texts, of the shape (rows,) or (rows, columns).
+            y: A label for each row. For several labels, a list or set of them for
+                each row, or a matrix of 0s and 1s of the shape (rows, classes).
+            sample_weight: How much each row counts, from 0.
+        """
+        codec = LabelCodec.of(y)
+        truth, names = codec.encode(y), codec.names
+        is_single = codec.form == "single"
+        if is_single and len(names) < 2:
+            raise ValueError(f"y needs two or more classes, but has {listed(names)}.")
+        labels: list[Any]
+        if is_single:
+            labels = [names[column] for column in truth.argmax(axis=1)]
+        else:
+            labels = [dict(zip(names, row, strict=True)) for row in truth.tolist()]
+        targets = [{"label": label} for label in labels]
+        task: Task = "textcat" if is_single else "multilabel"
+        weights = row_weights(sample_weight, len(targets))
+        self._fit(X, targets, weights, task, names)
+        self.classes_, self._codec = codec.classes, codec
+        self._priors = np.average(truth, axis=0, weights=weights)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities. A blank text gets each class's share of `y`.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            An array of (rows, classes), in the order of `classes_`. With one label a
+            text, each row adds up to 1.
+        """
+        return self._probabilities(self._texts(X))
+
+    @available_if(lambda self: self._codec.form != "single")
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each label's log-odds, where a text may have several.
+
+        scikit-learn's scorers rank by these. Of two labels' probabilities they would
+        keep only the second.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            An array of (rows, classes), in the order of `classes_`.
+        """
+        limits = np.finfo(float)
+        return logit(self.predict_proba(X).clip(limits.tiny, 1 - limits.eps))
+
+    def predict(self, X: Any) -> Any:
+        """Each text's likeliest label, or all the labels that reach their thresholds.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            Labels of the type and in the form that `y` had.
+        """
+        texts = self._texts(X)
+        scores = self._probabilities(texts)
+        if self._codec.form == "single":
+            return self._codec.decode(scores)
+        thresholds = self._model.thresholds
+        needed = [thresholds.get(name, np.inf) for name in self._names]
+        chosen = scores >= needed
+        chosen[find_blanks(texts)] = False
+        return self._codec.decode(chosen)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. With several labels, a row is right only if all of them are.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+            y: The true labels, in the form that `fit` had.
+            sample_weight: How much each row counts.
+        """
+        predicted = self.predict(X)
+        if self._codec.form == "indicators" and self.classes_.dtype == object:
+            check_columns("y", column_titles(y), self.classes_.tolist())
+        if not isinstance(self._codec.form, type):
+            return accuracy_score(y, predicted, sample_weight=sample_weight)
+        right = [set(a) == set(b) for a, b in zip(y, predicted, strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
+    def _probabilities(self, texts: list[str]) -> np.ndarray:
+        scores = self._scores(texts)
+        scores[find_blanks(texts)] = self._priors
+        if self._codec.form == "single":
+            # The engine's float32 would miss 1 by more than scikit-learn allows.
+            scores /= scores.sum(axis=1, keepdims=True)
+        return scores
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags

@@ -1,0 +1,65 @@
+"""Turn scikit-learn's arguments into rows and texts."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from ..data.arrays import distinct_names
+from ..data.cells import join_text
+from ..data.labels.spellings import fold
+from ..data.options import ReadOptions
+from ..data.places import IN_MEMORY
+from ..messages import listed
+
+WEIGHT_COLUMN = "sample_weight"
+
+
+def row_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    """Check `sample_weight`, and return a float for each row."""
+    if sample_weight is None:
+        return None
+    if np.ndim(sample_weight) == 0:
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, input_name=WEIGHT_COLUMN)
+    if weights.ndim > 1:
+        raise ValueError("sample_weight must have one number for each row.")
+    return weights.astype(float)
+
+
+def training_rows(
+    cells: np.ndarray,
+    titles: list[str] | None,
+    targets: list[dict[str, Any]],
+    weights: np.ndarray | None,
+) -> tuple[list[dict[str, Any]], ReadOptions]:
+    """Make rows to train on, with the columns that a saved model will look for."""
+    taken = {*map(fold, targets[0]), WEIGHT_COLUMN}
+    columns = distinct_names(titles or (), cells.shape[1], "text")
+    while taken.intersection(map(fold, columns)):
+        columns = [f"{name}_text" for name in columns]
+    rows = [
+        dict(zip(columns, texts, strict=True)) | target
+        for texts, target in zip(cells.tolist(), targets, strict=True)
+    ]
+    if weights is not None:
+        for row, weight in zip(rows, weights.tolist(), strict=True):
+            row[WEIGHT_COLUMN] = weight
+    return rows, ReadOptions(
+        text_columns=tuple(columns),
+        label_columns=tuple(targets[0]),
+        weight_column=None if weights is None else WEIGHT_COLUMN,
+    )
+
+
+def check_columns(name: str, titles: list[str] | None, expected: list[str]) -> None:
+    """Refuse a frame whose columns are not those that `fit` had."""
+    if titles and expected and titles != expected:
+        raise ValueError(
+            f"{name} has the columns {listed(titles)}, but fit had {listed(expected)}."
+        )
+
+
+def join_rows(cells: np.ndarray) -> list[str]:
+    """Join each row's text cells into one text."""
+    return [join_text(IN_MEMORY, i, row) for i, row in enumerate(cells.tolist())]
