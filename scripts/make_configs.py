@@ -2,9 +2,8 @@
 
 Run it after a change to the recipe: python scripts/make_configs.py
 
-default.cfg and those for NER and a shared tok2vec are the recipe itself. The others
-take their networks, dropout and optimizer from it, and keep the schedules that they
-were measured with. Those for spaCy's own textcat and tagger also keep the `.v1` layers.
+Each config is the recipe for 10,000 sentences, from the base. What one changes, such
+as its component or the source of its trees, is said here.
 """
 
 import json
@@ -16,12 +15,10 @@ from spacy.language import DEFAULT_CONFIG_PATH
 from spacy.util import load_config, set_dot_to_object
 
 from spacy_neuralcls.components.parser.tokenization import COPY_TOKENIZER
-from spacy_neuralcls.components.tokenizer import LANGUAGE_TOKENIZER
-from spacy_neuralcls.data.options import Task
-from spacy_neuralcls.training.archs import TUNING, Arch, find_tuning, layer
-from spacy_neuralcls.training.recipe import Recipe, make_config
+from spacy_neuralcls.training.archs import TUNING, Arch, ConfigTask
+from spacy_neuralcls.training.recipe import Recipe
 from spacy_neuralcls.training.schedule import Size
-from spacy_neuralcls.training.tagger_variants import any_config
+from spacy_neuralcls.training.variants import any_config
 
 FOLDER = Path(__file__).parent.parent / "configs"
 NOTICE = "Written by scripts/make_configs.py. To change it, edit a copy."
@@ -29,13 +26,10 @@ NOTICE = "Written by scripts/make_configs.py. To change it, edit a copy."
 Block = dict[str, Any]
 
 SENTENCE_SCORES = ("sents_f", "sents_p", "sents_r")
-# Where a config differs from the others of its task, and from the recipe.
-EXCEPTIONS: dict[str, Block] = {
-    "textcat_mlp": {
-        "components.textcat.model.embed.word_pairs": True,
-        "training.max_steps": 5000,
-    },
-    "textcat_perceptron": {
+# What a network needs beyond the recipe, when no n-gram model stands beside it.
+ALONE: dict[Arch, Block] = {
+    "mlp": {"components.textcat.model.embed.word_pairs": True},
+    "perceptron": {
         "training.max_steps": 5000,
         "training.max_epochs": 12,
         "training.eval_frequency": 100,
@@ -46,18 +40,6 @@ EXCEPTIONS: dict[str, Block] = {
             "get_length": None,
         },
     },
-    "textcat_recursive": {
-        "training.dropout": 0.4,
-        "training.optimizer.learn_rate": 0.002,
-    },
-    "textcat_transformer": {"training.max_steps": 4000},
-    "tagger_bilstm": {
-        "components.tagger.model.tok2vec.encode.depth": 1,
-        "training.dropout": 0.2,
-    },
-    "tagger_charcnn": {"training.dropout": 0.25, "training.max_steps": 5000},
-    "tagger_cnn": {"training.optimizer.learn_rate": 0.002},
-    "tagger_recursive": {"training.optimizer.learn_rate": 0.002},
 }
 
 
@@ -68,39 +50,20 @@ def change(config: Block, settings: Block) -> Block:
     return config
 
 
-def with_v1_layers(block: Block) -> Block:
-    """The same network in `.v1` layers, which read texts as they are written."""
-    block = {
-        key: with_v1_layers(value) if isinstance(value, dict) else value
-        for key, value in block.items()
-        if key not in ("normalize", "form")
-    }
-    name = block.get("@architectures", "")
-    if name.startswith("spacy_neuralcls.Embed."):
-        block = {}
-    if name.startswith("spacy_neuralcls."):
-        block["@architectures"] = name.replace(".v2", ".v1")
-    return block
+def from_recipe(arch: Arch, task: ConfigTask, *, phrases: bool = False) -> Block:
+    """Make the config of `init-config`, for 10,000 sentences, from the base."""
+    recipe = Recipe(arch=arch, base=arch != "perceptron", phrases=phrases)
+    return any_config(recipe, task, Size()).copy()
 
 
-def from_recipe(arch: Arch, task: Task, *, phrases: bool = False) -> Block:
-    """The recipe with `.v1` layers, spaCy's tokenizer and logger, and every vector."""
-    config = make_config(Recipe(arch=arch, phrases=phrases), task, Size()).copy()
-    config["components"] = with_v1_layers(config["components"])
-    config["nlp"]["tokenizer"] = {"@tokenizers": LANGUAGE_TOKENIZER}
+def for_spacy(config: Block) -> Block:
+    """Use spaCy's logger, and the corpus's raw text."""
     del config["training"]["logger"]
-    config["initialize"] = {"vectors": "${paths.vectors}"}
-    config["training"]["patience"] = 0
-    config["training"]["optimizer"]["learn_rate"] = find_tuning(arch, task).learn_rate
-    config["corpora"]["train"].pop("augmenter", None)
     for corpus in config["corpora"].values():
         corpus.pop("gold_preproc", None)
-    for key in ("annotating_components", "frozen_components"):
-        if not config["training"][key]:
-            del config["training"][key]
     if "tree_builder" in config["components"]:
         config["components"]["tree_builder"]["source"] = "balanced"
-    return change(config, {"training.batcher.size": 600})
+    return config
 
 
 def use_components(config: Block, components: Block) -> None:
@@ -108,20 +71,23 @@ def use_components(config: Block, components: Block) -> None:
     config["components"] = components
 
 
-def stock(arch: Arch, task: Task) -> Block:
-    """A network in spaCy's own `textcat` or `tagger`."""
-    config = from_recipe(arch, task)
+def tagger(arch: Arch) -> Block:
+    return for_spacy(from_recipe(arch, "tagger"))
+
+
+def textcat(arch: Arch) -> Block:
+    """Put the recipe's network in spaCy's own `textcat`, which has no n-gram model."""
+    config = for_spacy(from_recipe(arch, "textcat"))
     components = config["components"]
     _, trained = components.popitem()
-    components[task] = {"factory": task, "model": trained["model"]}
+    # With no base, the rows' rate then follows the number of labels.
+    embed = trained["model"].get("embed", {})
+    embed.get("beside", embed).pop("learn_rate_scale", None)
+    components["textcat"] = {"factory": "textcat", "model": trained["model"]}
     use_components(config, components)
-    del config["nlp"]["batch_size"]
-    training = config["training"]
-    training |= {"max_steps": 3000, "eval_frequency": 250, "patience": 1000}
-    training["score_weights"] = {"cats_score": 0.0, "cats_micro_f": 1.0}
-    if task == "tagger":
-        training |= {"eval_frequency": 500, "score_weights": {"pos_acc": None}}
-    return change(config, EXCEPTIONS.get(f"{task}_{arch}", {}))
+    config["initialize"].pop("components", None)
+    config["training"]["score_weights"] = {"cats_score": 0.0, "cats_micro_f": 1.0}
+    return change(config, ALONE.get(arch, {}))
 
 
 def read_trees_from(config: Block, sources: Block, scores: tuple[str, ...]) -> Block:
@@ -143,7 +109,7 @@ def read_trees_from(config: Block, sources: Block, scores: tuple[str, ...]) -> B
 
 
 def over_dependencies() -> Block:
-    config = change(stock("treelstm", "textcat"), {"paths.parser": "en_core_web_sm"})
+    config = change(textcat("treelstm"), {"paths.parser": "en_core_web_sm"})
     sources = {
         "parser": {"source": "${paths.parser}", "replace_listeners": ["model.tok2vec"]},
         "tree_builder": {"factory": "tree_builder", "source": "dependencies"},
@@ -152,13 +118,7 @@ def over_dependencies() -> Block:
 
 
 def on_phrases() -> Block:
-    config = from_recipe("treelstm", "textcat", phrases=True)
-    for key in ("task", "precision", "class_weights"):
-        del config["components"]["neural_textcat"][key]
-    config["training"] |= {"dropout": 0.3, "max_steps": 2000, "eval_frequency": 250}
-    return change(
-        config, {"components.neural_textcat.model.embed.learn_rate_scale": 2.0}
-    )
+    return for_spacy(from_recipe("treelstm", "textcat", phrases=True))
 
 
 def over_gold_trees() -> Block:
@@ -179,18 +139,13 @@ def over_constituents() -> Block:
         "@callbacks": COPY_TOKENIZER,
         "source": "${paths.parser}",
     }
-    config["components"]["neural_textcat"]["model"]["encode"] |= layer(
-        "TreeLSTM", version=2
-    )
     return read_trees_from(config, sources, ("bracket_f", "bracket_p", "bracket_r"))
 
 
 def parser(arch: Arch) -> Block:
-    """The recipe itself, with spaCy's logger and a longer schedule."""
-    config = make_config(Recipe(arch=arch), "parser", Size()).copy()
-    del config["training"]["logger"]
+    """Give the recipe's parser a longer schedule."""
+    config = for_spacy(from_recipe(arch, "parser"))
     settings = {
-        "nlp.tokenizer": {"@tokenizers": LANGUAGE_TOKENIZER},
         "training.max_steps": 5000,
         "training.eval_frequency": 500,
         "training.patience": 0,
@@ -202,7 +157,9 @@ def parser(arch: Arch) -> Block:
 
 def language_model() -> Block:
     """`neuralcls train` has no such task, so only the frame is the recipe's."""
-    config = stock("bilstm", "tagger")
+    config = tagger("bilstm")
+    del config["paths"]["base"], config["corpora"]["train"]["augmenter"]
+    config["nlp"]["tokenizer"].pop("rules")
     model = {"@architectures": "spacy_neuralcls.LanguageModel.v1"}
     use_components(config, {"neural_lm": {"factory": "neural_lm", "model": model}})
     for corpus in config["corpora"].values():
@@ -237,16 +194,16 @@ def configs() -> Iterator[tuple[str, Block, str]]:
     """Each config's name, its settings and the comment at its head."""
     yield (
         "default",
-        make_config(Recipe(base=True), "textcat", Size()),
+        from_recipe("bilstm", "textcat"),
         "What `neuralcls train` trains by default, on 10,000 sentences, from the base."
         "\nFor your own corpus, task or vectors, run `neuralcls init-config`.",
     )
     for arch, tuning in TUNING.items():
         trees = ", over balanced trees" if tuning.reads_trees else ""
-        for task in ("textcat", "tagger"):
+        for task, make in (("textcat", textcat), ("tagger", tagger)):
             if task in tuning.tasks:
                 comment = f"The {arch} network in spaCy's own {task}{trees}."
-                yield f"{task}_{arch}", stock(arch, task), comment
+                yield f"{task}_{arch}", make(arch), comment
     yield (
         "textcat_treelstm_parser",
         over_dependencies(),
@@ -270,12 +227,12 @@ def configs() -> Iterator[tuple[str, Block, str]]:
         yield f"parser_{arch}", parser(arch), comment
     yield (
         "ner_bilstm",
-        any_config(Recipe(), "ner", Size()),
+        from_recipe("bilstm", "ner"),
         "The bilstm network in spaCy's own ner.",
     )
     yield (
         "tagger_textcat_bilstm",
-        any_config(Recipe(), "tagger+textcat", Size()),
+        from_recipe("bilstm", "tagger+textcat"),
         "One tok2vec, shared by a tagger and a classifier.\n"
         "Each Doc of the corpus has tags, cats or both.",
     )

@@ -72,12 +72,19 @@ def create_tokenizer() -> Callable[[Language], Tokenizer]:
 
 
 @registry.tokenizers(LANGUAGE_TOKENIZER)
-def create_language_tokenizer() -> Callable[[Language], Any]:
-    """Use the language's own tokenizer, so that a config follows `--nlp.lang ja`."""
-    return _language_tokenizer
+def create_language_tokenizer(
+    rules: Callable[[Language], Any] | None = None,
+) -> Callable[[Language], Any]:
+    """Use the language's own tokenizer, so that a config follows `--nlp.lang ja`.
+
+    `rules` is a tokenizer to use instead for the languages that are split by rules.
+    """
+    return partial(_language_tokenizer, rules)
 
 
-def _language_tokenizer(nlp: Language) -> Any:
+def _language_tokenizer(rules: Callable[[Language], Any] | None, nlp: Language) -> Any:
+    if rules and uses_rules(str(nlp.lang)):
+        return rules(nlp)
     block = {"tokenizer": nlp.default_config["nlp"]["tokenizer"]}
     return registry.resolve(block)["tokenizer"](nlp)
 

@@ -6,8 +6,8 @@ from thinc.api import Config
 
 from ..training import schedule
 from ..training.archs import TUNING
+from ..training.config import initialize_block
 from ..training.plan import Plan
-from ..training.recipe import initialize_block
 
 PASSES = 5
 # Past two passes, training reads at most this many tokens.

@@ -20,8 +20,9 @@ from ..models.corpus import BASE_FILE
 from ..models.location import CORPUS
 from ..models.pipeline import PipelineModel
 from .archs import TUNING, Arch, Block
+from .config import initialize_block
 from .options import TrainingOptions
-from .recipe import Recipe, initialize_block
+from .recipe import Recipe
 from .vectors import literal
 
 

@@ -29,7 +29,7 @@ from ..models.location import digest
 from ..models.pipeline import PipelineModel
 from ..models.saving import shareable
 from ..runtime.model_file import write_model
-from .recipe import initialize_block
+from .config import initialize_block
 from .vectors import literal
 
 OUTPUTS = (CORPUS, MODEL_FILE, DIR_MODEL_BEST)

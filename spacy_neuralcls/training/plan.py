@@ -13,10 +13,11 @@ from ..messages import InputError, Report, listed, option
 from ..models.language import use_gpu
 from ..models.location import CORPUS
 from . import schedule
+from .config import make_config
 from .earlier_model import EarlierModel
 from .earlier_rows import EarlierRows
 from .options import TrainingOptions
-from .recipe import Recipe, make_config
+from .recipe import Recipe
 from .splits import Splits, read_held_out, refuse_unfinished, split_or_fold, unseen_dev
 from .tree_sources import review_phrases
 
@@ -51,6 +52,9 @@ class Plan:
         """Make the spaCy config, sized to the training rows."""
         data = self.splits[0]
         config = make_config(self.recipe, data.task, schedule.Size.of(data.docs))
+        if self.recipe.base is True:
+            # The plan has chosen, so the network does not look at the texts again.
+            config["paths"]["base"] = True
         if self.earlier is not None:
             self.earlier.apply(config, afresh=self.afresh)
         return config

@@ -95,7 +95,7 @@ def audit(
 def _own_vectors(
     base: str | bool, name: str | None, lang: str, data: Dataset
 ) -> OwnVectors | None:
-    if base and (path := choose_base(None if base is True else base, lang, data.docs)):
+    if path := choose_base(None if base is True else base, lang, data.docs):
         return load_base(path).vectors
     if name is None:
         return None

@@ -25,9 +25,10 @@ from ..training.fitting import fit
 from ..training.options import gather_options
 from ..training.output import check_folder
 from ..training.plan import Plan
-from ..training.recipe import Recipe, stock_config
+from ..training.recipe import Recipe
 from ..training.schedule import Size
 from ..training.splits import apart_from_test, read_held_out, unseen_dev
+from ..training.variants import stock_config
 
 Contender = Literal[Arch, "stock"]
 # The options of `train` that do not suit every network.

@@ -8,10 +8,11 @@ from ..components.tokenizer import blank_pipeline
 from ..data.formats.docbins import read_docs
 from ..messages import InputError, Report
 from ..training.archs import ConfigTask
+from ..training.config import fill
 from ..training.options import gather_options
-from ..training.recipe import Recipe, fill
+from ..training.recipe import Recipe
 from ..training.schedule import Size
-from ..training.tagger_variants import any_config
+from ..training.variants import any_config
 from ..training.vectors import literal
 
 # The options of `train` that need its rows, or that `spacy train` takes by itself.

@@ -23,8 +23,10 @@ from spacy_neuralcls.components.case_augmenter import create_case_augmenter
 from spacy_neuralcls.components.tokenizer import NAME_V2, NAME_V3, blank_pipeline
 from spacy_neuralcls.runtime.forms import is_blank, normalize, normalize_word
 from spacy_neuralcls.training.archs import TUNING
-from spacy_neuralcls.training.recipe import Recipe, make_config, stock_config
+from spacy_neuralcls.training.config import make_config
+from spacy_neuralcls.training.recipe import Recipe
 from spacy_neuralcls.training.schedule import Size
+from spacy_neuralcls.training.variants import stock_config
 from spacy_neuralcls.trees.spans import DEFAULT_KEY, read_bounds, word_positions
 from spacy_neuralcls.workflows.export import export
 from tests.support import pipelines, treebank

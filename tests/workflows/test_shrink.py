@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 from spacy_neuralcls.architectures.embed.small_vectors import prune
 from spacy_neuralcls.cli import app
 from spacy_neuralcls.runtime.quantize import Quantized
-from spacy_neuralcls.training.recipe import Recipe, make_config
+from spacy_neuralcls.training.config import make_config
+from spacy_neuralcls.training.recipe import Recipe
 from spacy_neuralcls.training.schedule import Size
 from spacy_neuralcls.workflows.shrink import shrink
 from tests.support import pipelines

@@ -18,12 +18,20 @@ MIN_KNOWN_SHARE = 0.5
 SAMPLE_DOCS = 2000
 
 
-def choose_base(source: str | None, lang: str, docs: Sequence[Doc]) -> Path | None:
-    """Find the file `source` or, by default, a shipped base that knows these texts."""
-    if source is not None:
+def choose_base(
+    source: str | bool | None, lang: str, docs: Sequence[Doc]
+) -> Path | None:
+    """Find the base that a network starts from, if any.
+
+    `source` is a file, or says whether to use the base that ships for the language.
+    `None` uses that one only if it knows the words of `docs`.
+    """
+    if isinstance(source, str):
         return Path(source)
     path = shipped_base(lang)
-    return path if path and knows_language(load_base(path), docs) else None
+    if path and source is None:
+        source = knows_language(load_base(path), docs)
+    return path if source else None
 
 
 def knows_language(base: Base, docs: Sequence[Doc]) -> bool:

@@ -39,6 +39,8 @@ TOKEN_RATE, RATE_PER_ROOT_LABEL, MAX_RATE = 30.0, 12.0, 120.0
 # Beside pretrained vectors, fast rows memorise the training set before the
 # network has learned to use the vectors.
 SHARE_WITH_VECTORS = 0.5
+# Rows that start from a base already know much.
+BASE_RATE = 1.0
 
 
 def build_embed(
@@ -55,9 +57,8 @@ def build_embed(
     vector_dropout: Fraction = 0.0,
     pca_start: bool = False,
     learn_rate_scale: float | None = None,
-    base: str | None = None,
-    base_learn_rate_scale: float = 1.0,
-    uses_base: bool,
+    base: str | bool | None = None,
+    base_learn_rate_scale: float | None = None,
     normalizes: bool,
     copies_vectors: bool,
     scale_with_vectors: float | None,
@@ -66,7 +67,7 @@ def build_embed(
 
     The vectors are the pipeline's or, if it has none, the lexicon of a base.
     """
-    for rate in (learn_rate_scale or 0, base_learn_rate_scale):
+    for rate in (learn_rate_scale or 0, base_learn_rate_scale or 0):
         if not rate >= 0:
             raise ValueError(
                 f"{name}: learn_rate_scale must be at least 0, but is {rate}."
@@ -79,7 +80,7 @@ def build_embed(
         word_dropout=word_dropout,
         vector_dropout=vector_dropout,
     )
-    init = functools.partial(_init, uses_base, base)
+    init = functools.partial(_init, base)
     model: Model = Model(
         LAYER_NAME, _forward, init=init, dims={"nO": width}, shims=[shim]
     )
@@ -98,7 +99,7 @@ def build_embed(
     return model
 
 
-NO_BASE = {"uses_base": False, "base": None, "base_learn_rate_scale": 1.0}
+NO_BASE = {"base": False, "base_learn_rate_scale": None}
 NORMAL_WORDS = {"normalizes": True, "copies_vectors": True, "scale_with_vectors": None}
 embed_v1: Architecture = register(
     "Embed.v1",
@@ -130,7 +131,7 @@ embed_v3: Architecture = register(
     width=64,
     learned_width=64,
     rows=32768,
-    fixed={**NORMAL_WORDS, "uses_base": True},
+    fixed=NORMAL_WORDS,
 )
 
 
@@ -148,8 +149,7 @@ def initialize_embed(embed: Model, docs: list[Doc] | None) -> int:
 
 
 def _init(
-    uses_base: bool,
-    source: str | None,
+    source: str | bool | None,
     model: Model,
     X: list[Doc] | None = None,
     Y: object = None,
@@ -161,7 +161,7 @@ def _init(
         vector_width = _vector_width(vectors)
         if vector_width and embedding.copies_vectors and is_plain_table(vectors):
             _copy_vectors(embedding, X)
-        elif uses_base and not vector_width:
+        elif not vector_width:
             path = choose_base(source, X[0].vocab.lang, X)
     if path is not None:
         base = load_base(path)
@@ -191,12 +191,14 @@ def _set_row_rate(model: Model, without_vectors: float) -> None:
 
 
 def _row_rate(model: Model, without_vectors: float) -> float:
-    embedding = Embedding(model)
-    if embedding.base is not None:
+    embedding, has_vectors = Embedding(model), torch_shim(model).cfg["vector_width"]
+    if has_vectors and embedding.scale_from_base is not None:
         return embedding.scale_from_base
     if embedding.learn_rate_scale is not None:
         return embedding.learn_rate_scale
-    if not torch_shim(model).cfg["vector_width"]:
+    if embedding.base is not None:
+        return BASE_RATE
+    if not has_vectors:
         return without_vectors
     return embedding.scale_with_vectors or SHARE_WITH_VECTORS * without_vectors
 

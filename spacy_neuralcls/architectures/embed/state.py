@@ -40,8 +40,8 @@ class Embedding(View):
     # The rows' learning rate, always and beside vectors. `None` works one out.
     learn_rate_scale = Attr[float | None](None)
     scale_with_vectors = Attr[float | None](None)
-    # The rows' learning rate if they start from a base.
-    scale_from_base = Attr(1.0)
+    # The rows' learning rate over a base or vectors, which comes before those two.
+    scale_from_base = Attr[float | None](None)
     # The base whose weights it was initialised with. A `Path` is not saved.
     base = Attr[Path | None](None)
     # The lower-case words whose spelling it must not learn. A set is not saved.

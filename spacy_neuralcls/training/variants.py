@@ -1,19 +1,51 @@
-"""Configs that `init-config` makes from the tagger's, and that `train` does not run."""
+"""Configs that are made from those of `train`, for `init-config` and `compare`."""
 
 from thinc.api import Config
 
 from ..components.config_checks import REQUIRE_LABELS
+from ..components.tokenizer import LANGUAGE_TOKENIZER, tokenizer_setting
+from ..data.options import Task
 from .archs import Block, ConfigTask, layer
-from .recipe import SCORE_WEIGHTS, Recipe, make_config
-from .schedule import Size
+from .components import stock_factory
+from .config import SCORE_WEIGHTS, make_config
+from .recipe import Recipe
+from .schedule import Size, schedule
 
 
 def any_config(recipe: Recipe, task: ConfigTask, size: Size) -> Config:
+    """Make a config for `spacy train`, which follows a change of `nlp.lang`."""
     if task == "ner":
-        return _ner_config(recipe, size)
-    if task == "tagger+textcat":
-        return _shared_config(recipe, size)
-    return make_config(recipe, task, size)
+        config = _ner_config(recipe, size)
+    elif task == "tagger+textcat":
+        config = _shared_config(recipe, size)
+    else:
+        config = make_config(recipe, task, size)
+    if rules := config["nlp"].get("tokenizer"):
+        config["nlp"]["tokenizer"] = {"@tokenizers": LANGUAGE_TOKENIZER, "rules": rules}
+    return config
+
+
+def stock_config(recipe: Recipe, task: Task, size: Size) -> Config:
+    """Make a config for spaCy's default model, with a wide network's steps."""
+    config = make_config(recipe, task, size)
+    factory = stock_factory(task)
+    config["nlp"]["pipeline"] = [factory]
+    config["components"] = {factory: {"factory": factory}}
+    config["nlp"] |= tokenizer_setting(recipe.lang)
+    config["corpora"]["train"].pop("augmenter", None)
+    # These models read no vectors.
+    config["paths"]["vectors"] = None
+    config["initialize"] = {"vectors": None}
+    ours, score = config["training"], "tag_acc" if task == "tagger" else "cats_score"
+    # They learn no faster than our wide networks.
+    plan = schedule(size, 1.0)
+    config["training"] = {key: ours[key] for key in ("seed", "gpu_allocator")} | {
+        "max_steps": plan.steps,
+        "eval_frequency": plan.eval_frequency,
+        "patience": 0,
+    }
+    config["training"]["logger"] = ours["logger"] | {"score": score}
+    return config
 
 
 def _ner_config(recipe: Recipe, size: Size) -> Config:
