@@ -40,8 +40,8 @@ def reviews(corpora: Path) -> Iterator[str]:
             yield line
 
 
-def masc(corpora: Path) -> Iterator[str]:
-    for line in lines(corpora, "masc_tagged/*/*.txt"):
+def masc(corpora: Path, files: str = "*.txt") -> Iterator[str]:
+    for line in lines(corpora, f"masc_tagged/*/{files}"):
         text = " ".join(token.rpartition("_")[0] for token in line.split())
         yield from re.split(r"(?<= [.!?]) (?=[A-Z])", text)
 

@@ -24,6 +24,8 @@ DOWNLOADS = Path("assets/downloads")
 SPLITS = ("train", "dev", "test")
 POLARITY = {"0": "negative", "1": "negative", "3": "positive", "4": "positive"}
 GUM_CHECKSUM = "19a3ce169e9f96b0e34403e7c5718765"
+# GUM's texts of these genres are under CC BY. Some others forbid commercial use.
+OPEN_GENRES = ("academic", "court", "interview", "news")
 
 # The text of each split's file.
 Splits = dict[str, str]
@@ -126,18 +128,30 @@ def ewt() -> Splits:
     return {split: read_asset(f"ewt/en_ewt-ud-{split}.conllu") for split in SPLITS}
 
 
-def gum() -> Splits:
-    """Reddit's documents are left out, since GUM does not publish their words."""
+def gum_documents() -> dict[str, list[str]]:
+    """List each split's documents, but not Reddit's, whose words are not published."""
     _, *parts = re.split(r"^## (\w+)$", read_asset("gum/splits.md"), flags=re.MULTILINE)
     listed = dict(zip(parts[::2], parts[1::2], strict=True))
-    splits = {
-        split: "\n".join(
-            map(gum_trees, re.findall(r"GUM_(?!reddit)\w+", listed[split]))
-        )
-        for split in SPLITS
-    }
-    verify(DOWNLOADS / "gum/const", "".join(splits.values()).encode(), GUM_CHECKSUM)
-    return splits
+    found = {s: re.findall(r"GUM_(?!reddit)\w+", listed[s]) for s in SPLITS}
+    content = "".join(map(gum_split, found.values())).encode()
+    verify(DOWNLOADS / "gum/const", content, GUM_CHECKSUM)
+    return found
+
+
+def gum() -> Splits:
+    return {split: gum_split(names) for split, names in gum_documents().items()}
+
+
+def gum_open() -> Splits:
+    """Train on the genres that allow any use, and keep the other genres' dev trees."""
+    train, dev, test = gum_documents().values()
+    learned = [name for name in train + dev if name.split("_")[1] in OPEN_GENRES]
+    others = [name for name in dev if name not in learned]
+    return dict(zip(SPLITS, map(gum_split, (learned, others, test)), strict=True))
+
+
+def gum_split(documents: list[str]) -> str:
+    return "\n".join(map(gum_trees, documents))
 
 
 def gum_trees(document: str) -> str:
@@ -161,6 +175,7 @@ SETS: dict[str, tuple[Callable[[], Splits], Format, TreeLabels | None]] = {
     "emotion7-multi": (emotion7_multi, "jsonl", None),
     "ewt": (ewt, "conllu", None),
     "gum": (gum, "trees", "syntax"),
+    "gum-open": (gum_open, "trees", "syntax"),
 }
 
 
