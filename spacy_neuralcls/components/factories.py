@@ -15,12 +15,20 @@ from thinc.api import Model
     assigns=["doc.spans"],
     default_config={
         "model": {
-            "@architectures": "spacy_neuralcls.ChartParser.v1",
+            "@architectures": "spacy_neuralcls.ChartParser.v2",
             "tok2vec": {
-                "@architectures": "spacy_neuralcls.Tok2Vec.v1",
+                "@architectures": "spacy_neuralcls.Tok2Vec.v2",
+                "normalize": True,
+                "embed": {
+                    "@architectures": "spacy_neuralcls.Embed.v3",
+                    "width": 128,
+                    "learned_width": 96,
+                    "learn_rate_scale": 5.0,
+                },
                 "encode": {"@architectures": "spacy_neuralcls.BiLSTM.v1", "depth": 2},
             },
         },
+        "pretrained": False,
         "spans_key": "constituents",
         "max_length": 200,
         "overwrite": True,
@@ -38,14 +46,16 @@ def make_constituency_parser(
     nlp: Language,
     name: str,
     model: Model,
+    pretrained: bool,
     spans_key: str,
     max_length: int,
     overwrite: bool,
     scorer: Callable | None,
 ) -> Any:
     from .parser.pipe import ConstituencyParser
+    from .parser.pretrained import PretrainedParser
 
-    return ConstituencyParser(
+    return (PretrainedParser if pretrained else ConstituencyParser)(
         nlp.vocab,
         model,
         name,
