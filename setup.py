@@ -1,5 +1,6 @@
 """Builds the compiled engine. `setup.cfg` has everything else."""
 
+import copy
 import os
 from pathlib import Path
 
@@ -11,14 +12,33 @@ NATIVE = "spacy_neuralcls/runtime/native"
 # Without contraction, every instruction set rounds alike.
 FLAGS = ["-std=gnu11", "-O3", "-ffp-contract=off", "-fno-trapping-math"]
 FLAGS += ["-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
-MSVC_FLAGS = ["/std:c11", "/O2"]
+MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
+# MSVC takes an instruction set for a whole file. Without it, the loops that it
+# vectorises itself would be SSE, which is slow among AVX instructions.
+MSVC_X64_FLAGS = {"kernels_avx2.c": "/arch:AVX2", "kernels_avx512.c": "/arch:AVX512"}
 
 
 class BuildEngine(build_ext):
     def build_extension(self, extension: Extension) -> None:
         is_msvc = self.compiler.compiler_type == "msvc"
         extension.extra_compile_args = MSVC_FLAGS if is_msvc else FLAGS
+        if is_msvc and self.plat_name == "win-amd64":
+            extension = self.with_avx_objects(extension)
         super().build_extension(extension)
+
+    def with_avx_objects(self, extension: Extension) -> Extension:
+        """Compile the files that need their own flags, and leave the rest to build."""
+        rest = copy.copy(extension)
+        rest.sources, rest.extra_objects = [], []
+        for source in extension.sources:
+            if flag := MSVC_X64_FLAGS.get(Path(source).name):
+                rest.extra_objects += self.compiler.compile(
+                    [source], self.build_temp, extra_postargs=[*MSVC_FLAGS, flag]
+                )
+            else:
+                rest.sources.append(source)
+        rest.depends = [*extension.depends, *extension.sources]
+        return rest
 
     def run(self) -> None:
         super().run()

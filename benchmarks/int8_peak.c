@@ -29,7 +29,13 @@ TARGET static void run_in_registers(void) {
                                    "xmm6", "xmm7", "xmm13");
 }
 
+TARGET __attribute__((noinline)) static void run_product(const Matrix *matrix) {
+    multiply_codes(matrix, 0, GATES, bytes, sums);
+}
+
 int main(void) {
+    /* Pages that were never written share one address, which defeats AMD's cache. */
+    memset(codes, 1, sizeof codes);
     Direction direction = {
         {UNITS, GATES, NULL, codes, offsets, scales, row, false}, 0, 0, false};
     const float *products[TOKENS];
@@ -42,7 +48,7 @@ int main(void) {
         double peak = now() - start;
         start = now();
         for (int i = 0; i < CALLS; i++) {
-            multiply_codes(&direction.recurrent, bytes, sums);
+            run_product(&direction.recurrent);
             __asm__ volatile("" ::"r"(sums), "r"(codes), "r"(bytes) : "memory");
         }
         double product = now() - start;
@@ -50,8 +56,8 @@ int main(void) {
         /* A text's first step has no product. */
         int texts = CALLS / (TOKENS - 1);
         for (int i = 0; i < texts; i++)
-            avx2_kernels()->recur(&direction, products, TOKENS,
-                                  (Sink){state, UNITS, KEEP_MAX}, scratch);
+            KERNELS.recur(&direction, products, TOKENS, (Sink){state, UNITS, KEEP_MAX},
+                          scratch);
         double whole = (now() - start) * CALLS / (texts * (TOKENS - 1));
         printf("%f %f\n", peak / product, peak / whole);
     }

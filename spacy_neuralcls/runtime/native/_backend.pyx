@@ -1,4 +1,4 @@
-# cython: language_level=3, auto_pickle=False
+# cython: language_level=3, auto_pickle=False, freethreading_compatible=True
 """Hands Python's strings to the C code, and its results back."""
 
 from cpython.exc cimport PyErr_Occurred
@@ -30,21 +30,21 @@ cdef extern from "Python.h":
 cdef Py_ssize_t MAX_CHARS = 2**30
 cdef size_t NEARBY_CHARS = 32
 
-
-cdef const c.Kernels* find_kernels(str name):
-    if name == "avx512":
-        return c.avx512_kernels()
-    return c.avx2_kernels() if name == "avx2" else c.portable_kernels()
+# Asking the processor is slow in a virtual machine, so it is done once.
+cdef const c.Kernels* KERNELS[c.MAX_KERNEL_SETS]
+cdef list KERNEL_NAMES = [
+    KERNELS[i].name.decode("ascii") for i in range(c.find_kernels(KERNELS))
+]
 
 
 cdef const c.Kernels* require_kernels(str name) except NULL:
-    if not find_kernels(name):
+    if name not in KERNEL_NAMES:
         raise ValueError(f"This processor cannot run the {name} kernels.")
-    return find_kernels(name)
+    return KERNELS[KERNEL_NAMES.index(name)]
 
 
 def available_kernels():
-    return [name for name in ("avx512", "avx2", "portable") if find_kernels(name)]
+    return KERNEL_NAMES.copy()
 
 
 cdef int check(int status) except -1:
@@ -227,8 +227,11 @@ cdef class Backend(Weights):
     cdef Workspace take_workspace(self, bint needs_rules):
         if needs_rules and not self.has_rules:
             raise ValueError("This engine has no tokenizer, and takes only words.")
-        if self.idle_workspaces:
+        # Without the GIL, another thread could take the last one after a test.
+        try:
             return self.idle_workspaces.pop()
+        except IndexError:
+            pass
         cdef Workspace workspace = Workspace()
         workspace.state.tokenizer.rules = &self.rules
         return workspace

@@ -116,9 +116,8 @@ cdef extern from "model.h" nogil:
             const Matrix*, const float*, size_t, size_t, float*, void*
         ) noexcept nogil
 
-    const Kernels* portable_kernels()
-    const Kernels* avx2_kernels()
-    const Kernels* avx512_kernels()
+    enum: MAX_KERNEL_SETS
+    size_t find_kernels(const Kernels** found)
 
     ctypedef struct Index:
         const uint32_t* starts

@@ -21,7 +21,8 @@ typedef struct {
     size_t inputs, outputs;
     /* (outputs / FLOAT_PANEL, inputs, FLOAT_PANEL) */
     const float *floats;
-    /* (outputs / INT8_PANEL, inputs in whole blocks / 4, INT8_PANEL, 4) */
+    /* (outputs / INT8_PANEL, padded inputs / 4, INT8_PANEL, 4). For the portable
+     * kernels, they are int16: (outputs / INT8_PANEL, padded inputs, INT8_PANEL). */
     const int8_t *codes;
     /* For each output: what undoes INPUT_ZERO, and the value of one step. */
     const int32_t *offsets;
@@ -29,6 +30,16 @@ typedef struct {
     /* For an int8 LSTM's input: the outputs are rounded to 16-bit integers. */
     bool gives_shorts;
 } Matrix;
+
+/* The inputs of int8 weights come in whole blocks. */
+static inline size_t padded_inputs(const Matrix *matrix) {
+    return (matrix->inputs + INT8_BLOCK - 1) / INT8_BLOCK * INT8_BLOCK;
+}
+
+/* The start of the panel that holds an output's int8 weights. */
+static inline const int8_t *panel_codes(const Matrix *matrix, size_t output) {
+    return matrix->codes + (output - output % INT8_PANEL) * padded_inputs(matrix);
+}
 
 /* From one row of outputs to the next, in floats. */
 static inline size_t output_stride(const Matrix *matrix) {
@@ -108,9 +119,11 @@ typedef struct {
                         const float *weights, size_t width);
 } Kernels;
 
-/* Each is NULL unless this processor can run it. */
-const Kernels *portable_kernels(void);
-const Kernels *avx2_kernels(void);
-const Kernels *avx512_kernels(void);
+extern const Kernels PORTABLE_KERNELS, AVX2_KERNELS, AVX512_KERNELS, NEON_KERNELS,
+    NEON_DOT_KERNELS;
+
+/* Lists the sets that this processor can run, fastest first, and returns how many. */
+enum { MAX_KERNEL_SETS = 3 };
+size_t find_kernels(const Kernels *found[MAX_KERNEL_SETS]);
 
 #endif

@@ -1,3 +1,4 @@
+/* AVX2 with FMA. */
 #include "kernels.h"
 
 #ifdef HAS_X86_KERNELS
@@ -5,7 +6,8 @@
 #include <string.h>
 
 #define NAME "avx2"
-#define TARGET __attribute__((target("avx2,fma")))
+#define KERNELS AVX2_KERNELS
+#define TARGET USING("avx2,fma")
 
 enum { LANES = 8 };
 typedef __m256 Floats;
@@ -17,6 +19,9 @@ typedef __m256 Floats;
 #define load_sums(x) _mm256_cvtepi32_ps(load_integers(x))
 #define store _mm256_storeu_ps
 #define splat _mm256_set1_ps
+#define plus _mm256_add_ps
+#define times _mm256_mul_ps
+#define over _mm256_div_ps
 #define multiply_add _mm256_fmadd_ps
 #define lower_of _mm256_min_ps
 #define higher_of _mm256_max_ps
@@ -34,9 +39,12 @@ typedef __m256i Shorts;
 #define multiply_shorts _mm256_mulhrs_epi16
 /* Packing works within halves, so the quarters must be put back in order. */
 #define in_order(x) _mm256_permute4x64_epi64(x, 0xD8)
-#define TO_SHORTS(floats_at, index)                                   \
-    in_order(_mm256_packs_epi32(_mm256_cvtps_epi32(floats_at(index)), \
-                                _mm256_cvtps_epi32(floats_at(index + LANES))))
+
+TARGET static ALWAYS_INLINE void store_rounded(int16_t *to, Floats low, Floats high) {
+    Shorts packed =
+        _mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high));
+    store_shorts(to, in_order(packed));
+}
 
 TARGET static ALWAYS_INLINE void store_bytes(uint8_t *to, Shorts x) {
     _mm_storeu_si128((__m128i *)to,
@@ -54,46 +62,46 @@ TARGET static ALWAYS_INLINE Shorts tanh_magnitude(Shorts x) {
                             _mm256_mulhi_epu16(rise, _mm256_slli_epi16(size, 8)));
 }
 
-/* As __m256i, GCC would copy each sum in every turn of the loop. */
-typedef uint16_t Lanes __attribute__((vector_size(32)));
+#ifdef __GNUC__
+/* Without this, GCC copies each sum in every turn of a loop, or regroups and spills. */
+#define KEEP_IN_REGISTER(x) __asm__("" : "+x"(x))
+#else
+#define KEEP_IN_REGISTER(x) (void)(x)
+#endif
 
 /* The weights are bounded so that a block's sums fit in 16 bits. Widening once a
  * block, and not after each product, nearly halves the multiplications. */
-TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes,
-                                  int32_t *sums) {
+TARGET static ALWAYS_INLINE void multiply_codes(const Matrix *m, size_t first,
+                                                size_t count, const uint8_t *bytes,
+                                                int32_t *sums) {
     enum { VECTORS = INT8_PANEL / LANES };
-    const int8_t *codes = m->codes;
-    for (size_t output = 0; output < m->outputs; output += INT8_PANEL) {
-        const int32_t *earlier = m->offsets + output;
+    const int8_t *codes = panel_codes(m, first);
+    for (size_t done = 0; done < count; done += INT8_PANEL) {
+        const int32_t *earlier = m->offsets + first + done;
         for (size_t block = 0; block < m->inputs; block += INT8_BLOCK) {
-            Lanes lanes[VECTORS] = {0};
-            /* Unrolled, the sums no longer stay in registers. */
-#pragma GCC unroll 1
+            Shorts lanes[VECTORS];
+            UNROLLED
             for (int input = 0; input < INT8_BLOCK;
                  input += 4, codes += 4 * INT8_PANEL) {
                 int32_t four;
                 memcpy(&four, bytes + block + input, sizeof four);
                 __m256i x = _mm256_set1_epi32(four);
-                for (int v = 0; v < VECTORS; v++)
-                    lanes[v] +=
-                        (Lanes)_mm256_maddubs_epi16(x, load_integers(codes + 32 * v));
+                for (int v = 0; v < VECTORS; v++) {
+                    Shorts pairs =
+                        _mm256_maddubs_epi16(x, load_integers(codes + 32 * v));
+                    lanes[v] = input ? _mm256_add_epi16(lanes[v], pairs) : pairs;
+                    KEEP_IN_REGISTER(lanes[v]);
+                }
             }
             for (int v = 0; v < VECTORS; v++) {
-                __m256i wide = _mm256_madd_epi16((__m256i)lanes[v], splat_short(1));
+                __m256i wide = _mm256_madd_epi16(lanes[v], splat_short(1));
                 wide = _mm256_add_epi32(wide, load_integers(earlier + v * LANES));
-                _mm256_storeu_si256((__m256i *)(sums + output + v * LANES), wide);
+                _mm256_storeu_si256((__m256i *)(sums + done + v * LANES), wide);
             }
-            earlier = sums + output;
+            earlier = sums + done;
         }
     }
 }
 
 #include "kernels_shared.h"
-
-const Kernels *avx2_kernels(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &KERNELS
-                                                                           : NULL;
-}
-#else
-const Kernels *avx2_kernels(void) { return NULL; }
 #endif

@@ -1,3 +1,4 @@
+/* AVX-512 with VNNI. */
 #include "kernels.h"
 
 #ifdef HAS_X86_KERNELS
@@ -7,14 +8,13 @@
 #ifdef EMULATE_AVX512
 #include <emulated_avx512.h>
 #define TARGET
-#define SUPPORTS(feature) true
 #else
 #include <immintrin.h>
-#define TARGET __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
-#define SUPPORTS __builtin_cpu_supports
+#define TARGET USING("avx512f,avx512bw,avx512vl,avx512vnni")
 #endif
 
 #define NAME "avx512"
+#define KERNELS AVX512_KERNELS
 
 enum { LANES = 16 };
 typedef __m512 Floats;
@@ -25,6 +25,9 @@ typedef __m512 Floats;
 #define load_sums(x) _mm512_cvtepi32_ps(_mm512_loadu_si512(x))
 #define store _mm512_storeu_ps
 #define splat _mm512_set1_ps
+#define plus _mm512_add_ps
+#define times _mm512_mul_ps
+#define over _mm512_div_ps
 #define multiply_add _mm512_fmadd_ps
 #define lower_of _mm512_min_ps
 #define higher_of _mm512_max_ps
@@ -40,14 +43,13 @@ typedef __m512i Shorts;
 #define add_shorts _mm512_adds_epi16
 #define shift_right _mm512_srli_epi16
 #define multiply_shorts _mm512_mulhrs_epi16
-#define TO_SHORTS(floats_at, index) \
-    to_shorts(floats_at(index), floats_at(index + LANES))
 
-TARGET static ALWAYS_INLINE Shorts to_shorts(Floats low, Floats high) {
+TARGET static ALWAYS_INLINE void store_rounded(int16_t *to, Floats low, Floats high) {
     /* Packing works within quarters, so the eighths must be put back in order. */
     Shorts packed =
         _mm512_packs_epi32(_mm512_cvtps_epi32(low), _mm512_cvtps_epi32(high));
-    return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), packed);
+    __m512i order = _mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0);
+    store_shorts(to, _mm512_permutexvar_epi64(order, packed));
 }
 
 TARGET static ALWAYS_INLINE Shorts with_sign(Shorts x, Shorts sign) {
@@ -67,16 +69,16 @@ TARGET static ALWAYS_INLINE Shorts tanh_magnitude(Shorts x) {
     return _mm512_add_epi16(start, _mm512_mullo_epi16(rise, along));
 }
 
-TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes,
-                                  int32_t *sums) {
+TARGET static void multiply_codes(const Matrix *m, size_t first, size_t count,
+                                  const uint8_t *bytes, int32_t *sums) {
     /* Two sets of sums take turns, to cover the latency of the dot product. */
     enum { VECTORS = INT8_PANEL / LANES, SETS = 2 };
-    size_t inputs = (m->inputs + INT8_BLOCK - 1) / INT8_BLOCK * INT8_BLOCK;
-    const int8_t *codes = m->codes;
-    for (size_t output = 0; output < m->outputs; output += INT8_PANEL) {
+    size_t inputs = padded_inputs(m);
+    const int8_t *codes = panel_codes(m, first);
+    for (size_t done = 0; done < count; done += INT8_PANEL) {
         __m512i lanes[SETS][VECTORS];
         for (int v = 0; v < VECTORS; v++) {
-            lanes[0][v] = _mm512_loadu_si512(m->offsets + output + v * LANES);
+            lanes[0][v] = _mm512_loadu_si512(m->offsets + first + done + v * LANES);
             lanes[1][v] = _mm512_setzero_si512();
         }
         for (size_t input = 0; input < inputs; input += 4 * SETS)
@@ -90,18 +92,10 @@ TARGET static void multiply_codes(const Matrix *m, const uint8_t *bytes,
                 }
             }
         for (int v = 0; v < VECTORS; v++)
-            _mm512_storeu_si512(sums + output + v * LANES,
+            _mm512_storeu_si512(sums + done + v * LANES,
                                 _mm512_add_epi32(lanes[0][v], lanes[1][v]));
     }
 }
 
 #include "kernels_shared.h"
-
-const Kernels *avx512_kernels(void) {
-    bool is_supported = SUPPORTS("avx512f") && SUPPORTS("avx512bw") &&
-                        SUPPORTS("avx512vl") && SUPPORTS("avx512vnni");
-    return is_supported ? &KERNELS : NULL;
-}
-#else
-const Kernels *avx512_kernels(void) { return NULL; }
 #endif

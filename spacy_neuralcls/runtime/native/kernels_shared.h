@@ -1,37 +1,44 @@
 /* The kernels' bodies. Each instruction set includes this after it has defined:
  *
- *   NAME, and TARGET, the attribute of its functions
- *   Floats, a vector of LANES floats that has the arithmetic operators
+ *   NAME, KERNELS, and TARGET, the attribute of its functions
+ *   Floats, a vector of LANES floats
  *   load, load_codes, load_sums, store, splat, multiply_add, lower_of, higher_of
+ *   plus, times and over, since MSVC has no operators for vectors
  *   Shorts, a vector of SHORT_LANES 16-bit integers
  *   load_shorts, store_shorts, store_bytes, splat_short, higher_short, with_sign
  *   add_shorts, which saturates, and shift_right, which takes them as unsigned
  *   multiply_shorts, the rounded product over 2^15
  *   tanh_magnitude, from steps of 2^-10 to unsigned steps of 2^-16
- *   TO_SHORTS(floats_at, index), which rounds and saturates
- *   multiply_codes(matrix, bytes, sums), the exact product with int8 weights
+ *   store_rounded(to, low, high), which rounds two Floats to 16 bits, and saturates
+ *   multiply_codes(matrix, first, count, bytes, sums), the exact product with int8
+ *     weights, for whole panels of outputs
  *
- * lower_of and higher_of return their second argument if either is NaN. */
+ * lower_of and higher_of return their second argument if it is NaN. */
 #include <string.h>
 
 enum { PANEL_VECTORS = FLOAT_PANEL / LANES, TILE_ROWS = 6, TILE_PANELS = 4 };
 enum { FILTER_BLOCK = 64 };
 /* The bytes of so many rows of inputs fit in the scratch that kernels.h asks for. */
 enum { INT8_ROWS = 8 };
+/* So many int8 weights stay in the nearest cache for all of those rows. */
+enum { CACHED_CODES = 16384 };
 
 /* Lambert's continued fraction for x / 2, and then the double angle. */
 TARGET static ALWAYS_INLINE Floats tanh_of(Floats x) {
-    x = higher_of(splat(-4.97f), lower_of(splat(4.97f), x * splat(0.5f)));
-    Floats square = x * x;
-    Floats p =
-        (((square + splat(378)) * square + splat(17325)) * square + splat(135135)) * x;
-    Floats q = ((square * splat(28) + splat(3150)) * square + splat(62370)) * square +
-               splat(135135);
-    return splat(2) * p * q / (p * p + q * q);
+    x = higher_of(splat(-4.97f), lower_of(splat(4.97f), times(x, splat(0.5f))));
+    Floats square = times(x, x);
+    Floats p = plus(square, splat(378));
+    p = plus(times(p, square), splat(17325));
+    p = times(plus(times(p, square), splat(135135)), x);
+    Floats q = plus(times(square, splat(28)), splat(3150));
+    q = plus(times(q, square), splat(62370));
+    q = plus(times(q, square), splat(135135));
+    return over(times(times(splat(2), p), q), plus(times(p, p), times(q, q)));
 }
 
 TARGET static ALWAYS_INLINE Floats sigmoid_of(Floats x) {
-    return tanh_of(x * splat(0.5f)) * splat(0.5f) + splat(0.5f);
+    Floats half = splat(0.5f);
+    return plus(times(tanh_of(times(x, half)), half), half);
 }
 
 TARGET static void activate(Activation activation, float *x, size_t count) {
@@ -117,24 +124,20 @@ TARGET static ALWAYS_INLINE float largest_magnitude(const float *x, size_t count
     return magnitude < 1e-20f ? 1e-20f : magnitude;
 }
 
-/* One row's outputs from `first` on, for one panel of int8 weights. */
-TARGET static ALWAYS_INLINE void multiply_panel(const Matrix *m, size_t first,
-                                                const uint8_t *bytes, float peak,
-                                                float *y, int32_t *sums) {
-    size_t inputs = (m->inputs + INT8_BLOCK - 1) / INT8_BLOCK * INT8_BLOCK;
-    Matrix panel = {.inputs = m->inputs,
-                    .outputs = INT8_PANEL,
-                    .codes = m->codes + first * inputs,
-                    .offsets = m->offsets + first};
-    multiply_codes(&panel, bytes, sums);
+/* `count` of one row's outputs from `first` on, with int8 weights. */
+TARGET static ALWAYS_INLINE void multiply_panels(const Matrix *m, size_t first,
+                                                 size_t count, const uint8_t *bytes,
+                                                 float peak, float *y, int32_t *sums) {
+    multiply_codes(m, first, count, bytes, sums);
     const float *scales = m->scales + first, *bias = m->bias + first;
-#define OUTPUT(at) \
-    (load_sums(sums + (at)) * load(scales + (at)) * splat(peak) + load(bias + (at)))
+#define OUTPUT(at)                                                               \
+    plus(times(times(load_sums(sums + (at)), load(scales + (at))), splat(peak)), \
+         load(bias + (at)))
     if (m->gives_shorts)
-        for (size_t i = 0; i < INT8_PANEL; i += SHORT_LANES)
-            store_shorts((int16_t *)y + first + i, TO_SHORTS(OUTPUT, i));
+        for (size_t i = 0; i < count; i += 2 * LANES)
+            store_rounded((int16_t *)y + first + i, OUTPUT(i), OUTPUT(i + LANES));
     else
-        for (size_t i = 0; i < INT8_PANEL; i += LANES)
+        for (size_t i = 0; i < count; i += LANES)
             store(y + first + i, OUTPUT(i));
 #undef OUTPUT
 }
@@ -146,9 +149,11 @@ TARGET static void multiply(const Matrix *m, const float *x, size_t stride,
         return;
     }
     int32_t *sums = scratch;
-    uint8_t *bytes = (uint8_t *)(sums + INT8_PANEL);
+    uint8_t *bytes = (uint8_t *)(sums + m->outputs);
     size_t room = m->inputs + INT8_BLOCK;
-    memset(bytes, 0, INT8_ROWS * room);
+    size_t panels = CACHED_CODES / INT8_PANEL / padded_inputs(m);
+    size_t width = (panels ? panels : 1) * INT8_PANEL;
+    memset(bytes, INPUT_ZERO, INT8_ROWS * room);
     for (size_t done = 0; done < count; done += INT8_ROWS) {
         size_t rows = count - done < INT8_ROWS ? count - done : INT8_ROWS;
         float peaks[INT8_ROWS];
@@ -157,11 +162,12 @@ TARGET static void multiply(const Matrix *m, const float *x, size_t stride,
             peaks[i] = largest_magnitude(row, m->inputs);
             to_bytes(row, m->inputs, INPUT_STEPS / peaks[i], bytes + i * room);
         }
-        /* A panel stays in the nearest cache for all of these rows. */
-        for (size_t first = 0; first < m->outputs; first += INT8_PANEL)
+        for (size_t first = 0; first < m->outputs; first += width)
             for (size_t i = 0; i < rows; i++)
-                multiply_panel(m, first, bytes + i * room, peaks[i],
-                               y + (done + i) * output_stride(m), sums);
+                multiply_panels(m, first,
+                                m->outputs - first < width ? m->outputs - first : width,
+                                bytes + i * room, peaks[i],
+                                y + (done + i) * output_stride(m), sums);
     }
 }
 
@@ -183,7 +189,7 @@ TARGET static ALWAYS_INLINE void add_columns(const Table *table, const uint32_t 
     }
     for (int v = 0; v < vectors; v++) {
         float *to = x + column + v * LANES;
-        store(to, load(to) + splat(factor) * sums[v]);
+        store(to, plus(load(to), times(splat(factor), sums[v])));
     }
 }
 
@@ -248,7 +254,7 @@ TARGET static ALWAYS_INLINE void sum_window(const Bank *bank, const float *bias,
             continue;
         const float *own = products[other] + bank->source + position * bank->count;
         for (int v = 0; v < VECTORS; v++)
-            sums[v] = sums[v] + load(own + column + v * LANES);
+            sums[v] = plus(sums[v], load(own + column + v * LANES));
     }
     for (int v = 0; v < VECTORS; v++)
         store(state + bank->target + column + v * LANES, sums[v]);
@@ -304,5 +310,5 @@ TARGET static void convolve(const Convolution *layer, const float *const *produc
 #include "kernels_lstm.h"
 #include "kernels_trees.h"
 
-static const Kernels KERNELS = {NAME,     multiply, add_rows,   activate, keep,
-                                convolve, recur,    start_leaf, join,     score_span};
+const Kernels KERNELS = {NAME,     multiply, add_rows,   activate, keep,
+                         convolve, recur,    start_leaf, join,     score_span};

@@ -4,7 +4,7 @@ TARGET static void start_leaf(const float *products, size_t width, float *h, flo
     for (size_t i = 0; i < width; i += LANES) {
         Floats cell = load(products + i);
         store(c + i, cell);
-        store(h + i, sigmoid_of(load(products + width + i)) * tanh_of(cell));
+        store(h + i, times(sigmoid_of(load(products + width + i)), tanh_of(cell)));
     }
 }
 
@@ -14,12 +14,13 @@ TARGET static void join(const float *gates, const float *children, size_t width,
     for (size_t i = 0; i < width; i += LANES) {
         Floats candidate = tanh_of(load(gates + i));
         if (has_input_gate)
-            candidate = GATE(4) * candidate;
-        store(c + i, GATE(1) * load(children + i) +
-                         GATE(2) * load(children + width + i) + candidate);
+            candidate = times(GATE(4), candidate);
+        Floats kept = plus(times(GATE(1), load(children + i)),
+                           times(GATE(2), load(children + width + i)));
+        store(c + i, plus(kept, candidate));
     }
     for (size_t i = 0; i < width; i += LANES)
-        store(h + i, GATE(3) * tanh_of(load(c + i)));
+        store(h + i, times(GATE(3), tanh_of(load(c + i))));
 #undef GATE
 }
 
@@ -27,7 +28,7 @@ TARGET static float score_span(const float *start, const float *end, const float
                                const float *weights, size_t width) {
     Floats sums = splat(0);
     for (size_t i = 0; i < width; i += LANES) {
-        Floats hidden = load(start + i) + load(end + i) + load(size + i);
+        Floats hidden = plus(plus(load(start + i), load(end + i)), load(size + i));
         sums = multiply_add(higher_of(splat(0), hidden), load(weights + i), sums);
     }
     float lanes[LANES], score = 0;

@@ -28,7 +28,7 @@ class PackedMatrix(NamedTuple):
     bias: np.ndarray
 
 
-def pack_matrix(matrix: Matrix) -> PackedMatrix:
+def pack_matrix(matrix: Matrix, kernels: str) -> PackedMatrix:
     if matrix.scales is None:
         panels = pad(matrix.weights, FLOAT_PANEL).reshape(
             -1, FLOAT_PANEL, matrix.inputs
@@ -36,7 +36,10 @@ def pack_matrix(matrix: Matrix) -> PackedMatrix:
         weights, bias = panels.transpose(0, 2, 1), pad(matrix.bias, FLOAT_PANEL)
         return PackedMatrix(matrix.inputs, weights, None, None, bias)
     codes = pad(pad(matrix.weights, INT8_PANEL), BLOCK, axis=1)
-    groups = codes.reshape(len(codes) // INT8_PANEL, INT8_PANEL, -1, 4)
+    dtype, group = (np.int16, 1) if kernels == "portable" else (np.int8, 4)
+    groups = codes.astype(dtype).reshape(
+        len(codes) // INT8_PANEL, INT8_PANEL, -1, group
+    )
     return PackedMatrix(
         matrix.inputs,
         groups.transpose(0, 2, 1, 3),

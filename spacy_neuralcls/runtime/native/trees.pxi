@@ -12,8 +12,9 @@ cdef class TreeCell(Packed):
 
     def __cinit__(self, matrix, pooling, str kernels):
         cdef size_t width = matrix.inputs // 2
+        self.kernels = require_kernels(kernels)
         self.cell = c.Cell(
-            require_kernels(kernels),
+            self.kernels,
             self.matrix(matrix),
             width,
             matrix.outputs == 5 * width,
@@ -48,11 +49,11 @@ cdef class TreeCell(Packed):
 cdef class Product(Packed):
     """`reference_layers.multiply` for one matrix. The outputs come with padding."""
 
-    cdef const c.Kernels* kernels
     cdef c.Matrix weights
 
     def __cinit__(self, matrix, str kernels):
-        self.kernels, self.weights = require_kernels(kernels), self.matrix(matrix)
+        self.kernels = require_kernels(kernels)
+        self.weights = self.matrix(matrix)
 
     def __call__(self, const float[:, ::1] x):
         cdef size_t count = x.shape[0], width = x.shape[1]

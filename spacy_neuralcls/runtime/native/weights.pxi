@@ -20,6 +20,8 @@ cdef class Packed:
     cdef object arena
     # The values of four bytes that a kernel needs for any of the matrices.
     cdef size_t scratch_size
+    # A subclass sets these before it packs a matrix.
+    cdef const c.Kernels* kernels
 
     def __cinit__(self):
         self.arena = packing.Arena()
@@ -31,7 +33,7 @@ cdef class Packed:
         return <void*><uintptr_t>self.arena.keep(array).ctypes.data
 
     cdef c.Matrix matrix(self, matrix) except *:
-        packed = packing.pack_matrix(matrix)
+        packed = packing.pack_matrix(matrix, self.kernels.name.decode("ascii"))
         cdef void* weights = self.own(packed.weights)
         cdef bint is_int8 = packed.scales is not None
         needed = 2 * (packed.inputs + len(packed.bias)) + c.INT8_BLOCK
@@ -57,7 +59,7 @@ cdef class Weights(Packed):
     cdef dict patterns
 
     def __cinit__(self, rules, symbols, network, ngrams, str kernels):
-        self.model.kernels = require_kernels(kernels)
+        self.model.kernels = self.kernels = require_kernels(kernels)
         self.model.lower = lower
         for key, number in zip(symbols.hashes.tolist(), symbols.numbers.tolist()):
             check(c.map_set(&self.model.symbols, c.Entry(key, number, 1)))
