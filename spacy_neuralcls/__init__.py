@@ -11,6 +11,7 @@ _MODULES = {
     "Model": ".models.model",
     "ReadOptions": ".data.options",
     "TextClassifier": ".estimator",
+    "TextEmbedder": ".estimator",
     "TextRegressor": ".estimator",
     "TrainingOptions": ".training.options",
     "audit": ".workflows.audit",

@@ -1,5 +1,6 @@
 from .data.options import ReadOptions as ReadOptions
 from .estimator import TextClassifier as TextClassifier
+from .estimator import TextEmbedder as TextEmbedder
 from .estimator import TextRegressor as TextRegressor
 from .models.loading import load as load
 from .models.model import Model as Model

@@ -75,7 +75,7 @@ def test_it_trains_the_commands_model_and_saves_the_same_files():
         model.save("saved")
     with pytest.raises(ValueError, match="but fit had 'title', 'body'"):
         model.predict(frame[["body", "title"]])
-    with pytest.raises(ValueError, match="1 text column"):
+    with pytest.raises(ValueError, match="1 column"):
         model.predict(TEXTS)
 
 

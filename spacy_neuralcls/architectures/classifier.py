@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
-from thinc.api import Model
+from thinc.api import Model, to_numpy
 from thinc.types import Floats2d
 
+from ..runtime.text_vectors import headless, unit_length
 from ..runtime.trees.treelstm import Text
 from ..runtime.vocabulary import is_code, private_words
 from ..trees.shapes import Bounds
@@ -23,7 +24,7 @@ from .embed.state import Embedding, OwnVectors
 from .encoders.attention import attention_writers
 from .encoders.builders import bilstm_v1, bilstm_v2
 from .encoders.layer import Encoding, encode_subtrees, tree_depths
-from .engine.text_reader import TextReader
+from .engine.text_reader import TextReader, text_of
 from .engine.token_rules import default_rules, read_rules
 from .excerpts import has_listener, training_excerpt, tree_keys
 from .network import Network, build_network
@@ -154,6 +155,26 @@ class Classifier(Network):
         logits, ngram_scores = self.run_engine(docs)
         if logits is not None:
             return logits, ngram_scores
+        vectors = self._encode(docs)
+        outputs, _ = torch_shim(self.output).run(self.output, vectors, is_train=False)
+        return outputs, ngram_scores
+
+    def text_vectors(self, docs: list[Doc]) -> np.ndarray:
+        """Give what the last layer reads of each Doc, at length 1. A blank gets 0."""
+        if not docs:
+            return np.zeros((0, torch_shim(self.output).cfg["input_width"]), "f")
+        vectors: Any
+        if (engine := self.engine(docs[0].vocab)).network is None:
+            vectors = to_numpy(self._encode(docs))
+        elif engine.rules:
+            vectors, _ = headless(engine).run_texts([*map(text_of, docs)])
+        else:
+            vectors, _ = headless(engine).run_words([*map(self.words, docs)])
+        vectors[[*map(is_blank_doc, docs)]] = 0
+        return unit_length(vectors)
+
+    def _encode(self, docs: list[Doc]) -> Any:
+        """Compute each Doc's vector, for a network that the main engine lacks."""
         read = self.read(docs)
         filled = [i for i, doc in enumerate(read) if len(doc)]
         roots = [[(0, len(read[i]))] for i in filled]
@@ -163,8 +184,7 @@ class Classifier(Network):
         elif len(filled) < len(docs):
             vectors, found = np.zeros((len(docs), vectors.shape[1]), "f"), vectors
             vectors[filled] = found
-        outputs, _ = torch_shim(self.output).run(self.output, vectors, is_train=False)
-        return outputs, ngram_scores
+        return vectors
 
     def run_tree_engine(
         self, docs: list[Doc], nodes: list[list[Bounds]]

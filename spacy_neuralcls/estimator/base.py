@@ -6,7 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
 from spacy.language import Language
@@ -24,12 +28,12 @@ from ..training.fitting import fit
 from ..training.options import OPTION_NAMES, TrainingOptions
 from ..training.output import Fitted, check_folder
 from ..training.plan import make_plan
-from .inputs import check_columns, join_rows, training_rows
+from .inputs import check_inputs, join_rows, record_inputs, training_rows
 
 
 # scikit-learn has its own repr, and compares estimators by identity.
 @dataclass(kw_only=True, repr=False, eq=False)
-class TextEstimator(BaseEstimator):
+class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """What the estimators share. Parameters pass to training by their names."""
 
     arch: Arch = DEFAULT_ARCH
@@ -45,6 +49,22 @@ class TextEstimator(BaseEstimator):
         """The trained spaCy pipeline."""
         check_is_fitted(self)
         return self._model.nlp
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Give each text the vector that the trained network's last layer reads.
+
+        Args:
+            X: Texts, with as many columns as in `fit`.
+
+        Returns:
+            An array of (rows, width). A row has length 1, or is zeros for no text.
+        """
+        texts = self._texts(X)
+        return self._model.embed(texts)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._model.embed([]).shape[1]
 
     def save(
         self, folder: str | Path, *, force: bool = False, rows: bool = False
@@ -83,6 +103,7 @@ class TextEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
         tags.non_deterministic = self.gpu_id >= 0
         return tags
 
@@ -114,11 +135,7 @@ class TextEstimator(BaseEstimator):
         # The pipeline that was trained has every word of the data in its vocab.
         self._model = PipelineModel(Packed.of(fitted.nlp).load())
         self._corpus, self._names = fitted.corpus, names
-        self.n_features_in_ = cells.shape[1]
-        if titles:
-            self.feature_names_in_ = np.array(titles, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+        record_inputs(self, X, cells.shape[1])
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):
@@ -127,13 +144,7 @@ class TextEstimator(BaseEstimator):
 
     def _texts(self, X: Any) -> list[str]:
         check_is_fitted(self)
-        cells, titles = text_cells(X), column_titles(X)
-        check_columns("X", titles, list(getattr(self, "feature_names_in_", ())))
-        if len(cells) and cells.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {cells.shape[1]} text column(s), but fit had "
-                f"{self.n_features_in_}."
-            )
+        check_inputs(self, X, cells := text_cells(X))
         return join_rows(cells)
 
     def _scores(self, texts: list[str]) -> np.ndarray:

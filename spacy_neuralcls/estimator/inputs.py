@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from ..data.arrays import distinct_names
+from ..data.arrays import column_titles, distinct_names
 from ..data.cells import join_text
 from ..data.labels.spellings import fold
 from ..data.options import ReadOptions
@@ -50,6 +50,24 @@ def training_rows(
         label_columns=tuple(targets[0]),
         weight_column=None if weights is None else WEIGHT_COLUMN,
     )
+
+
+def record_inputs(estimator: Any, X: Any, columns: int) -> None:
+    """Record the columns of `X` on an estimator that is being fitted."""
+    estimator.n_features_in_ = columns
+    vars(estimator).pop("feature_names_in_", None)
+    if titles := column_titles(X):
+        estimator.feature_names_in_ = np.array(titles, object)
+
+
+def check_inputs(estimator: Any, X: Any, cells: np.ndarray) -> None:
+    """Refuse an `X` with other columns than `record_inputs` saw."""
+    expected = [*getattr(estimator, "feature_names_in_", ())]
+    check_columns("X", column_titles(X), expected)
+    if len(cells) and cells.shape[1] != estimator.n_features_in_:
+        raise ValueError(
+            f"X has {cells.shape[1]} column(s), but fit had {estimator.n_features_in_}."
+        )
 
 
 def check_columns(name: str, titles: list[str] | None, expected: list[str]) -> None:

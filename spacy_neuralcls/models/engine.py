@@ -11,6 +11,7 @@ from ..runtime.forms import find_blanks
 from ..runtime.model_file import Contents
 from ..runtime.readout import activate, hide_none, log_odds
 from ..runtime.reference import Outputs
+from ..runtime.text_vectors import headless, unit_length
 from .location import NOWHERE, Location
 from .model import MAX_TEXT_CHARS, Model, Weight, check_texts
 
@@ -79,6 +80,12 @@ class EngineModel(Model):
         if needs_blanks and not readout.scores_empty_texts:
             scores[find_blanks(texts)] = 0
         return scores
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        vectors, _ = headless(self.engine).run_texts(texts, self.threads)
+        assert vectors is not None
+        vectors[find_blanks(texts)] = 0
+        return unit_length(vectors)
 
     def _logits(self, outputs: Outputs) -> np.ndarray:
         """Calibrate the engine's outputs, which include any for no class."""

@@ -124,6 +124,18 @@ class Model(ABC):
             decisions[i] = NO_TEXT
         return decisions
 
+    def embed(self, texts: Iterable[str]) -> np.ndarray:
+        """Give each text the vector that the network's last layer reads.
+
+        Args:
+            texts: Strings of at most `max_length` characters each.
+
+        Returns:
+            An array of (texts, width). A row has length 1, or is zeros for no text.
+        """
+        self.require_scores("embed")
+        return self._embed(check_texts(texts, self.max_length))
+
     def annotate(self, texts: Iterable[str]) -> list[dict[str, list[str]]]:
         """Give each text a tagger's "tokens" and "tags", or a parser's "trees"."""
         raise ValueError("This model scores whole texts: use predict() or scores().")
@@ -143,6 +155,10 @@ class Model(ABC):
     @abstractmethod
     def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         """Score checked texts. Without `needs_blanks`, a blank's row may be wrong."""
+
+    @abstractmethod
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        """Embed checked texts."""
 
 
 def check_collection(texts: Any) -> Iterable[Any]:

@@ -165,6 +165,15 @@ class PipelineModel(Model):
         rows = run_pipeline(self.nlp, texts, lambda doc: [*self.cats(doc).values()])
         return np.array(rows).reshape(len(texts), len(self.labels))
 
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        if (model := self._engine_model()) is not None:
+            return model._embed(texts)
+        if self.pipe.model.name not in CLASSIFIERS:
+            raise ValueError(f"embed needs the model {' or '.join(CLASSIFIERS)}.")
+        embed = Classifier(self.pipe.model).text_vectors
+        rows = run_pipeline(self.nlp, texts, lambda doc: embed([doc]))
+        return np.concatenate(rows or [embed([])])
+
     def _annotations(self, doc: Doc) -> dict[str, list[str]]:
         if isinstance(self.pipe, ConstituencyParser):
             return {"trees": brackets(doc, self.pipe.spans_key)}

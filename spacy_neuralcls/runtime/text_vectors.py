@@ -1,6 +1,28 @@
 """A vector for each text, from the layers under a classifier's last one."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
+
+from .engine import Engine
+from .parts import Dense, Matrix, Network
+
+_headless: WeakKeyDictionary[Engine, Engine] = WeakKeyDictionary()
+
+
+def headless(engine: Engine) -> Engine:
+    """Give an engine whose output is what the last layer of `engine` reads."""
+    if engine not in _headless:
+        network = engine.network
+        assert network is not None
+        width = network.head[-1].matrix.inputs
+        same = Matrix(np.eye(width, dtype=np.float32), None, np.zeros(width, "f"))
+        head = [*network.head[:-1], Dense(same, "identity")]
+        network = Network(network.embedding, network.layers, network.pooling, head)
+        _headless[engine] = Engine(
+            engine.rules, engine.symbols, network, normalizes=engine.normalizes
+        )
+    return _headless[engine]
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ def test_a_file_gives_the_scores_that_it_was_saved_with(name, kernels):
         with using(kernels):
             model = spacy_neuralcls.load(folder / f"{task}.ncls")
         np.testing.assert_allclose(model.scores(texts), scores, atol=1e-4)
+        assert np.linalg.norm(model.embed(["my parcel"])) == pytest.approx(1)
 
 
 def test_a_base_still_starts_a_network():
