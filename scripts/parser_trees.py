@@ -1,4 +1,4 @@
-"""Parse sentences with the teacher, to make the trees that the English parser learns."""
+"""Parse sentences with the teacher, for the English parser to learn from."""
 
 import random
 import re

@@ -24,6 +24,10 @@ NO_SPACE_BEFORE = re.compile(r"[.,!?;:%)\]/-]|n't|'(s|m|d|re|ve|ll)", re.IGNOREC
 NO_SPACE_AFTER = frozenset("([$/-")
 
 
+def is_joined(last: str, word: str) -> bool:
+    return last in NO_SPACE_AFTER or bool(NO_SPACE_BEFORE.fullmatch(word))
+
+
 class WordStates:
     """Gives each word the mean of its pieces' states, at each of some layers."""
 
