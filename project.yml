@@ -27,7 +27,7 @@ vars:
   spam_options: ""
   # For the distill workflow: a Hugging Face encoder, or a trained classifier.
   teacher: "sentence-transformers/all-MiniLM-L6-v2"
-  # For the base workflow: NLTK's data, unzipped.
+  # For the workflows base and english_parser: NLTK's data, unzipped.
   nltk_data: "nltk_data"
   version: "0.1.0"
 
@@ -85,6 +85,7 @@ workflows:
   classifier: [convert, train, evaluate, package]
   phrases: [parser, treelstm]
   base: [base_texts, base_samples, pretrain]
+  english_parser: [parser_teacher, parser_trees, parser_student]
 
 commands:
   - name: convert
@@ -228,6 +229,39 @@ commands:
         --output training/base/en.npz --seed ${vars.seed} --force
     deps: ["corpus/base/corpora.txt", "corpus/base/sampled.txt", "corpus/base/polarity.jsonl"]
     outputs: ["training/base/en.npz"]
+
+  - name: parser_teacher
+    help: "Train the English parser's teacher on GUM's open genres. This needs the extra distill"
+    script:
+      - python scripts/prepare.py gum-open
+      - >-
+        python -m spacy train assets/parser/teacher.cfg --code scripts/transformer_states.py
+        --paths.train corpus/gum-open/train.spacy --paths.dev corpus/gum-open/dev.spacy
+        --output training/parser_teacher --training.seed ${vars.seed}
+    deps: ["scripts/prepare.py", "scripts/transformer_states.py", "assets/parser/teacher.cfg"]
+    outputs: ["corpus/gum-open/train.spacy", "training/parser_teacher/model-best"]
+
+  - name: parser_trees
+    help: "Parse openly licensed text from NLTK's data with that teacher"
+    script:
+      - python -m scripts.parser_texts "${vars.nltk_data}" corpus/parser/texts.txt
+      - python -m scripts.parser_trees training/parser_teacher/model-best corpus/parser/texts.txt corpus/parser/trees.ptb
+      - >-
+        python -m spacy_neuralcls convert corpus/gum-open/train.spacy corpus/parser/trees.ptb
+        corpus/parser/train.spacy --force
+    deps: ["scripts/parser_texts.py", "scripts/parser_trees.py", "training/parser_teacher/model-best"]
+    outputs: ["corpus/parser/train.spacy"]
+
+  - name: parser_student
+    help: "Train the English parser on the gold trees and the teacher's, and pack its weights"
+    script:
+      - >-
+        python -m spacy train assets/parser/english.cfg --output training/english_parser
+        --paths.train corpus/parser/train.spacy --paths.dev corpus/gum-open/dev.spacy
+        --gpu-id ${vars.gpu} --training.seed ${vars.seed}
+      - python -m scripts.pack_parser training/english_parser/model-best training/english_parser/en.msgpack.gz
+    deps: ["assets/parser/english.cfg", "corpus/parser/train.spacy"]
+    outputs: ["training/english_parser/en.msgpack.gz"]
 
   - name: tagging
     help: "Train a tagger on the English Web Treebank"

@@ -1,63 +1,56 @@
-"""The constituency parser on GUM: its scores, and its speed beside spaCy's parser.
+"""The English parser that ships: its scores, size and speed beside spaCy's parser.
 
-Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.parser
+From the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.parser NLTK_DATA
 """
 
 from pathlib import Path
 
 import spacy
-import srsly
+import typer
+from spacy.language import Language
 
+from spacy_neuralcls.components.parser.pipe import NAME
+from spacy_neuralcls.components.parser.pretrained import WEIGHTS
+from spacy_neuralcls.messages import silent
 from spacy_neuralcls.workflows.evaluate import evaluate
 
 from .report import write_table
-from .runs import RESULTS, VECTORS, Scores, cached, corpus, run
+from .runs import Scores, corpus
 from .sets import read_docs
 from .timing import piping, rates
 
 PAGE = Path("docs/parser.md")
-FOLDER = Path("training/gum_parser_bilstm")
-PARSER = FOLDER / "model-best"
 PEER = "en_core_web_sm"
 
 
-def train() -> Scores:
-    """`neuralcls train` with its defaults. Returns the time and the dev score."""
+def shipped() -> Language:
+    nlp = spacy.blank("en")
+    nlp.add_pipe(NAME, config={"pretrained": True})
+    return nlp
 
-    def measure() -> Scores:
-        command = ["train", str(corpus("gum", "train")), "--task", "parser"]
-        command += ["--dev", str(corpus("gum", "dev")), "--vectors", VECTORS]
-        command += ["--output", str(FOLDER), "--force"]
-        cost = run("spacy_neuralcls", command, RESULTS / "parser_bilstm.log")
-        meta = srsly.read_json(PARSER / "meta.json")
-        return cost | {"dev": meta["performance"]["bracket_f"]}
 
-    return cached("parser_bilstm", measure)
+def bracket_f(trees: Path | list[Path]) -> str:
+    scores = evaluate(shipped(), trees, report=silent).scores
+    return f"{100 * scores['bracket_f']:.1f}"
 
 
 def speeds() -> Scores:
-    pipelines = {
-        "ours": spacy.load(PARSER),
-        "peer": spacy.load(PEER, enable=["tok2vec", "parser"]),
-    }
+    peer = spacy.load(PEER, enable=["tok2vec", "parser"])
     # The test set alone is so short that one garbage collection would decide.
     dev, more = ([doc.text for doc in read_docs("gum", s)] for s in ("dev", "train"))
-    return rates({name: piping(nlp) for name, nlp in pipelines.items()}, dev, more[::2])
+    return rates({"ours": piping(shipped()), "peer": piping(peer)}, dev, more[::2])
 
 
-def main() -> None:
-    """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
-    trained = train()
-    test = cached("parser_test", lambda: evaluate(PARSER, corpus("gum", "test")).scores)
-    speed = cached("parser_speed", speeds)
+def main(nltk_data: Path) -> None:
+    """NLTK_DATA has the sample of the Penn Treebank."""
+    speed = speeds()
+    penn = sorted(nltk_data.glob("corpora/treebank/combined/*.mrg"))
+    dev, test = (corpus("gum-open", split) for split in ("dev", "test"))
     rows = [
-        ("Bracket F on dev", f"{100 * trained['dev']:.1f}"),
-        ("Bracket F on test", f"{100 * test['bracket_f']:.1f}"),
-        ("Test trees that are exactly right", f"{test['bracket_exact']:.1%}"),
-        (
-            "CPU minutes to train",
-            f"{trained['seconds'] / 60:.0f}",
-        ),
+        ("Bracket F on GUM's whole test set", bracket_f(test)),
+        ("On the dev trees of the eleven genres that it did not learn", bracket_f(dev)),
+        ("On NLTK's sample of the Penn Treebank", bracket_f(penn)),
+        ("Megabytes, beside the base", f"{WEIGHTS.stat().st_size / 1e6:.1f}"),
         ("Sentences a second, from raw text", f"{speed['ours']:,.0f}"),
         (f"The same for `{PEER}`'s `tok2vec` and `parser`", f"{speed['peer']:,.0f}"),
     ]
@@ -65,4 +58,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -48,9 +48,7 @@ class WordStates:
 
     def _pieces(self, words: Words) -> list[list[int]]:
         spaced = [
-            word
-            if NO_SPACE_BEFORE.fullmatch(word) or last in NO_SPACE_AFTER
-            else f" {word}"
+            word if is_joined(last, word) else f" {word}"
             for last, word in pairwise(("", *words))
         ]
         return self.tokenizer(spaced, add_special_tokens=False)["input_ids"]

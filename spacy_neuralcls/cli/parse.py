@@ -1,4 +1,5 @@
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,18 @@ from ..messages import printable, to_stderr
 from . import common
 from .flags import TextFlags
 
+# Spaces, or a sentence's last mark, tell a text from a model's name with a typo.
+_TEXT = re.compile(r"\s|[.!?]$")
+
 
 @dataclass
 class ParseCommand(TextFlags):
     """Print each sentence's tree in brackets, or draw it."""
 
-    model: common.ModelName
+    model: Annotated[
+        str | None,
+        Argument(help="A pipeline or its package. By default, the English parser."),
+    ] = None
     text: Annotated[
         str | None, Argument(help="The text, in quotes. By default, standard input.")
     ] = None
@@ -38,6 +45,8 @@ class ParseCommand(TextFlags):
         from ..workflows.parse import draw_parses, parse
 
         model, text, file, svg = self.model, self.text, self.file, self.svg
+        if model is not None and text is None and not file and _is_text(model):
+            model, text = None, model
         texts: Iterable[str]
         if text is None:
             options = self.keywords()["options"]
@@ -58,3 +67,7 @@ class ParseCommand(TextFlags):
             # An empty line separates one text's sentences from the next one's.
             for line in ["", *trees] if i else trees:
                 typer.echo(printable(line))
+
+
+def _is_text(argument: str) -> bool:
+    return bool(_TEXT.search(argument)) and not os.path.exists(argument)

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+import spacy
 from spacy.language import Language
 from spacy.util import minibatch
 
-from ..components.parser.pipe import ConstituencyParser
+from ..components.parser.pipe import NAME, ConstituencyParser
+from ..components.parser.pretrained import LANG
+from ..components.tokenizer import use_linear_time
 from ..components.tree_builder import TreeBuilder
 from ..data.files.outputs import Target
 from ..messages import InputError, option
@@ -22,12 +25,13 @@ MAX_DRAWN_WORDS = 5_000
 
 
 def parse(
-    model: AnyModel, texts: Iterable[str], *, ptb: bool = False
+    model: "AnyModel | None", texts: Iterable[str], *, ptb: bool = False
 ) -> Iterator[list[str]]:
     """Parse texts into brackets.
 
     Args:
-        model: A pipeline that makes trees, or its folder or package.
+        model: A pipeline that makes trees, or its folder or package. `None` is the
+            English parser that ships.
         texts: The texts, which are read as the result is.
         ptb: Spell quotes, braces, slashes and stars as the Penn Treebank does.
 
@@ -35,14 +39,14 @@ def parse(
         For each text, the brackets of each of its sentences.
     """
     texts = check_collection(texts)
-    nlp, location = open_pipeline(model)
+    nlp, location = _open(model)
     read = partial(brackets, key=_spans_key(nlp, location), ptb=ptb)
     for chunk in minibatch(texts, CHUNK_TEXTS):
         yield from run_pipeline(nlp, chunk, read)
 
 
 def draw_parses(
-    model: AnyModel,
+    model: "AnyModel | None",
     texts: Iterable[str],
     output: str | Path,
     *,
@@ -52,14 +56,15 @@ def draw_parses(
     """Draw the trees of all the texts in one picture.
 
     Args:
-        model: A pipeline that makes trees, or its folder or package.
+        model: A pipeline that makes trees, or its folder or package. `None` is the
+            English parser that ships.
         texts: The texts, of at most 5,000 words together.
         output: The SVG file to write.
         force: Whether to replace `output` if it exists.
         inputs: Files that `output` must not replace, even with `force`.
     """
     texts, output = check_collection(texts), Path(output)
-    nlp, location = open_pipeline(model)
+    nlp, location = _open(model)
     target = Target(output, force=force, inputs=[*inputs, *location.paths])
     if output.suffix.lower() != ".svg":
         raise InputError(output, "the picture is SVG, so its name must end in .svg.")
@@ -77,6 +82,13 @@ def draw_parses(
     target.write_text(picture)
 
 
+def _open(model: "AnyModel | None") -> tuple[Language, Location]:
+    if model is None:
+        model = use_linear_time(spacy.blank(LANG))
+        model.add_pipe(NAME, config={"pretrained": True})
+    return open_pipeline(model)
+
+
 def _spans_key(nlp: Language, location: Location) -> str:
     """Return the spans key of the last component that makes trees."""
     for _, pipe in reversed(nlp.pipeline):
@@ -85,5 +97,6 @@ def _spans_key(nlp: Language, location: Location) -> str:
     raise InputError(
         location.name,
         f"there is no constituency_parser or tree_builder among {nlp.pipe_names}. "
-        f"Train one on a file of brackets, with {option('task', 'parser')}.",
+        "Give no model, for the English parser, or train one on a file of brackets "
+        f"with {option('task', 'parser')}.",
     )
