@@ -16,6 +16,7 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # The flags that are not just an argument's name with hyphens.
 _FLAGS = {
     "drop_labels": "--drop-label",
+    "feature_columns": "--feature-column",
     "label_columns": "--label-column",
     "rename_labels": "--rename-label",
     "start_from": "--from",

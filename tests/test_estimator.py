@@ -239,7 +239,8 @@ def test_the_checks_of_scikit_learn_that_need_no_numeric_features(estimator, che
     ("X", "y", "weights", "message"),
     [
         ("one text", LABELS, None, "but is one string"),
-        (pd.DataFrame({"id": KINDS, "a": TEXTS}), LABELS, None, "column 'id'"),
+        (pd.DataFrame({"a": [7, *TEXTS[1:]]}), LABELS, None, "row 0 of column 'a'"),
+        (KINDS, LABELS, None, "holds only texts"),
         (TEXTS[1:], LABELS, None, "inconsistent numbers"),
         ([], [], None, "two or more classes"),
         (TEXTS, ["a"] * 60, None, "two or more classes"),

@@ -1,6 +1,6 @@
 """`Classifier`: a probability for each label of a text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -112,6 +112,8 @@ class Classifier(Network):
 
     # `None` until it is initialised, unless the config says.
     multi_label = Attr[bool | None](None)
+    # The fields of each feature `Column`, saved by `neural_textcat` with the weights.
+    columns = Attr[Sequence[dict[str, Any]]](())
 
     @property
     def embedding(self) -> Embedding:

@@ -24,6 +24,7 @@ class AuditCommand(StartFlags):
     count: Annotated[
         int | None, Option(metavar="N", help="Write only the N worst rows.")
     ] = None
+    feature_columns: common.FeatureColumns = None
     task: common.TaskName = None
     lang: common.Lang = "en"
     output_format: common.TableFormat = None

@@ -111,6 +111,14 @@ ModelFolder = Annotated[
 WeightColumn = Annotated[
     str | None, Option(help="A column that says how much each row counts.")
 ]
+FeatureColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--feature-column",
+        metavar="NAME",
+        help="A number or category to read beside the text. Repeatable.",
+    ),
+]
 Seed = Annotated[int, Option(help="The seed of the split and of training.")]
 GpuId = Annotated[int, Option(help="The GPU to use, or -1 for the CPU.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]

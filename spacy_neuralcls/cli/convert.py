@@ -22,6 +22,7 @@ class ConvertCommand(LabelFlags):
     ] = None
     lang: common.Lang = "en"
     weight_column: common.WeightColumn = None
+    feature_columns: common.FeatureColumns = None
     xpos: common.Xpos = False
     tree_labels: Annotated[
         TreeLabels | None,

@@ -13,6 +13,7 @@ class TrainCommand(TrainingFlags):
     source: common.LabelledFiles
     output: common.ModelFolder
     _: KW_ONLY
+    feature_columns: common.FeatureColumns = None
     xpos: common.Xpos = False
     function_tags: common.FunctionTags = False
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from spacy.tokens import Doc
 
@@ -15,6 +15,21 @@ SOURCE_KEY = "label_source"
 COMPLETE_KEY = "complete_cats"
 # In `doc.user_data`: true if its label cells were empty, which was read as no label.
 BLANK_KEY = "blank_cats"
+# In `doc.user_data`, also of a Doc to predict: its feature columns' values, by name.
+FEATURES_KEY = "features"
+
+
+def feature_cells(doc: Doc) -> dict[str, Any]:
+    """Get a Doc's value in each feature column that it has."""
+    cells = doc.user_data.get(FEATURES_KEY)
+    return cells if isinstance(cells, dict) else {}
+
+
+def with_features(doc: Doc, gold: Doc) -> Doc:
+    """Give an input the feature columns of its gold Doc, which spaCy's readers drop."""
+    if cells := feature_cells(gold):
+        doc.user_data[FEATURES_KEY] = cells
+    return doc
 
 
 def label_source(doc: Doc) -> LabelSource:

@@ -28,7 +28,7 @@ def has_labels(
     if options.label_columns:
         return True
     is_numeric = model.task == "regression"
-    remembered = ReadOptions.of_history(model.history)
+    remembered = ReadOptions.of_model(model)
     columns = Columns(options, remembered, labelled=False, several_files=len(files) > 1)
     with open_source(files[0] if files else source, columns) as opened:
         if opened.format in ("trees", "spacy", "docs"):

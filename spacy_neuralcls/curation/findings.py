@@ -1,6 +1,7 @@
 """What `audit` finds in a data set."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, cast
 
@@ -9,12 +10,16 @@ from sklearn.metrics import roc_auc_score
 
 from ..architectures.embed.own_vectors import OwnVectors
 from ..components.copies import number_alike, plain_form
+from ..components.gold import feature_cells
+from ..components.textcat.column_fitting import fit_columns
 from ..components.textcat.targets import Target, truth_matrix
+from ..components.textcat.truth import Truth
 from ..data.dataset import Dataset
 from ..data.limits import MAX_ROWS_TIMES_LABELS
 from ..data.split import find_groups, near_copies
 from ..messages import InputError
 from ..runtime.decisions import CatsTask
+from ..runtime.feature_columns import Cells, column_logits, read_value
 from .answers import Answer
 from .held_out import HeldOutScores, leave_one_out
 from .suspicion import judge_exclusive, judge_multilabel, judge_numbers
@@ -100,6 +105,10 @@ def examine(data: Dataset, vectors: OwnVectors | None, *, progress: bool) -> Aud
         tokens, targets, vectors, exclusive=exclusive, progress=progress
     )
     scores = HeldOutScores(by_text.ridge[ids], by_text.bayes[ids])
+    cells = [*map(feature_cells, data.docs)]
+    if any(cells):
+        errors = (filled - mean) / deviation - scores.ridge
+        scores.ridge[:] += _explained_by_columns(cells, ids, errors)
     if exclusive:
         suspicion, suggested = judge_exclusive(scores, truth.argmax(axis=1))
     elif data.task == "multilabel":
@@ -109,11 +118,23 @@ def examine(data: Dataset, vectors: OwnVectors | None, *, progress: bool) -> Aud
         suggested = suggested * deviation + mean
     answers = (_answers(data, values) for values in (truth, suggested))
     rows = [*map(Suspect, data.lines, data.texts, *answers, suspicion.tolist())]
+    # Rows of one text may rightly differ in their labels, if their columns do.
+    rest = (tuple(map(read_value, each.values())) for each in cells)
+    copies = number_alike(zip(near_copies(data).tolist(), rest, strict=True))
     return Audit(
         sorted(rows, key=lambda row: -row.suspicion),
-        _duplicates(rows, truth, forms, near_copies(data)),
+        _duplicates(rows, truth, forms, copies),
         _label_pairs(data.labels, scores.ridge, truth.argmax(1)) if exclusive else [],
     )
+
+
+def _explained_by_columns(
+    cells: Sequence[Cells], ids: np.ndarray, errors: np.ndarray
+) -> np.ndarray:
+    """Find the part of the texts' held-out `errors` that feature columns predict."""
+    scale = errors.std() or 1
+    columns = fit_columns(cells, ids.tolist(), Truth.of("regression", errors / scale))
+    return scale * column_logits(columns, cells)
 
 
 def _check_size(data: Dataset, texts: int) -> None:

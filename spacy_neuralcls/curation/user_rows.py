@@ -70,15 +70,15 @@ def read_user_rows(
     for each in sources or [source]:
         with open_source(each, columns) as opened:
             table = opened.table(report)
-            positions = columns.find(table).text
+            roles = columns.find(table)
             records = opened.track(table.records, title) if title else table.records
             for record in records:
                 if not isinstance(record.origin, str | None):
                     # One Arrow row would keep its whole batch in memory.
                     record = record._replace(origin=None)
                 line = file_line(table.path, record.line) if several else record.line
-                text = record_text(table, record, positions)
-                yield UserRow(table, record, line, text, positions)
+                text = record_text(table, record, roles)
+                yield UserRow(table, record, line, text, roles.text)
 
 
 def in_chunks(rows: Iterable[UserRow]) -> Iterator[list[UserRow]]:

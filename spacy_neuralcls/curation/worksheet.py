@@ -30,7 +30,7 @@ def write_worksheet(
     report: Report,
 ) -> None:
     """Write the rows, adding any column that `train` will look for."""
-    task, trained_with = model.task, ReadOptions.of_history(model.history)
+    task, trained_with = model.task, ReadOptions.of_model(model)
     if trained_with.no_header:
         # This table has a header, under which training's column numbers mean nothing.
         trained_with = NO_OPTIONS

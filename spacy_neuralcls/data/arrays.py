@@ -22,33 +22,41 @@ def column_titles(table: Any) -> list[str] | None:
     return titles if titles and all(isinstance(x, str) for x in titles) else None
 
 
-def text_cells(X: Any) -> np.ndarray:
-    """Make an array of (rows, columns) of strings. A missing value is an empty one."""
+def table_cells(X: Any) -> np.ndarray:
+    """Copy a column or a table into an array of (rows, columns) of objects."""
     cells = np.array(X, dtype=object)
     if cells.ndim not in (1, 2) or cells.shape[1:] == (0,):
         found = "one string" if isinstance(X, str) else type(X).__name__
         raise ValueError(
             f"X must be a list of texts or a table of text columns, but is {found}."
         )
-    cells = cells[:, None] if cells.ndim == 1 else cells
-    titles = column_titles(X)
+    return cells[:, None] if cells.ndim == 1 else cells
+
+
+def text_cells(X: Any, features: Sequence[int] = ()) -> np.ndarray:
+    """Make an array of (rows, columns) of strings. A missing value is an empty one.
+
+    The columns at the positions `features` are left as they are.
+    """
+    cells, titles = table_cells(X), column_titles(X)
     for (row, column), cell in np.ndenumerate(cells):
-        if isinstance(cell, str):
+        if isinstance(cell, str) or column in features:
             continue
-        if not _is_missing(cell):
+        if not is_missing(cell):
             place = f" of column {titles[column]!r}" if titles else ""
             raise ValueError(
-                f"X must hold only texts, but row {row}{place} is of the type "
-                f"{type(cell).__name__}. Pass just the text columns."
+                f"A column of text must hold only texts, but row {row}{place} is of "
+                f"the type {type(cell).__name__}. Mend it, or leave the column out."
             )
         cells[row, column] = ""
     return cells
 
 
-def _is_missing(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
+    """Say whether a cell is `None`, NaN or one of pandas' markers."""
     if isinstance(cell, float | np.floating):
         return bool(np.isnan(cell))
-    # pandas' own markers, which cannot be imported without it.
+    # The markers cannot be imported without pandas.
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
@@ -140,7 +148,7 @@ def _rows(y: Any) -> list[Any]:
 def _as_array(y: Any) -> np.ndarray:
     """Make an array of the values' own type, even from a column of objects."""
     array = np.asarray(y, dtype=object)
-    missing = [index[0] for index, x in np.ndenumerate(array) if _is_missing(x)]
+    missing = [index[0] for index, x in np.ndenumerate(array) if is_missing(x)]
     if missing:
         raise ValueError(f"y has a missing value in row(s) {listed(missing)}.")
     kinds = {isinstance(value, str) for value in array.flat}

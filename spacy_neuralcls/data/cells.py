@@ -3,7 +3,6 @@
 import datetime
 import json
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..messages import InputError, abridged
+from ..runtime.feature_columns import NUMBER
 from .limits import MAX_COLUMNS, MAX_TEXT_CHARS
 
-NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 FLAGS = {"true": True, "yes": True, "x": True, "false": False, "no": False, "": False}
 
 
@@ -73,6 +72,12 @@ class Table:
         if len(record.cells) <= max(positions):
             raise self.miscount(record)
         return [record.cells[i] for i in positions]
+
+    def feature_cells(self, record: Record, places: dict[str, int]) -> dict[str, str]:
+        """Get a row's cells as text, for the columns at `places`."""
+        cells = self.pick(record, [*places.values()]) if places else []
+        spelt = (cell_text(self.path, record.line, cell) for cell in cells)
+        return dict(zip(places, spelt, strict=True))
 
     def miscount(self, record: Record) -> InputError:
         """Make the error for a row with too many or too few cells."""

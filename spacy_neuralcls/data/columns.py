@@ -53,6 +53,7 @@ class Roles(NamedTuple):
     """The positions of each role's columns.
 
     `spare` is the other columns. Without a label column, they may be 0/1 columns.
+    `features` is by the names that a model knows them by.
     """
 
     text: list[int]
@@ -60,6 +61,7 @@ class Roles(NamedTuple):
     weight: list[int]
     spare: list[int]
     text_is_guess: bool
+    features: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class Columns:
     labelled: bool = True
     numeric: bool = False
     several_files: bool = False
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The feature columns of training, and any others that were asked for."""
+        names: dict[str, str] = {}
+        for name in (*self.remembered.feature_columns, *self.asked.feature_columns):
+            names.setdefault(_fold(name), name)
+        return tuple(names.values())
 
     def score(self, names: Sequence[str]) -> int:
         """Score a row as a header. 1 may be chance, but 2 or more is not."""
@@ -99,7 +109,12 @@ class Columns:
         """List the columns that were asked for or, failing that, used in training."""
         text, label = (self._wanted(role) for role in ("text", "label"))
         weight = filter(None, [self.asked.weight_column])
-        return [*(text[0] or text[1]), *(label[0] or label[1]), *weight]
+        return [
+            *(text[0] or text[1]),
+            *(label[0] or label[1]),
+            *weight,
+            *self.feature_names,
+        ]
 
     def find(self, table: Table) -> Roles:
         """Find the columns of each role, or raise `InputError`."""
@@ -113,7 +128,8 @@ class Columns:
         weights = self._present(names, [] if asked is None else [asked])
         weight = [i for name in weights for i in _named(names, "weight", name)]
         text, label = self._chosen(names, "text"), self._chosen(names, "label")
-        taken = text + label + weight
+        features = {name: _feature(names, name) for name in self.feature_names}
+        taken = [*text, *label, *weight, *features.values()]
         for i in taken:
             if taken.count(i) > 1:
                 raise ColumnError(f"the column {listed([names[i]])} is chosen twice.")
@@ -124,18 +140,18 @@ class Columns:
         spare = [
             i
             for i, name in enumerate(names)
-            if i not in text + label + weight and not _INDEX.fullmatch(_fold(name))
+            if i not in text + label + taken and not _INDEX.fullmatch(_fold(name))
         ]
         # Such a column is never the text, and the label only if there is no other.
         own = [i for i in spare if _fold(names[i]) not in _BOOKKEEPING]
         spare = own if own or not text else spare
         if len(spare) == 1 and (label or self.asked.no_header) and not text:
-            return Roles(spare, label, weight, [], True)
+            return Roles(spare, label, weight, [], True, features)
         if not text:
             raise ColumnError(missing(table, "text"))
         if len(spare) == 1 and not label:
             label, spare = spare, []
-        return Roles(text, label, weight, spare, False)
+        return Roles(text, label, weight, spare, False, features)
 
     def _wanted(self, role: str) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
         field = f"{role}_columns"
@@ -272,6 +288,15 @@ def _named(names: Sequence[str], role: str, asked: str) -> list[int]:
             f"with {_option(role)}.{advice}"
         )
     return _only(names, role, found)
+
+
+def _feature(names: Sequence[str], asked: str) -> int:
+    if _fold(asked) not in map(_fold, names):
+        raise ColumnError(
+            f"there is no feature column {asked!r} among {listed(names, 20)}. Every "
+            "table needs it, though its cells may be empty."
+        )
+    return _named(names, "feature", asked)[0]
 
 
 def _only(names: Sequence[str], role: str, found: list[int]) -> list[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -10,8 +11,9 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..architectures.engine.text_reader import text_of
-from ..components.gold import is_complete
-from ..messages import InputError, Report, option
+from ..components.gold import feature_cells, is_complete
+from ..messages import InputError, Report, listed, option
+from ..runtime.feature_columns import RowText
 from ..trees.spans import DEFAULT_KEY
 from .columns import Columns
 from .files.inputs import Inputs, input_files, whole_name
@@ -49,8 +51,13 @@ class Dataset:
 
     @cached_property
     def texts(self) -> list[str]:
-        """The text of each Doc."""
-        return [*map(text_of, self.docs)]
+        """The text of each Doc, which carries any feature columns."""
+        if not self.options.feature_columns:
+            return [*map(text_of, self.docs)]
+        return [
+            RowText.of(text_of(doc), feature_cells(doc), self.path, line)
+            for doc, line in zip(self.docs, self.lines, strict=True)
+        ]
 
 
 def require_trees(data: Dataset, needed_by: str) -> None:
@@ -157,6 +164,7 @@ def _make_dataset(
         used or columns.asked,
         label_separator=gold.separator,
         weight_column=columns.asked.weight_column,
+        feature_columns=_feature_names(parts, columns),
         rename_labels=reading.edits.renames,
         drop_labels=reading.edits.drops,
         multi_hot=gold.multi_hot or reading.multi_hot,
@@ -164,6 +172,17 @@ def _make_dataset(
         function_tags=any(part.options.function_tags for part in parts),
     )
     return Dataset(reading.path, gold.task, gold.docs, gold.labels, gold.lines, options)
+
+
+def _feature_names(parts: Sequence[Part], columns: Columns) -> list[str]:
+    """List the feature columns, with those that Docs bring. Each file needs all."""
+    found = [{x: None for row in p.rows for x in row.features or ()} for p in parts]
+    names = [*dict.fromkeys(chain(columns.feature_names, *found))]
+    for part, own in zip(parts, found, strict=True):
+        if lacking := [name for name in names if name not in own]:
+            cause = f"it lacks the feature column(s) {listed(lacking)}."
+            raise InputError(part.path, cause)
+    return names
 
 
 def _same_number_name(parts: Sequence[Part], rows: list[Row]) -> list[Row]:

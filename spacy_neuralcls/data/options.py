@@ -25,6 +25,8 @@ class ReadOptions:
         label_separator: What separates the labels in a cell. It makes the data
             multi-label.
         weight_column: The column with each row's weight in training, 0 or more.
+        feature_columns: A column with a number or a category for the classifier to
+            read beside the text, or a list of them.
         xpos: Take the tags of CoNLL-U from XPOS, instead of UPOS.
         tree_labels: Whether the node labels of trees are "syntax" or "classes".
         rename_labels: The new name of each old label, as a mapping or as pairs. Labels
@@ -42,6 +44,7 @@ class ReadOptions:
     label_columns: Sequence[str] = ()
     label_separator: str | None = None
     weight_column: str | None = None
+    feature_columns: Sequence[str] = ()
     xpos: bool = False
     tree_labels: TreeLabels | None = None
     rename_labels: Renames = ()
@@ -52,15 +55,16 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rename_labels", rename_pairs(self.rename_labels))
-        for name in ("text_columns", "label_columns", "drop_labels"):
+        for name in ("text_columns", "label_columns", "feature_columns", "drop_labels"):
             object.__setattr__(self, name, _as_tuple(getattr(self, name)))
         if self.weight_column is not None:
             object.__setattr__(self, "weight_column", str(self.weight_column))
 
     @classmethod
-    def of_history(cls, history: Mapping[str, Any]) -> "ReadOptions":
-        """Get the options with which a model's training data was read."""
-        return cls.from_dict(history.get("read_options"))
+    def of_model(cls, model: Any) -> "ReadOptions":
+        """Get the options with which a `Model`'s training data was read."""
+        saved = model.history.get("read_options", {})
+        return cls.from_dict(saved | {"feature_columns": model.feature_columns})
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any] | None) -> "ReadOptions":

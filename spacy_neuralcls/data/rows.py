@@ -35,6 +35,12 @@ class Row(NamedTuple):
     doc: Doc | None = None
     answer: str | None = None
     partial: bool | None = None
+    features: dict[str, str] | None = None
+
+    @property
+    def key(self) -> str:
+        """What its copies share: its text, and the cells of any feature columns."""
+        return "\0".join([self.text, *(self.features or {}).values()])
 
 
 class LabelColumns(dict[str, Any]):
@@ -134,6 +140,8 @@ def _load(
             join_text(path, line, table.pick(record, roles.text)),
             list(map(unwrap_labels, table.pick(record, roles.label))),
         )
+        if roles.features:
+            row = row._replace(features=table.feature_cells(record, roles.features))
         if roles.weight:
             weight = read_weight(path, line, *table.pick(record, roles.weight))
             row = row._replace(weight=weight)

@@ -114,6 +114,9 @@ def read_sources(request: Request, report: Report) -> Sources:
     if data.task not in TEXT_TASKS:
         cause = f"distill is for labels on texts, and this file is for a {data.task}."
         raise InputError(data.path, cause)
+    if data.options.feature_columns:
+        cause = "a teacher reads only texts, so distill takes no feature columns."
+        raise InputError(data.path, cause)
     nlp, labels = blank_pipeline(plan.recipe.lang), plan.labels or data.labels
     known, held_out = replace(data, labels=labels), [dev]
     if request.test is not None:

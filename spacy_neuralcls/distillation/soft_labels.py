@@ -9,7 +9,7 @@ from spacy.language import Language
 
 from ..components.gold import set_label_source
 from ..data.cells import Table, is_blank
-from ..data.columns import Columns
+from ..data.columns import Columns, Roles
 from ..data.dataset import Dataset
 from ..data.files.inputs import Texts, source_name
 from ..data.formats.detection import TABLES
@@ -85,7 +85,7 @@ def read_soft_labels(
         found = roles.label if options.label_columns else roles.label + roles.spare
         by_label = _score_columns(table, found, labels)
         is_guess = labels is None and not options.label_columns
-        texts, lines, values = _read(table, roles.text, by_label, is_guess=is_guess)
+        texts, lines, values = _read(table, roles, by_label, is_guess=is_guess)
     names, text_names = [*by_label], [table.names[i].strip() for i in roles.text]
     report(f"Read texts from {listed(text_names)} and scores from {listed(names)}.")
     if is_guess and task in (None, "textcat"):
@@ -135,7 +135,7 @@ def _score_columns(
 
 
 def _read(
-    table: Table, text: list[int], by_label: dict[str, int], *, is_guess: bool
+    table: Table, roles: Roles, by_label: dict[str, int], *, is_guess: bool
 ) -> tuple[list[str], list[int], np.ndarray]:
     """Read each row's text, line and scores. An empty cell is NaN."""
     path, texts, lines = table.path, [], []
@@ -156,7 +156,7 @@ def _read(
                 raise
             cause = f"{error.args[1]} Is that column not a label? {_choose_columns()}"
             raise InputError(path, cause, record.line) from None
-        texts.append(record_text(table, record, text))
+        texts.append(record_text(table, record, roles))
         lines.append(record.line)
     if not rows:
         raise InputError(path, "there are no rows below the header.")

@@ -1,6 +1,7 @@
 """What the estimators share: training, saving and pickling."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from spacy.language import Language
 
 from ..components.tokenizer import blank_pipeline
-from ..data.arrays import column_titles, text_cells
+from ..data.arrays import column_titles, table_cells, text_cells
 from ..data.dataset import read_dataset
 from ..data.options import Task
 from ..messages import listed, silent
+from ..models.features import attach_features
+from ..models.history import META_KEY
 from ..models.pipeline import PipelineModel
 from ..models.saving import Packed
 from ..runtime.forms import find_blanks
@@ -28,7 +31,11 @@ from ..training.fitting import fit
 from ..training.options import OPTION_NAMES, TrainingOptions
 from ..training.output import Fitted, check_folder
 from ..training.plan import make_plan
+from .columns import find_features
 from .inputs import check_inputs, join_rows, record_inputs, training_rows
+
+# In the history: where the feature columns are among those of `X`.
+POSITIONS_KEY = "feature_positions"
 
 
 # scikit-learn has its own repr, and compares estimators by identity.
@@ -39,6 +46,7 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     arch: Arch = DEFAULT_ARCH
     base: str | Path | bool | None = True
     vectors: str | Path | None = None
+    feature_columns: str | Sequence[str] | None = None
     lang: str = "en"
     random_state: int | np.random.RandomState | None = 0
     gpu_id: int = -1
@@ -116,10 +124,11 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         names: list[str],
     ) -> None:
         """Train on `X` and each row's label columns, with `names` as the labels."""
-        cells, titles = text_cells(X), column_titles(X)
+        features = find_features(X, self.feature_columns)
+        cells, titles = text_cells(X, features), column_titles(X)
         check_consistent_length(cells, targets, weights)
-        rows, options = training_rows(cells, titles, targets, weights)
-        if blanks := find_blanks(join_rows(cells)):
+        rows, options = training_rows(cells, titles, targets, weights, features)
+        if blanks := find_blanks(join_rows(cells, features)):
             message = f"Left out the row(s) of X with no text: {listed(blanks)}."
             warnings.warn(message, stacklevel=3)
         report = print if self.verbose else silent
@@ -132,6 +141,8 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         plan = make_plan(data, asked, report)
         report(plan.describe())
         fitted = fit(plan, progress=self.verbose)
+        if features:
+            fitted.nlp.meta[META_KEY][POSITIONS_KEY] = features
         # The pipeline that was trained has every word of the data in its vocab.
         self._model = PipelineModel(Packed.of(fitted.nlp).load())
         self._corpus, self._names = fitted.corpus, names
@@ -144,8 +155,16 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def _texts(self, X: Any) -> list[str]:
         check_is_fitted(self)
-        check_inputs(self, X, cells := text_cells(X))
-        return join_rows(cells)
+        check_inputs(self, X, table_cells(X))
+        names = self._model.feature_columns
+        # After `train`, they follow the text columns.
+        last = range(self.n_features_in_ - len(names), self.n_features_in_)
+        features = self._model.history.get(POSITIONS_KEY, last)
+        cells = text_cells(X, features)
+        if not (names and len(cells)):
+            return join_rows(cells)
+        columns = dict(zip(names, cells.T[[*features]], strict=True))
+        return attach_features(join_rows(cells, features), columns, names)
 
     def _scores(self, texts: list[str]) -> np.ndarray:
         """Score in the order of `y`. A class that had only blank texts gets 0."""

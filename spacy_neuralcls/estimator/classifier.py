@@ -23,14 +23,16 @@ class TextClassifier(ClassifierMixin, TextEstimator):
     """A text classifier, for one label a text or for several.
 
     `X` is a list, array or Series of texts, or a table of text columns, which are
-    joined. The best step and the calibration come from a held-out share of the rows or,
-    if they are few, from cross-validation.
+    joined, and of any feature columns. The best step and the calibration come from a
+    held-out share of the rows or, if they are few, from cross-validation.
 
     Args:
         arch: The network, such as "bilstm", "cnn" or "mlp".
         base: A file from `pretrain`, or `False` for none. English has its own.
         vectors: A spaCy package or folder with word vectors, to use instead of a base.
         balance: Weight rare labels as much as common ones.
+        feature_columns: The columns of a frame to read as categories or numbers. By
+            default, a frame with numbers has those, and its categories, read so.
         lang: The language whose tokenizer to use.
         random_state: The seed of the split and of training, as `seed` is for `train`.
         gpu_id: The GPU to use, or -1 for the CPU.
@@ -40,7 +42,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         classes_: The sorted labels or, if `y` was a matrix of 0s and 1s, its columns'
             names or numbers.
         nlp_: The trained spaCy pipeline.
-        n_features_in_: The number of text columns.
+        n_features_in_: The number of columns.
         feature_names_in_: Their names, if `X` was a data frame.
     """
 

@@ -1,5 +1,6 @@
 """Turn scikit-learn's arguments into rows and texts."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ def training_rows(
     titles: list[str] | None,
     targets: list[dict[str, Any]],
     weights: np.ndarray | None,
+    features: Sequence[int],
 ) -> tuple[list[dict[str, Any]], ReadOptions]:
     """Make rows to train on, with the columns that a saved model will look for."""
     taken = {*map(fold, targets[0]), WEIGHT_COLUMN}
@@ -46,7 +48,8 @@ def training_rows(
         for row, weight in zip(rows, weights.tolist(), strict=True):
             row[WEIGHT_COLUMN] = weight
     return rows, ReadOptions(
-        text_columns=tuple(columns),
+        text_columns=[x for i, x in enumerate(columns) if i not in features],
+        feature_columns=[columns[i] for i in features],
         label_columns=tuple(targets[0]),
         weight_column=None if weights is None else WEIGHT_COLUMN,
     )
@@ -78,6 +81,7 @@ def check_columns(name: str, titles: list[str] | None, expected: list[str]) -> N
         )
 
 
-def join_rows(cells: np.ndarray) -> list[str]:
-    """Join each row's text cells into one text."""
-    return [join_text(IN_MEMORY, i, row) for i, row in enumerate(cells.tolist())]
+def join_rows(cells: np.ndarray, features: Sequence[int] = ()) -> list[str]:
+    """Join each row's cells into one text, but for those of the `features`."""
+    rows = np.delete(cells, [*features], axis=1).tolist()
+    return [join_text(IN_MEMORY, i, row) for i, row in enumerate(rows)]

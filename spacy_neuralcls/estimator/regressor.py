@@ -20,6 +20,8 @@ class TextRegressor(RegressorMixin, TextEstimator):
         arch: The network, such as "bilstm", "cnn" or "mlp".
         base: A file from `pretrain`, or `False` for none. English has its own.
         vectors: A spaCy package or folder with word vectors, to use instead of a base.
+        feature_columns: The columns of a frame to read as categories or numbers. By
+            default, a frame with numbers has those, and its categories, read so.
         lang: The language whose tokenizer to use.
         random_state: The seed of the split and of training, as `seed` is for `train`.
         gpu_id: The GPU to use, or -1 for the CPU.

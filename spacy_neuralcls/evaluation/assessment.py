@@ -90,7 +90,7 @@ def read_for_model(
         options,
         task=model.task,
         known_labels=model.labels if known is None else [*model.labels, known],
-        remembered=ReadOptions.of_history(model.history),
+        remembered=ReadOptions.of_model(model),
         report=report,
     )
     if none_label is not None and known not in dataset.labels:

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from tqdm import tqdm
 
-from ..components.gold import is_complete
+from ..components.gold import is_complete, with_features
 from ..components.parser.pipe import ConstituencyParser
 from ..components.scores import append_none
 from ..components.textcat.pipe import NeuralTextcat
@@ -115,7 +115,8 @@ def _run_on_docs(
     found: list[T] = []
     for golds in minibatch(tqdm(dataset.docs, **BAR), BATCH_TEXTS):
         with borrow(nlp):
-            found += map(read, nlp.pipe(map(make, golds), disable=unused))
+            docs = (with_features(make(gold), gold) for gold in golds)
+            found += map(read, nlp.pipe(docs, disable=unused))
     return found
 
 

@@ -1,5 +1,6 @@
 """A classifier that the engine runs from the contents of its file, with only numpy."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ..messages import check_count
 from ..runtime.checksums import checksum
 from ..runtime.engine import Engine
+from ..runtime.feature_columns import Cells, read_cells
 from ..runtime.forms import find_blanks
 from ..runtime.model_file import Contents
 from ..runtime.readout import activate, hide_none, log_odds
@@ -34,7 +36,7 @@ class EngineModel(Model):
         self.history, self.lang = contents.history, contents.lang
         readout = contents.readout
         self.task, self.precision = readout.task, readout.precision
-        self.none_label = readout.none_label
+        self.none_label, self.columns = readout.none_label, readout.columns
         self.thresholds = dict(zip(readout.labels, readout.thresholds, strict=True))
         if readout.none_label is not None:
             del self.thresholds[readout.none_label]
@@ -74,7 +76,8 @@ class EngineModel(Model):
 
     def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         readout = self.contents.readout
-        logits = self._logits(self.engine.run_texts(texts, self.threads))
+        rows = read_cells(self.columns, texts) if self.columns else ()
+        logits = self._logits(self.engine.run_texts(texts, self.threads), rows)
         scores = activate(readout.task, logits)
         scores = hide_none(scores, readout.labels, self.none_label)
         if needs_blanks and not readout.scores_empty_texts:
@@ -87,11 +90,11 @@ class EngineModel(Model):
         vectors[find_blanks(texts)] = 0
         return unit_length(vectors)
 
-    def _logits(self, outputs: Outputs) -> np.ndarray:
+    def _logits(self, outputs: Outputs, rows: Sequence[Cells] = ()) -> np.ndarray:
         """Calibrate the engine's outputs, which include any for no class."""
         network, ngrams = outputs
         assert network is not None
-        logits = self.contents.readout.logits(network, ngrams)
+        logits = self.contents.readout.logits(network, ngrams, rows)
         if not np.isfinite(logits).all():
             raise ValueError("The model's scores are not finite. Train it again.")
         return logits

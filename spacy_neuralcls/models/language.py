@@ -14,9 +14,11 @@ from spacy.util import load_model_from_package, load_model_from_path
 from thinc.api import require_cpu, require_gpu
 
 from ..architectures.bridge.devices import check_device
+from ..components.gold import FEATURES_KEY
 from ..components.tokenizer import use_linear_time
 from ..data.batching import batch_by_size
 from ..messages import InputError, option
+from ..runtime.feature_columns import RowText
 from .damage import check_files, find_unreadable
 from .location import NOWHERE, Location, locate
 from .model import Model, check_texts
@@ -89,8 +91,17 @@ def run_pipeline(
     texts = check_texts(texts, nlp.max_length)
     for batch in batch_by_size(texts, lambda text: len(text) + DOC_CHARS, BATCH_CHARS):
         with borrow(nlp):
-            found += map(read, nlp.pipe(batch))
+            found += map(read, nlp.pipe(_as_input(nlp, text) for text in batch))
     return found
+
+
+def _as_input(nlp: Language, text: str) -> str | Doc:
+    """Make a Doc of a text that carries feature columns."""
+    if not isinstance(text, RowText):
+        return text
+    doc = nlp.make_doc(str(text))
+    doc.user_data[FEATURES_KEY] = dict(text.cells)
+    return doc
 
 
 def use_gpu(gpu_id: int) -> None:

@@ -14,7 +14,9 @@ from ..runtime.decisions import (
     choose_all,
     choose_thresholds,
 )
+from ..runtime.feature_columns import Column, RowText
 from ..runtime.forms import find_blanks
+from .features import attach_features
 from .location import Location
 
 # spaCy's own default limit.
@@ -41,6 +43,7 @@ class Model(ABC):
         thresholds: For each label, the probability that it needs to be an answer.
         precision: The precision that it abstains for, if any.
         none_label: The label of the training rows that belong to no class, if any.
+        feature_columns: The names of the columns that it reads beside the text.
         history: What `train` recorded. It is empty after `spacy train`.
         lang: The code of its language.
         max_length: The most characters that a text may have.
@@ -53,6 +56,7 @@ class Model(ABC):
     thresholds: dict[str, float]
     precision: float | None
     none_label: str | None
+    columns: Sequence[Column]
     history: dict[str, Any]
     lang: str
     max_length: int
@@ -67,39 +71,50 @@ class Model(ABC):
         """Whether it scores whole texts, which a tagger and a parser do not."""
         return self.task not in ("tagger", "parser")
 
+    @property
+    def feature_columns(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
     def require_scores(self, name: str) -> None:
         """Refuse a tagger or a parser, on behalf of the function called `name`."""
         if not self.has_scores:
             raise ValueError(f"{name} is for classifiers, not a {self.task}.")
 
-    def scores(self, texts: Iterable[str]) -> np.ndarray:
+    def scores(self, texts: Iterable[str], *, features: Any = None) -> np.ndarray:
         """Score each text.
 
         Args:
             texts: Strings of at most `max_length` characters each.
+            features: The values of any `feature_columns`: a data frame, a dict of
+                columns, or a dict for each text. `None` is a missing value.
 
         Returns:
             An array of (texts, labels), in the order of `labels`: probabilities or,
             in regression, numbers.
         """
         self.require_scores("scores")
-        return self._scores(check_texts(texts, self.max_length))
+        return self._scores(self._inputs(texts, features))
 
     def predict(
-        self, texts: Iterable[str], *, threshold: float | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        threshold: float | None = None,
+        features: Any = None,
     ) -> list[Decision]:
         """Label each text.
 
         Args:
             texts: Strings of at most `max_length` characters each.
             threshold: A probability that replaces all of `thresholds`, for this call.
+            features: The values of any `feature_columns`, as for `scores`.
 
         Returns:
             For each text its `labels`, likeliest first, and its `confidence`. There
             are no labels where none reaches its threshold, or the text is blank.
         """
         self.require_scores("predict")
-        texts = check_texts(texts, self.max_length)
+        texts = self._inputs(texts, features)
         decisions = []
         for start in range(0, len(texts) or 1, BATCH_TEXTS):
             batch = texts[start : start + BATCH_TEXTS]
@@ -143,6 +158,13 @@ class Model(ABC):
     def components(self) -> "dict[str, Model]":
         """Return itself and its pipeline's other kinds of component, by name."""
         return {self.task: self}
+
+    def _inputs(self, texts: Iterable[str], features: Any) -> list[str]:
+        """Check the texts, and have each carry its row of any `features`."""
+        texts = check_texts(texts, self.max_length)
+        if features is None:
+            return texts
+        return attach_features(texts, features, self.feature_columns)
 
     @abstractmethod
     def weigh(self, text: str, label: str) -> list[Weight]:
@@ -199,5 +221,6 @@ def _mend_surrogates(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        mended = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return RowText.of(mended, **vars(text)) if isinstance(text, RowText) else mended
     return text

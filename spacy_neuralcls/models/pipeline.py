@@ -21,6 +21,7 @@ from ..components.parser.pipe import ConstituencyParser
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.options import Task
 from ..messages import InputError, check_count, option
+from ..runtime.feature_columns import Column, read_cells
 from ..runtime.model_file import Contents
 from ..trees.drawing import brackets
 from .attribution import weigh_doc
@@ -109,6 +110,10 @@ class PipelineModel(Model):
         return self.pipe.settings.none_label if is_ours else None
 
     @property
+    def columns(self) -> list[Column]:
+        return self.pipe.columns.fitted if isinstance(self.pipe, NeuralTextcat) else []
+
+    @property
     def history(self) -> dict[str, Any]:
         return self.nlp.meta.get(META_KEY, {})
 
@@ -150,7 +155,7 @@ class PipelineModel(Model):
     def weigh(self, text: str, label: str) -> list[Weight]:
         (text,) = check_texts([text], self.max_length)
         with borrow(self.nlp):
-            return weigh_doc(self.pipe, self.nlp(text), label)
+            return weigh_doc(self.pipe, self.nlp(str(text)), label)
 
     def find_rows(self, part: str) -> Path | None:
         return find_corpus(self.nlp, part)
@@ -162,6 +167,8 @@ class PipelineModel(Model):
     def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         if (model := self._engine_model()) is not None:
             return model._scores(texts, needs_blanks=needs_blanks)
+        if columns := self.columns:
+            read_cells(columns, texts)
         rows = run_pipeline(self.nlp, texts, lambda doc: [*self.cats(doc).values()])
         return np.array(rows).reshape(len(texts), len(self.labels))
 

@@ -3,13 +3,14 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import get_args
 
 import numpy as np
 
 from .checks import require
 from .decisions import CatsTask
+from .feature_columns import Cells, Column, column_logits
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class Readout:
     scores_empty_texts: bool
     # The output for texts that belong to no class, which users do not see.
     none_label: str | None = None
+    # Their weights include their share of the blend.
+    columns: list[Column] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         require(self.task in get_args(CatsTask), "a known task")
@@ -41,12 +44,21 @@ class Readout:
         if self.none_label is not None:
             require(self.none_label in self.labels, "an output for no class")
             require(len(self.labels) > 1, "an output for a label")
+        for column in self.columns:
+            require(column.weights.shape[1] == len(self.labels), "a weight a label")
 
-    def logits(self, network: np.ndarray, ngrams: np.ndarray | None) -> np.ndarray:
+    def logits(
+        self,
+        network: np.ndarray,
+        ngrams: np.ndarray | None,
+        rows: Sequence[Cells] = (),
+    ) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
         logits = self.blend[0] * network + self.blend[2]
         if ngrams is not None:
             logits += self.blend[1] * ngrams
+        if rows:
+            logits += column_logits(self.columns, rows)
         if self.task == "regression":
             return logits * self._scales[1] + self._scales[0]
         return logits

@@ -14,6 +14,7 @@ from . import parts
 from .checks import check_type, require
 from .container import Arrays
 from .contents import Contents
+from .feature_columns import Column
 from .readout import Readout
 from .rules import Rules
 
@@ -131,9 +132,23 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
             "precision": "number or null",
             "scores_empty_texts": "boolean",
             "none_label": "string or null",
+            "columns": "list of Column",
+        },
+    ),
+    "Column": (
+        Column,
+        {
+            "name": "string",
+            "is_numeric": "boolean",
+            "values": "list of string",
+            "knots": "list of number",
+            "weights": "array",
         },
     ),
 }
+
+# A file may leave these fields out, and the class's defaults then hold.
+OPTIONAL = {"columns"}
 
 _KINDS = {part: kind for kind, (part, _) in SCHEMA.items()}
 # The types of the schema that each type of JSON's can stand for.
@@ -184,5 +199,13 @@ def decode(value: Any, arrays: Arrays, expected: str = "Model") -> Any:
         return value
     require(isinstance(value, dict) and value["type"] in allowed, expected)
     part, fields = SCHEMA[value["type"]]
-    require(value.keys() == {"type", *fields}, f"the fields of {value['type']}")
-    return part(*(decode(value[name], arrays, kind) for name, kind in fields.items()))
+    is_whole = fields.keys() - OPTIONAL <= value.keys() <= {"type", *fields}
+    require(is_whole, f"the fields of {value['type']}")
+    pairs = zip(fields, dataclasses.fields(part), strict=True)
+    return part(
+        **{
+            field.name: decode(value[name], arrays, fields[name])
+            for name, field in pairs
+            if name in value
+        }
+    )

@@ -58,7 +58,7 @@ def make_app(reloader: Reloader) -> FastAPI:
         """A prediction for each text, in order."""
         start, status = time.perf_counter(), 500
         try:
-            predictions = await batcher.predict(await read_texts(request))
+            predictions = await batcher.predict(await read_texts(request, reloader))
             status = 200
         except HTTPException as error:
             status = error.status_code

@@ -6,11 +6,16 @@ from typing import Annotated
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..models.model import MAX_TEXT_CHARS
+from ..messages import listed
+from ..models.features import attach_features
+from ..models.model import MAX_TEXT_CHARS, Model
+from ..runtime.feature_columns import find_word
+from .served import Reloader
 
 MAX_BODY_BYTES = 4 * 2**20
 MAX_TEXTS = 10_000
 EXPECTED = 'Expected {"texts": ["a text", ...]}'
+FEATURES = 'Expected "features" to be a list of an object for each text'
 TOO_LARGE = f"The limit is {MAX_BODY_BYTES:,} bytes a request."
 
 
@@ -22,6 +27,10 @@ class Texts(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     texts: Annotated[list[str], Field(max_length=MAX_TEXTS, fail_fast=True)]
+    features: Annotated[
+        list[dict[str, str | float | bool | None]] | None,
+        Field(description="For each text, its value in each of the model's columns."),
+    ] = None
 
 
 class Labels(BaseModel):
@@ -53,6 +62,7 @@ class Description(BaseModel):
     thresholds: dict[str, float]
     precision: float | None
     none_label: str | None
+    feature_columns: list[str]
     trained_at: str | None
     trained_by: str | None
     rows: int | None
@@ -62,7 +72,7 @@ class Description(BaseModel):
     loaded_at: str
 
 
-async def read_texts(request: Request) -> list[str]:
+async def read_texts(request: Request, reloader: Reloader) -> list[str]:
     """Read a request's texts, or raise an `HTTPException` that quotes none of it."""
     try:
         value = json.loads(await _read_body(request))
@@ -71,16 +81,34 @@ async def read_texts(request: Request) -> list[str]:
     except ValueError:
         raise HTTPException(400, f"{EXPECTED}, but it is not valid JSON.") from None
     try:
-        texts = Texts.model_validate(value).texts
+        body = Texts.model_validate(value)
     except ValidationError as error:
-        kind = error.errors(include_input=False)[0]["type"]
-        if kind == "too_long":
+        first = error.errors(include_input=False)[0]
+        if first["loc"][:1] == ("features",):
+            raise HTTPException(422, f"{FEATURES}, of strings and numbers.") from None
+        if first["type"] == "too_long":
             raise HTTPException(413, f"The limit is {MAX_TEXTS:,} texts.") from None
         cause = f"{EXPECTED}: a list of strings, and no other key."
         raise HTTPException(422, cause) from None
-    if max(map(len, texts), default=0) > MAX_TEXT_CHARS:
+    if max(map(len, body.texts), default=0) > MAX_TEXT_CHARS:
         raise HTTPException(413, f"The limit is {MAX_TEXT_CHARS:,} characters a text.")
-    return texts
+    return _with_features(body, reloader.current.model)
+
+
+def _with_features(body: Texts, model: Model) -> list[str]:
+    """Check the feature columns here, so that a bad one fails no other request."""
+    texts, rows, names = body.texts, body.features or [], model.feature_columns
+    if not names and rows:
+        raise HTTPException(422, f"{EXPECTED}: this model has no feature columns.")
+    if not names:
+        return texts
+    if len(rows) != len(texts) or any(x not in row for row in rows for x in names):
+        cause = f"{FEATURES}, with the keys {listed(names)}. A value may be null."
+        raise HTTPException(422, cause)
+    for i, row in enumerate(rows):
+        if name := find_word(model.columns, row):
+            raise HTTPException(422, f"In features[{i}], {name!r} must be a number.")
+    return attach_features(texts, rows, names)
 
 
 async def _read_body(request: Request) -> bytearray:

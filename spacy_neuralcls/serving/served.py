@@ -13,6 +13,7 @@ from ..models.loading import load, load_file
 from ..models.location import digest, locate
 from ..runtime.decisions import Decision
 from ..runtime.drift import Traffic
+from ..runtime.feature_columns import RowText
 
 POLL_SECONDS = 1.0
 DESCRIBED = "trained_at", "trained_by", "rows", "score_name", "dev_score"
@@ -48,12 +49,13 @@ class Served:
             "thresholds": {} if self.is_regression else dict(model.thresholds),
             "precision": model.precision,
             "none_label": model.none_label,
+            "feature_columns": [*model.feature_columns],
             **{key: model.history.get(key) for key in DESCRIBED},
             "sha256": sha256,
             "loaded_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         }
         # A model that loads but cannot answer must not replace one that can.
-        self.predict(["A first text."])
+        self.predict([RowText.of("A first text.", {}, Path(), None)])
 
     def predict(self, texts: list[str]) -> tuple[list[Any], Sequence[Decision]]:
         """Return each text's prediction as JSON's values, and the decisions."""

@@ -138,7 +138,7 @@ class EarlierModel:
             task=model.task,
             known_labels=model.labels if model.task == "regression" else None,
             spellings=[*self.labels, *filter(None, [none_label])],
-            remembered=ReadOptions.of_history(model.history),
+            remembered=ReadOptions.of_model(model),
             report=report,
         )
 

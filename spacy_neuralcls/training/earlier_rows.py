@@ -4,12 +4,13 @@ import math
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from spacy.tokens import Doc
 
 from ..components.copies import plain_form
-from ..components.gold import is_complete, label_value
+from ..components.gold import feature_cells, is_complete, label_value
 from ..data.dataset import Dataset
 from ..data.split import (
     by_source,
@@ -26,6 +27,7 @@ from ..messages import InputError, Report, listed, option
 from ..models.corpus import read_corpus
 from ..models.history import FOLDS_KEY, STUDENT_KEY, describe_training
 from ..models.pipeline import PipelineModel
+from ..runtime.feature_columns import read_value
 from .splits import Splits
 
 # Fewer new rows than this all go to training, if there is a dev set without them.
@@ -84,15 +86,15 @@ class EarlierRows:
         parts = self.train, self.dev, self.taught
         if only_new:
             return EarlierRows(self.model, *(subset(part, []) for part in parts))
-        texts = {_key(doc): doc for doc in new.docs}
+        texts = {self._key(doc): doc for doc in new.docs}
         both = [
             (doc, texts[key])
             for doc in self.train.docs + self.dev.docs
-            if (key := _key(doc)) in texts
+            if (key := self._key(doc)) in texts
         ]
         if new.task == "multilabel":
             self._share_answers(new, both)
-        old = EarlierRows(self.model, *(_without(part, texts) for part in parts))
+        old = EarlierRows(self.model, *(self._without(part, texts) for part in parts))
         taught = f", and {len(old.taught.docs):,} of its teacher's" * bool(
             old.taught.docs
         )
@@ -135,7 +137,9 @@ class EarlierRows:
         added = where(self.dev, wanted)
         added = where(added, ~find_copies(added, concatenate(train, dev)))
         dev = concatenate(dev, added)
-        return concatenate(train, _without(self.taught, {*map(_key, dev.docs)})), dev
+        return concatenate(
+            train, self._without(self.taught, {*map(self._key, dev.docs)})
+        ), dev
 
     def split(
         self,
@@ -152,9 +156,9 @@ class EarlierRows:
         """
         if old.train.docs and not self.dev.docs:
             return None
-        earlier = {_key(doc): doc for doc in self.dev.docs}
+        earlier = {self._key(doc): doc for doc in self.dev.docs}
         stays = [
-            (key := _key(doc)) in earlier and _same_labels(doc, earlier[key], new)
+            (key := self._key(doc)) in earlier and _same_labels(doc, earlier[key], new)
             for doc in new.docs
         ]
         dev = concatenate(where(new, stays), old.dev)
@@ -163,7 +167,7 @@ class EarlierRows:
             with suppress(InputError):
                 held = split_dataset(unlearned, seed=seed, report=report)[1]
                 dev = concatenate(held, dev)
-        train = concatenate(_without(new, {*map(_key, dev.docs)}), old.train)
+        train = concatenate(self._without(new, {*map(self._key, dev.docs)}), old.train)
         dev = where(dev, ~find_copies(dev, concatenate(train, self.train)))
         return (concatenate(train, old.taught), dev) if dev.docs else None
 
@@ -192,8 +196,8 @@ class EarlierRows:
         if afresh:
             return [f"Before: {describe_training(self.model.history)}"]
         earlier = where(self.dev, ~find_copies(self.dev, by_source(train)[0]))
-        seen = {_key(doc) for doc in self.dev.docs + self.train.docs}
-        groups = {"earlier": earlier, "new": _without(dev, seen)}
+        seen = {self._key(doc) for doc in self.dev.docs + self.train.docs}
+        groups = {"earlier": earlier, "new": self._without(dev, seen)}
         is_new = trained.none_label not in self.model.labels
         lines, none_label = [], trained.none_label if is_new else None
         for name, rows in groups.items():
@@ -210,9 +214,17 @@ class EarlierRows:
             )
         return lines
 
+    def _key(self, doc: Doc) -> tuple:
+        """Identify a row by its text, and by the feature columns that the model has."""
+        cells = map(feature_cells(doc).get, self._feature_columns)
+        return plain_form(doc.text), *map(read_value, cells)
 
-def _key(doc: Doc) -> str:
-    return plain_form(doc.text)
+    @cached_property
+    def _feature_columns(self) -> tuple[str, ...]:
+        return self.model.feature_columns
+
+    def _without(self, data: Dataset, keys: Container[tuple]) -> Dataset:
+        return where(data, [self._key(doc) not in keys for doc in data.docs])
 
 
 def _same_labels(first: Doc, second: Doc, data: Dataset) -> bool:
@@ -221,7 +233,3 @@ def _same_labels(first: Doc, second: Doc, data: Dataset) -> bool:
     if data.task == "regression":
         return first.cats == second.cats
     return {*doc_labels(first, data.task)} == {*doc_labels(second, data.task)}
-
-
-def _without(data: Dataset, texts: Container[str]) -> Dataset:
-    return where(data, [_key(doc) not in texts for doc in data.docs])

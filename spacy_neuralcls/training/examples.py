@@ -4,6 +4,7 @@ from spacy.language import Language
 from spacy.training import Corpus, Example
 from spacy.util import registry
 
+from ..components.gold import with_features
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
@@ -23,7 +24,10 @@ class MemoryCorpus:
         self._examples: list[Example] = []
 
     def __call__(self, nlp: Language) -> list[Example]:
-        self._examples = self._examples or self._read(nlp)
+        if not self._examples:
+            self._examples = self._read(nlp)
+            for example in self._examples:
+                with_features(example.predicted, example.reference)
         if not (block := self._block.get("augmenter")):
             return self._examples
         augment = registry.resolve({"augmenter": block})["augmenter"]

@@ -6,6 +6,7 @@ from thinc.api import Config
 
 from ..components.tokenizer import blank_pipeline
 from ..data.dataset import Dataset, read_dataset, require_trees
+from ..data.feature_columns import check_feature_columns
 from ..data.files.inputs import Inputs
 from ..data.labels.none_label import check_none_label, find_none_label
 from ..data.split import Folds, by_source, concatenate
@@ -114,6 +115,7 @@ def make_plan(
             f"{option('precision')} can be promised only on rows that people labelled. "
             f"Give some as {option('dev')}."
         )
+    check_feature_columns(*plan.splits, report)
     if recipe.has_gold_trees:
         for split in plan.splits:
             require_trees(split, option("trees", "gold"))

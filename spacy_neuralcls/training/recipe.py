@@ -73,9 +73,11 @@ class Recipe(TrainingOptions):
                 f"{option('trees')} is for a tree encoder, and {self.arch} is none."
             )
         if self.arch == "perceptron":
-            if self.options.weight_column:
-                name = option("weight_column")
-                raise ValueError(f"{name} does not apply to the perceptron.")
+            for name in ("weight_column", "feature_columns"):
+                if getattr(self.options, name):
+                    raise ValueError(
+                        f"{option(name)} does not apply to the perceptron."
+                    )
             names = ("base", "vectors", "precision", "none_label", "balance", "phrases")
             for name in names:
                 if getattr(self, name):

@@ -16,6 +16,7 @@ from ..curation.audit_report import render_audit, summarise_audit
 from ..curation.findings import Audit, examine
 from ..curation.user_rows import Destination, make_repeatable, read_user_rows
 from ..data.dataset import Dataset, read_dataset
+from ..data.feature_columns import check_feature_columns
 from ..data.files.inputs import Inputs, input_files
 from ..data.files.outputs import Target
 from ..data.formats.output import Added, OutputFormat
@@ -82,6 +83,7 @@ def audit(
     if data.task not in TEXT_TASKS:
         cause = f"audit is for labels on texts, and this is for a {data.task}."
         raise InputError(data.path, cause)
+    check_feature_columns(data, data, report)
     found = examine(data, _own_vectors(base, vectors, lang, data), progress=progress)
     for line in summarise_audit(found):
         report(line)

@@ -1,6 +1,7 @@
 """Comparing two saved models on one file."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from ..curation.answers import Answer, answer_cells, answer_columns
@@ -64,9 +65,12 @@ def diff(
     source = make_repeatable(source, files)
     old, new = load(old, component=component), load(new, component=component)
     _check_alike(old, new)
+    # Each row is read once, with the feature columns of both models.
+    needed = (*old.feature_columns, *options.feature_columns)
+    options = replace(options, feature_columns=needed)
     inputs = [*files, *old.location.paths, *new.location.paths]
     table = Destination.check(output, output_format, inputs, force=force)
-    remembered = ReadOptions.of_history(new.history)
+    remembered = ReadOptions.of_model(new)
     title = "Comparing" if progress else None
     rows = read_user_rows(
         source, files, options, remembered, title=title, report=silent

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ..data.files.outputs import Target
+from ..data.places import IN_MEMORY
 from ..evaluation.explanation import Explanation
 from ..messages import listed
 from ..models.loading import AnyModel, load
+from ..runtime.feature_columns import RowText
 from ..runtime.forms import is_blank
 
 
@@ -47,7 +49,8 @@ def explain(
         raise ValueError(f"Only a classifier can be explained, and this is a {task}.")
     if label is not None and label not in model.labels:
         raise ValueError(_unknown_label(label, model.labels))
-    scores = model.scores([text])
+    # The words are weighed with any feature columns unknown.
+    scores = model.scores([RowText.of(text, {}, IN_MEMORY, None)])
     cats = dict(zip(model.labels, scores[0].tolist(), strict=True))
     answer = model.labels if task == "regression" else model.decide(scores)[0].labels
     if label is None:

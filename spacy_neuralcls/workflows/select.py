@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -78,10 +79,11 @@ def select(
     options = ReadOptions(
         format=format, encoding=encoding, no_header=no_header, text_columns=text_columns
     )
-    trained_with = ReadOptions.of_history(model.history)
+    trained_with = ReadOptions.of_model(model)
     known = TrainedTexts(model, report)
     if exclude is not None:
         remembered = options if text_columns else trained_with
+        remembered = replace(remembered, feature_columns=())
         own = ReadOptions(encoding=encoding)
         rows = read_user_rows(
             exclude, others, own, remembered, title=None, report=report

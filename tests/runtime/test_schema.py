@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from spacy_neuralcls.runtime import parts
+from spacy_neuralcls.runtime.feature_columns import Column
 from spacy_neuralcls.runtime.migrations import VERSION
 from spacy_neuralcls.runtime.model_file import read_model
 from spacy_neuralcls.runtime.schema import SCHEMA, decode, encode
@@ -22,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 DOCS = (ROOT / "docs" / "engine.md").read_text("utf-8")
 FIELDS = {kind: fields for kind, (_, fields) in SCHEMA.items()}
 # Add a row for a new version. Never change the row of one that was released.
-DIGESTS = {3: "668b2ea0ce89"}
+DIGESTS = {3: "696f6a9db8cd"}
 
 
 def objects(value):
@@ -85,7 +86,9 @@ def test_a_class_may_rename_a_field_and_still_read_the_file(monkeypatch):
 def test_every_kind_is_written_with_its_fields_and_read_back():
     seen = set()
     for seed in range(12):
-        model, arrays = encode(made.contents(seed, int8=bool(seed % 2)))
+        columns = [Column("size", True, ["0.0"], [0.0, 2.5], np.ones((4, 3), "f"))]
+        contents = made.contents(seed, int8=bool(seed % 2), columns=columns)
+        model, arrays = encode(contents)
         for each in objects(model):
             seen.add(each["type"])
             assert [*each] == ["type", *FIELDS[each["type"]]]

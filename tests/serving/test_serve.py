@@ -17,8 +17,10 @@ import pytest
 
 import spacy_neuralcls
 from spacy_neuralcls.messages import silent
+from spacy_neuralcls.runtime.feature_columns import Column
 from spacy_neuralcls.serving.schemas import MAX_BODY_BYTES, MAX_TEXTS
 from spacy_neuralcls.workflows.predict import predict
+from tests.runtime import random_models as made
 from tests.support.commands import neuralcls
 from tests.support.server import HOST, TIMEOUT, serving
 from tests.support.topics import topic_rows
@@ -51,6 +53,24 @@ def test_the_answers_are_those_of_the_file_also_side_by_side(server):
     assert server.predict([]) == []
 
 
+def test_feature_columns_are_read_and_a_bad_one_fails_only_its_request(tmp_path):
+    size = Column("size", True, [""], [0.0, 9.0], 50 * np.eye(4, 3, -1, "f"))
+    file = tmp_path / "model.ncls"
+    file.write_bytes(made.to_bytes(made.contents(0, columns=[size])))
+    rows = [{"size": None}, {"size": -3}, {"size": "12", "unused": True}]
+    bad = [None, [{}], [{"size": "Secret"}], [{"size": ["Secret"]}], rows]
+    bodies = [{"texts": ["a"] * 3, "features": rows}]
+    bodies += [{"texts": ["a"], "features": each} for each in bad]
+    with serving(file) as server, ThreadPoolExecutor(6) as pool:
+        good, *refused = pool.map(
+            lambda body: server.request("/predict", json.dumps(body)), bodies
+        )
+        assert json.loads(server.request("/model")[1])["feature_columns"] == ["size"]
+    found = json.loads(good[1])["predictions"]
+    assert [each["labels"] for each in found] == [["a"], ["b"], ["c"]]
+    assert all(status == 422 and "Secret" not in text for status, text in refused)
+
+
 def test_it_describes_itself_and_the_model(server):
     assert server.request("/health") == (200, '{"status":"ok"}')
     model = json.loads(server.request("/model")[1])
@@ -70,6 +90,7 @@ BAD_BODIES = {
     "a list": (b'["Secret"]', 422),
     "one text": (b'{"texts": "Secret"}', 422),
     "another key": (b'{"texts": [], "Secret": 1}', 422),
+    "no columns": (b'{"texts": ["a"], "features": [{"Secret": 1}]}', 422),
     "not strings": (b'{"texts": [["Secret"], null, NaN]}', 422),
     "many texts": (json.dumps({"texts": [""] * (MAX_TEXTS + 1)}), 413),
     "long text": (json.dumps({"texts": ["x" * 1_000_001]}), 413),

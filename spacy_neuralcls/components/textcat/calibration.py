@@ -13,6 +13,8 @@ PRIORS = {
     "multilabel": ((0.6, 2.0, 0.0), (0.3, 3.0, 2.0)),
     "regression": ((0.5, 0.5, 0.0), (0.3, 0.3, 0.3)),
 }
+# The prior of a fourth weight, for any feature columns.
+COLUMNS_PRIOR = (1.0, 0.5)
 # Without vectors, a network that has seen few texts seldom adds to the n-grams,
 # and a dev set under this size cannot show that. The network's prior is then:
 SMALL_DEV, SMALL_DEV_NETWORK_PRIOR = 200, (0.1, 0.15)
@@ -31,7 +33,7 @@ def fit_blend(
     *,
     has_vectors: bool,
 ) -> list[float]:
-    """Find the likeliest weights for `member_logits`, which is (3, texts, labels).
+    """Find the likeliest weights for `member_logits`: (members, texts, labels).
 
     With the network alone, this is temperature scaling (Guo et al., 2017).
     """
@@ -43,6 +45,8 @@ def fit_blend(
         if task == "regression":
             # Shares that fall short of 1 would pull every number to the mean.
             mean[1] = 1 - mean[0]
+    if len(member_logits) > len(mean):
+        mean, deviation = np.c_[[mean, deviation], COLUMNS_PRIOR]
     deviation = deviation * min(len(truth) / FEW_TEXTS, 1)
     floor = MIN_NGRAM_WEIGHT * member_logits[1].any()
     return fit_weights(task, member_logits, truth, weights, (mean, deviation), floor)
@@ -56,7 +60,7 @@ def fit_weights(
     prior: tuple[np.ndarray, np.ndarray],
     floor: float = 0.0,
 ) -> list[float]:
-    """Fit the weights of two models and a constant, under a normal `prior`.
+    """Fit the weights of two models, a constant and any columns, under a `prior`.
 
     The second model's weight is at least `floor`.
     """
@@ -72,5 +76,5 @@ def fit_weights(
         gradient = np.tensordot(member_logits, d_logits) + gap / deviation
         return float(loss) + gap @ gap / 2, gradient
 
-    bounds = [(0.01, None), (floor, None), (None, None)]
+    bounds = [(0.01, None), (floor, None), (None, None), (0, None)][: len(mean)]
     return minimize(objective, mean, jac=True, bounds=bounds).x.tolist()

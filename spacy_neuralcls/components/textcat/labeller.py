@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array
 from ...architectures.engine.text_reader import text_of
 from ...runtime import readout as runtime
 from ...runtime.decisions import CatsTask
+from ...runtime.feature_columns import Column
 from ..copies import group_by_truth
 from ..scores import Scores, append_none, score_labels, score_numbers
 from .calibration import UNCALIBRATED, fit_blend
@@ -38,8 +40,8 @@ class Labeller:
     """Turns examples into training targets, and logits into calibrated scores.
 
     Its state is in `cfg`, which is also the component's, so spaCy saves and loads it.
-    `member_logits` always comes from `stack_members`. The `none_label` is learned like
-    the other `labels`, but is not among those `shown`.
+    `member_logits` comes from `stack_members`, with a fourth row for feature columns.
+    The `none_label` is learned like the other `labels`, but is not `shown`.
     """
 
     def __init__(self, task: CatsTask | None, none_label: str | None = None) -> None:
@@ -121,7 +123,8 @@ class Labeller:
     def logits(self, member_logits: np.ndarray) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
         mean, deviation = self._scales()
-        return np.einsum("p,ptl->tl", self._blend(), member_logits) * deviation + mean
+        blend = self._blend()[: len(member_logits)]
+        return np.einsum("p,ptl->tl", blend, member_logits) * deviation + mean
 
     def scores(self, member_logits: np.ndarray) -> np.ndarray:
         """Probabilities or numbers, with a column for each label that is shown."""
@@ -174,20 +177,25 @@ class Labeller:
         return {label: fitted["thresholds"].get(label, default) for label in self.shown}
 
     def compile(
-        self, thresholds: Mapping[str, float], precision: float | None
+        self,
+        thresholds: Mapping[str, float],
+        precision: float | None,
+        columns: Sequence[Column],
     ) -> runtime.Readout:
         """Give the labels, calibration and thresholds in the engine's form."""
         means, deviations = self._scales().tolist()
+        *blend, share = self._blend()
         return runtime.Readout(
             task=self.task,
             labels=[*self.labels],
-            blend=[*self._blend()],
+            blend=blend,
             means=means,
             deviations=deviations,
             thresholds=[float(thresholds.get(label, 0.5)) for label in self.labels],
             precision=precision,
             scores_empty_texts=self.task == "regression",
             none_label=self.none_label if self.none_label in self.labels else None,
+            columns=[replace(x, weights=share * x.weights) for x in columns],
         )
 
     def evaluate(
@@ -222,7 +230,8 @@ class Labeller:
         return runtime.hide_none(values, self.labels, self.none_label)
 
     def _blend(self) -> Sequence[float]:
-        return (self.cfg["calibration"] or {}).get("blend", UNCALIBRATED)
+        """Give four weights. The last, of any feature columns, is 1 unless fitted."""
+        return [*(self.cfg["calibration"] or {}).get("blend", UNCALIBRATED), 1.0][:4]
 
     def _scales(self) -> np.ndarray:
         scales = self.cfg["scales"]

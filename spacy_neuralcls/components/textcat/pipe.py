@@ -25,6 +25,7 @@ from ..rehearsal import earlier_model, rehearse_classifier
 from ..scores import Scores
 from ..trainable import Component
 from .attribution import attribute
+from .columns import FeatureColumns
 from .dev_schedule import DevSchedule
 from .labeller import FORMAT_VERSION, Labeller, stack_members
 from .ngrams.fitting import fit_ngram_model
@@ -107,9 +108,15 @@ class NeuralTextcat(Component):
     def _spans(self) -> Spans:
         return Spans(self.settings, self.classifier, self.labeller)
 
+    @property
+    def columns(self) -> FeatureColumns:
+        """The feature columns that it reads from `doc.user_data["features"]`."""
+        return FeatureColumns(self.classifier)
+
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """Score the Docs. Each Doc's row is followed by those of its spans."""
         docs = list(docs)
+        self.columns.check(docs)
         for writer in self._attention_writers:
             # spaCy renames a component without telling it.
             writer.component_name = self.name
@@ -128,7 +135,9 @@ class NeuralTextcat(Component):
 
     def compile_readout(self) -> Readout:
         """The labels, calibration and thresholds as they are now, for the engine."""
-        return self.labeller.compile(self.thresholds, self.precision)
+        return self.labeller.compile(
+            self.thresholds, self.precision, self.columns.fitted
+        )
 
     def decide(self, text: Doc | Span) -> Decision:
         """Choose the labels of a text, by the thresholds.
@@ -221,11 +230,12 @@ class NeuralTextcat(Component):
             self._dev_schedule = DevSchedule.from_config(nlp)
 
     def fit_ngrams(self, examples: list[Example]) -> None:
-        """Solve the n-gram model afresh, if the component has one."""
-        if not self.settings.ngrams:
-            return
+        """Solve the n-gram model and that of the feature columns afresh, if any."""
         classifier = self.classifier
         targets = self._targets(examples[: self._ngram_examples])
+        self.columns.fit(targets, self.labeller)
+        if not self.settings.ngrams:
+            return
         if classless := [*filter(self.labeller.has_no_class, targets)]:
             # So that a label takes evidence, the empty text counts as much as these.
             weight = sum(target.weight for target in classless)
@@ -331,12 +341,13 @@ class NeuralTextcat(Component):
         return scores | own
 
     def member_logits(self, docs: list[Doc]) -> np.ndarray:
-        """Predict the logits that calibration blends, as (3, texts, labels)."""
+        """Predict the logits that calibration blends, as (members, texts, labels)."""
         self._require_labels()
         if not docs:
             return stack_members(np.empty((0, len(self.label_data)), np.float32))
         logits, ngram_scores = self.classifier.predict_logits(docs)
-        return stack_members(self.model.ops.to_numpy(logits), ngram_scores)
+        members = stack_members(self.model.ops.to_numpy(logits), ngram_scores)
+        return self.columns.append(members, docs)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

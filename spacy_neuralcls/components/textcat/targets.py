@@ -10,7 +10,7 @@ from spacy.training import Example
 
 from ...architectures.excerpts import excerpts
 from ...runtime.decisions import CatsTask
-from ..gold import is_complete
+from ..gold import is_complete, with_features
 
 WEIGHT_KEY = "weight"
 
@@ -61,7 +61,8 @@ def read_targets(
     `has_noes` is what `lists_noes` says of the corpus that the examples are from.
     """
     for example in examples:
-        doc, gold = example.predicted, example.reference
+        gold = example.reference
+        doc = with_features(example.predicted, gold)
         weight = gold.user_data.get(WEIGHT_KEY, 1.0)
         if not isinstance(weight, int | float | np.number) or not 0 <= weight < np.inf:
             raise ValueError(

@@ -2,22 +2,29 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ...components.gold import COMPLETE_KEY, SOURCE_KEY, is_complete
+from ...components.gold import (
+    COMPLETE_KEY,
+    FEATURES_KEY,
+    SOURCE_KEY,
+    feature_cells,
+    is_complete,
+)
 from ...components.textcat.targets import WEIGHT_KEY
 from ...messages import InputError, listed, option
-from ..cells import NUMBER, is_blank, join_text
+from ..cells import NUMBER, Record, Table, cell_text, is_blank, join_text
 from ..options import Task
 from ..rows import Row, read_weight
 from .memory import numbered_docs, plain_cell
 
 # The entries of `doc.user_data` that training reads.
-OWN_KEYS = frozenset((WEIGHT_KEY, SOURCE_KEY, COMPLETE_KEY))
+OWN_KEYS = frozenset((WEIGHT_KEY, SOURCE_KEY, COMPLETE_KEY, FEATURES_KEY))
 
 
 def docs_to_bytes(docs: list[Doc]) -> bytes:
@@ -45,6 +52,17 @@ def copy_docs(docs: Iterable[Doc], vocab: Vocab) -> Iterator[tuple[int, Doc]]:
         for key in doc.user_data.keys() & OWN_KEYS:
             copy.user_data[key] = plain_cell(doc.user_data[key])
         yield row, copy
+
+
+def docs_table(path: Path, numbered: Iterator[tuple[int, Doc]]) -> Table:
+    """Make a table of the Docs' texts, and of the feature columns of the first."""
+    first = list(islice(numbered, 1))
+    names = [name for _, doc in first for name in feature_cells(doc)]
+    records = (
+        Record(line, [doc.text, *map(feature_cells(doc).get, names)])
+        for line, doc in chain(first, numbered)
+    )
+    return Table(path, None, ["text", *names], records)
 
 
 def docs_to_rows(
@@ -82,5 +100,6 @@ def docs_to_rows(
             join_text(path, line, [doc.text]),
             has_noes and not is_complete(doc),
         )
-        rows.append(Row(line, text, label, weight, doc, partial=partial))
+        cells = {k: cell_text(path, line, v) for k, v in feature_cells(doc).items()}
+        rows.append(Row(line, text, label, weight, doc, None, partial, cells))
     return rows

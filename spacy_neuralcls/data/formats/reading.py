@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -12,8 +12,9 @@ from typing import Any, BinaryIO, TypeVar
 from tqdm import tqdm
 
 from ...messages import InputError, Report
+from ...runtime.feature_columns import RowText
 from ..cells import Record, Table, is_blank, join_text
-from ..columns import Columns
+from ..columns import Columns, Roles
 from ..files.inputs import Texts, holds_documents, is_path
 from ..options import NO_OPTIONS, ReadOptions
 from ..places import IN_MEMORY
@@ -125,9 +126,10 @@ class Source:
 
             return read_memory(self.rows, self.columns)
         if self.format == "docs":
+            from .docbins import docs_table
             from .memory import numbered_docs
 
-            return text_table(path, ((n, d.text) for n, d in numbered_docs(self.rows)))
+            return docs_table(path, numbered_docs(self.rows))
         if self.format == "parquet":
             from .parquet import read_parquet
 
@@ -150,10 +152,9 @@ class Source:
         if self.format == "spacy":
             from spacy.vocab import Vocab
 
-            from .docbins import read_docs
+            from .docbins import docs_table, read_docs
 
-            docs = read_docs(path, self.file, Vocab())
-            return text_table(path, enumerate((doc.text for doc in docs), 1))
+            return docs_table(path, enumerate(read_docs(path, self.file, Vocab()), 1))
         if self.format == "documents":
             return read_documents(path, self.columns, report)
         if self.format == "lines":
@@ -229,17 +230,24 @@ def read_texts(
     remembered: ReadOptions = NO_OPTIONS,
 ) -> Iterator[str]:
     """Yield the text of each row of an unlabelled file, or of rows in memory."""
+    options, remembered = (
+        replace(x, feature_columns=()) for x in (options, remembered)
+    )
     columns = Columns(options, remembered, labelled=False)
     with open_source(source, columns) as opened:
         check_options(opened.path, opened.format, options)
         table = opened.table(report)
-        positions = columns.find(table).text
+        roles = columns.find(table)
         for record in table.records:
-            yield record_text(table, record, positions)
+            yield record_text(table, record, roles)
 
 
-def record_text(table: Table, record: Record, positions: list[int]) -> str:
-    """Get a row's text from the columns at `positions`. An empty row has none."""
-    blank = all(map(is_blank, record.cells))
-    cells = [] if blank else table.pick(record, positions)
-    return join_text(table.path, record.line, cells)
+def record_text(table: Table, record: Record, roles: Roles) -> str:
+    """Get a row's text, which carries any feature columns. An empty row has none."""
+    if all(map(is_blank, record.cells)):
+        return ""
+    text = join_text(table.path, record.line, table.pick(record, roles.text))
+    if not roles.features:
+        return text
+    cells = table.feature_cells(record, roles.features)
+    return RowText.of(text, cells, table.path, record.line)

@@ -66,12 +66,12 @@ def _writes_noes(rows: list[tuple[Row, Named]]) -> bool:
 def without_empty_copies(answers: list[Answer]) -> list[Answer]:
     """Leave out the rows with no label whose text has a label in another row."""
     names = _names(answers)
-    labelled = {answer.row.text for answer in answers if answer.yes}
+    labelled = {answer.row.key for answer in answers if answer.yes}
     return [
         answer
         for answer in answers
         if answer.yes
-        or answer.row.text not in labelled
+        or answer.row.key not in labelled
         or answer.row.answer == "reject"
         or (answer.named and _is_part(answer, names))
     ]
@@ -105,7 +105,7 @@ def are_exclusive(answers: list[Answer]) -> bool:
 def single_answers(answers: list[Answer]) -> list[Answer]:
     """Keep the rows that give their text a class, unless another row rejects that."""
     rejected = {
-        (answer.row.text, name)
+        (answer.row.key, name)
         for answer in answers
         if answer.row.answer == "reject"
         for name in answer.named
@@ -115,7 +115,7 @@ def single_answers(answers: list[Answer]) -> list[Answer]:
         Answer(row, {yes[0]: True} if row.answer else named, False)
         for row, named, _ in answers
         if (yes := [name for name in named if named[name]])
-        and (row.text, yes[0]) not in rejected
+        and (row.key, yes[0]) not in rejected
     ]
 
 
@@ -127,12 +127,12 @@ def joined_answers(answers: list[Answer]) -> list[Answer]:
     groups: dict[str | int, list[Answer]] = defaultdict(list)
     labels = defaultdict(set)
     for answer in answers:
-        labels[answer.row.text].update(answer.yes)
+        labels[answer.row.key].update(answer.yes)
     for i, answer in enumerate(answers):
         row = answer.row
-        is_spread = is_long and len(labels[row.text]) > 1
+        is_spread = is_long and len(labels[row.key]) > 1
         joins = row.answer or is_spread or _is_part(answer, names)
-        groups[row.text if joins else i].append(answer)
+        groups[row.key if joins else i].append(answer)
     joined = map(_join, groups.values())
     return [answer for answer in joined if answer.named or not answer.partial]
 
@@ -143,7 +143,7 @@ def _questions(answers: list[Answer], names: set[str]) -> list[list[Answer]]:
     for answer in answers:
         if answer.row.answer or (answer.partial and answer.named):
             is_copy = not (answer.row.answer or _is_part(answer, names))
-            groups[id(answer) if is_copy else answer.row.text].append(answer)
+            groups[id(answer) if is_copy else answer.row.key].append(answer)
     return list(groups.values())
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...components.gold import BLANK_KEY, COMPLETE_KEY
+from ...components.gold import BLANK_KEY, COMPLETE_KEY, FEATURES_KEY
 from ...components.textcat.targets import WEIGHT_KEY
 from ...messages import InputError, Report, listed, option
 from ...trees.spans import DEFAULT_KEY
@@ -104,7 +104,7 @@ def classes(
         raise InputError(path, "no row has both a text and a label.")
     review_labels(
         path,
-        [Labelled(x.row.line, x.row.text, frozenset(x.yes)) for x in answers],
+        [Labelled(x.row.line, x.row.key, frozenset(x.yes)) for x in answers],
         names,
         exclusive=task == "textcat",
         known=known,
@@ -149,8 +149,8 @@ def _answers(
         task = "textcat" if are_exclusive(telling) else "multilabel"
     if task == "multilabel":
         kept = joined_answers(answers)
-        texts = {answer.row.text for answer in kept}
-        joined = [x.row for x in answers if x.named and x.row.text in texts]
+        texts = {answer.row.key for answer in kept}
+        joined = [x.row for x in answers if x.named and x.row.key in texts]
         used = {id(row) for row in (*joined, *(answer.row for answer in kept))}
     else:
         _check_single(reading.path, answers)
@@ -281,5 +281,7 @@ def _docs(reading: Reading, rows: list[Row]) -> list[Doc]:
         doc.user_data.pop(COMPLETE_KEY, None)
         if row.weight is not None:
             doc.user_data[WEIGHT_KEY] = row.weight
+        if row.features:
+            doc.user_data[FEATURES_KEY] = row.features
         docs.append(doc)
     return docs

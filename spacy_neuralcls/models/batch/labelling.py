@@ -37,16 +37,18 @@ def label_file(
     report: Report,
 ) -> tuple[int, Traffic]:
     """Write `source` with its answers, and return its number of rows and traffic."""
-    remembered = ReadOptions.of_history(answer.model.history)
+    remembered = ReadOptions.of_model(answer.model)
     columns = Columns(options, remembered, labelled=False)
     tally: Counter[str] = Counter()
     traffic = answer.new_traffic()
     with open_source(source, columns) as opened:
         check_options(opened.path, opened.format, options)
         table = opened.table(report)
-        positions = columns.find(table).text
+        roles = columns.find(table)
         if opened.format in TABLES:
-            report(f"Read the text from {listed([table.names[i] for i in positions])}.")
+            report(
+                f"Read the text from {listed([table.names[i] for i in roles.text])}."
+            )
         added = answer.columns(table.names, report)
         if output_format == "xlsx" and len(table.names) + len(added) > MAX_COLUMNS:
             cause = f"Excel holds only {MAX_COLUMNS:,} columns. Write CSV."
@@ -57,7 +59,7 @@ def label_file(
         if progress and not (typing or (target is STDOUT and sys.stdout.isatty())):
             records = opened.track(records, "Predicting")
         rows = 1 if typing else min(CHUNK_ROWS, CHUNK_CELLS // len(added))
-        pairs = ((record, record_text(table, record, positions)) for record in records)
+        pairs = ((record, record_text(table, record, roles)) for record in records)
         batches = batch_by_size(pairs, lambda pair: _size(pair[0]), CHUNK_CHARS, rows)
         chunks = (_answer(answer, x, len(added), tally, traffic) for x in batches)
         default = opened.format if opened.format in ("tsv", "jsonl") else "csv"
