@@ -114,6 +114,8 @@ class Classifier(Network):
     multi_label = Attr[bool | None](None)
     # The fields of each feature `Column`, saved by `neural_textcat` with the weights.
     columns = Attr[Sequence[dict[str, Any]]](())
+    # Likewise the fields of its `Topics`.
+    topics = Attr[dict[str, Any] | None](None)
 
     @property
     def embedding(self) -> Embedding:

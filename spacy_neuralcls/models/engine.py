@@ -13,6 +13,7 @@ from ..runtime.forms import find_blanks
 from ..runtime.model_file import Contents
 from ..runtime.readout import activate, hide_none, log_odds
 from ..runtime.reference import Outputs
+from ..runtime.reference_layers import multiply
 from ..runtime.text_vectors import headless, unit_length
 from .location import NOWHERE, Location
 from .model import MAX_TEXT_CHARS, Model, Weight, check_texts
@@ -37,6 +38,7 @@ class EngineModel(Model):
         readout = contents.readout
         self.task, self.precision = readout.task, readout.precision
         self.none_label, self.columns = readout.none_label, readout.columns
+        self._topics = None if readout.precision is None else readout.topics
         self.thresholds = dict(zip(readout.labels, readout.thresholds, strict=True))
         if readout.none_label is not None:
             del self.thresholds[readout.none_label]
@@ -53,7 +55,7 @@ class EngineModel(Model):
         # This needs spaCy, which the serving install lacks.
         from .attribution import weigh_spans
 
-        readout, engine = self.contents.readout, self.engine
+        readout, engine = self.contents.readout, self._scorer()
 
         def odds(texts: list[str], words: list[list[str]]) -> np.ndarray:
             outputs = (
@@ -77,7 +79,7 @@ class EngineModel(Model):
     def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         readout = self.contents.readout
         rows = read_cells(self.columns, texts) if self.columns else ()
-        logits = self._logits(self.engine.run_texts(texts, self.threads), rows)
+        logits = self._logits(self._scorer().run_texts(texts, self.threads), rows)
         scores = activate(readout.task, logits)
         scores = hide_none(scores, readout.labels, self.none_label)
         if needs_blanks and not readout.scores_empty_texts:
@@ -90,11 +92,20 @@ class EngineModel(Model):
         vectors[find_blanks(texts)] = 0
         return unit_length(vectors)
 
+    def _scorer(self) -> Engine:
+        """Choose the engine to score by. With topics, it gives the texts' vectors."""
+        return headless(self.engine, ngrams=True) if self._topics else self.engine
+
     def _logits(self, outputs: Outputs, rows: Sequence[Cells] = ()) -> np.ndarray:
-        """Calibrate the engine's outputs, which include any for no class."""
+        """Calibrate the outputs of `_scorer`, which include any for no class."""
         network, ngrams = outputs
         assert network is not None
-        logits = self.contents.readout.logits(network, ngrams, rows)
+        if self._topics is None:
+            logits = self.contents.readout.logits(network, ngrams, rows)
+        else:
+            last = multiply(self.contents.network.head[-1].matrix, network)
+            logits = self.contents.readout.logits(last, ngrams, rows)
+            logits *= self._topics.closeness(unit_length(network))
         if not np.isfinite(logits).all():
             raise ValueError("The model's scores are not finite. Train it again.")
         return logits

@@ -194,7 +194,8 @@ class PipelineModel(Model):
             return None
         if (engine := Classifier(pipe.model).engine(nlp.vocab)).network is None:
             return None
-        stamp = engine, pipe.cfg.get("calibration"), nlp.tokenizer
+        topics = id(Classifier(pipe.model).topics)
+        stamp = engine, pipe.cfg.get("calibration"), topics, nlp.tokenizer
         known, model = self._compiled
         if known != stamp:
             try:

@@ -30,3 +30,6 @@ class Contents:
         widths = {self.network.output_width, len(self.readout.labels)}
         widths.update([len(self.ngrams.bias)] if self.ngrams else [])
         require(len(widths) == 1, "an output for each label")
+        if topics := self.readout.topics:
+            width = self.network.head[-1].matrix.inputs
+            require(len(topics.axes) == width, "topics of the vectors' width")

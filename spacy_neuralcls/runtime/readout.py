@@ -11,6 +11,7 @@ import numpy as np
 from .checks import require
 from .decisions import CatsTask
 from .feature_columns import Cells, Column, column_logits
+from .topics import Topics
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,8 @@ class Readout:
     none_label: str | None = None
     # Their weights include their share of the blend.
     columns: list[Column] = field(default_factory=list)
+    # They apply only with a `precision`.
+    topics: Topics | None = None
 
     def __post_init__(self) -> None:
         require(self.task in get_args(CatsTask), "a known task")

@@ -17,6 +17,7 @@ from .contents import Contents
 from .feature_columns import Column
 from .readout import Readout
 from .rules import Rules
+from .topics import Topics
 
 # Each kind of object: its class, and the name and type of each field in the file.
 # They follow the order of the class's fields, whose own names the file does not use.
@@ -133,7 +134,12 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
             "scores_empty_texts": "boolean",
             "none_label": "string or null",
             "columns": "list of Column",
+            "topics": "Topics or null",
         },
+    ),
+    "Topics": (
+        Topics,
+        {"axes": "array", "centres": "array", "reaches": "array", "power": "number"},
     ),
     "Column": (
         Column,
@@ -148,7 +154,7 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
 }
 
 # A file may leave these fields out, and the class's defaults then hold.
-OPTIONAL = {"columns"}
+OPTIONAL = {"columns", "topics"}
 
 _KINDS = {part: kind for kind, (part, _) in SCHEMA.items()}
 # The types of the schema that each type of JSON's can stand for.

@@ -83,9 +83,13 @@ def _run_fold(
     loop.settings["patience"] = 0
     pipe = loop.pipe
     pipe.fit_ngrams(train)
-    steps = loop.steps(
-        lambda _: train, lambda: {"logits": pipe.member_logits(held_out)}
-    )
+
+    def evaluate() -> Info:
+        if pipe.precision is not None:
+            pipe.fit_topics(train)
+        return {"logits": pipe.member_logits(held_out)}
+
+    steps = loop.steps(lambda _: train, evaluate)
     infos = [info for info, is_best in steps if is_best is not None]
     with loop.averaged_weights():
         return infos, pipe.member_logits(probes)

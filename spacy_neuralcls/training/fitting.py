@@ -18,6 +18,7 @@ from thinc.api import Config, fix_random_seed, set_gpu_allocator
 from ..components.gold import label_source
 from ..components.textcat.dev_schedule import annotate_for
 from ..components.textcat.pipe import NeuralTextcat
+from ..components.textcat.topic_fitting import topic_sample
 from ..data.dataset import Dataset, list_every_label
 from ..data.split import fit_to_score, subset
 from ..messages import silent
@@ -75,6 +76,8 @@ def fit(
         dev = MemoryCorpus(dev_data, config["corpora"]["dev"])(nlp)
         dev = annotate_for(nlp, pipe, dev)
         found = _train(nlp, plan, train, dev, fold_data, probes, progress=progress)
+        if _calibrates(pipe):
+            pipe.fit_topics(annotate_for(nlp, pipe, topic_sample(train(nlp))))
     held_out = _calibrate(nlp, pipe, dev, found) if _calibrates(pipe) else None
     if held_out is not None:
         calibration = json.dumps(pipe.cfg["calibration"], indent=2)

@@ -195,7 +195,7 @@ def classifier(rng, int8, labels):
     return first, ngrams(rng, int8, labels, first.embedding.vectors)
 
 
-def contents(seed, task="textcat", *, int8=True, columns=()):
+def contents(seed, task="textcat", *, int8=True, **optional):
     rng, labels = np.random.default_rng(seed), ["a", "b", "c"]
     is_number = task == "regression"
     readout = Readout(
@@ -207,7 +207,7 @@ def contents(seed, task="textcat", *, int8=True, columns=()):
         thresholds=[0.5] * 3,
         precision=None,
         scores_empty_texts=True,
-        columns=[*columns],
+        **optional,
     )
     made = classifier(rng, int8, 3)
     return Contents(RULES, int8, SYMBOLS, *made, readout, "en", {"rows": 9})

@@ -17,6 +17,9 @@ class DevSchedule:
     spaCy's loop has no callback between an update and its evaluation. But it updates a
     component once a step, and evaluates after the first update and then after every
     `eval_frequency`, so counting the updates finds the same steps.
+
+    It first fits the topics on any `sample` of the training examples. Unless it
+    `calibrates`, that is all that it does.
     """
 
     def __init__(
@@ -24,12 +27,16 @@ class DevSchedule:
         nlp: Language,
         corpus: Callable[[Language], Iterable[Example]],
         frequency: int,
+        sample: list[Example],
+        calibrates: bool,
     ) -> None:
         self._nlp, self._corpus, self._frequency = nlp, corpus, frequency
-        self._updates = 0
+        self._sample, self._calibrates, self._updates = sample, calibrates, 0
 
     @classmethod
-    def from_config(cls, nlp: Language) -> "DevSchedule | None":
+    def from_config(
+        cls, nlp: Language, sample: list[Example], calibrates: bool
+    ) -> "DevSchedule | None":
         """Read the schedule from `nlp.config`. Without corpora, there is none."""
         config = nlp.config.interpolate()
         training = config["training"]
@@ -39,7 +46,7 @@ class DevSchedule:
             # A reader refuses a path that is not set. `spacy train` has resolved the
             # corpora already, so this hides none of its errors.
             return None
-        return cls(nlp, corpus, training["eval_frequency"])
+        return cls(nlp, corpus, training["eval_frequency"], sample, calibrates)
 
     def after_update(
         self, pipe: Any, optimizer: Optimizer, fit: Callable[[list[Example]], object]
@@ -55,7 +62,10 @@ class DevSchedule:
                 model = getattr(each, "model", None)
                 if optimizer.averages and isinstance(model, Model):
                     stack.enter_context(model.use_params(optimizer.averages))
-            fit(annotate_for(self._nlp, pipe, self._corpus(self._nlp)))
+            if self._sample:
+                pipe.fit_topics(annotate_for(self._nlp, pipe, self._sample))
+            if self._calibrates:
+                fit(annotate_for(self._nlp, pipe, self._corpus(self._nlp)))
 
     def __reduce__(self) -> tuple:
         # A pickled or copied component is no longer part of this training run.

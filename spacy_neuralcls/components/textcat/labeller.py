@@ -142,9 +142,12 @@ class Labeller:
         has_vectors: bool,
     ) -> None:
         truth, weights = self.truth(targets).dense()
+        # Topics scale every member, and the priors are for members at their full size.
+        usual = float(np.median(member_logits[2, :, 0]))
         blend = fit_blend(
-            self.task, member_logits, truth, weights, has_vectors=has_vectors
+            self.task, member_logits / usual, truth, weights, has_vectors=has_vectors
         )
+        blend = [weight / usual for weight in blend]
         fitted: dict = {"blend": blend, "precision": precision, "thresholds": {}}
         self.cfg["calibration"] = fitted
         if self.task != "regression":

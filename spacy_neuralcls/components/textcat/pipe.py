@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ...architectures.inherit import inherit_weights
 from ...architectures.normal_docs import is_blank_doc
 from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
 from ...runtime.readout import Readout, log_odds
+from ...runtime.topics import Topics
 from ..losses import loss_and_gradient
 from ..rehearsal import earlier_model, rehearse_classifier
 from ..scores import Scores
@@ -41,6 +43,7 @@ from .targets import (
     true_labels,
 )
 from .thresholds import Thresholds
+from .topic_fitting import fit_topics, topic_sample
 
 
 class NeuralTextcat(Component):
@@ -113,6 +116,10 @@ class NeuralTextcat(Component):
         """The feature columns that it reads from `doc.user_data["features"]`."""
         return FeatureColumns(self.classifier)
 
+    @property
+    def _topics(self) -> Topics | None:
+        return Topics(**saved) if (saved := self.classifier.topics) else None
+
     def predict(self, docs: Iterable[Doc]) -> np.ndarray:
         """Score the Docs. Each Doc's row is followed by those of its spans."""
         docs = list(docs)
@@ -135,9 +142,9 @@ class NeuralTextcat(Component):
 
     def compile_readout(self) -> Readout:
         """The labels, calibration and thresholds as they are now, for the engine."""
-        return self.labeller.compile(
-            self.thresholds, self.precision, self.columns.fitted
-        )
+        columns = self.columns.fitted
+        readout = self.labeller.compile(self.thresholds, self.precision, columns)
+        return replace(readout, topics=self._topics)
 
     def decide(self, text: Doc | Span) -> Decision:
         """Choose the labels of a text, by the thresholds.
@@ -222,12 +229,14 @@ class NeuralTextcat(Component):
         if source is not None:
             inherit_weights(source, self, only_vectors=only_vectors)
         classifier.hide_private_words(docs)
-        self._ngram_examples = ngram_examples
+        self._ngram_examples, classifier.topics = ngram_examples, None
         self.fit_ngrams(examples)
         self.cfg["calibration"] = calibration
         self._dev_schedule = None
-        if calibrate and calibration is None and nlp is not None:
-            self._dev_schedule = DevSchedule.from_config(nlp)
+        if calibrate and nlp is not None and (calibration is None or self.precision):
+            sample = topic_sample(examples) if self.precision else []
+            calibrates = calibration is None
+            self._dev_schedule = DevSchedule.from_config(nlp, sample, calibrates)
 
     def fit_ngrams(self, examples: list[Example]) -> None:
         """Solve the n-gram model and that of the feature columns afresh, if any."""
@@ -246,6 +255,17 @@ class NeuralTextcat(Component):
             classifier.own_vectors,
             may_count_by_word=classifier.reader is not None,
         )
+
+    def fit_topics(self, examples: list[Example]) -> None:
+        """Record where the training texts lie, as the network now embeds them.
+
+        With a `precision`, the logits of a text that lies far from them are then
+        scaled down. Call it before `calibrate`.
+        """
+        if self.task == "textcat" and not self._spans.are_labelled:
+            targets = self._labelled(topic_sample(examples))
+            vectors = self.classifier.text_vectors([target.doc for target in targets])
+            self.classifier.topics = fit_topics(vectors, self.labeller.truth(targets))
 
     def add_label(self, label: str) -> int:
         if not isinstance(label, str):
@@ -347,7 +367,10 @@ class NeuralTextcat(Component):
             return stack_members(np.empty((0, len(self.label_data)), np.float32))
         logits, ngram_scores = self.classifier.predict_logits(docs)
         members = stack_members(self.model.ops.to_numpy(logits), ngram_scores)
-        return self.columns.append(members, docs)
+        members = self.columns.append(members, docs)
+        if self.precision is not None and (topics := self._topics):
+            members *= topics.closeness(self.classifier.text_vectors(docs))
+        return members
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from .precision import NEVER, NOISE, Answers
 MIN_POSITIVES = 8
 # Off-topic texts are as unsure as the least sure few of the real ones. This threshold
 # refuses them, and is moved only as far as keeps the real texts lost within the shares.
-OFF_TOPIC_CONFIDENCE, LOST_SHARES = 0.9, (0.04, 0.08)
+OFF_TOPIC_CONFIDENCE, LOST_SHARES = 0.9, (0.04, 0.09)
 # A mean of neighbouring quantiles moves less with the sample than one does.
 NEIGHBOURS = np.linspace(-0.015, 0.015, 7)
 # In multi-label, this share of the texts that have no label should be given none.
