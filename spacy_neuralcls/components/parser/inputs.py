@@ -41,10 +41,10 @@ def cut(
 ) -> Iterator[tuple[int, list[int]]]:
     """Cut words into runs of at most `max_length`, at punctuation if it is near."""
     first = 0
-    if len(tokens) > max_length:
+    if len(tokens) > max_length and not doc.has_annotation("SENT_START"):
         warnings.warn(
-            f"constituency_parser: a sentence has more than max_length = {max_length} "
-            "words, so it is parsed in pieces that are joined under its root. If it "
+            f"constituency_parser: a text has more than max_length = {max_length} "
+            "words, so it is parsed in pieces that are joined under one root. If it "
             "is several sentences, put a sentencizer before the parser.",
             stacklevel=1,
         )

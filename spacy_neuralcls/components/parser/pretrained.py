@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
@@ -18,6 +17,7 @@ from ...architectures.bridge.shim import TorchShim
 from ...architectures.embed.state import Embedding, OwnVectors
 from ...architectures.network import Network
 from .pipe import NAME, ConstituencyParser, Parse
+from .sentences import mark_sentences
 
 LANG = "en"
 WEIGHTS = Path(__file__).with_name(f"{LANG}.msgpack.gz")
@@ -33,7 +33,6 @@ class PretrainedParser(ConstituencyParser):
                 f"language is {vocab.lang!r}. Train one on a treebank of that language."
             )
         super().__init__(vocab, model, name, **settings)
-        self._sentencizer = Sentencizer()
         # A saved pipeline loads its own weights next, whichever ones are installed.
         self._failure: str | None = None
         try:
@@ -54,7 +53,7 @@ class PretrainedParser(ConstituencyParser):
         docs = list(docs)
         for doc in docs:
             if not doc.has_annotation("SENT_START"):
-                self._sentencizer(doc)
+                mark_sentences(doc)
         return super().predict(docs)
 
     @contextmanager
