@@ -57,6 +57,7 @@ def compile_pipeline(
         readout=pipe.compile_readout() if is_ours else _stock_readout(pipe, thresholds),
         lang=str(nlp.lang),
         history=shareable_history(nlp.meta),
+        early_exit=pipe.exits.current if is_ours else None,
     )
 
 

@@ -50,6 +50,8 @@ class EngineModel(Model):
             contents.ngrams,
             normalizes=contents.normalizes,
         )
+        # A promise of precision needs the whole model's scores.
+        self._early_exit = contents.early_exit if self.precision is None else None
 
     def weigh(self, text: str, label: str) -> list[Weight]:
         # This needs spaCy, which the serving install lacks.
@@ -59,7 +61,7 @@ class EngineModel(Model):
 
         def odds(texts: list[str], words: list[list[str]]) -> np.ndarray:
             outputs = (
-                engine.run_texts(texts)
+                engine.run_texts(texts, early_exit=self._early_exit)
                 if engine.normalizes
                 else engine.run_words(words)
             )
@@ -79,7 +81,8 @@ class EngineModel(Model):
     def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
         readout = self.contents.readout
         rows = read_cells(self.columns, texts) if self.columns else ()
-        logits = self._logits(self._scorer().run_texts(texts, self.threads), rows)
+        outputs = self._scorer().run_texts(texts, self.threads, self._early_exit)
+        logits = self._logits(outputs, rows)
         scores = activate(readout.task, logits)
         scores = hide_none(scores, readout.labels, self.none_label)
         if needs_blanks and not readout.scores_empty_texts:

@@ -5,6 +5,7 @@ from typing import Any
 
 from . import parts
 from .checks import require
+from .early_exit import EarlyExit
 from .readout import Readout
 from .rules import Rules
 
@@ -24,6 +25,7 @@ class Contents:
     history: dict[str, Any]
     # The digest of the pipeline's folder that this was made from, if `train` did it.
     source: str | None = None
+    early_exit: EarlyExit | None = None
 
     def __post_init__(self) -> None:
         require(self.network.pooling, "a network that pools")
@@ -33,3 +35,6 @@ class Contents:
         if topics := self.readout.topics:
             width = self.network.head[-1].matrix.inputs
             require(len(topics.axes) == width, "topics of the vectors' width")
+        if self.early_exit is not None:
+            require(self.normalizes, "an early exit only for normalised texts")
+            self.early_exit.check(self.network, self.ngrams)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import __version__
 from . import reference
+from .early_exit import EarlyExit
 from .forms import space_characters, spaced_offsets
 from .parts import Network, Ngrams, Symbols
 from .reference import Outputs
@@ -66,7 +67,8 @@ class Engine:
 
     Its outputs are the network's and the n-gram model's, or `None` for one that it
     lacks. Each has a row for each text, or for each token if there is no pooling.
-    With `normalizes`, a text is brought to one form before `rules` split it.
+    With `normalizes`, a text is brought to one form before `rules` split it. With
+    an `early_exit`, a sure text has an estimate in place of the network's row.
     """
 
     def __init__(
@@ -109,15 +111,23 @@ class Engine:
         """Run the model on texts that are already split."""
         return self._backend.run_words(texts)
 
-    def run_texts(self, texts: list[str], threads: int = 1) -> Outputs:
+    def run_texts(
+        self, texts: list[str], threads: int = 1, early_exit: EarlyExit | None = None
+    ) -> Outputs:
         """Split the texts and run the model, on up to so many threads."""
+        if early_exit is not None:
+            early_exit.check(self.network, self.ngrams)
+
+        def run(share: list[str]) -> Outputs:
+            return self._backend.run_texts(share, self.normalizes, early_exit)
+
         if threads == 1 or len(shares := _share_out(texts, threads)) == 1:
-            return self._backend.run_texts(texts, self.normalizes)
+            return run(texts)
         # Few programs need it, and it is slow to import.
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(len(shares)) as pool:
-            return reference.join([*pool.map(self.run_texts, shares)])
+            return reference.join([*pool.map(run, shares)])
 
     def __getstate__(self) -> dict[str, Any]:
         names = "rules", "symbols", "network", "ngrams", "normalizes"

@@ -28,6 +28,9 @@ _UNUSUAL = re.compile(f"[{_INVISIBLE}{''.join(_PLAIN)}]")
 _VISIBLE = re.compile(rf"[^\s{_INVISIBLE}]")
 # A run that may have more combining marks than Unicode's stream-safe limit of 30.
 _MANY_MARKS = re.compile(r"(?:[^\w\s\x00-\u02ff]|[\uff9e\uff9f]){31,}")
+# Letters that NFKC may join to the one before, as Hangul's vowels and finals, and
+# primes, which become single quotes and so pair up.
+_JOINING = re.compile(r"[\u1161-\u11ff\U00016d40-\U00016d7f\u2032]")
 
 # Marks that most writers leave out: Hebrew's points and accents, Arabic's vowel marks
 # and tatweel, and Syriac's points. Those that NFKC joins to a letter are spelling.
@@ -85,6 +88,20 @@ def normalize_characters(text: str, form: int = 1) -> str:
     return text.replace("''", '"')
 
 
+def respell(char: str, form: int) -> str | None:
+    """Give a character's part of the normal form, or `None` if its neighbours matter.
+
+    Joined, such parts are the normal form once doubled spaces and quotes are merged.
+    """
+    if not _UNUSUAL.match(char):
+        spelt = unicodedata.normalize("NFKD", char)
+        is_mark = unicodedata.category(spelt[0]).startswith("M")
+        if is_mark or _JOINING.match(spelt) or _SPACING_MARKS.match(char):
+            return None
+    piece = normalize_characters(char, form)
+    return re.sub(r"\s", " ", space_characters(piece) if form > 1 else piece)
+
+
 def space_characters(text: str) -> str:
     """Put spaces around each character of a script that has none."""
     return text if text.isascii() else " ".join(_UNSPACED_CHARACTER.split(text))
@@ -108,9 +125,8 @@ def is_blank(text: str) -> bool:
 
 def find_blanks(texts: Sequence[str]) -> list[int]:
     """The positions of the texts that are blank."""
-    if all(map(_VISIBLE.search, texts)):
-        return []
-    return [i for i, text in enumerate(texts) if is_blank(text)]
+    # Most texts start with visible ASCII, and a comparison is quicker than a search.
+    return [i for i, x in enumerate(texts) if not "!" <= x < "\x7f" and is_blank(x)]
 
 
 def _replace(match: re.Match[str]) -> str:

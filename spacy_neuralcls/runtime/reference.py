@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import features, forms
+from .early_exit import EarlyExit, run_glances
 from .parts import (
     Network,
     NgramBlock,
@@ -62,34 +63,36 @@ class Backend:
     def spans(self, text: str) -> Spans:
         return self._tokenizer.spans(text)
 
-    def run_texts(self, texts: Sequence[str], normalizes: bool) -> Outputs:
+    def run_texts(
+        self,
+        texts: Sequence[str],
+        normalizes: bool,
+        early_exit: EarlyExit | None = None,
+    ) -> Outputs:
         if normalizes:
             assert self._rules is not None
             texts = [forms.normalize(text, self._rules.form) for text in texts]
-        return self.run_words([[t[a:b] for a, b in self.spans(t)] for t in texts])
+        words = [[text[a:b] for a, b in self.spans(text)] for text in texts]
+        return self.run_words(words, early_exit)
 
-    def run_words(self, texts: Sequence[Sequence[str]]) -> Outputs:
+    def run_words(
+        self, texts: Sequence[Sequence[str]], early_exit: EarlyExit | None = None
+    ) -> Outputs:
         parts, first, tokens = [], 0, 0
         for i, words in enumerate(texts):
             if (tokens := tokens + len(words)) > PART_TOKENS:
-                parts.append(self._run_part(texts[first:i]))
+                parts.append(self._run_part(texts[first:i], early_exit))
                 first, tokens = i, len(words)
-        return join([*parts, self._run_part(texts[first:])])
+        return join([*parts, self._run_part(texts[first:], early_exit)])
 
-    def _run_part(self, texts: Sequence[Sequence[str]]) -> Outputs:
+    def _run_part(
+        self, texts: Sequence[Sequence[str]], early_exit: EarlyExit | None
+    ) -> Outputs:
         words = [*map(self._word, chain.from_iterable(texts))]
         lengths = np.array([len(text) for text in texts], dtype=np.int64)
         keys = np.array([word.lower_key for word in words], dtype=np.uint64)
         pairs = features.pair_hashes(keys, lengths)
         outputs = scores = None
-        if self._network:
-            embedding = self._network.embedding
-            x = np.array([word.embedding for word in words], dtype=np.float32)
-            x = x.reshape(-1, embedding.width)
-            if embedding.has_pairs:
-                rows = embedding.table[pairs % len(embedding.table)].astype(np.float32)
-                x[:, -rows.shape[1] :] += embedding.bag_weights[3] * rows
-            outputs = run_network(self._network, x, lengths)
         if self._ngrams:
             scores = np.tile(self._ngrams.bias, (len(texts), 1))
             word_keys = features.ngram_keys(np.stack([keys, pairs], axis=1))
@@ -100,6 +103,21 @@ class Backend:
                     row += _score_chars(self._ngrams, words[own])
                     if self._ngrams.vectors:
                         row += _score_vectors(self._ngrams.vectors, keys[own])
+        if self._network:
+            embedding = self._network.embedding
+            x = np.array([word.embedding for word in words], dtype=np.float32)
+            x = x.reshape(-1, embedding.width)
+            if embedding.has_pairs:
+                rows = embedding.table[pairs % len(embedding.table)].astype(np.float32)
+                x[:, -rows.shape[1] :] += embedding.bag_weights[3] * rows
+            if early_exit is None or scores is None:
+                return run_network(self._network, x, lengths), scores
+            glances = run_glances(self._network, x, lengths)
+            outputs = early_exit.estimate(glances, scores)
+            is_sure = early_exit.leads(outputs, scores) >= early_exit.margin
+            waits = ~is_sure | (lengths == 0)
+            x = x[np.repeat(waits, lengths)]
+            outputs[waits] = run_network(self._network, x, lengths[waits])
         return outputs, scores
 
     def _learn_word(self, word: str) -> _Word:

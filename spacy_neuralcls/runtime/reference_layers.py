@@ -10,14 +10,23 @@ from .reference_lstm import recur
 @np.errstate(all="ignore")
 def run_network(network: Network, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Run a network on the tokens' embeddings. Its outputs may not be finite."""
-    filled = lengths[lengths > 0]
+    x = run_layers(network, x, lengths[lengths > 0])
+    return x if network.pooling is None else run_head(network, x, lengths)
+
+
+def run_layers(network: Network, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Compute each token's state, for texts that are not empty."""
     for layer in network.layers:
         if isinstance(layer, LSTM):
-            x = _run_lstm(layer, x, filled)
+            x = _run_lstm(layer, x, lengths)
         else:
-            x = _convolve(layer, x, filled)
-    if network.pooling is None:
-        return x
+            x = _convolve(layer, x, lengths)
+    return x
+
+
+def run_head(network: Network, x: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Pool each text's states, and compute its logits."""
+    filled = lengths[lengths > 0]
     starts = filled.cumsum() - filled
     if network.pooling == "max":
         x = np.maximum.reduceat(x, starts)

@@ -14,6 +14,7 @@ from . import parts
 from .checks import check_type, require
 from .container import Arrays
 from .contents import Contents
+from .early_exit import EarlyExit
 from .feature_columns import Column
 from .readout import Readout
 from .rules import Rules
@@ -34,6 +35,17 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
             "lang": "string",
             "history": "object",
             "source": "string or null",
+            "early_exit": "EarlyExit or null",
+        },
+    ),
+    "EarlyExit": (
+        EarlyExit,
+        {
+            "glance_weight": "number",
+            "ngram_weight": "number",
+            "bias": "array",
+            "ngram_share": "number",
+            "margin": "number",
         },
     ),
     "Rules": (
@@ -154,7 +166,7 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
 }
 
 # A file may leave these fields out, and the class's defaults then hold.
-OPTIONAL = {"columns", "topics"}
+OPTIONAL = {"columns", "topics", "early_exit"}
 
 _KINDS = {part: kind for kind, (part, _) in SCHEMA.items()}
 # The types of the schema that each type of JSON's can stand for.

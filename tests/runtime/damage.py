@@ -100,7 +100,8 @@ def damaged(whole, rng):
 def try_damage(seed, path, changes):
     """Whether each changed file was refused or gave finite scores."""
     rng = random.Random(seed)
-    whole = made.to_bytes(made.contents(seed, int8=bool(seed % 3)))
+    model = made.contents(seed, int8=bool(seed % 3))
+    whole = made.to_bytes(made.exiting(seed) if seed % 4 == 1 else model)
     for _ in range(changes):
         path.write_bytes(damaged(whole, rng))
         try:

@@ -3,11 +3,13 @@
 import contextlib
 import io
 import random
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
 
 from spacy_neuralcls.runtime import features, parts
+from spacy_neuralcls.runtime.early_exit import EarlyExit
 from spacy_neuralcls.runtime.engine import KERNELS_VARIABLE, available_kernels
 from spacy_neuralcls.runtime.model_file import Contents, write_model
 from spacy_neuralcls.runtime.quantize import quantize_matrix, quantize_table
@@ -211,6 +213,21 @@ def contents(seed, task="textcat", *, int8=True, **optional):
     )
     made = classifier(rng, int8, 3)
     return Contents(RULES, int8, SYMBOLS, *made, readout, "en", {"rows": 9})
+
+
+def exiting(seed):
+    """A model with an early exit."""
+    rng = np.random.default_rng(seed)
+    first = replace(embedding(rng, True), has_pairs=False)
+    units = [_size(rng) for _ in range(1 + seed % 2)]
+    recurrent = [matrix(rng, 4 * n, n, True, has_bias=False) for n in units]
+    lstm = parts.LSTM(matrix(rng, 4 * sum(units), first.width, True), recurrent)
+    head = [parts.Dense(matrix(rng, 3, lstm.width, False), "identity")]
+    return replace(
+        contents(seed),
+        network=parts.Network(first, [lstm], "max", head),
+        early_exit=EarlyExit(0.9, 0.2, _floats(rng, 3), 2.0, 3.0),
+    )
 
 
 def to_bytes(made):

@@ -98,6 +98,13 @@ def test_every_character_that_decomposes_to_marks_counts_towards_a_long_run():
             assert forms._MANY_MARKS.fullmatch(char * 31), hex(ord(char))
 
 
+def test_no_character_that_can_join_the_one_before_is_respelt_alone():
+    for char in map(chr, range(0x20000)):
+        for second in unicodedata.normalize("NFD", char)[1:]:
+            is_joined = unicodedata.normalize("NFC", char) == char
+            assert not is_joined or forms.respell(second, 1) is None, hex(ord(char))
+
+
 @pytest.mark.parametrize("kernels", made.COMPILED[:1])
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_compiled_shortcut_gives_the_normal_form(kernels, version):
@@ -108,9 +115,11 @@ def test_the_compiled_shortcut_gives_the_normal_form(kernels, version):
     texts = [each.format(chr(code)) for code in range(129) for each in places]
     rng, pieces = (
         random.Random(0),
-        [*made.WORDS, *" " * 20, *"'`\u0301\u2014\u064e\u0640我ก\u0e34"],
+        [*made.WORDS, *" " * 20, *"'`\u0301\u2014\u064e\u0640我ก\u0e34\u2033\u314f가"],
     )
     texts += ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(2000)]
+    # More distinct characters than a workspace keeps.
+    texts += [f"'{chr(code)}'e{chr(code)}" for code in range(0x80, 0xA000)]
     with made.using(kernels):
         plain = Engine(made.RULES, made.SYMBOLS, model.network)
     expected = plain.run_texts([normalize(text, version) for text in texts])[0]

@@ -42,7 +42,7 @@ class EngineCache:
 
     def __init__(self) -> None:
         # Each is a key with its value, so that threads see both change at once.
-        self._engines: tuple[Any, Any] = None, None
+        self._engines: dict[bool, tuple[Any, Engines]] = {}
         self._vectors: tuple[Any, parts.Vectors | None] = None, None
         self._ngrams: tuple[Any, Any, parts.Ngrams | None] = None, None, None
 
@@ -57,11 +57,12 @@ class EngineCache:
             if isinstance(shim, TorchShim)
         ]
         own_key = id(Embedding(network.embed).own_vectors)
-        key = vectors_key, own_key, weights_key, network.ngrams, network.reader, on_cpu
-        cached_key, engines = self._engines
-        if cached_key != key:
+        key = vectors_key, own_key, weights_key, network.ngrams, network.reader
+        # A model on a GPU may use both kinds in turn.
+        cached_key, engines = self._engines.get(on_cpu, (None, None))
+        if engines is None or cached_key != key:
             engines = self._build(network, vectors, vectors_key, on_cpu)
-            self._engines = key, engines
+            self._engines[on_cpu] = key, engines
         return engines
 
     def _build(

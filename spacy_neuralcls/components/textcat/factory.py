@@ -22,6 +22,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "phrases": False,
     "prefix": "",
     "none_label": None,
+    "early_exit": True,
 }
 
 
@@ -45,6 +46,7 @@ def make_neural_textcat(
     phrases: bool = False,
     none_label: str | None = None,
     threshold: float | None = None,
+    early_exit: bool = True,
 ) -> TrainablePipe:
     from .pipe import NeuralTextcat
     from .settings import Settings
@@ -60,5 +62,6 @@ def make_neural_textcat(
         phrases=phrases,
         prefix=prefix,
         none_label=none_label,
+        early_exit=early_exit,
     )
     return NeuralTextcat(nlp.vocab, model, name, settings)

@@ -29,6 +29,7 @@ from ..trainable import Component
 from .attribution import attribute
 from .columns import FeatureColumns
 from .dev_schedule import DevSchedule
+from .exits import Exits
 from .labeller import FORMAT_VERSION, Labeller, stack_members
 from .ngrams.fitting import fit_ngram_model
 from .ngrams.model import NgramModel
@@ -106,6 +107,11 @@ class NeuralTextcat(Component):
     @thresholds.setter
     def thresholds(self, values: Mapping[str, float]) -> None:
         Thresholds(self.labeller, self.settings).replace_assignments(values)
+
+    @property
+    def exits(self) -> Exits:
+        """The early exit, which calibration fits."""
+        return Exits(self.settings, self.classifier, self.labeller)
 
     @property
     def _spans(self) -> Spans:
@@ -304,6 +310,7 @@ class NeuralTextcat(Component):
     def finish_update(self, sgd: Optimizer) -> None:
         """Apply the gradients, and calibrate if `initialize` set that for this step."""
         super().finish_update(sgd)
+        self.exits.forget()
         if self._dev_schedule is not None:
             self._dev_schedule.after_update(self, sgd, self._calibrate_if_labelled)
 
@@ -319,6 +326,7 @@ class NeuralTextcat(Component):
         losses = {} if losses is None else losses
         loss, docs = 0.0, [eg.predicted for eg in examples if len(eg.predicted)]
         if (earlier := earlier_model(self)) and docs:
+            self.exits.forget()
             set_dropout_rate(self.model, drop)
             loss = rehearse_classifier(self.model, earlier, docs, self.task)
             if sgd:
@@ -327,27 +335,37 @@ class NeuralTextcat(Component):
         return losses
 
     def calibrate(
-        self, examples: Iterable[Example], *, member_logits: np.ndarray | None = None
+        self,
+        examples: Iterable[Example],
+        *,
+        member_logits: np.ndarray | None = None,
+        early_exit: bool = True,
     ) -> Scores:
-        """Fit the temperature, the n-grams' share and the thresholds on dev data.
+        """Fit the temperature, the n-grams' share, the thresholds and the early exit.
 
         Args:
             examples: Labelled examples that were not trained on. Their predicted
                 Docs must have been through any component that this one needs.
             member_logits: Logits to use in place of the component's own, such as
                 those that `member_logits` gave in cross-validation.
+            early_exit: Whether to try an early exit, which needs its own logits.
 
         Returns:
             The scores of the calibrated component on the examples.
         """
         if not (targets := self._labelled(examples)):
             raise ValueError(f"No example has labels to calibrate '{self.name}' with.")
+        docs = [target.doc for target in targets]
+        early_exit = early_exit and member_logits is None
         if member_logits is None:
-            member_logits = self.member_logits([target.doc for target in targets])
+            self.exits.forget()
+            member_logits = self.member_logits(docs)
         has_vectors = bool(self.classifier.own_vectors or len(self.vocab.vectors))
         self.labeller.calibrate(
             targets, member_logits, self.precision, has_vectors=has_vectors
         )
+        if early_exit and self.exits.fit(docs, member_logits):
+            member_logits = self.member_logits(docs)
         return self.labeller.evaluate(targets, member_logits, self.thresholds)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> Scores:
@@ -365,7 +383,7 @@ class NeuralTextcat(Component):
         self._require_labels()
         if not docs:
             return stack_members(np.empty((0, len(self.label_data)), np.float32))
-        logits, ngram_scores = self.classifier.predict_logits(docs)
+        logits, ngram_scores = self.exits.predict(docs)
         members = stack_members(self.model.ops.to_numpy(logits), ngram_scores)
         members = self.columns.append(members, docs)
         if self.precision is not None and (topics := self._topics):

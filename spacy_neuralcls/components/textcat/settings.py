@@ -26,11 +26,14 @@ class Settings:
     prefix: str
     none_label: str | None = None
     threshold: float | None = None
+    early_exit: bool = True
 
     def __post_init__(self) -> None:
         if self.task is not None:
             check_choice(NAME, CatsTask, task=self.task)
-        check_flags(NAME, ngrams=self.ngrams, phrases=self.phrases)
+        check_flags(
+            NAME, ngrams=self.ngrams, phrases=self.phrases, early_exit=self.early_exit
+        )
         if self.phrases and self.spans:
             raise ValueError(f"{NAME}: set either phrases or spans, but not both.")
         if self.precision is not None and not _within(self.precision, 1e-9, 1):

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..early_exit import EarlyExit
 from ..parts import Matrix, Network, Ngrams, Symbols
 from ..reference import Outputs
 from ..rules import Rules
@@ -18,7 +19,12 @@ class Backend:
         kernels: str,
     ) -> None: ...
     def spans(self, text: str) -> list[tuple[int, int]]: ...
-    def run_texts(self, texts: Sequence[str], normalizes: bool) -> Outputs: ...
+    def run_texts(
+        self,
+        texts: Sequence[str],
+        normalizes: bool,
+        early_exit: EarlyExit | None = None,
+    ) -> Outputs: ...
     def run_words(self, texts: Sequence[Sequence[str]]) -> Outputs: ...
 
 class TreeCell:

@@ -8,8 +8,6 @@ from cpython.unicode cimport (
     PyUnicode_DATA,
     PyUnicode_FromKindAndData,
     PyUnicode_KIND,
-    PyUnicode_READ,
-    PyUnicode_Substring,
 )
 from libc.stdint cimport uint8_t, uint32_t
 
@@ -21,14 +19,9 @@ from .. import forms
 
 
 cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
     Py_ssize_t PyUnicode_GetLength(object text) except -1
     c.Char* PyUnicode_AsUCS4(object, c.Char*, Py_ssize_t, int) except NULL
 
-
-# Positions in a text, and in a group of texts, have 32 bits.
-cdef Py_ssize_t MAX_CHARS = 2**30
-cdef size_t NEARBY_CHARS = 32
 
 # Asking the processor is slow in a virtual machine, so it is done once.
 cdef const c.Kernels* KERNELS[c.MAX_KERNEL_SETS]
@@ -74,62 +67,25 @@ cdef Py_ssize_t lower(
 cdef c.Text view_text(text) except *:
     """View a str's characters, for as long as it lives. Raises TypeError otherwise."""
     length = PyUnicode_GetLength(text)
-    if length >= MAX_CHARS:
-        raise ValueError(f"A text must have fewer than {MAX_CHARS:,} characters.")
+    if length >= c.MAX_TEXT_CHARS:
+        limit = <Py_ssize_t>c.MAX_TEXT_CHARS
+        raise ValueError(f"A text must have fewer than {limit:,} characters.")
     return c.Text(PyUnicode_DATA(text), length, PyUnicode_KIND(text))
 
 
-cdef inline bint is_unusual(c.Char code, c.Char before) noexcept:
-    """Whether `forms.normalize` might change a character, given the one before."""
-    is_doubled = (code == before) & ((code == 32) | (code == 39))
-    return (code < 32) | (code > 126) | (code == 96) | is_doubled
+cdef int respell(c.Char code, int form, c.Chars* normal) except -1 with gil:
+    if (piece := forms.respell(chr(code), form)) is None:
+        return 0
+    check(c.chars_append(normal, view_text(piece)))
+    return 1
 
 
-cdef bint is_plain_ascii(text, c.Text view) noexcept:
-    if not PyUnicode_IS_ASCII(text):
-        return False
-    cdef const uint8_t* chars = <const uint8_t*>view.data
-    cdef uint8_t is_found = view.length and is_unusual(chars[0], 32)
-    cdef size_t i
-    for i in range(1, view.length):
-        is_found |= is_unusual(chars[i], chars[i - 1])
-    return not is_found
-
-
-cdef inline c.Char char_at(c.Text view, size_t i) noexcept:
-    return PyUnicode_READ(view.char_size, <void*>view.data, i)
-
-
-cdef size_t find_unusual(c.Text view, size_t start) noexcept:
-    """`start` is 0, or follows a space."""
-    cdef c.Char before = 32
-    while start < view.length and not is_unusual(char_at(view, start), before):
-        before = char_at(view, start)
-        start += 1
-    return start
-
-
-cdef normalize(text, c.Text view, int form):
-    """Call `forms.normalize`, which is slow, on only the words that it might change."""
-    cdef list pieces = []
-    cdef size_t done = 0, start, end, found = find_unusual(view, 0)
-    while found < view.length:
-        start = found
-        while start > done and char_at(view, start - 1) != 32:
-            start -= 1
-        # Unusual words that lie close together share a call.
-        end = found
-        while found < view.length and found <= end + NEARBY_CHARS:
-            end = found
-            while end < view.length and char_at(view, end) != 32:
-                end += 1
-            found = find_unusual(view, end + 1)
-        if start > done:
-            pieces.append(PyUnicode_Substring(text, done, start - 1))
-        pieces.append(forms.normalize(PyUnicode_Substring(text, start, end), form))
-        done = end + 1
-    pieces.append(PyUnicode_Substring(text, done, view.length))
-    return " ".join(filter(None, pieces))
+cdef int normalize(
+    const c.Char* chars, size_t length, int form, c.Chars* normal
+) except -1 with gil:
+    text = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, chars, length)
+    text = forms.normalize(text, form)
+    return check(c.chars_append(normal, view_text(text)))
 
 
 cdef float* address(array) except? NULL:
@@ -172,18 +128,19 @@ cdef class Backend(Weights):
         self.idle_workspaces.append(workspace)
         return spans
 
-    def run_texts(self, texts, bint normalizes):
+    def run_texts(self, texts, bint normalizes, early_exit=None):
         if self.model.network and self.network.pooling == c.KEEP_ALL:
             raise ValueError("A state for each token needs texts that are split.")
         # Another thread could change the caller's list, and free a string.
-        return self.run(list(texts), None, normalizes)
+        return self.run(list(texts), None, normalizes, early_exit)
 
     def run_words(self, texts):
         texts = [list(words) for words in texts]
         counts = np.array([len(words) for words in texts], dtype=np.uint32)
-        return self.run([word for words in texts for word in words], counts, False)
+        inputs = [word for words in texts for word in words]
+        return self.run(inputs, counts, False, None)
 
-    cdef tuple run(self, list inputs, uint32_t[::1] counts, bint normalizes):
+    cdef tuple run(self, list inputs, uint32_t[::1] counts, bint normalizes, early_exit):
         cdef size_t texts = len(inputs) if counts is None else len(counts)
         outputs = scores = None
         if self.model.network:
@@ -193,9 +150,22 @@ cdef class Backend(Weights):
             scores = np.empty((texts, self.ngrams.labels), np.float32)
         if not texts:
             return outputs, scores
-        cdef float* to_outputs = address(outputs)
-        cdef float* to_scores = address(scores)
-        cdef const uint32_t* word_counts = NULL if counts is None else &counts[0]
+        cdef c.Batch batch
+        batch.word_counts = NULL if counts is None else &counts[0]
+        batch.texts, batch.normalizes, batch.exit = texts, normalizes, NULL
+        batch.outputs, batch.scores = address(outputs), address(scores)
+        cdef c.EarlyExit settings
+        cdef const float[::1] bias
+        if early_exit is not None:
+            bias = np.require(early_exit.bias, requirements="CA")
+            settings = c.EarlyExit(
+                early_exit.glance_weight,
+                early_exit.ngram_weight,
+                early_exit.ngram_share,
+                early_exit.margin,
+                &bias[0],
+            )
+            batch.exit = &settings
         cdef Workspace workspace = self.take_workspace(needs_rules=counts is None)
         cdef c.Text* views = <c.Text*>PyMem_Malloc(len(inputs) * sizeof(c.Text))
         cdef Py_ssize_t i
@@ -205,19 +175,9 @@ cdef class Backend(Weights):
         try:
             for i in range(len(inputs)):
                 views[i] = view_text(inputs[i])
-                if normalizes and not is_plain_ascii(inputs[i], views[i]):
-                    inputs[i] = normalize(inputs[i], views[i], self.form)
-                    views[i] = view_text(inputs[i])
+            batch.inputs = views
             with nogil:
-                status = c.run_model(
-                    &self.model,
-                    &workspace.state,
-                    views,
-                    word_counts,
-                    texts,
-                    to_outputs,
-                    to_scores,
-                )
+                status = c.run_model(&self.model, &workspace.state, batch)
             check(status)
         finally:
             PyMem_Free(views)

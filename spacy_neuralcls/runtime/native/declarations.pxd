@@ -41,12 +41,23 @@ cdef extern from "model.h" nogil:
         size_t length
         int char_size
 
+    enum:
+        MAX_TEXT_CHARS
+
+    ctypedef struct Chars:
+        pass
+
+    int chars_append(Chars* chars, Text text)
+
     ctypedef struct Rules:
         Pattern prefix
         Pattern suffix
         Pattern infix
         Pattern token
         Pattern url
+        int form
+        int (*respell)(Char, int, Chars*) except -1 nogil
+        int (*normalize)(const Char*, size_t, int, Chars*) except -1 nogil
 
     ctypedef struct Token:
         uint32_t start
@@ -203,15 +214,23 @@ cdef extern from "model.h" nogil:
     ctypedef struct Workspace:
         Tokenizer tokenizer
 
-    int run_model(
-        const Model* model,
-        Workspace* workspace,
-        const Text* inputs,
-        const uint32_t* word_counts,
-        size_t texts,
-        float* outputs,
-        float* scores,
-    )
+    ctypedef struct EarlyExit:
+        float glance_weight
+        float ngram_weight
+        float ngram_share
+        float margin
+        const float* bias
+
+    ctypedef struct Batch:
+        const Text* inputs
+        const uint32_t* word_counts
+        size_t texts
+        bint normalizes
+        const EarlyExit* exit
+        float* outputs
+        float* scores
+
+    int run_model(const Model* model, Workspace* workspace, Batch batch)
     int split_text(const Model* model, Workspace* workspace, Text text)
     void workspace_free(Workspace* workspace)
 

@@ -7,7 +7,10 @@ enum { GROUP_TOKENS = 2048, GROUP_TEXTS = 192 };
 enum { MAX_WORDS = 1 << 16, MAX_ROW_BYTES = 64 << 20 };
 
 static size_t word_limit(const Model *model) {
-    size_t width = model->network ? word_row_width(model->network) : 0;
+    const Network *network = model->network;
+    size_t width = 0;
+    if (network)
+        width = word_row_width(network) + lone_state_size(network) / sizeof(float);
     const Ngrams *ngrams = model->ngrams;
     if (ngrams)
         width += (size_t)(ngrams->by_word + ngrams->has_vectors) *
@@ -31,61 +34,69 @@ static int prepare(const Model *model, Workspace *w) {
 
 static void start_group(const Model *model, Workspace *w) {
     if (tokenizer_restart(&w->tokenizer, word_limit(model))) {
-        w->features.size = w->char_rows.size = 0;
+        w->features.size = w->char_rows.size = w->lone_states.size = 0;
         map_clear(&w->records);
     }
-    w->ends.size = 0;
+    w->ends.size = w->waiting.size = 0;
 }
 
-static int run_group(const Model *model, Workspace *w, float *outputs, float *scores) {
+/* Splits the next texts, and takes them off the batch. */
+static int read_group(Workspace *w, Batch *batch) {
+    Tokenizer *t = &w->tokenizer;
+    for (; batch->texts && w->ends.size < GROUP_TEXTS && t->tokens.size < GROUP_TOKENS;
+         batch->texts--) {
+        if (!batch->word_counts)
+            CHECK(tokenizer_add_text(t, *batch->inputs++, batch->normalizes));
+        else
+            for (uint32_t words = *batch->word_counts++; words; words--)
+                CHECK(tokenizer_add_word(t, *batch->inputs++));
+        APPEND(w->waiting, (uint32_t)w->ends.size);
+        APPEND(w->ends, (uint32_t)t->tokens.size);
+    }
+    return 0;
+}
+
+static int run_group(const Model *model, Workspace *w, const Batch *batch) {
     CHECK(learn_words(model, w));
-    if (model->network)
-        CHECK(run_network(model, w, outputs));
-    return model->ngrams ? score_ngrams(model, w, scores) : 0;
+    if (model->ngrams)
+        CHECK(score_ngrams(model, w, batch->scores));
+    if (batch->exit)
+        CHECK(exit_early(model, w, batch->exit, batch->scores, batch->outputs));
+    return model->network ? run_network(model, w, batch->outputs) : 0;
 }
 
-int run_model(const Model *model, Workspace *w, const Text *inputs,
-              const uint32_t *word_counts, size_t texts, float *outputs,
-              float *scores) {
-    Tokenizer *tokenizer = &w->tokenizer;
+int run_model(const Model *model, Workspace *w, Batch batch) {
     CHECK(prepare(model, w));
-    for (size_t text = 0; text < texts;) {
+    while (batch.texts) {
         start_group(model, w);
-        for (; text < texts && w->ends.size < GROUP_TEXTS &&
-               tokenizer->tokens.size < GROUP_TOKENS;
-             text++) {
-            if (!word_counts)
-                CHECK(tokenizer_add_text(tokenizer, *inputs++));
-            for (uint32_t i = 0; word_counts && i < word_counts[text]; i++)
-                CHECK(tokenizer_add_word(tokenizer, *inputs++));
-            APPEND(w->ends, (uint32_t)tokenizer->tokens.size);
-        }
-        CHECK(run_group(model, w, outputs, scores));
+        CHECK(read_group(w, &batch));
+        CHECK(run_group(model, w, &batch));
         if (model->network) {
             bool per_token = model->network->pooling == KEEP_ALL;
-            size_t rows = per_token ? tokenizer->tokens.size : w->ends.size;
-            outputs += rows * model->network->output_width;
+            size_t rows = per_token ? w->tokenizer.tokens.size : w->ends.size;
+            batch.outputs += rows * model->network->output_width;
         }
         if (model->ngrams)
-            scores += w->ends.size * model->ngrams->labels;
+            batch.scores += w->ends.size * model->ngrams->labels;
     }
     return 0;
 }
 
 int split_text(const Model *model, Workspace *w, Text text) {
     start_group(model, w);
-    return tokenizer_add_text(&w->tokenizer, text);
+    return tokenizer_add_text(&w->tokenizer, text, false);
 }
 
 void workspace_free(Workspace *w) {
     Memory *arrays[] = {
-        &w->features.memory,  &w->word_rows.memory,  &w->char_rows.memory,
-        &w->counts.memory,    &w->lowered.memory,    &w->utf8.memory,
-        &w->rows.memory,      &w->ends.memory,       &w->pointers.memory,
-        &w->sum.memory,       &w->weights.memory,    &w->states[0].memory,
-        &w->states[1].memory, &w->vectors[0].memory, &w->vectors[1].memory,
-        &w->products.memory,  &w->scratch.memory,    &w->char_sums.memory,
-        &w->slots.memory,     &w->table_rows.memory, &w->vector_scores.memory,
+        &w->features.memory,  &w->word_rows.memory,   &w->char_rows.memory,
+        &w->counts.memory,    &w->lowered.memory,     &w->utf8.memory,
+        &w->rows.memory,      &w->ends.memory,        &w->pointers.memory,
+        &w->sum.memory,       &w->weights.memory,     &w->states[0].memory,
+        &w->states[1].memory, &w->vectors[0].memory,  &w->vectors[1].memory,
+        &w->products.memory,  &w->scratch.memory,     &w->char_sums.memory,
+        &w->slots.memory,     &w->table_rows.memory,  &w->vector_scores.memory,
+        &w->waiting.memory,   &w->lone_states.memory,
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);

@@ -116,6 +116,24 @@ typedef struct {
     ptrdiff_t (*lower)(const Char *word, size_t length, Char *lowered);
 } Model;
 
+/* early_exit.py explains these. `bias` has one for each label. */
+typedef struct {
+    float glance_weight, ngram_weight, ngram_share, margin;
+    const float *bias;
+} EarlyExit;
+
+/* One call's work. With `word_counts`, the inputs are words, and each text has so many.
+ * `outputs` gets a row for each text or token, and `scores` one for each text. */
+typedef struct {
+    const Text *inputs;
+    const uint32_t *word_counts;
+    size_t texts;
+    bool normalizes;
+    /* NULL if every text goes through the network. */
+    const EarlyExit *exit;
+    float *outputs, *scores;
+} Batch;
+
 #define NO_ROW UINT32_MAX
 
 typedef struct {
@@ -134,15 +152,20 @@ typedef struct {
     ARRAY(Features) features;
     Numbers word_rows;
     Integers char_rows;
+    /* The first words' states when each is read alone. Only an exit adds to them. */
+    ARRAY(uint8_t) lone_states;
     /* Two records for each distinct lower-case word, laid out as an n-gram's. The
      * first has the sum of its characters' n-grams' weights, over their length, which
      * stands for the IDF. The second has its IDF and its vector's scores. */
     Numbers char_sums, vector_scores;
     Map records;
+    /* Where each text of the group ends among the tokens, and those texts that the
+     * network has yet to answer. */
+    Integers ends, waiting;
     /* Scratch. */
     Chars lowered;
     ARRAY(uint8_t) utf8;
-    Integers rows, table_rows, ends, slots, counts;
+    Integers rows, table_rows, slots, counts;
     ARRAY(const float *) pointers;
     Numbers sum, weights, states[2], products, vectors[2], scratch;
 } Workspace;
@@ -160,8 +183,17 @@ size_t word_row_width(const Network *network);
 /* Works out the features and the row of each word that is new to the workspace. */
 int learn_words(const Model *model, Workspace *workspace);
 
-/* network.c. Texts end at `ends` among the workspace's tokens. */
+/* network.c. It writes the rows of the workspace's `waiting` texts. */
 int run_network(const Model *model, Workspace *workspace, float *output);
+/* Runs the head on `count` rows that are `stride` apart in the first of `vectors`. */
+int run_head(const Model *model, Workspace *workspace, size_t count, size_t stride,
+             Table *logits);
+
+/* early_exit.c */
+size_t lone_state_size(const Network *network);
+/* Writes each text's estimate to `outputs`. Only the unsure are left `waiting`. */
+int exit_early(const Model *model, Workspace *workspace, const EarlyExit *exit,
+               const float *scores, float *outputs);
 
 /* ngrams.c */
 /* Replaces each key by its row, or by NO_ROW. */
@@ -175,13 +207,15 @@ int score_vectors(const Model *model, Workspace *workspace, size_t first,
                   const uint32_t *places, size_t count);
 int score_ngrams(const Model *model, Workspace *workspace, float *scores);
 
-/* engine.c. With `word_counts`, the inputs are words, and each text has so many.
- * `outputs` gets a row for each text or token, and `scores` one for each text. */
-int run_model(const Model *model, Workspace *workspace, const Text *inputs,
-              const uint32_t *word_counts, size_t texts, float *outputs, float *scores);
+/* engine.c */
+int run_model(const Model *model, Workspace *workspace, Batch batch);
 /* Leaves just this text's tokens in the workspace's tokenizer. */
 int split_text(const Model *model, Workspace *workspace, Text text);
 void workspace_free(Workspace *workspace);
+
+static inline Span text_span(const Workspace *w, size_t text) {
+    return (Span){text ? w->ends.items[text - 1] : 0, w->ends.items[text]};
+}
 
 /* Saved weights depend on these two, as in features.py. */
 #define NGRAM_KEY(hash) ((uint32_t)(hash) & 0xFFFFFF)

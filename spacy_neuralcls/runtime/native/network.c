@@ -109,41 +109,48 @@ static int pool_text(const Model *model, Workspace *w, const Token *tokens,
     return 0;
 }
 
-static int run_head(const Model *model, Workspace *w, float *output) {
+int run_head(const Model *model, Workspace *w, size_t count, size_t stride,
+             Table *logits) {
     const Network *network = model->network;
-    size_t texts = w->ends.size, stride = network->state_width;
     for (size_t depth = 0; depth < network->head_count; depth++) {
         const Dense *dense = &network->head[depth];
         Numbers *next = &w->vectors[(depth + 1) % 2];
-        CHECK(RESERVE(*next, texts * dense->matrix.outputs));
+        CHECK(RESERVE(*next, count * dense->matrix.outputs));
         model->kernels->multiply(&dense->matrix, w->vectors[depth % 2].items, stride,
-                                 texts, next->items, w->scratch.items);
+                                 count, next->items, w->scratch.items);
         stride = dense->matrix.outputs;
-        model->kernels->activate(dense->activation, next->items, texts * stride);
+        model->kernels->activate(dense->activation, next->items, count * stride);
     }
     const float *rows = w->vectors[network->head_count % 2].items;
-    /* A text without tokens gives zeros to the last layer. */
-    const float *empty = network->head[network->head_count - 1].matrix.bias;
-    for (size_t i = 0; i < texts; i++) {
-        bool is_empty = w->ends.items[i] == (i ? w->ends.items[i - 1] : 0);
-        memcpy(output + i * network->output_width, is_empty ? empty : rows + i * stride,
-               network->output_width * sizeof(float));
-    }
+    *logits = (Table){count, network->output_width, stride, rows, NULL};
     return 0;
 }
 
 int run_network(const Model *model, Workspace *w, float *output) {
     const Network *network = model->network;
-    size_t width = network->state_width;
-    CHECK(RESERVE(w->vectors[0], w->ends.size * width));
-    for (size_t i = 0, start = 0; i < w->ends.size; start = w->ends.items[i++]) {
-        const Token *tokens = w->tokenizer.tokens.items + start;
-        size_t length = w->ends.items[i] - start;
+    size_t width = network->state_width, count = w->waiting.size;
+    CHECK(RESERVE(w->vectors[0], count * width));
+    for (size_t i = 0; i < count; i++) {
+        Span own = text_span(w, w->waiting.items[i]);
+        const Token *tokens = w->tokenizer.tokens.items + own.start;
+        size_t length = own.end - own.start;
         if (network->pooling != KEEP_ALL)
             CHECK(pool_text(model, w, tokens, length, w->vectors[0].items + i * width));
         else if (length)
             CHECK(run_layers(model, w, tokens, length,
-                             (Sink){output + start * width, width, KEEP_ALL}));
+                             (Sink){output + own.start * width, width, KEEP_ALL}));
     }
-    return network->pooling == KEEP_ALL ? 0 : run_head(model, w, output);
+    if (network->pooling == KEEP_ALL)
+        return 0;
+    Table logits;
+    CHECK(run_head(model, w, count, width, &logits));
+    /* A text without tokens gives zeros to the last layer. */
+    const float *empty = network->head[network->head_count - 1].matrix.bias;
+    for (size_t i = 0; i < count; i++) {
+        Span own = text_span(w, w->waiting.items[i]);
+        memcpy(output + w->waiting.items[i] * logits.width,
+               own.start == own.end ? empty : logits.floats + i * logits.stride,
+               logits.width * sizeof(float));
+    }
+    return 0;
 }

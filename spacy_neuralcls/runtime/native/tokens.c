@@ -5,20 +5,13 @@
 #include "affixes.h"
 
 enum { MAX_CHUNKS = 1 << 17, MAX_PIECES = 1 << 19, MAX_SPELLINGS = 1 << 21 };
+enum { MAX_RESPELLINGS = 1 << 15 };
+/* A word's roles in the phrases. */
+enum { BEGINS = 1, CONTINUES = 2, IS_WHOLE = 4 };
 
 static int read_text(Chars *chars, Text text) {
-    CHECK(RESERVE(*chars, text.length));
-    Char *restrict to = chars->items;
-    if (text.char_size == 1)
-        for (size_t i = 0; i < text.length; i++)
-            to[i] = ((const uint8_t *)text.data)[i];
-    else if (text.char_size == 2)
-        for (size_t i = 0; i < text.length; i++)
-            to[i] = ((const uint16_t *)text.data)[i];
-    else
-        memcpy(to, text.data, text.length * sizeof(Char));
-    chars->size = text.length;
-    return 0;
+    chars->size = 0;
+    return chars_append(chars, text);
 }
 
 static inline bool is_space(Char c) {
@@ -35,8 +28,9 @@ static int add_token(Tokenizer *t, Tokens *tokens, uint32_t start, uint32_t leng
         CHECK(RESERVE(t->spellings, (size_t)first + length));
         memcpy(t->spellings.items + first, chars, length * sizeof(Char));
         t->spellings.size += length;
-        bool begins = map_find(&t->rules->phrases, extend_key(0, key) | 1);
-        APPEND(t->words, (Word){key, {first, first + length}, begins});
+        const Entry *roles = map_find(&t->rules->roles, key);
+        APPEND(t->roles, (uint8_t)(roles ? roles->count : 0));
+        APPEND(t->words, (Word){key, {first, first + length}});
         CHECK(map_set(&t->word_numbers, (Entry){key, word, 1}));
     }
     APPEND(*tokens, (Token){start, start + length, word});
@@ -104,7 +98,9 @@ static int add_chunks(Tokenizer *t) {
 static int find_phrases(Tokenizer *t, const Token *tokens, size_t count) {
     t->found.size = 0;
     for (size_t first = 0; first < count; first++) {
-        if (!t->words.items[tokens[first].word].begins_phrase)
+        int own = t->roles.items[tokens[first].word];
+        int next = first + 1 < count ? t->roles.items[tokens[first + 1].word] : 0;
+        if (!((own & IS_WHOLE) | (own & BEGINS & !!(next & CONTINUES))))
             continue;
         uint64_t key = 0;
         for (size_t last = first; last < count; last++) {
@@ -168,9 +164,11 @@ static int merge_phrases(Tokenizer *t, size_t first) {
     return 0;
 }
 
-int tokenizer_add_text(Tokenizer *t, Text text) {
+int tokenizer_add_text(Tokenizer *t, Text text, bool normalizes) {
     size_t first = t->tokens.size;
     CHECK(read_text(&t->text, text));
+    if (normalizes)
+        CHECK(normalize_text(t));
     CHECK(add_chunks(t));
     return merge_phrases(t, first);
 }
@@ -182,10 +180,14 @@ int tokenizer_add_word(Tokenizer *t, Text word) {
 
 bool tokenizer_restart(Tokenizer *t, size_t max_words) {
     t->tokens.size = 0;
+    if (t->respellings.size >= MAX_RESPELLINGS) {
+        t->respelt.size = 0;
+        map_clear(&t->respellings);
+    }
     if (t->words.size < max_words && t->chunks.size < MAX_CHUNKS &&
         t->pieces.size < MAX_PIECES && t->spellings.size < MAX_SPELLINGS)
         return false;
-    t->words.size = t->spellings.size = t->pieces.size = 0;
+    t->words.size = t->roles.size = t->spellings.size = t->pieces.size = 0;
     map_clear(&t->word_numbers);
     map_clear(&t->chunks);
     return true;
@@ -195,11 +197,13 @@ void tokenizer_free(Tokenizer *t) {
     Memory *arrays[] = {&t->tokens.memory, &t->words.memory,    &t->spellings.memory,
                         &t->pieces.memory, &t->text.memory,     &t->lengths.memory,
                         &t->marks.memory,  &t->suffixes.memory, &t->found.memory,
-                        &t->merged.memory};
+                        &t->merged.memory, &t->normal.memory,   &t->respelt.memory,
+                        &t->roles.memory};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);
     map_free(&t->word_numbers);
     map_free(&t->chunks);
+    map_free(&t->respellings);
 }
 
 int rules_add_special(Rules *rules, Text text, const uint32_t *lengths, size_t count) {
@@ -226,8 +230,13 @@ int rules_add_phrase(Rules *rules, Tokenizer *t, Text text, bool always) {
     CHECK(add_chunks(t));
     uint64_t key = 0;
     for (size_t i = 0; i < t->tokens.size; i++) {
-        key = extend_key(key, t->words.items[t->tokens.items[i].word].key) | 1;
+        uint64_t word = t->words.items[t->tokens.items[i].word].key;
+        key = extend_key(key, word) | 1;
         bool is_whole = i + 1 == t->tokens.size;
+        const Entry *known = map_find(&rules->roles, word);
+        uint32_t role = i ? CONTINUES : is_whole ? IS_WHOLE : BEGINS;
+        role |= known ? known->count : 0;
+        CHECK(map_set(&rules->roles, (Entry){word, 0, role}));
         if (is_whole || !map_find(&rules->phrases, key))
             CHECK(map_set(&rules->phrases, (Entry){key, 0, is_whole}));
     }
@@ -237,5 +246,6 @@ int rules_add_phrase(Rules *rules, Tokenizer *t, Text text, bool always) {
 void rules_free(Rules *rules) {
     map_free(&rules->specials);
     map_free(&rules->phrases);
+    map_free(&rules->roles);
     memory_free(&rules->special_lengths.memory);
 }

@@ -55,7 +55,6 @@ cdef class Weights(Packed):
     cdef c.Network network
     cdef c.Ngrams ngrams
     cdef bint has_rules
-    cdef int form
     cdef dict patterns
 
     def __cinit__(self, rules, symbols, network, ngrams, str kernels):
@@ -93,7 +92,8 @@ cdef class Weights(Packed):
             check(c.rules_add_special(&self.rules, view_text(text), own, len(lengths)))
             check(c.rules_add_phrase(&self.rules, tokenizer, view_text(text), always))
             own += len(lengths)
-        self.has_rules, self.form = True, rules.form
+        self.rules.respell, self.rules.normalize = respell, normalize
+        self.has_rules, self.rules.form = True, rules.form
         return 0
 
     cdef int set_pattern(self, c.Pattern* to, pattern) except -1:
