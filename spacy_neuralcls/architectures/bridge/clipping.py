@@ -7,7 +7,7 @@ from thinc.api import Model, Optimizer, Shim
 from thinc.util import xp2torch
 
 from .shim import TorchShim
-from .updates import DIVERGED, clip
+from .updates import DIVERGED
 
 
 def clip_next_update(model: Model) -> None:
@@ -44,8 +44,11 @@ class GradientClip(Shim):
         if norm.device.type == "cpu" and not norm.isfinite():
             raise ValueError(DIVERGED.format(what="gradient"))
         # The stand-in of `nlp.rehearse` has no limit, and its optimizer clips later.
-        if limit := getattr(optimizer, "grad_clip", 0):
-            clip(gradients, norm, limit)
+        limit = getattr(optimizer, "grad_clip", 0)
+        if limit and (not norm.is_cpu or norm > limit):
+            scale = (limit / norm).clamp(max=1)
+            for gradient in gradients:
+                gradient.mul_(scale)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         """Do nothing, as there are no weights to move."""

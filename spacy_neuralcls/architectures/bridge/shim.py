@@ -65,6 +65,9 @@ class TorchShim(Shim):
     def _use(self, module: torch.nn.Module) -> None:
         self.saves_quantized = False
         self._model = module.to(current_device()).eval()
+        # Listing these at every step would take a twentieth of a small network's time.
+        self._named = [*module.named_parameters()]
+        self._layers = [*module.modules()]
         self._renew_id()
 
     def run(
@@ -116,7 +119,7 @@ class TorchShim(Shim):
         # Evaluation is the resting mode, so predicting threads change no state.
         if not 0 <= dropout_rate < 1:
             raise ValueError(f"dropout must be in [0, 1), but is {dropout_rate}.")
-        for layer in self.module.modules():
+        for layer in self._layers:
             if isinstance(layer, Dropout):
                 layer.rate = dropout_rate
         self.module.train()
@@ -158,7 +161,7 @@ class TorchShim(Shim):
             # Copying in place keeps an LSTM's weights in cuDNN's single block.
             for param, value in swapped:
                 if isinstance(value, RowAverage):
-                    param.data.copy_(value.read(param.data))
+                    value.apply(param.data)
                 else:
                     param.data.copy_(xp2torch(value, device=param.device))
             self.revision += 1
@@ -169,7 +172,7 @@ class TorchShim(Shim):
                 param.data.copy_(backup)
 
     def _parameters(self) -> list[tuple[tuple[int, str], torch.nn.Parameter]]:
-        named = self._model.named_parameters() if self.is_built else []
+        named = self._named if self.is_built else []
         return [((self.id, name), param) for name, param in named]
 
     def _renew_id(self) -> None:

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-import torch
 from thinc.api import NumpyOps, Optimizer
-from thinc.types import FloatsXd
-from thinc.util import torch2xp, xp2torch
+from thinc.util import get_array_module, torch2xp
 from torch import Tensor
 
 Key = tuple[int, str]
+# Of numpy, or of CuPy on a GPU.
+Array = Any
 
 DIVERGED = (
     "The {what} is NaN or infinite: the weights have diverged. Lower "
@@ -23,19 +23,27 @@ def update_dense(
     optimizer: Optimizer, key: Key, weights: Tensor, gradient: Tensor, scale: float
 ) -> None:
     """Take a step on `weights`, in place, at `scale` times the learning rate."""
-    # thinc's own clipping would ask a GPU for each tensor's norm.
+    _step(optimizer, key, _as_array(weights), _as_array(gradient.contiguous()), scale)
+
+
+def _step(
+    optimizer: Optimizer, key: Key, weights: Array, gradient: Array, scale: float
+) -> None:
+    # thinc's own clipping would wait for a GPU to give each array's norm.
     limit, optimizer.grad_clip = optimizer.grad_clip, 0.0
     try:
         if limit:
-            clip([gradient], torch.linalg.vector_norm(gradient), limit)
-        array = cast(FloatsXd, torch2xp(weights))
-        d_array = cast(FloatsXd, torch2xp(gradient.contiguous()))
-        updated, _ = optimizer(key, array, d_array, lr_scale=scale)
+            flat, xp = gradient.ravel(), get_array_module(gradient)
+            gradient *= limit / xp.maximum(xp.sqrt(flat @ flat), limit)
+        updated, _ = optimizer(key, weights, gradient, lr_scale=scale)
     finally:
         optimizer.grad_clip = limit
-    result = xp2torch(updated, device=weights.device)
-    if result.data_ptr() != weights.data_ptr():
-        weights.copy_(result)
+    weights[...] = updated
+
+
+def _as_array(tensor: Tensor) -> Array:
+    """View a tensor as an array of numpy or CuPy, whose small steps cost less."""
+    return tensor.numpy() if tensor.is_cpu else torch2xp(tensor)
 
 
 def defer_update(
@@ -50,14 +58,6 @@ def defer_update(
     stand_in(key, torch2xp(weights), torch2xp(gradient.contiguous()))
 
 
-def clip(gradients: list[Tensor], norm: Tensor, limit: float) -> None:
-    """Scale `gradients`, whose joint norm is `norm`, to at most `limit`."""
-    if norm.device.type != "cpu" or norm > limit:
-        scale = (limit / norm).clamp(max=1)
-        for gradient in gradients:
-            gradient.mul_(scale)
-
-
 def update_rows(
     optimizer: Optimizer, key: Key, table: Tensor, gradient: Tensor, scale: float
 ) -> None:
@@ -67,35 +67,28 @@ def update_rows(
     parameter. Whatever rule the config chose then applies to them unchanged.
     """
     gradient = gradient.coalesce()
-    ids = gradient.indices()[0]
-    rows = table.index_select(0, ids)
+    weights, ids = _as_array(table), _as_array(gradient.indices()[0])
+    rows = weights.take(ids, 0)
     view = (key[0], f"{key[1]}[touched]")
     stores: list[dict] = [optimizer.mom1, optimizer.mom2]
     for store in stores:
         if key not in store:
-            store[key] = torch.zeros_like(table)
-        store[view] = torch2xp(store[key].index_select(0, ids).view(-1))
+            store[key] = get_array_module(weights).zeros_like(weights)
+        store[view] = store[key].take(ids, 0).ravel()
     averages: dict | None = optimizer.averages
     if averages is not None:
         if key not in averages:
-            averages[key] = RowAverage(table)
-        averages[view] = torch2xp(averages[key].read(rows, ids))
+            averages[key] = RowAverage(weights)
+        averages[view] = averages[key].read(rows, ids)
 
-    update_dense(optimizer, view, rows, gradient.values(), scale)
+    _step(optimizer, view, rows, _as_array(gradient.values()), scale)
 
-    _put_rows(table, ids, rows)
+    weights[ids] = rows
     for store in stores:
-        moments = xp2torch(store.pop(view), device=table.device)
-        _put_rows(store[key], ids, moments.view_as(rows))
+        store[key][ids] = store.pop(view).reshape(rows.shape)
     if averages is not None:
-        average = xp2torch(averages.pop(view), device=table.device)
-        averages[key].write(average - rows, ids, step=optimizer.nr_update[view])
-
-
-def _put_rows(table: Tensor, ids: Tensor, rows: Tensor) -> None:
-    # numpy copies whole rows, and is several times as fast as torch's `index_copy_`.
-    array: Any = torch2xp(table)
-    array[torch2xp(ids)] = torch2xp(rows)
+        gaps = averages.pop(view) - rows
+        averages[key].write(gaps, ids, step=optimizer.nr_update[view])
 
 
 class RowAverage:
@@ -106,22 +99,26 @@ class RowAverage:
     on a clock that sums the logarithms of the decays.
     """
 
-    def __init__(self, table: Tensor) -> None:
-        self.gaps = torch.zeros_like(table)
-        self.written = table.new_zeros(len(table), dtype=torch.float64)
+    def __init__(self, table: Array) -> None:
+        xp = get_array_module(table)
+        self.gaps, self.written = xp.zeros_like(table), xp.zeros(len(table))
         self.clock = 0.0
 
-    def read(self, rows: Tensor, ids: Tensor | None = None) -> Tensor:
+    def read(self, rows: Array, ids: Array) -> Array:
         """Work out the averages of the rows `ids`, given their current values."""
-        gaps = self.gaps if ids is None else self.gaps.index_select(0, ids)
-        written = self.written if ids is None else self.written.index_select(0, ids)
-        remaining = (self.clock - written).exp().to(rows.dtype)
-        return torch.addcmul(rows, gaps, remaining[:, None])
+        averages, elapsed = self.gaps.take(ids, 0), self.clock - self.written[ids]
+        averages *= get_array_module(rows).exp(elapsed).astype(rows.dtype)[:, None]
+        averages += rows
+        return averages
 
-    def write(self, gaps: Tensor, ids: Tensor, *, step: int) -> None:
+    def write(self, gaps: Array, ids: Array, *, step: int) -> None:
         # Averaging a one towards zero reveals the decay that thinc uses.
         decay = np.ones(1)
         NumpyOps().update_averages(decay, np.zeros(1), step)
         self.clock += math.log(decay[0])
-        _put_rows(self.gaps, ids, gaps)
-        self.written[ids] = self.clock
+        self.gaps[ids], self.written[ids] = gaps, self.clock
+
+    def apply(self, table: Tensor) -> None:
+        """Replace each row that has been updated with its average."""
+        weights, (ids,) = _as_array(table), self.written.nonzero()
+        weights[ids] = self.read(weights.take(ids, 0), ids)

@@ -41,6 +41,7 @@ def read_rules(tokenizer: Any) -> Rules | None:
     return Rules(patterns, specials, tokenizer.faster_heuristics)
 
 
+@functools.cache
 def uses_rules(lang: str) -> bool:
     """Say whether the language's default tokenizer is spaCy's rule-based one."""
     config = spacy.util.get_lang_class(lang).default_config
