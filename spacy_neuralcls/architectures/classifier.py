@@ -159,7 +159,7 @@ class Classifier(Network):
         logits, ngram_scores = self.run_engine(docs)
         if logits is not None:
             return logits, ngram_scores
-        vectors = self._encode(docs)
+        vectors = self.encode_docs(docs)
         outputs, _ = torch_shim(self.output).run(self.output, vectors, is_train=False)
         return outputs, ngram_scores
 
@@ -169,7 +169,7 @@ class Classifier(Network):
             return np.zeros((0, torch_shim(self.output).cfg["input_width"]), "f")
         vectors: Any
         if (engine := self.engine(docs[0].vocab)).network is None:
-            vectors = to_numpy(self._encode(docs))
+            vectors = to_numpy(self.encode_docs(docs))
         elif engine.rules:
             vectors, _ = headless(engine).run_texts([*map(text_of, docs)])
         else:
@@ -177,8 +177,8 @@ class Classifier(Network):
         vectors[[*map(is_blank_doc, docs)]] = 0
         return unit_length(vectors)
 
-    def _encode(self, docs: list[Doc]) -> Any:
-        """Compute each Doc's vector, for a network that the main engine lacks."""
+    def encode_docs(self, docs: list[Doc]) -> Any:
+        """Compute each Doc's vector without the main engine."""
         read = self.read(docs)
         filled = [i for i, doc in enumerate(read) if len(doc)]
         roots = [[(0, len(read[i]))] for i in filled]

@@ -1,6 +1,7 @@
 """What `Classifier` and `Tok2Vec` share: embed, then encode, trained as one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,8 @@ class Network(DocReader):
 
     def engines(self, vocab: Vocab, *, on_cpu: bool = False) -> Engines:
         """Compile the engines, unless those from the last call are still current."""
-        on_cpu = on_cpu or self.model.ops.device_type == "cpu"
+        if not self.model.attrs["engine"].is_paused:
+            on_cpu = on_cpu or self.model.ops.device_type == "cpu"
         parts = NetworkParts(
             self.embed,
             self.encode,
@@ -113,6 +115,15 @@ class Network(DocReader):
         # Torch may finish what the engine began.
         guard_threads()
         return self.model.attrs["engine"].find(parts, vocab, on_cpu)
+
+    @contextmanager
+    def in_torch(self) -> Iterator[None]:
+        """Leave the network to torch for a while, as on a GPU."""
+        self.model.attrs["engine"].is_paused = True
+        try:
+            yield
+        finally:
+            self.model.attrs["engine"].is_paused = False
 
     def check_finite(self, outputs: np.ndarray) -> np.ndarray:
         if not np.isfinite(outputs).all():

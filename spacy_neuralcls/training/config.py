@@ -24,7 +24,7 @@ from .vectors import literal, storage
 
 # The learning rate rises with the larger batches of `narrow_schedule`.
 NARROW_RATE_SCALE = 3
-# On few rows, a faster network forgets what the base knew.
+# On few rows, a faster network under a random last layer forgets what the base knew.
 FEW_ROWS_BASE_RATE_SCALE = 2
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
@@ -56,9 +56,10 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     tuning = find_tuning(recipe.arch, task)
     tuning = tuning._replace(dropout=dropout(recipe.start, tuning, task, size))
     plan = schedule(size, tuning.effort, parser=task == "parser")
+    solved = _solves_output(recipe, task, size)
     if tuning.is_narrow and not recipe.phrases:
-        plan = narrow_schedule(size, tuning.effort)
-        is_gentle = recipe.base and size.texts < FEW_ROWS
+        plan = narrow_schedule(size, tuning.effort, solved=solved)
+        is_gentle = recipe.base and size.texts < FEW_ROWS and not solved
         scale = FEW_ROWS_BASE_RATE_SCALE if is_gentle else NARROW_RATE_SCALE
         tuning = tuning._replace(learn_rate=round(scale * tuning.learn_rate, 6))
     source = tree_source(recipe, task)
@@ -135,7 +136,16 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     )
     if component["factory"] == "neural_textcat":
         initialize_block(config)["calibrate"] = True
+    if solved:
+        initialize_block(config)["solve_output"] = True
     return config
+
+
+def _solves_output(recipe: Recipe, task: Task, size: Size) -> bool:
+    """Say whether few rows start a new last layer above the base's own encoder."""
+    is_new = recipe.start_from is None and not recipe.phrases
+    is_base = bool(recipe.base) and recipe.arch == "bilstm"
+    return is_new and is_base and task == "textcat" and size.texts < FEW_ROWS
 
 
 def _base_path(recipe: Recipe) -> Block:

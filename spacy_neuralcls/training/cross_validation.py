@@ -83,11 +83,16 @@ def _run_fold(
     loop.settings["patience"] = 0
     pipe = loop.pipe
     pipe.fit_ngrams(train)
+    if nlp.config["initialize"]["components"].get(pipe.name, {}).get("solve_output"):
+        pipe.solve_output(train)
 
     def evaluate() -> Info:
         if pipe.precision is not None:
             pipe.fit_topics(train)
-        return {"logits": pipe.member_logits(held_out)}
+            return {"logits": pipe.member_logits(held_out)}
+        # For so few texts, torch is quicker than compiling the weights of each step.
+        with pipe.classifier.in_torch():
+            return {"logits": pipe.member_logits(held_out)}
 
     steps = loop.steps(lambda _: train, evaluate)
     infos = [info for info, is_best in steps if is_best is not None]

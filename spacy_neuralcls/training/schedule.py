@@ -29,6 +29,9 @@ NARROW_LABELS_FACTOR = 80
 NARROW_MAX_TOKENS = 3_500_000
 # Cross-validation repeats a run, so few rows have a lower limit.
 FEW_ROWS, FEW_ROWS_MAX_TOKENS = 2000, 400_000
+# Where the last layer starts solved, this share of the steps is enough, if it makes
+# so many passes.
+SOLVED_STEPS_SHARE, SOLVED_PASSES = 0.4, 6
 # Training stops after this many evaluations with no gain.
 PATIENCE = 4
 
@@ -63,7 +66,7 @@ def schedule(size: Size, effort: float, *, parser: bool = False) -> Schedule:
     return Schedule(batch, EVALUATIONS * frequency, frequency, PATIENCE * frequency)
 
 
-def narrow_schedule(size: Size, effort: float) -> Schedule:
+def narrow_schedule(size: Size, effort: float, *, solved: bool = False) -> Schedule:
     is_few, (low, high) = size.texts < FEW_ROWS, NARROW_BATCH_TOKENS
     texts = NARROW_BATCH_TEXTS[0 if is_few else 1]
     batch = min(max(round(texts * size.tokens / size.texts), low), high)
@@ -74,5 +77,7 @@ def narrow_schedule(size: Size, effort: float) -> Schedule:
         NARROW_LABELS_FACTOR * math.log(2 * size.labels),
     )
     steps = min(steps, (FEW_ROWS_MAX_TOKENS if is_few else NARROW_MAX_TOKENS) / batch)
+    if solved:
+        steps = min(max(SOLVED_STEPS_SHARE * steps, SOLVED_PASSES * batches), steps)
     frequency = math.ceil(max(steps * effort, MIN_PASSES * batches) / EVALUATIONS)
     return Schedule(batch, EVALUATIONS * frequency, frequency, PATIENCE * frequency)

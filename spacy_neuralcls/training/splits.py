@@ -28,7 +28,7 @@ from .recipe import Recipe
 from .schedule import Size
 
 # Each fold is a run of its own, so only the smallest sets get the more exact number.
-FOLDS, TINY_FOLDS, TINY_TOKENS = 3, 5, 5000
+FOLDS, TINY_FOLDS, TINY_TOKENS = 3, 5, 2000
 # So many times the rows are still cross-validated, if they are copies of few texts.
 MAX_COPIES = 10
 # A dev file is not used if it is mostly copies of training rows, with fewer others.

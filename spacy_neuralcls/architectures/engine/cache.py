@@ -41,6 +41,7 @@ class EngineCache:
     """Keeps a model's engines. It is not saved, and a copy of it is empty."""
 
     def __init__(self) -> None:
+        self.is_paused = False
         # Each is a key with its value, so that threads see both change at once.
         self._engines: dict[bool, tuple[Any, Engines]] = {}
         self._vectors: tuple[Any, parts.Vectors | None] = None, None

@@ -33,6 +33,7 @@ from .exits import Exits
 from .labeller import FORMAT_VERSION, Labeller, stack_members
 from .ngrams.fitting import fit_ngram_model
 from .ngrams.model import NgramModel
+from .output_fitting import solve_output
 from .settings import Settings
 from .spans import Spans
 from .targets import (
@@ -198,6 +199,7 @@ class NeuralTextcat(Component):
         source: str | None = None,
         only_vectors: bool = False,
         ngram_examples: int | None = None,
+        solve_output: bool = False,
     ) -> None:
         """Find the labels and the task, create the network, and fit the n-grams.
 
@@ -211,6 +213,7 @@ class NeuralTextcat(Component):
             source: A saved pipeline whose last component's weights to start from.
             only_vectors: Take only the word vectors of `source`.
             ngram_examples: Fit the n-grams on only the first so many examples.
+            solve_output: Start the last layer from a regression, as suits a base.
         """
         # Each call reads the whole corpus.
         examples = list(get_examples())
@@ -236,6 +239,8 @@ class NeuralTextcat(Component):
             inherit_weights(source, self, only_vectors=only_vectors)
         classifier.hide_private_words(docs)
         self._ngram_examples, classifier.topics = ngram_examples, None
+        if solve_output:
+            self.solve_output(examples)
         self.fit_ngrams(examples)
         self.cfg["calibration"] = calibration
         self._dev_schedule = None
@@ -261,6 +266,12 @@ class NeuralTextcat(Component):
             classifier.own_vectors,
             may_count_by_word=classifier.reader is not None,
         )
+
+    def solve_output(self, examples: list[Example]) -> None:
+        """Fit the last layer to the encoder as it is, if the labels are exclusive."""
+        if self.task == "textcat" and (targets := self._labelled(examples)):
+            docs = [target.doc for target in targets]
+            solve_output(self.classifier, docs, self.labeller.truth(targets))
 
     def fit_topics(self, examples: list[Example]) -> None:
         """Record where the training texts lie, as the network now embeds them.
