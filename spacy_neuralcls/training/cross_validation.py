@@ -82,9 +82,11 @@ def _run_fold(
     loop = Loop(nlp)
     loop.settings["patience"] = 0
     pipe = loop.pipe
-    pipe.fit_ngrams(train)
     if nlp.config["initialize"]["components"].get(pipe.name, {}).get("solve_output"):
         pipe.solve_output(train)
+        # So short a run does best to finish. Folds would stop it early by chance.
+        loop.settings["eval_frequency"] = loop.settings["max_steps"]
+    pipe.fit_ngrams(train)
 
     def evaluate() -> Info:
         if pipe.precision is not None:

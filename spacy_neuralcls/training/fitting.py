@@ -4,7 +4,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -98,7 +98,11 @@ def _initialize(config: Config, train: Corpus, plan: Plan) -> Language:
     pipe: Any = nlp.pipeline[-1][1]
     for label in plan.labels or ():
         pipe.add_label(label)
-    with nlp.select_pipes(disable=nlp.config["training"]["frozen_components"]):
+    frozen = nlp.config["training"]["frozen_components"]
+    with (
+        nlp.select_pipes(disable=frozen),
+        one_thread() if plan.is_narrow else nullcontext(),
+    ):
         nlp.initialize(lambda: train(nlp))
     return nlp
 
