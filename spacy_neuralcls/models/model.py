@@ -3,16 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
+from ..messages import check_count
 from ..runtime.decisions import (
     NO_TEXT,
+    Candidate,
     CatsTask,
     Decision,
+    RankedDecision,
     choose_all,
     choose_thresholds,
+    rank_all,
 )
 from ..runtime.feature_columns import Column, RowText
 from ..runtime.forms import find_blanks
@@ -95,31 +99,58 @@ class Model(ABC):
         self.require_scores("scores")
         return self._scores(self._inputs(texts, features))
 
+    @overload
     def predict(
         self,
         texts: Iterable[str],
         *,
+        top_k: None = None,
         threshold: float | None = None,
         features: Any = None,
-    ) -> list[Decision]:
+    ) -> list[Decision]: ...
+
+    @overload
+    def predict(
+        self,
+        texts: Iterable[str],
+        *,
+        top_k: int,
+        threshold: float | None = None,
+        features: Any = None,
+    ) -> list[RankedDecision]: ...
+
+    def predict(
+        self,
+        texts: Iterable[str],
+        *,
+        top_k: int | None = None,
+        threshold: float | None = None,
+        features: Any = None,
+    ) -> list[Any]:
         """Label each text.
 
         Args:
             texts: Strings of at most `max_length` characters each.
+            top_k: Also give this many of the likeliest labels, whatever the thresholds.
             threshold: A probability that replaces all of `thresholds`, for this call.
             features: The values of any `feature_columns`, as for `scores`.
 
         Returns:
             For each text its `labels`, likeliest first, and its `confidence`. There
             are no labels where none reaches its threshold, or the text is blank.
+            With `top_k`, it also has `top`: pairs of a `label` and its `probability`.
         """
         self.require_scores("predict")
         texts = self._inputs(texts, features)
-        decisions = []
+        decisions: list[Any] = []
         for start in range(0, len(texts) or 1, BATCH_TEXTS):
             batch = texts[start : start + BATCH_TEXTS]
             scores = self._scores(batch, needs_blanks=False)
-            decisions += self.decide(scores, batch, threshold=threshold)
+            found: list[Any] = self.decide(scores, batch, threshold=threshold)
+            if top_k is not None:
+                pairs = zip(found, self.rank(scores, batch, top_k), strict=True)
+                found = [RankedDecision._make((*answer, top)) for answer, top in pairs]
+            decisions += found
         return decisions
 
     def decide(
@@ -138,6 +169,15 @@ class Model(ABC):
         for i in find_blanks(texts):
             decisions[i] = NO_TEXT
         return decisions
+
+    def rank(
+        self, scores: np.ndarray, texts: Sequence[str], top_k: int
+    ) -> list[tuple[Candidate, ...]]:
+        """List the likeliest labels for each row of `scores`. Blanks get none."""
+        ranked = rank_all(scores, self.labels, check_count("top_k", top_k))
+        for i in find_blanks(texts):
+            ranked[i] = ()
+        return ranked
 
     def embed(self, texts: Iterable[str]) -> np.ndarray:
         """Give each text the vector that the network's last layer reads.

@@ -26,6 +26,21 @@ class Decision(NamedTuple):
     confidence: float
 
 
+class Candidate(NamedTuple):
+    """One of a text's likeliest labels."""
+
+    label: str
+    probability: float
+
+
+class RankedDecision(NamedTuple):
+    """A `Decision`, with the text's likeliest labels whatever the thresholds."""
+
+    labels: tuple[str, ...]
+    confidence: float
+    top: tuple[Candidate, ...]
+
+
 # The answer for a text that has nothing but white space and invisible characters.
 NO_TEXT = Decision((), 0.0)
 
@@ -80,6 +95,21 @@ def choose_all(
     pairs = zip(answers, confidences.tolist(), strict=True)
     # Decision's own constructor would run Python code for each text.
     return [*map(tuple.__new__, repeat(Decision), pairs)]
+
+
+def rank_all(
+    scores: np.ndarray, labels: Sequence[str], count: int
+) -> list[tuple[Candidate, ...]]:
+    """List the `count` likeliest labels for each row of (texts, labels) scores."""
+    # A stable sort breaks ties as the answer does.
+    order = np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    rows = zip(
+        order.tolist(), np.take_along_axis(scores, order, 1).tolist(), strict=True
+    )
+    return [
+        tuple(map(Candidate, (labels[i] for i in best), values))
+        for best, values in rows
+    ]
 
 
 def _choose_one(

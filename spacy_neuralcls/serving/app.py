@@ -15,13 +15,22 @@ from .. import __version__
 from .batching import Batcher
 from .connections import EarlyRefusal
 from .metrics import Metrics
-from .schemas import Description, Predictions, Refusal, Texts, UnreadBody, read_texts
+from .schemas import (
+    Description,
+    Predictions,
+    Query,
+    Refusal,
+    Texts,
+    UnreadBody,
+    read_query,
+    read_texts,
+)
 from .served import Reloader
 
 REFUSALS = {
     400: "The body is not valid JSON, or is nested too deeply.",
     413: "The body, the number of texts or one text is over its limit.",
-    422: "The JSON has another shape.",
+    422: "The JSON has another shape, or a query parameter is unknown or bad.",
 }
 
 
@@ -44,6 +53,10 @@ def make_app(reloader: Reloader) -> FastAPI:
     )
     app.add_exception_handler(UnreadBody, lambda _, error: EarlyRefusal(error))
     body = {"application/json": {"schema": Texts.model_json_schema()}}
+    parameters = [
+        {"name": name, "in": "query", "schema": schema}
+        for name, schema in Query.model_json_schema()["properties"].items()
+    ]
 
     @app.post(
         "/predict",
@@ -52,13 +65,17 @@ def make_app(reloader: Reloader) -> FastAPI:
             k: {"model": Refusal, "description": v} for k, v in REFUSALS.items()
         },
         # The body is read here and not by FastAPI, which would set no limit.
-        openapi_extra={"requestBody": {"required": True, "content": body}},
+        openapi_extra={
+            "requestBody": {"required": True, "content": body},
+            "parameters": parameters,
+        },
     )
     async def predict(request: Request) -> Response:
         """A prediction for each text, in order."""
         start, status = time.perf_counter(), 500
         try:
-            predictions = await batcher.predict(await read_texts(request, reloader))
+            texts = await read_texts(request, reloader)
+            predictions = await batcher.predict(texts, read_query(request, reloader))
             status = 200
         except HTTPException as error:
             status = error.status_code

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -30,11 +31,15 @@ class Batcher:
         # One thread, since each keeps its own memory of words.
         self._worker = ThreadPoolExecutor(1)
 
-    async def predict(self, texts: list[str]) -> list[Any]:
+    async def predict(self, texts: list[str], asked: dict[str, Any]) -> list[Any]:
+        """Answer the texts. A request that has `asked` for more is answered alone."""
         served, loop = self._reloader.current, asyncio.get_running_loop()
         if served.model.makes_docs or sum(map(len, texts)) > INLINE_CHARS:
-            found = await loop.run_in_executor(self._worker, served.predict, texts)
+            call = partial(served.predict, texts, **asked)
+            found = await loop.run_in_executor(self._worker, call)
             return _counted(served, texts, *found)
+        if asked:
+            return _counted(served, texts, *served.predict(texts, **asked))
         if not self._waiting:
             loop.call_soon(self._answer_waiting, served)
         self._waiting.append(Waiting(texts, future := loop.create_future()))

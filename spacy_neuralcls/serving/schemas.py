@@ -1,7 +1,7 @@
 """The bodies of requests and responses, and the limits on them."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -16,6 +16,10 @@ MAX_BODY_BYTES = 4 * 2**20
 MAX_TEXTS = 10_000
 EXPECTED = 'Expected {"texts": ["a text", ...]}'
 FEATURES = 'Expected "features" to be a list of an object for each text'
+QUERY = (
+    "The query may have top_k, a whole number from 1, and threshold, a probability "
+    "from 0 to 1. Each may be given once, and nothing else."
+)
 TOO_LARGE = f"The limit is {MAX_BODY_BYTES:,} bytes a request."
 
 
@@ -33,11 +37,33 @@ class Texts(BaseModel):
     ] = None
 
 
+class Query(BaseModel):
+    """The query parameters of a prediction."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    top_k: Annotated[
+        int | None, Field(ge=1, description="Add this many of the likeliest labels.")
+    ] = None
+    threshold: Annotated[
+        float | None, Field(ge=0, le=1, description="Replaces the model's thresholds.")
+    ] = None
+
+
+class Candidate(BaseModel):
+    label: str
+    probability: float
+
+
 class Labels(BaseModel):
     """The labels that apply, likeliest first. There are none where it abstains."""
 
     labels: list[str]
     confidence: float
+    top: Annotated[
+        list[Candidate],
+        Field(description="With top_k, the likeliest labels whatever the thresholds."),
+    ] = []
 
 
 class Numbers(BaseModel):
@@ -72,6 +98,23 @@ class Description(BaseModel):
     loaded_at: str
 
 
+def read_query(request: Request, reloader: Reloader) -> dict[str, Any]:
+    """Read the query as keywords of `Model.predict`, or raise an `HTTPException`."""
+    if not request.scope["query_string"]:
+        return {}
+    given = request.query_params
+    if len(given) < len(given.multi_items()):
+        raise HTTPException(422, QUERY)
+    try:
+        asked = Query.model_validate(dict(given)).model_dump(exclude_none=True)
+    except ValidationError:
+        raise HTTPException(422, QUERY) from None
+    if asked and reloader.current.is_regression:
+        cause = "This model predicts numbers, so it takes no top_k or threshold."
+        raise HTTPException(422, cause)
+    return asked
+
+
 async def read_texts(request: Request, reloader: Reloader) -> list[str]:
     """Read a request's texts, or raise an `HTTPException` that quotes none of it."""
     try:
@@ -89,6 +132,8 @@ async def read_texts(request: Request, reloader: Reloader) -> list[str]:
         if first["type"] == "too_long":
             raise HTTPException(413, f"The limit is {MAX_TEXTS:,} texts.") from None
         cause = f"{EXPECTED}: a list of strings, and no other key."
+        if isinstance(value, dict) and value.keys() & Query.model_fields.keys():
+            cause += " Give top_k and threshold in the query, as in /predict?top_k=3."
         raise HTTPException(422, cause) from None
     if max(map(len, body.texts), default=0) > MAX_TEXT_CHARS:
         raise HTTPException(413, f"The limit is {MAX_TEXT_CHARS:,} characters a text.")

@@ -11,7 +11,7 @@ from typing import Any
 from ..messages import Report, printable
 from ..models.loading import load, load_file
 from ..models.location import digest, locate
-from ..runtime.decisions import Decision
+from ..runtime.decisions import NO_TEXT, Decision
 from ..runtime.drift import Traffic
 from ..runtime.feature_columns import RowText
 
@@ -57,13 +57,26 @@ class Served:
         # A model that loads but cannot answer must not replace one that can.
         self.predict([RowText.of("A first text.", {}, Path(), None)])
 
-    def predict(self, texts: list[str]) -> tuple[list[Any], Sequence[Decision]]:
+    def predict(
+        self,
+        texts: list[str],
+        *,
+        top_k: int | None = None,
+        threshold: float | None = None,
+    ) -> tuple[list[Any], Sequence[Decision]]:
         """Return each text's prediction as JSON's values, and the decisions."""
         if self.is_regression:
             names, rows = self.model.labels, self.model.scores(texts).tolist()
             return [{"values": dict(zip(names, x, strict=True))} for x in rows], ()
-        decisions = self.model.predict(texts)
-        return [{"labels": x, "confidence": p} for x, p in decisions], decisions
+        if top_k is None:
+            decisions = self.model.predict(texts, threshold=threshold)
+            return [{"labels": x, "confidence": p} for x, p in decisions], decisions
+        ranked = self.model.predict(texts, top_k=top_k, threshold=threshold)
+        answers = [
+            {"labels": x, "confidence": p, "top": [each._asdict() for each in top]}
+            for x, p, top in ranked
+        ]
+        return answers, [Decision(x, p) if top else NO_TEXT for x, p, top in ranked]
 
 
 class Reloader:

@@ -71,6 +71,32 @@ def test_feature_columns_are_read_and_a_bad_one_fails_only_its_request(tmp_path)
     assert all(status == 422 and "Secret" not in text for status, text in refused)
 
 
+def test_top_k_and_threshold_hold_for_their_own_request(server):
+    model, body = spacy_neuralcls.load(SAVED / "textcat.ncls"), {"texts": TEXTS[:3]}
+    paths = ["/predict?top_k=2&threshold=1", "/predict?threshold=1", "/predict"]
+    with ThreadPoolExecutor(3) as pool:
+        answers = pool.map(lambda path: server.request(path, json.dumps(body)), paths)
+    ranked, strict, plain = (json.loads(text)["predictions"] for _, text in answers)
+    expected = model.predict(TEXTS[:3], top_k=2, threshold=1)
+    assert [x.pop("top") for x in ranked] == [
+        [pytest.approx(each._asdict()) for each in x.top] for x in expected
+    ]
+    assert ranked == strict
+    assert_same(strict, [x[:2] for x in expected])
+    assert_same(plain, model.predict(TEXTS[:3]))
+    assert {*plain[0]} == {"labels", "confidence"}
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["Secret", "topk=2", "top_k=0", "top_k=1.5", "top_k=1&top_k=2", "threshold=nan"],
+)
+def test_a_bad_query_is_refused_and_not_quoted(query, server):
+    status, answer = server.request(f"/predict?{query}", '{"texts": ["a"]}')
+    assert status == 422
+    assert "Secret" not in answer
+
+
 def test_it_describes_itself_and_the_model(server):
     assert server.request("/health") == (200, '{"status":"ok"}')
     model = json.loads(server.request("/model")[1])

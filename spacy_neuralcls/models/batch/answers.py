@@ -72,10 +72,8 @@ class Answerer:
             return [[float(f"{x:.7g}") for x in row] for row in scores]
         rows = self._answers(texts, scores, traffic)
         if self._top_k or self._options.probabilities:
-            blanks = set(find_blanks(texts))
-            for i, row in enumerate(rows):
-                details = self._details(scores[i])
-                row += [None] * len(details) if i in blanks else details
+            for row, details in zip(rows, self._details(texts, scores), strict=True):
+                row += details
         return rows
 
     def _answers(
@@ -91,17 +89,22 @@ class Answerer:
             for chosen, p in decisions
         ]
 
-    def _details(self, scores: np.ndarray) -> list[Any]:
-        """Return a text's likeliest labels, and then every label's probability."""
-        values: list[Any] = []
+    def _details(self, texts: list[str], scores: np.ndarray) -> list[list[Any]]:
+        """Return each text's likeliest labels, and then every label's probability."""
+        rows: list[list[Any]] = [[] for _ in texts]
         if self._top_k:
-            labels = self.model.labels
-            # A stable sort breaks ties as the answer does.
-            for i in np.argsort(-scores, kind="stable")[: self._top_k]:
-                values += [labels[i], round(float(scores[i]), DECIMALS)]
+            ranked = self.model.rank(scores, texts, self._top_k)
+            rows = [
+                [x for name, p in top for x in (name, round(p, DECIMALS))]
+                for top in ranked
+            ]
         if self._options.probabilities:
-            values += [round(score, DECIMALS) for score in scores.tolist()]
-        return values
+            for row, values in zip(rows, scores.tolist(), strict=True):
+                row += [round(p, DECIMALS) for p in values]
+        width = 2 * self._top_k + self._options.probabilities * scores.shape[1]
+        for i in find_blanks(texts):
+            rows[i] = [None] * width
+        return rows
 
     def _columns(self) -> list[Added]:
         task, labels = self.model.task, self.model.labels
