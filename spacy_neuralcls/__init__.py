@@ -15,6 +15,7 @@ _MODULES = {
     "TextRegressor": ".estimator",
     "TrainingOptions": ".training.options",
     "audit": ".workflows.audit",
+    "calibrate": ".workflows.calibrate",
     "compare": ".workflows.compare",
     "convert": ".workflows.convert",
     "diff": ".workflows.diff",

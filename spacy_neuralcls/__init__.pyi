@@ -6,6 +6,7 @@ from .models.loading import load as load
 from .models.model import Model as Model
 from .training.options import TrainingOptions as TrainingOptions
 from .workflows.audit import audit as audit
+from .workflows.calibrate import calibrate as calibrate
 from .workflows.compare import compare as compare
 from .workflows.convert import convert as convert
 from .workflows.diff import diff as diff

@@ -15,6 +15,7 @@ import typer
 from ..messages import spelling_flags
 from ..serve_command import serve_command
 from .audit import AuditCommand
+from .calibrate import CalibrateCommand
 from .common import plain_errors
 from .compare import CompareCommand
 from .convert import ConvertCommand
@@ -44,6 +45,7 @@ COMMANDS: dict[str, Callable[..., object]] = {
     "distill": DistillCommand,
     "pretrain": PretrainCommand,
     "evaluate": EvaluateCommand,
+    "calibrate": CalibrateCommand,
     "predict": PredictCommand,
     "serve": serve_command,
     "audit": AuditCommand,

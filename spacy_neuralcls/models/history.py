@@ -20,6 +20,14 @@ GRADIENTS_VERSION = 1
 STUDENT_KEY = "distilled_from"
 # After cross-validation: the number of folds. The dev rows are then the training rows.
 FOLDS_KEY = "folds"
+# For a model that was given its labels' names: how many. They are in its corpus.
+NAMED_KEY = "named_labels"
+# True until such a model is scored or calibrated on rows that people labelled.
+UNMEASURED_KEY = "unmeasured"
+UNMEASURED = (
+    "The model has learned from its labels' names, and its accuracy is unmeasured. "
+    "Its confidences are not calibrated either."
+)
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
@@ -54,7 +62,9 @@ def dev_score(history: Mapping[str, Any]) -> float:
 
 def describe_training(history: Mapping[str, Any]) -> str | None:
     """Describe a model's training in a line, if it has a record of that."""
-    if "trained_at" not in history:
+    if history.get(UNMEASURED_KEY):
+        return UNMEASURED
+    if "trained_at" not in history or "dev_score" not in history:
         return None
     kind = "cross-validated" if FOLDS_KEY in history else "dev"
     when = datetime.fromisoformat(history["trained_at"])

@@ -114,10 +114,15 @@ def record_training(
     """Make the record under `DRIFT_KEY`, from training texts and held-out answers."""
     vocabulary, unknown = learn_vocabulary(texts)
     record = {"known_words": vocabulary.to_text(), "unknown_words": unknown}
-    if not held_out:
-        return record
+    return record | record_answers(labels, held_out) if held_out else record
+
+
+def record_answers(
+    labels: Sequence[str], held_out: Sequence[Decision]
+) -> dict[str, Any]:
+    """Make the part of that record which depends on the thresholds."""
     given = Counter(label for decision in held_out for label in decision.labels)
-    return record | {
+    return {
         "unanswered": sum(not each.labels for each in held_out) / len(held_out),
         "labels": {label: given[label] / len(held_out) for label in labels},
     }

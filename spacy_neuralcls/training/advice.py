@@ -21,10 +21,10 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     texts, history = len(results.texts), results.history
     steps = history["curve"][-1]["step"]
     best = f"step {history['best_step']:,} of {steps:,}"
-    if FOLDS_KEY in history:
-        yield f"The folds scored best at {best}, so those scores are slightly high."
-    else:
+    if FOLDS_KEY not in history:
         yield f"Kept the weights of {best}."
+    elif len(history["curve"]) > 2:
+        yield f"The folds scored best at {best}, so those scores are slightly high."
     if history["best_step"] == 0:
         yield "That is the model as it began: no later step scored better on dev."
     if recipe.has_gold_trees:
@@ -55,17 +55,20 @@ def review_precision(nlp: Language) -> Iterator[str]:
     """Say what can be promised, if the precision that was asked for cannot."""
     pipe: Any = nlp.pipeline[-1][1]
     fitted = pipe.cfg.get("calibration") or {}
-    if (promised := fitted.get("promised")) is None:
-        return
+    if (promised := fitted.get("promised")) is not None:
+        yield f"Warning: {shortfall(fitted['precision'], promised, pipe.thresholds)}"
+
+
+def shortfall(precision: float, promised: float, thresholds: dict[str, float]) -> str:
+    """Say that only a lesser precision can be promised, and what goes unanswered."""
     most = f"at most {promised:.0%}" if promised else "none"
-    mute = [label for label, threshold in pipe.thresholds.items() if threshold > 1]
+    mute = [label for label, threshold in thresholds.items() if threshold > 1]
     result = f", so the model never answers {listed(mute)}" if mute else ""
-    if len(mute) == len(pipe.labels):
+    if len(mute) == len(thresholds):
         result = ", so the model answers nothing"
-    yield (
-        f"Warning: the held-out rows cannot promise a precision of "
-        f"{fitted['precision']:.1%}{result}. They can promise {most}. Label more rows, "
-        f"or lower {option('precision')}."
+    return (
+        f"the held-out rows cannot promise a precision of {precision:.1%}{result}. "
+        f"They can promise {most}. Label more rows, or lower {option('precision')}."
     )
 
 

@@ -60,10 +60,14 @@ class Fitted:
 
     @classmethod
     def load(cls, folder: Path) -> "Fitted":
+        return cls.beside(load_pipeline(folder / DIR_MODEL_BEST), folder)
+
+    @classmethod
+    def beside(cls, nlp: Language, folder: Path) -> "Fitted":
+        """Join a pipeline with the corpus in `folder`, whose config it takes."""
         files = {
             path.name: path.read_bytes() for path in (folder / CORPUS).glob("[!.]*")
         }
-        nlp = load_pipeline(folder / DIR_MODEL_BEST)
         if CONFIG_FILE in files:
             nlp.config = Config().from_bytes(files[CONFIG_FILE], interpolate=False)
         return cls(nlp, files)

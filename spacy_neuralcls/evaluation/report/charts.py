@@ -15,6 +15,8 @@ from .plot import Chart, Dot, Point, axis
 MAX_LINE_POINTS = 200
 MAX_SCATTER_POINTS = 1500
 MAX_SCATTERS = 4
+# A curve of precision names the thresholds that keep about these shares of its answers.
+NAMED_SHARES = (0.2, 0.35, 0.5, 0.65, 0.8, 0.95)
 SCORE_TITLES = {
     "cats_accuracy": "Accuracy",
     "cats_macro_f": "Macro-F",
@@ -68,7 +70,8 @@ def precision_by_coverage(results: LabelResults, evaluation: Metrics) -> Chart:
         tip = f"{name}: answers {percent(coverage)}, {percent(precision)} right"
         mark = Dot(coverage, precision, tip)
     note = "How often the model is right if it answers only its surest texts."
-    return _precision_chart("coverage", "Texts answered", note, line, mark)
+    dots = threshold_dots(confidence, right, np.ones_like(right), "answers")
+    return _precision_chart("coverage", "Texts answered", note, line, dots, mark)
 
 
 def precision_by_recall(results: LabelResults, evaluation: Metrics) -> Chart:
@@ -81,7 +84,31 @@ def precision_by_recall(results: LabelResults, evaluation: Metrics) -> Chart:
     tip = f"This model: recall {percent(recall)}, precision {percent(precision)}"
     mark = Dot(recall, precision, tip) if results.chosen.any() else None
     note = "All labels together, as one shared threshold falls from 1 to 0."
-    return _precision_chart("recall", "Recall", note, line, mark)
+    dots = threshold_dots(probabilities, true, true, "recall")
+    return _precision_chart("recall", "Recall", note, line, dots, mark)
+
+
+def threshold_dots(
+    confidence: np.ndarray, right: np.ndarray, is_counted: np.ndarray, measure: str
+) -> list[Dot]:
+    """Mark a few round thresholds, at the share of `is_counted` that each keeps."""
+    if not is_counted.any():
+        return []
+    levels = np.quantile(confidence[is_counted], 1 - np.array(NAMED_SHARES))
+    dots: dict[float, Dot] = {}
+    for threshold in map(_round_down, levels.tolist()):
+        kept = confidence >= threshold
+        share, precision = kept[is_counted].mean(), right[kept].mean()
+        result = f"{measure} {percent(share)}, precision {percent(precision)}"
+        tip = f"Threshold {threshold}: {result}"
+        dots[share] = Dot(share, precision, tip, name=str(threshold))
+    return [*dots.values()]
+
+
+def _round_down(probability: float) -> float:
+    """Keep two decimals or, for a probability near 1, up to six."""
+    scale = 10 ** min(2 + int(-math.log10(max(1 - probability, 1e-9))), 6)
+    return math.floor(probability * scale) / scale
 
 
 def sweep(
@@ -170,14 +197,20 @@ def _confidences(results: LabelResults) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _precision_chart(
-    against: str, x_title: str, note: str, line: list[Point], mark: Dot | None
+    against: str,
+    x_title: str,
+    note: str,
+    line: list[Point],
+    dots: list[Dot],
+    mark: Dot | None,
 ) -> Chart:
-    lowest = min(0.95, *(y for _, y in line), mark.y if mark else 1)
+    lowest = min(0.95, *(point[1] for point in (*line, *dots)), mark.y if mark else 1)
     return Chart(
         title=f"Precision against {against}",
-        note=note,
+        note=f"{note} Each number is a threshold, for predict or calibrate.",
         x=axis(x_title, 0, 1, shares=True),
         y=axis("Precision", lowest, 1, shares=True),
         line=line,
+        dots=dots,
         mark=mark,
     )

@@ -28,6 +28,8 @@ class Dot(NamedTuple):
     y: float
     tip: str = ""
     radius: float = 3.0
+    # Written beside the dot.
+    name: str = ""
 
 
 class Series(NamedTuple):
