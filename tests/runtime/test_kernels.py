@@ -112,6 +112,27 @@ def test_the_largest_weights_do_not_overflow(kernels, sign):
 
 
 @pytest.mark.parametrize("kernels", COMPILED)
+@pytest.mark.parametrize(("gain", "bias"), [(4, 0), (100, 0), (1, 9)])
+def test_an_lstm_that_saturates_gives_the_same_integers(kernels, gain, bias):
+    """A gain drives the gates to their limits, and a bias drives the cells there."""
+    rng = np.random.default_rng(gain)
+    first = made.embedding(rng, True)
+    matrices = [
+        made.matrix(rng, 4 * 70, first.width, True),
+        made.matrix(rng, 4 * 70, 70, True, has_bias=False),
+    ]
+    own, recurrent = (replace(each, scales=each.scales * gain) for each in matrices)
+    biases = np.full((4, 70), bias, np.float32)
+    biases[2, ::2] *= -1
+    layer = parts.LSTM(replace(own, bias=biases.ravel()), [recurrent])
+    compiled, oracle = engines(kernels, parts.Network(first, [layer], None, []))
+    texts = [made.WORDS * 2]
+    expected, _ = oracle.run_words(texts)
+    np.testing.assert_array_equal(compiled.run_words(texts)[0], expected)
+    assert np.abs(expected).max() > 0.95
+
+
+@pytest.mark.parametrize("kernels", COMPILED)
 def test_forgetting_words_changes_no_output(kernels):
     model = made.contents(3)
     engine, _ = engines(kernels, model.network, model.ngrams)
