@@ -14,7 +14,12 @@
 #define _INC_SETJMP
 typedef void *jmp_buf[32];
 #include <intrin.h>
-/* MSVC has this intrinsic for ARM. */
+
+#ifdef _M_ARM64
+/* MSVC has these intrinsics, and does not say that the processor has the dot product. */
+#include <arm_neon.h>
 #define __prefetch __builtin_prefetch
+#undef __ARM_FEATURE_DOTPROD
+#endif
 
 #undef __clang__

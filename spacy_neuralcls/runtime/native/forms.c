@@ -19,7 +19,7 @@ static bool is_normal(const Char *text, size_t length) {
         return true;
     int changes = !is_plain(text[0]) | (text[0] == ' ');
     for (size_t i = 1; i < length; i++)
-        changes |= !is_plain(text[i]) | is_doubled(text[i], text[i - 1]);
+        changes |= !is_plain(text[i]) | (int)is_doubled(text[i], text[i - 1]);
     return !changes;
 }
 
