@@ -18,8 +18,10 @@ static bool is_normal(const Char *text, size_t length) {
     if (!length)
         return true;
     int changes = !is_plain(text[0]) | (text[0] == ' ');
-    for (size_t i = 1; i < length; i++)
-        changes |= !is_plain(text[i]) | (int)is_doubled(text[i], text[i - 1]);
+    for (size_t i = 1; i < length; i++) {
+        changes |= !is_plain(text[i]);
+        changes |= is_doubled(text[i], text[i - 1]);
+    }
     return !changes;
 }
 
