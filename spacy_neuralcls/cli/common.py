@@ -153,7 +153,7 @@ def shell_quote(word: str | Path) -> str:
 
 
 def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> None:
-    from ..models.history import FOLDS_KEY, META_KEY
+    from ..models.history import FOLDS_KEY, META_KEY, UNMEASURED_KEY
 
     path, dev = output / "model-best", dev or output / "corpus/dev.spacy"
     model, held_out = shell_quote(path), shell_quote(dev)
@@ -165,9 +165,13 @@ def say_what_next(output: Path, dev: Path | None, *, parser: bool = False) -> No
         use = f'parse {model} "Some text."'
     if (file := path.with_name(MODEL_FILE)).is_file():
         typer.echo(f"\nWrote {file}, which is all that a server needs.", nl=False)
+    aim, check = "see its errors", f"evaluate {model} {held_out} --report report.html"
+    if record.get(UNMEASURED_KEY):
+        aim = "pick texts for a person"
+        check = f"select {model} NEW_FILE --output next.csv"
     typer.echo(
-        f"\nSaved {path}. To see its errors, and to label new texts:\n"
-        f"  neuralcls evaluate {model} {held_out} --report report.html\n"
+        f"\nSaved {path}. To {aim}, and to label new texts:\n"
+        f"  neuralcls {check}\n"
         f"  neuralcls {use}"
     )
 

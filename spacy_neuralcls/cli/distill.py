@@ -18,7 +18,7 @@ class DistillCommand(TrainingFlags):
         list[Path] | None,
         Argument(
             exists=True,
-            help="Labelled files or folders. With --soft-labels, there may be none.",
+            help="Labelled files or folders. Optional with --labels or --soft-labels.",
         ),
     ] = None
     teacher: Annotated[
@@ -26,12 +26,6 @@ class DistillCommand(TrainingFlags):
         Option(
             help="An encoder, a trained classifier or a spaCy pipeline, by name or "
             "folder. By default, an encoder that suits the language and the rows."
-        ),
-    ] = None
-    unlabelled: Annotated[
-        Path | None,
-        Option(
-            exists=True, dir_okay=False, help="More texts for the teacher to label."
         ),
     ] = None
     soft_labels: Annotated[

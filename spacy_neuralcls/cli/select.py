@@ -5,18 +5,24 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ..messages import InputError
 from . import common
 from .flags import TextFlags
 
 
 @dataclass
 class SelectCommand(TextFlags):
-    """Pick the unlabelled texts that are most worth labelling next."""
+    """Pick the unlabelled texts that are most worth labelling next.
 
-    model: common.ModelOrFile
-    pool: Annotated[
-        list[Path],
-        Argument(exists=True, help="Tables, folders, or one text on each line."),
+    With no model, it picks a varied first batch.
+    """
+
+    inputs: Annotated[
+        list[str],
+        Argument(
+            metavar="[MODEL] POOL...",
+            help="Any model, and then tables, folders, or one text on each line.",
+        ),
     ]
     output: Annotated[Path, Option("--output", "-o", help="The table to fill in.")]
     count: Annotated[int, Option(metavar="N", help="How many texts to pick.")] = 100
@@ -32,4 +38,35 @@ class SelectCommand(TextFlags):
         from ..workflows.select import select
 
         self.exclude = self.exclude or None
-        select(**self.values(), report=typer.echo)
+        values = self.values()
+        first, *rest = names = values.pop("inputs")
+        model, pool = (first, rest) if _is_model(first) else (None, names)
+        if not pool:
+            raise typer.BadParameter(
+                "give the texts after the model.", param_hint="POOL"
+            )
+        for name in pool:
+            if not Path(name).exists():
+                raise typer.BadParameter(f"{name!r} does not exist.", param_hint="POOL")
+        select(model, [*map(Path, pool)], **values, report=typer.echo)
+
+
+def _is_model(name: str) -> bool:
+    """Tell a model from a file or folder of texts. Any other name is refused."""
+    from ..models.location import locate
+
+    if (path := Path(name)).is_file():
+        return path.suffix == ".ncls" or _starts_as_model(path)
+    try:
+        locate(name)
+    except InputError:
+        if not path.exists():
+            raise
+        return False
+    return True
+
+
+def _starts_as_model(path: Path) -> bool:
+    """A model file starts with the length of its JSON header, in eight bytes."""
+    with path.open("rb") as file:
+        return file.read(9).endswith(b"\0\0\0\0{")

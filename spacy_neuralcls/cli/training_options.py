@@ -1,6 +1,7 @@
 """The flags that the training commands share: one for each of `TrainingOptions`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -27,6 +28,18 @@ class CommonFlags(StartFlags):
 class TrainingFlags(CommonFlags):
     """The flags of the commands that train one model and save it."""
 
+    labels: Annotated[
+        Path | None,
+        Option(
+            exists=True,
+            dir_okay=False,
+            help="The labels' names: one a line, or a table of label and description.",
+        ),
+    ] = None
+    unlabelled: Annotated[
+        Path | None,
+        Option(exists=True, help="Texts for the names, or the teacher, to label."),
+    ] = None
     arch: Annotated[
         Arch | None, Option(help=f"The network.  [default: {DEFAULT_ARCH}]")
     ] = None

@@ -13,6 +13,9 @@ SOURCE_KEY = "label_source"
 # In `doc.user_data`: true if the labels that `doc.cats` leaves out do not apply. It
 # saves listing thousands of zeros in every Doc.
 COMPLETE_KEY = "complete_cats"
+# In `doc.user_data`: for a text that is its label's name, how much likeness to it
+# counts in the n-gram model. It is 0 for a text that was made up from the name.
+PRIOR_KEY = "name_prior"
 # In `doc.user_data`: true if its label cells were empty, which was read as no label.
 BLANK_KEY = "blank_cats"
 # In `doc.user_data`, also of a Doc to predict: its feature columns' values, by name.

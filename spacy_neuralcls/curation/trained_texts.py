@@ -17,8 +17,10 @@ from ..models.model import Model
 class TrainedTexts:
     """A set of texts, which starts as those that are done in a model's corpus."""
 
-    def __init__(self, model: Model, report: Report) -> None:
+    def __init__(self, model: Model | None, report: Report) -> None:
         self._hashes: set[int] = set()
+        if model is None:
+            return
         parts = "labelled" if STUDENT_KEY in model.history else "train", "dev"
         for part in parts:
             docs = read_corpus(model, part, Vocab())

@@ -14,7 +14,7 @@ from .user_rows import Destination, UserRow, named_roles
 
 
 class Selected(NamedTuple):
-    """A picked text, with the model's likeliest labels, or none in regression."""
+    """A picked text, with the model's likeliest labels, if it gives labels."""
 
     line: int
     text: str
@@ -26,15 +26,16 @@ def write_worksheet(
     table: Destination,
     rows: list[UserRow],
     selected: list[Selected],
-    model: Model,
+    model: Model | None,
     report: Report,
 ) -> None:
     """Write the rows, adding any column that `train` will look for."""
-    task, trained_with = model.task, ReadOptions.of_model(model)
+    task = model.task if model else ""
+    trained_with = ReadOptions.of_model(model) if model else NO_OPTIONS
     if trained_with.no_header:
         # This table has a header, under which training's column numbers mean nothing.
         trained_with = NO_OPTIONS
-    default = model.labels if task == "regression" else ["label"]
+    default = model.labels if model and task == "regression" else ["label"]
     label_columns = [*(trained_with.label_columns or default)]
     samples = {id(row.table): row for row in rows}
     tables = {}
@@ -48,17 +49,15 @@ def write_worksheet(
         lacking = [name for name in needed if name.casefold() not in taken]
         tables[key] = replace(row.table, names=[*row.table.names, *lacking])
     added = []
-    if task != "regression":
+    if model and task != "regression":
         added = [*answer_columns("suggested", task, ()), Added("uncertainty", float)]
     written = [
         (_extend(row, tables[id(row.table)]), _cells(each, task))
         for row, each in zip(rows, selected, strict=True)
     ]
     table.write(written, added, prefix="selected", report=report)
-    report(
-        f"Fill in {listed(label_columns)}, and give this table to train, with the "
-        f"model as {option('start_from')}."
-    )
+    how = f", with the model as {option('start_from')}" if model else ""
+    report(f"Fill in {listed(label_columns)}, and give this table to train{how}.")
 
 
 def _extend(row: UserRow, table: Table) -> UserRow:

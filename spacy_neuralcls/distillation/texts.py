@@ -1,8 +1,6 @@
 """The texts that teacher and student may learn from: none that is held out."""
 
 from collections.abc import Iterable
-from itertools import islice
-from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -11,13 +9,7 @@ from ..components.textcat.labeller import Labeller
 from ..components.textcat.phrases import phrase_cats
 from ..components.textcat.targets import Target, truth_matrix
 from ..data.dataset import Dataset
-from ..data.files.inputs import Texts, is_path, source_name
-from ..data.formats.detection import format_by_name
-from ..data.formats.reading import read_texts
 from ..data.labels.spellings import fold
-from ..data.limits import text_limit
-from ..data.options import ReadOptions
-from ..messages import InputError, Report
 from ..runtime.decisions import CatsTask
 from ..trees.spans import DEFAULT_KEY
 from .teachers.pool import TextPool, TrainingBatch
@@ -39,30 +31,6 @@ class Deduplicator:
             return False
         self._seen.add(key)
         return True
-
-
-def read_unlabelled(
-    source: Texts, options: ReadOptions, data: Dataset, report: Report
-) -> list[str]:
-    """Read texts in any format, with the labelled file's encoding and columns."""
-    path = source_name(source)
-    report(f"Reading {path}.")
-    is_table = is_path(source) and format_by_name(Path(source)) in (
-        "csv",
-        "tsv",
-        "xlsx",
-    )
-    own = ReadOptions(
-        encoding=options.encoding, no_header=options.no_header and is_table
-    )
-    limit = text_limit(len(data.labels))
-    filled = filter(None, read_texts(source, own, report, data.options))
-    texts = list(islice(filled, limit + 1))
-    if not texts:
-        raise InputError(path, "there is no text in it.")
-    if len(texts) > limit:
-        raise InputError(path, f"it has over {limit:,} texts. Use a sample.")
-    return texts
 
 
 def as_batch(data: Dataset, labels: list[str]) -> TrainingBatch:

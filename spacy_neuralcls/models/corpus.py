@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..components.gold import COMPLETE_KEY, is_complete, set_label_source
+from ..components.gold import COMPLETE_KEY, is_complete, label_source, set_label_source
 from ..data.dataset import Dataset
 from ..data.formats.docbins import docs_to_bytes, read_docs
 from ..runtime.checksums import checksum
@@ -19,6 +19,8 @@ from .model import Model
 
 LABELS_FILE = "labels.json"
 CALIBRATION_FILE = "calibration.json"
+# The labels' names and the unlabelled texts, if the model was given any.
+NAMES_FILE = "names.json"
 # A copy of the base, if it was not the one that ships.
 BASE_FILE = "base.npz"
 # The model's config with absolute paths, which the shared one lacks.
@@ -76,7 +78,8 @@ def read_corpus(model: Model, part: str, vocab: Vocab) -> list[Doc]:
 def overlap_warning(model: Model, texts: Sequence[str]) -> str | None:
     """Return a warning if the model's corpus, if at hand, has many of these texts."""
     part = "labelled" if STUDENT_KEY in model.history else "train"
-    learned = {normalize(doc.text) for doc in read_corpus(model, part, Vocab())}
+    docs = read_corpus(model, part, Vocab())
+    learned = {normalize(doc.text) for doc in docs if label_source(doc) != "name"}
     share = sum(normalize(text) in learned for text in texts) / max(len(texts), 1)
     if share < MIN_OVERLAP:
         return None

@@ -94,6 +94,7 @@ class Description(BaseModel):
     rows: int | None
     score_name: str | None
     dev_score: float | None
+    unmeasured: bool
     sha256: str | None
     loaded_at: str
 

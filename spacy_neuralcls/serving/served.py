@@ -51,6 +51,7 @@ class Served:
             "none_label": model.none_label,
             "feature_columns": [*model.feature_columns],
             **{key: model.history.get(key) for key in DESCRIBED},
+            "unmeasured": model.history.get("unmeasured", False),
             "sha256": sha256,
             "loaded_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         }

@@ -8,8 +8,9 @@ from spacy.language import Language
 from ..data.cells import NUMBER
 from ..evaluation.assessment import Evaluation
 from ..messages import listed, option
-from ..models.history import FOLDS_KEY
+from ..models.history import FOLDS_KEY, META_KEY, UNMEASURED
 from .recipe import Recipe
+from .splits import MIN_DEV_ROWS
 
 FEW_DEV_TEXTS = 100
 IMBALANCE = 10
@@ -40,7 +41,7 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
         return
     if results.task not in ("textcat", "multilabel"):
         return
-    counts = history["label_counts"].values()
+    counts = history["label_counts"].values() or [1]
     rare_are_missed = scores["cats_macro_r"] < 0.8 * scores["cats_micro_r"]
     skewed = max(counts) >= IMBALANCE * min(counts)
     if skewed and not recipe.balance and (rare_are_missed or texts < FEW_DEV_TEXTS):
@@ -49,6 +50,14 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     if len(results.labels) >= MIN_GRADES and all(map(NUMBER.fullmatch, results.labels)):
         regression = option("task", "regression")
         yield f"If the labels are grades, {regression} predicts a number."
+
+
+def describe_unmeasured(nlp: Language) -> str:
+    """Say that a model from names has no score, and how it can get one."""
+    line = f"{UNMEASURED} To measure and improve it, label some texts."
+    if rows := nlp.meta[META_KEY]["rows"]:
+        line += f" It has {rows} row(s), and a score takes {MIN_DEV_ROWS} or more."
+    return line
 
 
 def review_precision(nlp: Language) -> Iterator[str]:

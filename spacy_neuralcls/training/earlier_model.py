@@ -110,7 +110,10 @@ class EarlierModel:
         """Make `config` start from this model or, `afresh`, its shape and vectors."""
         component = config["components"][config["nlp"]["pipeline"][-1]]
         source = {"source": literal(self.path)}
+        solves = initialize_block(config).get("solve_output")
         config["initialize"] = {"vectors": "${paths.vectors}"}
+        if solves:
+            initialize_block(config)["solve_output"] = True
         network = deepcopy(self.network)
         if self.base:
             _base_block(network)["base"] = "${paths.base}"
@@ -126,7 +129,7 @@ class EarlierModel:
         self,
         source: Inputs,
         options: ReadOptions,
-        none_label: str | None,
+        spellings: list[str],
         report: Report,
     ) -> Dataset:
         """Read the new rows. They may hold just one label, as the model has others."""
@@ -137,7 +140,7 @@ class EarlierModel:
             options,
             task=model.task,
             known_labels=model.labels if model.task == "regression" else None,
-            spellings=[*self.labels, *filter(None, [none_label])],
+            spellings=[*self.labels, *spellings],
             remembered=ReadOptions.of_model(model),
             report=report,
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from ..components.copies import plain_form
-from ..components.gold import feature_cells, is_complete, label_value
+from ..components.gold import feature_cells, is_complete, label_source, label_value
 from ..data.dataset import Dataset
 from ..data.split import (
     by_source,
@@ -62,6 +62,8 @@ class EarlierRows:
 
         def read(part: str, is_there: bool) -> tuple[Dataset, Dataset]:
             docs = read_corpus(model, part, model.nlp.vocab) if is_there else []
+            # The rows that the names gave are made anew for each model.
+            docs = [doc for doc in docs if label_source(doc) != "name"]
             path, lines = model.find_rows(part) or Path(), [*range(1, len(docs) + 1)]
             labels = [*model.pipe.label_data]
             return by_source(
@@ -98,10 +100,11 @@ class EarlierRows:
         taught = f", and {len(old.taught.docs):,} of its teacher's" * bool(
             old.taught.docs
         )
-        report(
-            f"Using {len(old.train.docs) + len(old.dev.docs):,} of the earlier model's "
-            f"rows again{taught}. To leave them out, give {option('only_new', True)}."
-        )
+        if (count := len(old.train.docs) + len(old.dev.docs)) or taught:
+            report(
+                f"Using {count:,} of the earlier model's rows again{taught}. To leave "
+                f"them out, give {option('only_new', True)}."
+            )
         if corrected := sum(not _same_labels(*pair, new) for pair in both):
             report(f"{corrected:,} earlier row(s) take their label from the new file.")
         return old
@@ -194,7 +197,8 @@ class EarlierRows:
         if afresh and trained.none_label != self.model.none_label:
             return ["The earlier model was scored another way. To compare, use diff."]
         if afresh:
-            return [f"Before: {describe_training(self.model.history)}"]
+            line = describe_training(self.model.history)
+            return [f"Before: {line}"] if line else []
         earlier = where(self.dev, ~find_copies(self.dev, by_source(train)[0]))
         seen = {self._key(doc) for doc in self.dev.docs + self.train.docs}
         groups = {"earlier": earlier, "new": self._without(dev, seen)}

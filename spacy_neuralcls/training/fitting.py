@@ -20,10 +20,16 @@ from ..components.textcat.dev_schedule import annotate_for
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.textcat.topic_fitting import topic_sample
 from ..data.dataset import Dataset, list_every_label
-from ..data.split import fit_to_score, subset
+from ..data.split import by_source, fit_to_score, subset
 from ..messages import silent
-from ..models.corpus import BASE_FILE, CALIBRATION_FILE, SOURCES_KEY, corpus_files
-from ..models.history import FOLDS_KEY, META_KEY, describe, dev_score
+from ..models.corpus import (
+    BASE_FILE,
+    CALIBRATION_FILE,
+    NAMES_FILE,
+    SOURCES_KEY,
+    corpus_files,
+)
+from ..models.history import FOLDS_KEY, META_KEY, NAMED_KEY, describe, dev_score
 from ..models.pipeline import PipelineModel
 from ..runtime.drift import DRIFT_KEY, record_training
 from .archs import TEXT_TASKS
@@ -31,6 +37,7 @@ from .contexts import borrow_random_generators, one_thread, only_vectors_of
 from .cross_validation import Validation, cross_validate
 from .examples import MemoryCorpus
 from .loop import Corpus, Loop
+from .names.unmeasured import leave_unmeasured
 from .output import Fitted, HeldOut
 from .plan import Plan
 
@@ -68,6 +75,9 @@ def fit(
         corpus[BASE_FILE] = Path(base).read_bytes()
     # What is recorded of the rows is of those that people labelled, if any did.
     rows = fit_to_score(labelled or data, silent)
+    if plan.brief is not None:
+        corpus[NAMES_FILE], rows = plan.brief.to_bytes(), by_source(rows)[0]
+    fold_data = fold_data or plan.fold_data
     with borrow_random_generators():
         train = MemoryCorpus(data, config["corpora"]["train"])
         nlp = _initialize(config, train, plan)
@@ -78,6 +88,9 @@ def fit(
         found = _train(nlp, plan, train, dev, fold_data, probes, progress=progress)
         if _calibrates(pipe):
             pipe.fit_topics(annotate_for(nlp, pipe, topic_sample(train(nlp))))
+    if plan.is_unmeasured:
+        corpus[CALIBRATION_FILE] = json.dumps(leave_unmeasured(nlp)).encode("ascii")
+        return Fitted(nlp, corpus)
     held_out = _calibrate(nlp, pipe, dev, found) if _calibrates(pipe) else None
     if held_out is not None:
         calibration = json.dumps(pipe.cfg["calibration"], indent=2)
@@ -85,7 +98,8 @@ def fit(
     history = nlp.meta[META_KEY]
     history["dev_score"] = dev_score(history)
     if data.task in TEXT_TASKS:
-        history[DRIFT_KEY] = _record_drift(nlp, rows.texts, dev_data, held_out)
+        texts = rows.texts + (plan.brief.texts if plan.brief else []) or dev_data.texts
+        history[DRIFT_KEY] = _record_drift(nlp, texts, dev_data, held_out)
     return Fitted(nlp, corpus, held_out)
 
 
@@ -136,7 +150,11 @@ def _train(
         if _calibrates(pipe) and plan.is_narrow:
             docs = [example.predicted for example in (*train(nlp), *dev)]
             stack.enter_context(one_thread())
-            stack.enter_context(only_vectors_of(docs + probe_docs, pipe))
+            if plan.fold_data is None:
+                stack.enter_context(only_vectors_of(docs + probe_docs, pipe))
+        if plan.is_unmeasured:
+            Loop(nlp).train(train, evaluate=dict, progress=progress)
+            return None
         if not plan.folds:
             evaluate = pipe.calibrate if _calibrates(pipe) else nlp.evaluate
             Loop(nlp).train(train, lambda: evaluate(dev), progress=progress)
@@ -183,6 +201,8 @@ def _describe(plan: Plan, rows: Dataset, corpus: dict[str, bytes]) -> dict[str, 
         "corpus": checksums,
         SOURCES_KEY: dict(Counter(map(label_source, plan.splits[0].docs))),
     }
+    if plan.brief is not None:
+        record[NAMED_KEY] = len(plan.brief.names)
     return record | ({FOLDS_KEY: len(plan.folds)} if plan.folds else {})
 
 

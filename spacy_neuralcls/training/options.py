@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..data.files.inputs import Inputs, input_files
+from ..data.files.inputs import Inputs, Texts, input_files, is_path
 from ..data.options import NO_OPTIONS, ReadOptions, Task
 from ..messages import check_type
 from ..models.location import locate
@@ -25,6 +25,8 @@ class TrainingOptions:
             that the training rows can have. By default, a share of those is held out
             or, if that would be too few, cross-validation stands in.
         options: How to read the rows, where that should not be worked out from them.
+        labels: The labels' names, to learn from where rows are few or none: a file, a
+            list, or a dict of a description for each name.
         task: "textcat", "multilabel", "regression", "tagger" or "parser". By default
             the labels decide, but never on "regression" or "parser".
         arch: The network, such as "mlp" or "cnn". The default is "bilstm".
@@ -50,6 +52,7 @@ class TrainingOptions:
     # the device.
     dev: Inputs | None = field(default=None, repr=False)
     options: ReadOptions = field(default=NO_OPTIONS, repr=False)
+    labels: Texts | None = field(default=None, repr=False)
     task: Task | None = None
     arch: Arch | None = None
     base: str | Path | bool | None = True
@@ -81,9 +84,7 @@ class TrainingOptions:
         paths = [path for each in given for path in input_files(each)]
         if self.start_from is not None:
             paths.append(locate(self.start_from).paths[0])
-        if isinstance(self.base, str | PathLike):
-            paths.append(Path(self.base))
-        return paths
+        return [*paths, *map(Path, filter(is_path, (self.base, self.labels)))]
 
 
 OPTION_NAMES = tuple(each.name for each in fields(TrainingOptions))

@@ -34,7 +34,7 @@ Contender = Literal[Arch, "stock"]
 # The options of `train` that do not suit every network.
 ONE_MODEL_OPTIONS = (
     *("arch", "all_vectors", "trees", "phrases", "start_from", "only_new"),
-    *("precision", "none_label", "balance"),
+    *("precision", "none_label", "balance", "labels"),
 )
 
 

@@ -8,19 +8,25 @@ from spacy.util import load_meta
 
 from ..data.files.drafts import draft_folder
 from ..data.files.inputs import Inputs, Texts
+from ..data.files.outputs import Target
 from ..data.split import by_source
-from ..distillation.inputs import Request, read_sources
+from ..distillation.from_names import leans_on_names, plan_lessons
+from ..distillation.inputs import Request, read_plan, read_sources
 from ..distillation.run import Keys, Run
 from ..distillation.stages import Stages
 from ..distillation.standings import Standing, measure_network, measure_teacher, table
 from ..distillation.teachers.choosing import default_encoder
+from ..evaluation.assessment import assess
 from ..messages import Report
 from ..models.history import META_KEY
 from ..models.language import load_pipeline
+from ..models.pipeline import PipelineModel
 from ..training.advice import review_dev_size, review_precision
 from ..training.options import gather_options
 from ..training.output import Fitted, check_folder
+from ..training.plan import Plan
 from ..wording import score
+from .train import carry_out
 
 # In the history of the model that is saved: the key of all that the run came from.
 RUN_KEY = "distill_key"
@@ -35,7 +41,7 @@ class Distillation(NamedTuple):
 
 
 def distill(
-    source: Inputs | None,
+    source: Inputs | None = None,
     output: str | Path | None = None,
     *,
     teacher: str | Path | None = None,
@@ -51,8 +57,8 @@ def distill(
     """Train a small classifier, the student, on the scores of a teacher.
 
     Args:
-        source: Labelled files or rows, as for `train`. With `soft_labels`, it may be
-            `None`.
+        source: Labelled files or rows, as for `train`. With `labels` or
+            `soft_labels`, there may be none.
         output: A folder for what `train` saves, and for finished stages, which a later
             call uses again. Without one, nothing is saved.
         teacher: A Hugging Face encoder, a trained classifier or a spaCy pipeline, by
@@ -65,12 +71,13 @@ def distill(
         force: Replace an earlier model in `output`.
         progress: Show the steps on standard error.
         report: Called with each line about the data, the stages and the scores.
-        **settings: Any of the `TrainingOptions`, such as `dev`, `arch` and `options`.
+        **settings: Any of the `TrainingOptions`, such as `dev`, `arch` and `labels`.
 
     Returns:
         The `path` of the saved student, the student `nlp`, and `standings`, with the
         score, speed and size of teacher, student and undistilled student. Where
-        the student did worse on dev, the undistilled one takes its place.
+        the student did worse on dev, the undistilled one takes its place. A model
+        that learned from its labels' names has no standings.
 
     Raises:
         ValueError: The input is bad.
@@ -90,7 +97,11 @@ def _distill(
     path = output / DIR_MODEL_BEST
     check_folder(output, force=True, inputs=request.input_paths())
     stages = Stages.inside(output, report)
-    sources = read_sources(request, report)
+    plan, soft = read_plan(request, report)
+    if leans_on_names(plan, request):
+        target = check_folder(output, force=force, inputs=request.input_paths())
+        return _distill_names(plan, request, target, stages, progress, report)
+    sources = read_sources(request, plan, soft, report)
     name = request.teacher
     if name is None and sources.fits_teacher:
         name = default_encoder(sources.pool, sources.plan.recipe.lang)
@@ -127,6 +138,22 @@ def _distill(
     for line in (*review_precision(nlp), *review_dev_size(len(held_out[0].docs))):
         report(line)
     return Distillation(path, nlp, standings)
+
+
+def _distill_names(
+    plan: Plan,
+    request: Request,
+    target: Target,
+    stages: Stages,
+    progress: bool,
+    report: Report,
+) -> Distillation:
+    plan, test = plan_lessons(plan, request, stages, progress=progress, report=report)
+    path, nlp, _ = carry_out(plan, target, progress=progress, report=report)
+    if test is not None and test.docs:
+        summary = assess(PipelineModel(nlp), test).summary()
+        report("\n".join(["", "On the test set:", *summary]))
+    return Distillation(path, nlp, [])
 
 
 def _run_key(path: Path) -> str | None:

@@ -18,7 +18,7 @@ from ..training.vectors import literal
 # The options of `train` that need its rows, or that `spacy train` takes by itself.
 RUN_OPTIONS = (
     *("dev", "options", "none_label", "trees", "phrases", "start_from", "only_new"),
-    *("seed", "gpu_id"),
+    *("labels", "seed", "gpu_id"),
 )
 
 

@@ -14,6 +14,7 @@ from ..data.options import ReadOptions
 from ..messages import Report, option, printable, to_stderr
 from ..models.batch.answers import Answerer, AnswerOptions
 from ..models.batch.labelling import label_file
+from ..models.history import UNMEASURED, UNMEASURED_KEY
 from ..models.loading import AnyModel, load
 
 
@@ -99,4 +100,6 @@ def predict(
         report(printable(f"Wrote {rows:,} row(s) to {target}."))
     if comparison := traffic.describe():
         report(comparison)
+    if model.history.get(UNMEASURED_KEY):
+        report(UNMEASURED)
     return rows

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 from tqdm import tqdm
@@ -22,7 +23,7 @@ from ..curation.user_rows import (
 from ..curation.worksheet import Selected, write_worksheet
 from ..data.files.inputs import Inputs, whole_name
 from ..data.formats.output import OutputFormat
-from ..data.options import ReadOptions
+from ..data.options import NO_OPTIONS, ReadOptions
 from ..messages import InputError, Report, check_count, option
 from ..models.loading import AnyModel, load
 from ..models.model import Model
@@ -35,7 +36,7 @@ _NUMBERS = re.compile(r"\d+")
 
 
 def select(
-    model: AnyModel,
+    model: "AnyModel | None",
     pool: Inputs,
     output: str | Path | None = None,
     *,
@@ -56,6 +57,7 @@ def select(
     The arguments that are not described here are those of `predict`.
 
     Args:
+        model: With `None`, the texts are typical of the pool, and unlike each other.
         pool: A file or folder as for `predict`, a list of `Path`s, or rows in memory.
             A list of strings is a list of texts.
         output: A table for the texts, with their own columns and one for the label.
@@ -72,14 +74,16 @@ def select(
         raise ValueError(f"{option('count')} must be at most {MAX_COUNT:,}.")
     files = data_files(pool, report)
     others = [] if exclude is None else data_files(exclude, report)
-    model = load(model, component=component)
-    model.require_scores("select")
-    inputs = [*files, *others, *model.location.paths]
+    inputs, trained_with = [*files, *others], NO_OPTIONS
+    if model is not None:
+        model = load(model, component=component)
+        model.require_scores("select")
+        inputs += model.location.paths
+        trained_with = ReadOptions.of_model(model)
     table = Destination.check(output, output_format, inputs, force=force)
     options = ReadOptions(
         format=format, encoding=encoding, no_header=no_header, text_columns=text_columns
     )
-    trained_with = ReadOptions.of_model(model)
     known = TrainedTexts(model, report)
     if exclude is not None:
         remembered = options if text_columns else trained_with
@@ -100,8 +104,7 @@ def select(
         raise InputError(whole_name(pool, files), cause)
     texts = [plain_form(row.text) for _, row in ranked]
     worth = np.array([value for value, _ in ranked])
-    is_regression = model.task == "regression"
-    picks = pick_unlike(texts, np.ones_like(worth) if is_regression else worth, count)
+    picks = pick_unlike(texts, worth if _doubts(model) else np.ones_like(worth), count)
     hidden = None if progress else True
     bar = tqdm(picks, "Picking", count, leave=False, unit=" texts", disable=hidden)
     chosen = [ranked[i][1] for i in bar]
@@ -114,19 +117,26 @@ def select(
     return selected
 
 
+def _doubts(model: Model | None) -> TypeGuard[Model]:
+    """Say whether there is a measure of doubt. A predicted number comes with none."""
+    return model is not None and model.task != "regression"
+
+
 def _shortlist(
-    model: Model, rows: Iterable[UserRow], size: int, is_known: Callable[[str], bool]
+    model: Model | None,
+    rows: Iterable[UserRow],
+    size: int,
+    is_known: Callable[[str], bool],
 ) -> tuple[list[tuple[float, UserRow]], int]:
     """Return the least sure rows, and the number of texts that there were."""
     kept: Shortlist[UserRow] = Shortlist(size)
     total, rng = 0, np.random.default_rng(0)
     for chunk in in_chunks(rows):
         total += len(chunk)
-        if model.task == "regression":
-            # A predicted number comes with no measure of doubt.
-            worth = rng.random(len(chunk))
-        else:
+        if _doubts(model):
             worth = uncertainty(model, model.scores([x.text for x in chunk]))
+        else:
+            worth = rng.random(len(chunk))
         for i in np.flatnonzero(worth > kept.bar):
             if not (is_blank(text := chunk[i].text) or is_known(text)):
                 # Texts from one template would otherwise fill the list.
@@ -134,9 +144,9 @@ def _shortlist(
     return kept.ranked(), total
 
 
-def _describe(model: Model, rows: list[UserRow]) -> list[Selected]:
+def _describe(model: Model | None, rows: list[UserRow]) -> list[Selected]:
     texts = [row.text for row in rows]
-    if model.task == "regression":
+    if not _doubts(model):
         return [Selected(row.line, row.text, (), None) for row in rows]
     threshold = 0 if model.task == "textcat" else None
     scores = model.scores(texts)

@@ -33,6 +33,7 @@ from .exits import Exits
 from .labeller import FORMAT_VERSION, Labeller, stack_members
 from .ngrams.fitting import fit_ngram_model
 from .ngrams.model import NgramModel
+from .ngrams.prior import find_names
 from .output_fitting import solve_output
 from .settings import Settings
 from .spans import Spans
@@ -256,6 +257,9 @@ class NeuralTextcat(Component):
         self.columns.fit(targets, self.labeller)
         if not self.settings.ngrams:
             return
+        names, made_up = find_names(examples[: len(targets)], self.labeller.labels)
+        for i in made_up:
+            targets[i] = targets[i]._replace(weight=0.0)
         if classless := [*filter(self.labeller.has_no_class, targets)]:
             # So that a label takes evidence, the empty text counts as much as these.
             weight = sum(target.weight for target in classless)
@@ -265,13 +269,15 @@ class NeuralTextcat(Component):
             self.labeller.truth(targets),
             classifier.own_vectors,
             may_count_by_word=classifier.reader is not None,
+            names=names,
         )
 
     def solve_output(self, examples: list[Example]) -> None:
         """Fit the last layer to the encoder as it is, if the labels are exclusive."""
-        if self.task == "textcat" and (targets := self._labelled(examples)):
+        if self.task == "textcat" and (targets := self._targets(examples)):
             docs = [target.doc for target in targets]
-            solve_output(self.classifier, docs, self.labeller.truth(targets))
+            names = find_names(examples, self.labeller.labels)
+            solve_output(self.classifier, docs, self.labeller.truth(targets), *names)
 
     def fit_topics(self, examples: list[Example]) -> None:
         """Record where the training texts lie, as the network now embeds them.

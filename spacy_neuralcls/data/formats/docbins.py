@@ -12,6 +12,7 @@ from spacy.vocab import Vocab
 from ...components.gold import (
     COMPLETE_KEY,
     FEATURES_KEY,
+    PRIOR_KEY,
     SOURCE_KEY,
     feature_cells,
     is_complete,
@@ -24,7 +25,7 @@ from ..rows import Row, read_weight
 from .memory import numbered_docs, plain_cell
 
 # The entries of `doc.user_data` that training reads.
-OWN_KEYS = frozenset((WEIGHT_KEY, SOURCE_KEY, COMPLETE_KEY, FEATURES_KEY))
+OWN_KEYS = frozenset((WEIGHT_KEY, SOURCE_KEY, COMPLETE_KEY, FEATURES_KEY, PRIOR_KEY))
 
 
 def docs_to_bytes(docs: list[Doc]) -> bytes:

@@ -12,6 +12,7 @@ from ..truth import Truth
 from .emphasis import Emphasis
 from .features import Columns, Features, make_features
 from .model import Block, NgramModel, VectorWeights
+from .prior import Name, Prior
 
 # Up to so many n-grams times labels, every weight is kept, in one byte of the file.
 MAX_DENSE_WEIGHTS = 4_000_000
@@ -37,8 +38,12 @@ def fit_ngram_model(
     vectors: OwnVectors | None = None,
     *,
     may_count_by_word: bool = False,
+    names: dict[int, Name] | None = None,
 ) -> NgramModel:
-    """Fit a linear model for each label, on the n-grams and any word `vectors`."""
+    """Fit a linear model for each label, on the n-grams and any word `vectors`.
+
+    A label that is among the `names` also scores a text's likeness to its name.
+    """
     # Importing scikit-learn takes a second, which each spaCy start-up would pay.
     from .solver import choose_cost, solve
 
@@ -55,6 +60,8 @@ def fit_ngram_model(
     is_dense = ngrams * labels <= MAX_DENSE_WEIGHTS
     kept = max(MAX_SPARSE_WEIGHTS // labels, MIN_LABEL_WEIGHTS)
 
+    prior = Prior(names or {}, tokens, features, vectors)
+
     def fit_label(label: int) -> _Label:
         gold, text_weights = truth.column(label)
         found, bias = solve(
@@ -65,6 +72,7 @@ def fit_ngram_model(
         if scaling := features.vectors:
             bias -= float(scaling.mean @ on_vectors)
             on_vectors *= scaling.scale
+        prior.add(label, weights, on_vectors)
         columns = None
         if not is_dense:
             evidence = np.nan_to_num(gold) * text_weights
