@@ -22,6 +22,7 @@ from sklearn.utils import estimator_checks
 
 from spacy_neuralcls import TextClassifier, TextRegressor, load
 from spacy_neuralcls.data.arrays import LabelCodec
+from spacy_neuralcls.estimator.stored import _infer_codec
 from tests.support.commands import neuralcls
 from tests.support.pipelines import CUES, FILLERS
 
@@ -266,3 +267,82 @@ def test_a_class_with_only_blank_texts_is_never_predicted():
         model = TextClassifier(arch="mlp").fit([*TEXTS, None, " "], [*KINDS, -1, -1])
     assert model.predict(NEW).tolist() == [0, 1, 2]
     assert not model.predict_proba(NEW)[:, 0].any()
+
+
+SAVED = Path(__file__).parent / "saved" / "folders_v1"
+QUICK = {"arch": "mlp", "max_steps": 4}
+
+
+@pytest.mark.parametrize(
+    ("kind", "y"),
+    [
+        (TextClassifier, KINDS.astype(np.uint8)),
+        (
+            TextClassifier,
+            [{str(kind), "7"} - {"0"} for kind in KINDS[:-6]] + [{"0"}] * 6,
+        ),
+        (TextRegressor, KINDS[:, None]),
+    ],
+)
+def test_load_gives_the_estimator_that_was_saved(kind, y):
+    X = pd.DataFrame({"body": TEXTS})
+    model = kind(**QUICK, dropout=0.35, learn_rate=0.01, inner_folds=False).fit(X, y)
+    training = model.nlp_.config["training"]
+    assert (training["dropout"], training["optimizer"]["learn_rate"]) == (0.35, 0.01)
+    assert training["max_steps"] == 4
+    model.save("saved", rows=True)
+    loaded = pickle.loads(pickle.dumps(kind.load("saved")))
+    assert loaded.get_params() == model.get_params()
+    assert loaded.feature_names_in_.tolist() == ["body"]
+    found, expected = (np.array(each.predict(X)) for each in (loaded, model))
+    if kind is TextRegressor:
+        np.testing.assert_allclose(found, expected, atol=1e-6, strict=True)
+    else:
+        np.testing.assert_array_equal(found, expected, strict=True)
+    kind.load("saved").save("again", rows=True)
+    assert load("again").find_rows("train")
+
+
+def test_load_takes_a_folder_of_an_earlier_release():
+    model, plain = TextClassifier.load(SAVED / "with_dev"), load(SAVED / "with_dev")
+    assert model.base is False
+    columns = [model.classes_.tolist().index(label) for label in plain.labels]
+    found = model.predict_proba([[x] * model.n_features_in_ for x in NEW])
+    texts = ["\n".join([x] * model.n_features_in_) for x in NEW]
+    np.testing.assert_allclose(found[:, columns], plain.scores(texts), atol=1e-5)
+    with pytest.raises(ValueError, match="TextRegressor does not do"):
+        TextRegressor.load(SAVED / "with_dev")
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        (["10", "-1", "9"], [-1, 9, 10]),
+        (["true", "false"], [False, True]),
+        (["1", "01"], ["01", "1"]),
+    ],
+)
+def test_labels_with_no_record_take_the_type_that_spells_them(names, classes):
+    assert repr(_infer_codec(names, is_single=True).classes.tolist()) == repr(classes)
+
+
+@pytest.mark.parametrize(("none_label", "mark"), [(None, -1), (2, 2)])
+def test_it_abstains_where_its_pipeline_does(none_label, mark):
+    texts, y = sample(300)
+    model = TextClassifier(**QUICK, precision=0.7, none_label=none_label).fit(texts, y)
+    new = [*NEW, *texts[:9], "zebra", ""]
+    answers = load(model.nlp_).predict(new)
+    expected = [int(labels[0]) if labels else mark for labels, _ in answers]
+    assert model.predict(new).tolist() == expected
+    assert {*expected} >= {0, 1, mark}
+    assert model.predict_proba(texts[:3]).argmax(axis=1).tolist() == [0, 1, 2]
+    with pytest.raises(ValueError, match="none_label is '2'"):
+        model.set_params(none_label="2").fit(texts, y)
+
+
+def test_without_inner_folds_one_run_learns_every_row(folds):
+    model = TextClassifier(inner_folds=False, max_steps=3).fit(TEXTS, LABELS)
+    history = load(model.nlp_).history
+    assert (history["rows"], history["dev_rows"]) == (len(TEXTS), 0)
+    assert not {"folds", "dev_score", "unmeasured"} & {*history}
+    assert model.predict(NEW).tolist() == [*CUES.values()]

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import (
@@ -20,7 +20,8 @@ from ..components.tokenizer import blank_pipeline
 from ..data.arrays import column_titles, table_cells, text_cells
 from ..data.dataset import read_dataset
 from ..data.options import Task
-from ..messages import listed, silent
+from ..messages import InputError, check_type, listed, silent
+from ..models.corpus import read_files
 from ..models.features import attach_features
 from ..models.history import META_KEY
 from ..models.pipeline import PipelineModel
@@ -32,10 +33,14 @@ from ..training.options import OPTION_NAMES, TrainingOptions
 from ..training.output import Fitted, check_folder
 from ..training.plan import make_plan
 from .columns import find_features
-from .inputs import check_inputs, join_rows, record_inputs, training_rows
+from .inputs import check_inputs, join_rows, training_rows
+from .settings import plan_without_folds, tuned_config
+from .stored import Record, read_record, write_record
 
 # In the history: where the feature columns are among those of `X`.
 POSITIONS_KEY = "feature_positions"
+
+Estimator = TypeVar("Estimator", bound="TextEstimator")
 
 
 # scikit-learn has its own repr, and compares estimators by identity.
@@ -47,6 +52,10 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     base: str | Path | bool | None = True
     vectors: str | Path | None = None
     feature_columns: str | Sequence[str] | None = None
+    inner_folds: bool = True
+    dropout: float | None = None
+    learn_rate: float | None = None
+    max_steps: int | None = None
     lang: str = "en"
     random_state: int | np.random.RandomState | None = 0
     gpu_id: int = -1
@@ -93,6 +102,39 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         fitted = Fitted(self.nlp_, self._corpus if rows else {})
         fitted.save(check_folder(Path(folder), force=force))
 
+    @classmethod
+    def load(cls: type[Estimator], folder: str | Path) -> Estimator:
+        """Load the fitted estimator that `save` wrote, or a model from `train`.
+
+        Args:
+            folder: The folder, or its `model-best`.
+        """
+        model = PipelineModel(folder)
+        is_classifier = model.task in ("textcat", "multilabel")
+        if not model.has_scores or is_classifier != hasattr(cls, "predict_proba"):
+            cause = f"its task is {model.task}, which {cls.__name__} does not do."
+            raise InputError(Path(folder), cause)
+        record, estimator = read_record(model), cls()
+        # `calibrate` may have changed the precision since.
+        params = record["params"] | {
+            "precision": model.precision and round(model.precision, 12)
+        }
+        estimator.set_params(
+            **{k: params.get(k, v) for k, v in estimator.get_params().items()}
+        )
+        estimator._model, estimator._corpus = model, {}
+        if (rows := model.find_rows("train")) and rows.parent == model.location.corpus:
+            estimator._corpus = read_files(rows.parent)
+        estimator._restore(record)
+        return estimator
+
+    def _restore(self, record: Record) -> None:
+        """Set the fitted attributes, from what `_fit` records."""
+        self._names, self.n_features_in_ = record["names"], record["columns"]
+        vars(self).pop("feature_names_in_", None)
+        if record["titles"]:
+            self.feature_names_in_ = np.array(record["titles"], object)
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if "_model" in state:
@@ -121,9 +163,15 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         targets: list[dict[str, Any]],
         weights: np.ndarray | None,
         task: Task,
-        names: list[str],
+        state: Record,
+        **options_given: Any,
     ) -> None:
-        """Train on `X` and each row's label columns, with `names` as the labels."""
+        """Train on `X` and each row's label columns.
+
+        `state` is what the subclass restores itself from. Its "names" are the labels.
+        """
+        check_type("inner_folds", self.inner_folds, bool | np.bool_, "True or False")
+        names, params, seed = state["names"], self.get_params(), self._seed()
         features = find_features(X, self.feature_columns)
         cells, titles = text_cells(X, features), column_titles(X)
         check_consistent_length(cells, targets, weights)
@@ -132,21 +180,30 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             message = f"Left out the row(s) of X with no text: {listed(blanks)}."
             warnings.warn(message, stacklevel=3)
         report = print if self.verbose else silent
-        settings = {k: v for k, v in self.get_params().items() if k in OPTION_NAMES}
-        asked = TrainingOptions(**settings, options=options, seed=self._seed())
+        settings = {
+            k: v for k, v in params.items() if k in OPTION_NAMES
+        } | options_given
+        asked = TrainingOptions(**settings, options=options, seed=seed)
         nlp = blank_pipeline(self.lang)
         data = read_dataset(
             rows, nlp, options, task=task, spellings=names, report=report
         )
-        plan = make_plan(data, asked, report)
-        report(plan.describe())
-        fitted = fit(plan, progress=self.verbose)
+        plan = (make_plan if self.inner_folds else plan_without_folds)(
+            data, asked, report
+        )
+        config = tuned_config(plan, params)
+        report(plan.describe(config))
+        fitted = fit(plan, config, progress=self.verbose)
         if features:
             fitted.nlp.meta[META_KEY][POSITIONS_KEY] = features
         # The pipeline that was trained has every word of the data in its vocab.
         self._model = PipelineModel(Packed.of(fitted.nlp).load())
-        self._corpus, self._names = fitted.corpus, names
-        record_inputs(self, X, cells.shape[1])
+        self._corpus = fitted.corpus
+        state = state | {"columns": cells.shape[1], "titles": titles}
+        if isinstance(self.random_state, np.random.RandomState):
+            params["random_state"] = seed
+        write_record(self._model, params, state)
+        self._restore(state)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):

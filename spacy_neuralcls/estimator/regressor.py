@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from ..data.arrays import number_columns
 from .base import TextEstimator
 from .inputs import row_weights
+from .stored import Record
 
 
 class TextRegressor(RegressorMixin, TextEstimator):
@@ -22,6 +23,10 @@ class TextRegressor(RegressorMixin, TextEstimator):
         vectors: A spaCy package or folder with word vectors, to use instead of a base.
         feature_columns: The columns of a frame to read as categories or numbers. By
             default, a frame with numbers has those, and its categories, read so.
+        inner_folds: Cross-validate few rows. `False` is quicker, as for a grid search.
+        dropout: The share of activations to drop. By default, the recipe chooses it.
+        learn_rate: The optimizer's rate. By default, the recipe chooses it.
+        max_steps: The most steps of training. By default, they follow the rows.
         lang: The language whose tokenizer to use.
         random_state: The seed of the split and of training, as `seed` is for `train`.
         gpu_id: The GPU to use, or -1 for the CPU.
@@ -40,9 +45,13 @@ class TextRegressor(RegressorMixin, TextEstimator):
         rows = values.reshape(len(values), len(names)).tolist()
         targets = [dict(zip(names, row, strict=True)) for row in rows]
         weights = row_weights(sample_weight, len(targets))
-        self._fit(X, targets, weights, "regression", names)
-        self._row_shape = values.shape[1:]
+        state = {"names": names, "shape": values.shape[1:]}
+        self._fit(X, targets, weights, "regression", state)
         return self
+
+    def _restore(self, record: Record) -> None:
+        super()._restore(record)
+        self._row_shape = record["shape"]
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict each text's numbers.

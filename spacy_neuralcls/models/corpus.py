@@ -47,6 +47,11 @@ def write_corpus(folder: Path, files: dict[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
+def read_files(folder: Path) -> dict[str, bytes]:
+    """Read the contents of each file of a corpus, by name."""
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
 def find_corpus(nlp: Language, part: str) -> Path | None:
     """Find the file of a pipeline's `train`, `dev` or `labelled` rows, if at hand.
 

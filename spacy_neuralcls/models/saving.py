@@ -95,11 +95,11 @@ def _with_relative_paths(config: Config) -> Config:
                 and os.path.isabs(value)
                 and (key == "base" or repr(value)[1:-1] not in needed)
             ):
-                block[key] = _relative(Path(value)).as_posix()
+                block[key] = relative_path(Path(value)).as_posix()
     return config
 
 
-def _relative(path: Path) -> Path:
+def relative_path(path: Path) -> Path:
     """Give the way to `path` from here or, if that passes the root, just its name."""
     here = Path.cwd()
     if path.parts[:2] == here.parts[:2]:

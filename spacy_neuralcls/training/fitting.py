@@ -89,7 +89,8 @@ def fit(
         if _calibrates(pipe):
             pipe.fit_topics(annotate_for(nlp, pipe, topic_sample(train(nlp))))
     if plan.is_unmeasured:
-        corpus[CALIBRATION_FILE] = json.dumps(leave_unmeasured(nlp)).encode("ascii")
+        usual = leave_unmeasured(nlp, from_names=plan.brief is not None)
+        corpus[CALIBRATION_FILE] = json.dumps(usual).encode("ascii")
         return Fitted(nlp, corpus)
     held_out = _calibrate(nlp, pipe, dev, found) if _calibrates(pipe) else None
     if held_out is not None:

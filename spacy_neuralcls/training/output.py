@@ -22,6 +22,7 @@ from ..models.corpus import (
     CONFIG_FILE,
     CORPUS,
     LABELS_FILE,
+    read_files,
     write_corpus,
 )
 from ..models.language import load_pipeline
@@ -65,9 +66,7 @@ class Fitted:
     @classmethod
     def beside(cls, nlp: Language, folder: Path) -> "Fitted":
         """Join a pipeline with the corpus in `folder`, whose config it takes."""
-        files = {
-            path.name: path.read_bytes() for path in (folder / CORPUS).glob("[!.]*")
-        }
+        files = read_files(folder / CORPUS)
         if CONFIG_FILE in files:
             nlp.config = Config().from_bytes(files[CONFIG_FILE], interpolate=False)
         return cls(nlp, files)

@@ -64,7 +64,7 @@ class Plan:
 
     @property
     def is_unmeasured(self) -> bool:
-        """Whether there are names, and too few labelled rows to score on."""
+        """Whether no row is held out, as where there are names and few labels."""
         return not self.splits[1].docs
 
     @property
@@ -92,9 +92,10 @@ class Plan:
             self.earlier.apply(config, afresh=self.afresh)
         return config
 
-    def describe(self) -> str:
+    def describe(self, config: Config | None = None) -> str:
         """Say in a line what will be trained."""
         inherits = self.earlier is not None and self.earlier.holds_vectors
+        steps = (config or self.config())["training"]["max_steps"]
         start = "without pretrained vectors"
         if self.recipe.base:
             start = "from the base"
@@ -190,16 +191,17 @@ def _read(
 def _start(
     data: Dataset, recipe: Recipe, brief: Brief | None, few_rows: int, report: Report
 ) -> Plan:
-    nlp, labels, docs = blank_pipeline(recipe.lang), None, data.docs
+    labels, docs = None, data.docs
     refuse_unfinished(data)
     if brief is not None:
         labels = sorted({*data.labels, *brief.names})
-        data = replace(data, labels=labels)
+        data, nlp = replace(data, labels=labels), blank_pipeline(recipe.lang)
         docs = [
             *map(nlp.make_doc, [*map(str, data.texts[:SAMPLE_TEXTS]), *brief.sample()])
         ]
     recipe = recipe.suited_to(docs, report)
     if recipe.dev is not None:
+        nlp = blank_pipeline(recipe.lang)
         given = read_held_out(recipe.dev, data, nlp, recipe.options, report)
         if dev := unseen_dev(given, data, report):
             return Plan(recipe, (data, dev), labels=labels, brief=brief)

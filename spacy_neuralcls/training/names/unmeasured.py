@@ -9,16 +9,20 @@ from ...models.history import META_KEY, UNMEASURED_KEY
 # The weights of the network, the n-grams and a constant. Labelled rows choose about
 # these for such a model. The rows from names would make it far too sure.
 BLENDS = {"textcat": [0.5, 2.5, 0.0], "multilabel": [0.4, 2.0, 0.0]}
+# And about these where it has learned labelled rows.
+LABELLED_BLEND = [0.6, 2.0, 0.0]
 
 
-def leave_unmeasured(nlp: Language) -> dict[str, Any]:
+def leave_unmeasured(nlp: Language, *, from_names: bool) -> dict[str, Any]:
     """Mark the pipeline, remove every score, and set and return a usual calibration."""
     history = nlp.meta[META_KEY]
-    history[UNMEASURED_KEY] = True
+    if from_names:
+        history[UNMEASURED_KEY] = True
     for key in ("score_name", "curve"):
         history.pop(key, None)
     nlp.meta["performance"] = {}
     pipe: Any = nlp.pipeline[-1][1]
-    calibration = {"blend": [*BLENDS[pipe.task]], "precision": None, "thresholds": {}}
+    blend = BLENDS[pipe.task] if from_names else LABELLED_BLEND
+    calibration = {"blend": [*blend], "precision": None, "thresholds": {}}
     pipe.cfg["calibration"] = calibration
     return calibration
