@@ -1,91 +1,77 @@
-"""The TreeLSTM on SST over each source of trees, with and without phrase labels.
+"""`train --arch treelstm` on SST, over each source of trees and with phrase labels.
 
 Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.trees
 """
 
+import time
+from functools import partial
 from pathlib import Path
-from statistics import mean
+from typing import Any
 
 import spacy
-from spacy.language import Language
 
-from spacy_neuralcls.data.corpus import NAME as TREE_CORPUS
-from spacy_neuralcls.data.corpus import create_tree_corpus
+from spacy_neuralcls.workflows.evaluate import evaluate
+from spacy_neuralcls.workflows.train import train
 
+from . import sets
 from .report import write_table
-from .runs import VECTORS, Scores, cached, corpus, train_config
-from .tree_sources import SOURCES, with_trees
+from .runs import Scores, cached, corpus
+from .timing import piping, rates
 
 PAGE = Path("docs/trees.md")
-SETS = ("sst5", "sst2")
-SEEDS = (0, 1, 2)
-SENTENCE_SET = "sst2"
-SENTENCE_STEPS = 1250
+# Each run's set, its options as the page shows them, and those options.
+RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "sst2_parsed": ("sst2", "", {}),
+    "sst2_balanced": ("sst2", "`--trees balanced`", {"trees": "balanced"}),
+    "sst2_phrases": ("sst2", "`--phrases`", {"phrases": True}),
+    "sst5_phrases": ("sst5", "`--phrases`", {"phrases": True}),
+}
 
 
-def accuracy(nlp: Language, path: Path) -> float:
-    """On the file's own tokens and trees."""
-    docs = [example.predicted for example in create_tree_corpus(path)(nlp)]
-    golds = [example.reference.cats for example in create_tree_corpus(path)(nlp)]
-    answers = (max(doc.cats, key=doc.cats.__getitem__) for doc in nlp.pipe(docs))
-    return 100 * mean(cats[x] for cats, x in zip(golds, answers, strict=True))
+def fit(run: str) -> Scores:
+    """Only the phrases' labels need the treebank. Other runs read plain text."""
+    name, _, options = RUNS[run]
+    file = corpus if options.get("phrases") else sets.file
+    start = time.process_time()
+    train(
+        file(name, "train"),
+        Path("training", run),
+        dev=sets.file(name, "dev"),
+        arch="treelstm",
+        force=True,
+        **options,
+    )
+    return {"seconds": time.process_time() - start}
 
 
-def train_on_phrases(name: str, seed: int) -> Path:
-    folder = Path("training", f"{name}_gold_phrases_{seed}")
-    config, data = "configs/textcat_treelstm_phrases.cfg", corpus(name, "dev").parent
-    options = "--paths.vectors", VECTORS, "--system.seed", str(seed)
-    cached(folder.name, lambda: train_config(config, data, folder, *options))
-    return folder / "model-best"
+def test(run: str) -> Scores:
+    """Score the model from raw text, and on the treebank's tokens and trees."""
+    path = corpus(RUNS[run][0], "test")
+    return {
+        key: evaluate(Path("training", run), path, gold_trees=gold).scores[
+            "cats_accuracy"
+        ]
+        for key, gold in (("raw", False), ("gold", True))
+    }
 
 
-def test_phrases(name: str, seed: int) -> Scores:
-    def measure() -> Scores:
-        nlp = spacy.load(train_on_phrases(name, seed))
-        return {s: accuracy(nlp, with_trees(name, s, "test")) for s in SOURCES}
-
-    return cached(f"{name}_gold_phrases_{seed}_test", measure)
-
-
-def train_on_sentences(source: str) -> Path:
-    folder = Path("training", f"{SENTENCE_SET}_over_{source}")
-    options = ["--paths.vectors", VECTORS, "--training.max_steps", str(SENTENCE_STEPS)]
-    options += ["--components.tree_builder.overwrite", "false"]
-    config = spacy.util.load_config("configs/textcat_treelstm.cfg")
-    for split in ("train", "dev"):
-        data = with_trees(SENTENCE_SET, source, split).parent
-        config["corpora"][split] = {
-            "@readers": TREE_CORPUS,
-            "path": f"${{paths.{split}}}",
-        }
-    folder.mkdir(parents=True, exist_ok=True)
-    config.to_disk(path := folder / "config.cfg", interpolate=False)
-    cached(folder.name, lambda: train_config(path, data, folder, *options))
-    return folder / "model-best"
-
-
-def test_sentences(source: str) -> float:
-    def measure() -> Scores:
-        nlp = spacy.load(train_on_sentences(source))
-        return {"test": accuracy(nlp, with_trees(SENTENCE_SET, source, "test"))}
-
-    return cached(f"{SENTENCE_SET}_over_{source}_test", measure)["test"]
+def speeds() -> Scores:
+    dev, texts = ([d.text for d in sets.read_docs("sst2", x)] for x in ("dev", "test"))
+    pipelines = {run: spacy.load(Path("training", run, "model-best")) for run in RUNS}
+    return rates({run: piping(nlp) for run, nlp in pipelines.items()}, dev, texts)
 
 
 def main() -> None:
     """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
-    runs = [[test_phrases(name, seed) for seed in SEEDS] for name in SETS]
-    rows = [
-        [
-            title,
-            f"{test_sentences(source):.1f}",
-            *(f"{mean(seed[source] for seed in seeds):.1f}" for seeds in runs),
-        ]
-        for source, title in SOURCES.items()
-    ]
-    phrases = (f"Phrase labels, {name}" for name in SETS)
-    header = ["Trees", f"Sentence labels, {SENTENCE_SET}", *phrases]
-    write_table("shapes", header, rows, PAGE)
+    costs = {run: cached(f"{run}_train", partial(fit, run)) for run in RUNS}
+    speed, rows = cached("trees_speed", speeds), []
+    for run, (name, flags, _) in RUNS.items():
+        scores = cached(f"{run}_test", partial(test, run))
+        accuracies = (f"{100 * scores[key]:.1f}" for key in ("raw", "gold"))
+        cost = f"{costs[run]['seconds']:.0f}", f"{speed[run]:,.0f}"
+        rows.append([f"{name} {flags}".strip(), *accuracies, *cost])
+    header = ["", "Raw text", "Gold trees", "Seconds to train", "Texts a second"]
+    write_table("trees", header, rows, PAGE)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,11 @@ from typing import Any
 from spacy.language import DEFAULT_CONFIG_PATH
 from spacy.util import load_config, set_dot_to_object
 
-from spacy_neuralcls.components.parser.tokenization import COPY_TOKENIZER
+from spacy_neuralcls.components.parser_loading import NAME as LOAD_PARSER
 from spacy_neuralcls.training.archs import TUNING, Arch, ConfigTask
 from spacy_neuralcls.training.recipe import Recipe
 from spacy_neuralcls.training.schedule import Size
+from spacy_neuralcls.training.tree_sources import shipped_parser
 from spacy_neuralcls.training.variants import any_config
 
 FOLDER = Path(__file__).parent.parent / "configs"
@@ -50,9 +51,9 @@ def change(config: Block, settings: Block) -> Block:
     return config
 
 
-def from_recipe(arch: Arch, task: ConfigTask, *, phrases: bool = False) -> Block:
+def from_recipe(arch: Arch, task: ConfigTask, **options: Any) -> Block:
     """Make the config of `init-config`, for 10,000 sentences, from the base."""
-    recipe = Recipe(arch=arch, base=arch != "perceptron", phrases=phrases)
+    recipe = Recipe(arch=arch, base=arch != "perceptron", **options)
     return any_config(recipe, task, Size()).copy()
 
 
@@ -90,35 +91,30 @@ def textcat(arch: Arch) -> Block:
     return change(config, ALONE.get(arch, {}))
 
 
-def read_trees_from(config: Block, sources: Block, scores: tuple[str, ...]) -> Block:
-    """Replace the balanced trees with those of `sources`, which `scores` measure."""
-    del config["components"]["tree_builder"]
-    [parser] = [name for name in sources if "factory" not in sources[name]]
+def over_dependencies() -> Block:
+    config = change(textcat("treelstm"), {"paths.parser": "en_core_web_sm"})
     check = {
         "factory": "source_check",
         "path": "${paths.parser}",
-        "component": parser,
+        "component": "parser",
         "vectors": "${paths.vectors}",
     }
-    use_components(config, {"source_check": check} | sources | config["components"])
-    training = config["training"]
-    training["annotating_components"] = [*sources]
-    training["frozen_components"] = [parser]
-    training["score_weights"] |= dict.fromkeys(scores + SENTENCE_SCORES)
-    return config
-
-
-def over_dependencies() -> Block:
-    config = change(textcat("treelstm"), {"paths.parser": "en_core_web_sm"})
     sources = {
         "parser": {"source": "${paths.parser}", "replace_listeners": ["model.tok2vec"]},
         "tree_builder": {"factory": "tree_builder", "source": "dependencies"},
     }
-    return read_trees_from(config, sources, ("dep_uas", "dep_las", "dep_las_per_type"))
+    trained = {"textcat": config["components"]["textcat"]}
+    use_components(config, {"source_check": check} | sources | trained)
+    training = config["training"]
+    training["annotating_components"] = [*sources]
+    training["frozen_components"] = ["parser"]
+    scores = ("dep_uas", "dep_las", "dep_las_per_type", *SENTENCE_SCORES)
+    training["score_weights"] |= dict.fromkeys(scores)
+    return config
 
 
-def on_phrases() -> Block:
-    return for_spacy(from_recipe("treelstm", "textcat", phrases=True))
+def on_phrases(**options: Any) -> Block:
+    return for_spacy(from_recipe("treelstm", "textcat", phrases=True, **options))
 
 
 def over_gold_trees() -> Block:
@@ -130,16 +126,21 @@ def over_gold_trees() -> Block:
 
 
 def over_constituents() -> Block:
-    config = change(on_phrases(), {"paths.parser": None})
+    """Leave the choice of the parser to `paths.parser`."""
+    config = change(on_phrases(tree_source=shipped_parser()), {"paths.parser": None})
     sources = {
-        "sentencizer": {"factory": "sentencizer"},
-        "constituency_parser": {"source": "${paths.parser}"},
+        name: {"factory": name} for name in ("sentencizer", "constituency_parser")
     }
+    trained = {"neural_textcat": config["components"]["neural_textcat"]}
+    use_components(config, sources | trained)
+    config["training"]["annotating_components"] = [*sources]
+    config["training"]["score_weights"] |= dict.fromkeys(SENTENCE_SCORES)
     config["initialize"]["before_init"] = {
-        "@callbacks": COPY_TOKENIZER,
+        "@callbacks": LOAD_PARSER,
         "source": "${paths.parser}",
+        "vectors": "${paths.vectors}",
     }
-    return read_trees_from(config, sources, ("bracket_f", "bracket_p", "bracket_r"))
+    return config
 
 
 def parser(arch: Arch) -> Block:
@@ -220,7 +221,7 @@ def configs() -> Iterator[tuple[str, Block, str]]:
         "textcat_treelstm_constituents",
         over_constituents(),
         "From raw text: a frozen constituency parser, and a TreeLSTM over its trees.\n"
-        "Set paths.parser to a parser's model-best folder.",
+        "The parser is the English one, unless paths.parser is another's folder.",
     )
     for arch in ("bilstm", "cnn"):
         comment = f"A constituency parser over the {arch} network."

@@ -83,7 +83,10 @@ class Network(DocReader):
         )
         # The base's encoder is of use only above the embeddings that it learned with.
         if (path := Embedding(self.embed).base) is not None:
-            copy_weights(torch_shim(self.encode).module, load_base(path).encoder)
+            module = torch_shim(self.encode).module
+            # A tree encoder may hold a BiLSTM, for its leaves.
+            module = getattr(module, "context", None) or module
+            copy_weights(module, load_base(path).encoder)
         return width
 
     def begin_encoding(self, docs: list[Doc]) -> tuple[Floats2d, Callable]:

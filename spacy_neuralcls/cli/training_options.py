@@ -50,7 +50,7 @@ class TrainingFlags(CommonFlags):
     balance: common.Balance = False
     trees: Annotated[
         str | None,
-        Option(help="A tree encoder's trees: balanced, left, right, gold or a parser."),
+        Option(help="The trees: parser, balanced, left, right, gold or a pipeline."),
     ] = None
     phrases: Annotated[
         bool, Option("--phrases", help="Learn from the label on each node of a tree.")

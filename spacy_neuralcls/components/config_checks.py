@@ -31,26 +31,33 @@ class SourceCheck:
         vectors: str | None,
     ) -> None:
         self.name = name
-        title = f"Cannot source the component '{component}'"
-        if path is None:
-            raise _error(title, "Give a pipeline that has one, as --paths.parser PATH.")
-        folder = get_package_path(path) if is_package(path) else Path(path)
-        if not (folder / "meta.json").is_file():
-            best = folder / "model-best"
-            hint = f" Did you mean {best}?" if best.is_dir() else ""
-            cause = f"{path} is neither a pipeline's folder nor an installed package."
-            raise _error(title, cause + hint)
-        meta = load_meta(folder / "meta.json")
-        if component not in (names := meta.get("components", [])):
-            raise _error(title, f"{path} has only {', '.join(names) or 'a tokenizer'}.")
-        if vectors is None and meta.get("vectors", {}).get("width"):
-            load_vectors_into_model(nlp, path)
+        check_source(nlp, path, component, vectors)
 
     def __call__(self, doc: Doc) -> Doc:
         return doc
 
     def initialize(self, get_examples: Any, *, nlp: Language) -> None:
         nlp.remove_pipe(self.name)
+
+
+def check_source(
+    nlp: Language, path: str | None, component: str, vectors: str | None
+) -> None:
+    """Refuse a pipeline without `component`. Load its vectors unless given some."""
+    title = f"Cannot source the component '{component}'"
+    if path is None:
+        raise _error(title, "Give a pipeline that has one, as --paths.parser PATH.")
+    folder = get_package_path(path) if is_package(path) else Path(path)
+    if not (folder / "meta.json").is_file():
+        best = folder / "model-best"
+        hint = f" Did you mean {best}?" if best.is_dir() else ""
+        cause = f"{path} is neither a pipeline's folder nor an installed package."
+        raise _error(title, cause + hint)
+    meta = load_meta(folder / "meta.json")
+    if component not in (names := meta.get("components", [])):
+        raise _error(title, f"{path} has only {', '.join(names) or 'a tokenizer'}.")
+    if vectors is None and meta.get("vectors", {}).get("width"):
+        load_vectors_into_model(nlp, path)
 
 
 @registry.callbacks(REQUIRE_LABELS)

@@ -17,6 +17,7 @@ from spacy.tokens import Doc
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.classifier import Classifier
 from ..architectures.embed.own_vectors import all_layers
+from ..architectures.encoders.layer import Encoding
 from ..components.parser.pipe import ConstituencyParser
 from ..components.textcat.pipe import NeuralTextcat
 from ..data.options import Task
@@ -220,13 +221,20 @@ def _cats_keys(pipe: Any) -> set[str]:
     return {getattr(pipe, "prefix", "") + name for name in getattr(pipe, "labels", ())}
 
 
-def _find_pipes(nlp: Language, kinds: Any) -> dict[str, Any]:
-    return {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, kinds)}
+def _find_pipes(nlp: Language, kinds: Any, named: str | None = None) -> dict[str, Any]:
+    """Find the pipes of some kinds, but a tree encoder's parser only if it is named."""
+    read = {key for layer in all_layers(nlp) if (key := Encoding(layer).spans_key)}
+    return {
+        name: pipe
+        for name, pipe in nlp.pipeline
+        if isinstance(pipe, kinds)
+        and (name == named or getattr(pipe, "spans_key", None) not in read)
+    }
 
 
 def _choose_pipe(nlp: Language, component: str | None, location: Location) -> Pipe:
     for kinds in KINDS:
-        found = _find_pipes(nlp, kinds)
+        found = _find_pipes(nlp, kinds, component)
         if component in found:
             return found[component]
         if component is not None:

@@ -2,6 +2,7 @@ from functools import partial
 
 from torch import Tensor, nn
 
+from .encoder import Count
 from .mlp import ACTIVATIONS, Activation
 from .tree_encoder import TreeEncoder, TreePooling
 
@@ -34,11 +35,14 @@ class Recursive(TreeEncoder):
         width: int,
         activation: Activation = "tanh",
         pooling: TreePooling = "max",
+        context_width: Count = 0,
     ) -> None:
         super().__init__(
-            leaf=nn.Linear(input_width, width),
+            input_width=input_width,
+            leaf_width=width,
             make_cell=partial(RecursiveCell, width=width, activation=activation),
             per_token=per_token,
             width=width,
             pooling=pooling,
+            context_width=context_width,
         )

@@ -5,10 +5,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .encoder import Encoder
+from .encoder import Count, Encoder
 from .levels import Levels
 from .pooling import Pool, record_attention
 from .ragged import Indices, inverse, ranges, starts, take
+from .rnn import BiLSTM
 
 TreePooling = Literal["max", "mean", "attention", "root"]
 
@@ -19,6 +20,9 @@ class TreeEncoder(Encoder):
     A subclass gives the leaves' states, and a cell that joins two states:
     (nodes, 2, state) -> (nodes, state). A state begins with its output `h`.
 
+    With a `context_width`, a BiLSTM of that width reads the text first, and the
+    leaves take its states in place of the tokens' vectors.
+
     For token states, a top-down pass gives each node a state for all that
     precedes it and one for all that follows. A token's state is a hidden layer
     over those two and its own leaf.
@@ -27,15 +31,22 @@ class TreeEncoder(Encoder):
     def __init__(
         self,
         *,
-        leaf: nn.Linear,
+        input_width: int,
+        leaf_width: int,
         make_cell: Callable[[], nn.Module],
         per_token: bool,
         width: int,
         pooling: TreePooling,
+        context_width: Count,
     ) -> None:
         super().__init__(output_width=width, per_token=per_token)
         self.pooling = pooling
-        self.leaf = leaf
+        self.context = None
+        if context_width:
+            self.context = BiLSTM(
+                input_width=input_width, per_token=True, width=context_width
+            )
+        self.leaf = nn.Linear(context_width or input_width, leaf_width)
         self.up = make_cell()
         if per_token:
             self.before = make_cell()
@@ -62,7 +73,8 @@ class TreeEncoder(Encoder):
         """
         width = self.output_width
         levels = Levels(lengths, depths)
-        leaves = self.leaf_states(self.leaf(self.dropout(x)))
+        x = self.context(x, lengths) if self.context else self.dropout(x)
+        leaves = self.leaf_states(self.leaf(x))
         states = self._ascend(leaves, levels)
         if self.per_token:
             context = self._descend(states, levels)[:, :, :width].flatten(1)

@@ -3,6 +3,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from .encoder import Count
 from .tree_encoder import TreeEncoder, TreePooling
 
 
@@ -44,13 +45,16 @@ class TreeLSTM(TreeEncoder):
         width: int,
         input_gate: bool = True,
         pooling: TreePooling = "max",
+        context_width: Count = 0,
     ) -> None:
         super().__init__(
-            leaf=nn.Linear(input_width, 2 * width),
+            input_width=input_width,
+            leaf_width=2 * width,
             make_cell=partial(TreeCell, width=width, input_gate=input_gate),
             per_token=per_token,
             width=width,
             pooling=pooling,
+            context_width=context_width,
         )
 
     def leaf_states(self, products: Tensor) -> Tensor:

@@ -31,8 +31,7 @@ def advise(evaluation: Evaluation, recipe: Recipe) -> Iterator[str]:
     if recipe.has_gold_trees:
         yield (
             f"These scores are on gold trees, as with {option('gold_trees', True)} in "
-            "evaluate. On raw text this model makes balanced trees: "
-            f"{option('trees', 'PARSER')} gives it a parser."
+            "evaluate. On raw text this model makes its own, and may score lower."
         )
     if results.task != "tagger":
         yield from review_dev_size(texts)

@@ -3,10 +3,15 @@
 from ..data.options import Task
 from ..messages import option
 from .archs import LABEL_TASKS, TUNING, Block, Tuning, layer, network
-from .embeddings import text_embed, token_embed
+from .embeddings import phrase_embed, text_embed, token_embed
 from .recipe import Recipe
 from .schedule import Size
 from .tree_sources import TreeSource
+
+# A tree encoder's sizes, over the base's lexicon or the states of its BiLSTM. A
+# phrase's label depends on its own words alone, so those states do not help it.
+OVER_BASE_WORDS: Block = {"width": 96}
+OVER_BASE_STATES: Block = {"width": 128, "context_width": 128}
 
 
 def tree_source(recipe: Recipe, task: Task) -> TreeSource:
@@ -44,10 +49,11 @@ def trained_component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) ->
     embed |= text_embed(recipe.start, tuning, size)
     by_node = recipe.phrases and tuning.reads_trees
     if by_node:
-        # With a label of its own, each word is worth learning and each node can answer.
-        rate = "base_learn_rate_scale" if recipe.base else "learn_rate_scale"
-        embed[rate] = max(embed[rate], 2)
-        tuning = tuning._replace(settings={"pooling": "root"})
+        embed |= phrase_embed(recipe.start, embed)
+        sizes = OVER_BASE_WORDS if recipe.base else {}
+        tuning = tuning._replace(settings=sizes | {"pooling": "root"})
+    elif tuning.reads_trees and recipe.base:
+        tuning = tuning._replace(settings=OVER_BASE_STATES)
     return {
         "factory": "neural_textcat",
         "task": task,

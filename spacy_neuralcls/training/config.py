@@ -13,8 +13,9 @@ from ..components.tokenizer import NAME_V3 as TOKENIZER
 from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.options import Task
+from ..data.parsed_corpus import NAME as PARSED_CORPUS
 from ..models.saving import NAME as SHAREABLE
-from .archs import LABEL_TASKS, Block, Tuning, find_tuning
+from .archs import LABEL_TASKS, TEXT_TASKS, Block, Tuning, find_tuning
 from .components import trained_component, tree_source
 from .embeddings import dropout
 from .recipe import Recipe
@@ -26,6 +27,8 @@ from .vectors import literal, storage
 NARROW_RATE_SCALE = 3
 # On few rows, a faster network under a random last layer forgets what the base knew.
 FEW_ROWS_BASE_RATE_SCALE = 2
+# With a label on each node, a tree encoder is slow to overfit.
+PHRASE_DROPOUT = 0.15
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -57,7 +60,10 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     tuning = tuning._replace(dropout=dropout(recipe.start, tuning, task, size))
     plan = schedule(size, tuning.effort, parser=task == "parser")
     solved = _solves_output(recipe, task, size)
-    if tuning.is_narrow and not recipe.phrases:
+    is_small_tree = tuning.reads_trees and recipe.base and task in TEXT_TASKS
+    if is_small_tree and recipe.phrases:
+        tuning = tuning._replace(dropout=PHRASE_DROPOUT)
+    if is_small_tree or (tuning.is_narrow and not recipe.phrases):
         plan = narrow_schedule(size, tuning.effort, solved=solved)
         is_gentle = recipe.base and size.texts < FEW_ROWS and not solved
         scale = FEW_ROWS_BASE_RATE_SCALE if is_gentle else NARROW_RATE_SCALE
@@ -71,9 +77,12 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
     }
     if source.gold:
         corpus = {"@readers": TREE_CORPUS, "shapes": task != "parser"}
-    augmenter = {}
+    only_train: Block = {}
+    if source.own_trees:
+        # The dev set is parsed like any raw text, so that its scores hold in use.
+        corpus["@readers"], only_train["own_trees"] = PARSED_CORPUS, True
     if task == "tagger" and not source.gold:
-        augmenter = {"augmenter": {"@augmenters": CASE_AUGMENTER}}
+        only_train["augmenter"] = {"@augmenters": CASE_AUGMENTER}
     tokenizer = {
         # The narrow classifiers split the normal form themselves.
         "normalize": not tuning.is_narrow,
@@ -81,7 +90,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         "by_character": task != "tagger" and not source.gold,
     }
     weights = SCORE_WEIGHTS[task]
-    if tuning.is_narrow and task in LABEL_TASKS:
+    if (tuning.is_narrow or is_small_tree) and task in LABEL_TASKS:
         # Their steps differ by less than the noise in accuracy.
         weights = weights | {next(iter(weights)): 0.2, "cats_likelihood": 0.8}
     optimizer = ADAM
@@ -104,7 +113,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
             | storage(recipe.vectors),
             "components": components,
             "corpora": {
-                "train": corpus | {"path": "${paths.train}"} | augmenter,
+                "train": corpus | {"path": "${paths.train}"} | only_train,
                 "dev": corpus | {"path": "${paths.dev}"},
             },
             "training": {
@@ -180,8 +189,6 @@ def _tokens(source: TreeSource, task: Task) -> Block:
     """Make `[initialize]` split raw text as the parser's treebank was split."""
     if task == "parser":
         return {"components": {"constituency_parser": {"fit_tokens": True}}}
-    if parser := source.components.get("constituency_parser"):
-        return {
-            "before_init": {"@callbacks": COPY_TOKENIZER, "source": parser["source"]}
-        }
+    if path := source.components.get("constituency_parser", {}).get("source"):
+        return {"before_init": {"@callbacks": COPY_TOKENIZER, "source": path}}
     return {}

@@ -8,7 +8,7 @@ from thinc.api import Config
 
 from ..architectures.classifier import NAMES as CLASSIFIERS
 from ..architectures.embed.layer import embed_v3
-from ..architectures.embed.own_vectors import vector_holders
+from ..architectures.embed.state import Embedding
 from ..architectures.inherit import NAME as INHERIT
 from ..architectures.tok2vec import NAMES as TOK2VECS
 from ..data.dataset import Dataset, read_dataset
@@ -23,6 +23,7 @@ from .archs import TUNING, Arch, Block
 from .config import initialize_block
 from .options import TrainingOptions
 from .recipe import Recipe
+from .tree_sources import TreeSource, shipped_parser
 from .vectors import literal
 
 
@@ -33,6 +34,7 @@ class EarlierModel:
     path: Path
     trained: PipelineModel
     network: Block
+    tree_source: TreeSource | None
 
     @classmethod
     def load(cls, model: str | Path) -> "EarlierModel":
@@ -44,17 +46,21 @@ class EarlierModel:
         network = last.get("model", {})
         network = network.get("tok2vec", network)
         needs = [(each["factory"], each.get("source")) for each in before]
+        # The shipped parser finds sentences itself.
+        parsers = [each for each in before if each["factory"] != "sentencizer"]
+        parses = [each.get("pretrained") for each in parsers] == [True]
         if network.get("@architectures") not in (*CLASSIFIERS, *TOK2VECS) or (
-            needs not in ([], [("tree_builder", "balanced")])
+            not (parses or needs in ([], [("tree_builder", "balanced")]))
             or trained.task == "parser"
         ):
             raise InputError(
                 Path(model),
                 f"{option('start_from')} takes a classifier or tagger with one of this "
-                "package's encoders and, at most, balanced trees. Continue others with "
-                "spacy train, by sourcing.",
+                "package's encoders and, at most, balanced trees or the English "
+                "parser. Continue others with spacy train, by sourcing.",
             )
-        return cls(nlp.path.resolve(), trained, network)
+        path = nlp.path.resolve()
+        return cls(path, trained, network, shipped_parser(path) if parses else None)
 
     @property
     def arch(self) -> Arch:
@@ -69,7 +75,7 @@ class EarlierModel:
     @property
     def holds_vectors(self) -> bool:
         """Whether vectors come with its weights."""
-        return any(vector_holders(self.trained.nlp))
+        return any(Embedding(x).own_vectors for x in self.trained.pipe.model.walk())
 
     @property
     def base(self) -> str | bool:
@@ -96,6 +102,7 @@ class EarlierModel:
             raise InputError(self.path, cause)
         lang, base = str(nlp.lang), self.base
         recipe = replace(recipe, arch=self.arch, lang=lang, base=base, vectors=vectors)
+        recipe = replace(recipe, tree_source=self.tree_source)
         if (settings := getattr(self.trained.pipe, "settings", None)) is None:
             return recipe
         return replace(

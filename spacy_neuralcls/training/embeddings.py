@@ -34,6 +34,15 @@ PROJECTED: dict[tuple[Start, bool], Block] = {
     ("base", False): {"base_learn_rate_scale": 0.2, "vector_dropout": 0.2},
     ("base", True): {"base_learn_rate_scale": 0.1, "vector_dropout": 0.3},
 }
+# With a label of its own, each word is worth learning.
+PHRASE_ROW_RATE = 2
+# The leaves then gain more from the whole lexicon than from the base's projection.
+PHRASES_FROM_BASE: Block = {
+    "width": None,
+    "base_learn_rate_scale": 0.5,
+    "word_dropout": 0.1,
+    "vector_dropout": 0.1,
+}
 
 
 def dropout(start: Start, tuning: Tuning, task: Task, size: Size) -> float:
@@ -71,3 +80,10 @@ def text_embed(start: Start, tuning: Tuning, size: Size) -> Block:
         return {"learn_rate_scale": WIDE_ROW_RATE}
     pca_start = size.texts < max(FEW_ROWS, PCA_LABEL_ROWS * size.labels)
     return PROJECTED[start, is_few] | {"pca_start": pca_start}
+
+
+def phrase_embed(start: Start, embed: Block) -> Block:
+    """Give the changes to a classifier's `embed` where each word has a label."""
+    if start == "base":
+        return PHRASES_FROM_BASE
+    return {"learn_rate_scale": max(embed["learn_rate_scale"], PHRASE_ROW_RATE)}

@@ -8,6 +8,7 @@ from ..components.gold import with_features
 from ..data.corpus import NAME as TREE_CORPUS
 from ..data.corpus import gold_input
 from ..data.dataset import Dataset
+from ..data.parsed_corpus import add_trees
 from ..trees.spans import DEFAULT_KEY
 from .archs import Block
 
@@ -16,7 +17,7 @@ class MemoryCorpus:
     """Stands in for the reader that `block`, a section of `[corpora]`, names.
 
     It splits each text once, on its first call, since `[initialize]` may change the
-    tokenizer until then.
+    tokenizer until then. It parses each once too, if the pipeline makes trees.
     """
 
     def __init__(self, data: Dataset, block: Block) -> None:
@@ -28,10 +29,11 @@ class MemoryCorpus:
             self._examples = self._read(nlp)
             for example in self._examples:
                 with_features(example.predicted, example.reference)
-        if not (block := self._block.get("augmenter")):
-            return self._examples
-        augment = registry.resolve({"augmenter": block})["augmenter"]
-        return [each for example in self._examples for each in augment(nlp, example)]
+        examples = self._examples
+        if block := self._block.get("augmenter"):
+            augment = registry.resolve({"augmenter": block})["augmenter"]
+            examples = [each for example in examples for each in augment(nlp, example)]
+        return add_trees(nlp, examples, own_trees=self._block.get("own_trees", False))
 
     def _read(self, nlp: Language) -> list[Example]:
         docs, block = self._data.docs, self._block

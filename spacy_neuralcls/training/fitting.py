@@ -16,7 +16,6 @@ from spacy.util import load_model_from_config
 from thinc.api import Config, fix_random_seed, set_gpu_allocator
 
 from ..components.gold import label_source
-from ..components.textcat.dev_schedule import annotate_for
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.textcat.topic_fitting import topic_sample
 from ..data.dataset import Dataset, list_every_label
@@ -84,10 +83,9 @@ def fit(
         nlp.meta[META_KEY] = _describe(plan, rows, corpus)
         pipe: Any = nlp.pipeline[-1][1]
         dev = MemoryCorpus(dev_data, config["corpora"]["dev"])(nlp)
-        dev = annotate_for(nlp, pipe, dev)
         found = _train(nlp, plan, train, dev, fold_data, probes, progress=progress)
         if _calibrates(pipe):
-            pipe.fit_topics(annotate_for(nlp, pipe, topic_sample(train(nlp))))
+            pipe.fit_topics(topic_sample(train(nlp)))
     if plan.is_unmeasured:
         usual = leave_unmeasured(nlp, from_names=plan.brief is not None)
         corpus[CALIBRATION_FILE] = json.dumps(usual).encode("ascii")

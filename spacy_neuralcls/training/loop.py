@@ -13,7 +13,6 @@ from spacy.util import registry
 from thinc.api import fix_random_seed
 
 from ..components.scores import Scores
-from ..components.textcat.dev_schedule import annotate_for
 
 Corpus = Callable[[Language], Iterable[Example]]
 # What spaCy reports of a step: its number, the losses, and any scores.
@@ -24,7 +23,7 @@ class Loop:
     """One run of the `[training]` block of an initialised pipeline.
 
     It trains the last component, and gives the weights that `spacy train` would. The
-    components before it must be fixed, as they are in the recipe.
+    components before it must be fixed, and have annotated the examples.
     """
 
     def __init__(self, nlp: Language) -> None:
@@ -43,8 +42,6 @@ class Loop:
         nlp, settings = self.nlp, self.settings
         fix_random_seed(settings["seed"])
         examples = list(train(nlp))
-        if settings["annotating_components"]:
-            examples = annotate_for(nlp, self.pipe, examples)
         steps = loop.train_while_improving(
             cast(Language, _OneComponent(self.pipe)),
             settings["optimizer"],

@@ -38,8 +38,9 @@ class TrainingOptions:
         none_label: The label of rows that belong to no class. The model learns to give
             such texts no answer.
         balance: Weight rare labels as much as common ones.
-        trees: For a tree encoder: "balanced", "left", "right", "gold", or the package
-            or folder of a parser.
+        trees: For a tree encoder: "parser", "balanced", "left", "right", "gold", or the
+            package or folder of a parser. The default is "parser", the one that ships,
+            for English, and otherwise "balanced".
         phrases: Learn from the label on each node of a tree.
         start_from: The folder of an earlier model to continue.
         only_new: With `start_from`, do not train on that model's rows again.

@@ -35,13 +35,13 @@ class Recipe(TrainingOptions):
     def of(cls, asked: TrainingOptions, report: Report) -> "Recipe":
         """Find the base, the vectors and the parser that the options name."""
         lang, vectors = asked.lang or "en", asked.vectors
-        trees = None if asked.trees is None else find_trees(asked.trees, lang)
+        trees = find_trees(asked.trees, lang, report)
         if trees and trees.vectors:
             report("Using the parser's vectors, since a pipeline has only one set.")
             vectors = trees.vectors
         vectors = find_vectors(vectors, lang)
         found: dict[str, Any] = {
-            "arch": asked.arch or ("treelstm" if trees else DEFAULT_ARCH),
+            "arch": asked.arch or ("treelstm" if asked.trees else DEFAULT_ARCH),
             "base": find_base(asked.base, vectors, lang),
             "vectors": vectors,
             "lang": lang,
@@ -52,14 +52,20 @@ class Recipe(TrainingOptions):
         return cls(**vars(asked) | found)
 
     def suited_to(self, docs: Sequence[Doc], report: Report) -> "Recipe":
-        """Do without the shipped base if the texts are in another language."""
-        if self.base is not True or choose_base(None, self.lang, docs):
+        """Do without the shipped base and parser for texts in another language."""
+        parses = self.tree_source and not self.trees and TUNING[self.arch].reads_trees
+        if not (self.base is True or parses) or choose_base(None, self.lang, docs):
             return self
         report(
-            "The base knows few of these words, so it is not used. If they are in "
-            f"another language, give its code as {option('lang')}."
+            f"The {'base' if self.base is True else 'parser'} knows few of these "
+            "words, so it is not used. If they are in another language, give its code "
+            f"as {option('lang')}."
         )
-        return replace(self, base=False)
+        return replace(
+            self,
+            base=False if self.base is True else self.base,
+            tree_source=self.tree_source if self.trees else None,
+        )
 
     def __post_init__(self) -> None:
         check_choice("neuralcls", Arch, arch=self.arch)

@@ -1,7 +1,7 @@
 """The components that give a tree encoder its trees."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +10,20 @@ from spacy.pipeline import DependencyParser
 from spacy.util import is_package
 
 from ..architectures.excerpts import has_listener
+from ..components.parser.pipe import NAME as CONSTITUENCY_PARSER
 from ..components.parser.pipe import ConstituencyParser
+from ..components.parser.pretrained import LANG
+from ..components.parser_loading import SHIPPED_SETTINGS
 from ..data.cells import NUMBER
 from ..data.dataset import Dataset
 from ..messages import InputError, Report, listed, option
 from ..models.language import load_pipeline
+from ..models.location import BEST_FOLDER
 from ..trees.shapes import SHAPES
 from ..trees.spans import DEFAULT_KEY
 from .vectors import literal
 
-GOLD = "gold"
+GOLD, PARSER = "gold", "parser"
 # What a component would add to the score that chooses the best step.
 SCORES = {
     "sentencizer": ("sents_f", "sents_p", "sents_r"),
@@ -30,18 +34,28 @@ SCORES = {
 
 @dataclass(frozen=True)
 class TreeSource:
-    """The config blocks that make trees, and the pipeline whose vectors they need."""
+    """The config blocks that make trees.
+
+    Attributes:
+        components: The blocks, by name.
+        gold: Whether train and dev must have trees, and are read with their own tokens.
+        own_trees: Whether a training row that has trees keeps them.
+        vectors: The pipeline whose vectors the components need.
+    """
 
     components: dict[str, dict[str, Any]] = field(
         default_factory=lambda: {"tree_builder": {"factory": "tree_builder"}}
     )
     gold: bool = False
+    own_trees: bool = False
     vectors: str | None = None
 
     @property
     def frozen(self) -> list[str]:
         return [
-            name for name, block in self.components.items() if "factory" not in block
+            name
+            for name, block in self.components.items()
+            if "factory" not in block or block.get("pretrained")
         ]
 
     @property
@@ -49,16 +63,43 @@ class TreeSource:
         return [score for name in self.components for score in SCORES.get(name, ())]
 
 
-def find_trees(name: str | Path, lang: str) -> TreeSource:
-    """Find the components for a shape, for "gold", or for a parser's pipeline."""
+def shipped_parser(earlier: Path | None = None) -> TreeSource:
+    """Take trees from the English parser, or from an `earlier` model's copy of it."""
+    block: dict[str, Any] = {"factory": CONSTITUENCY_PARSER, **SHIPPED_SETTINGS}
+    if earlier is not None:
+        block = {"source": literal(earlier)}
+    return TreeSource({CONSTITUENCY_PARSER: block}, own_trees=True)
+
+
+def find_trees(name: str | Path | None, lang: str, report: Report) -> TreeSource | None:
+    """Find the components that the option `trees` names. `None` is balanced trees."""
+    if name is None:
+        return shipped_parser() if lang == LANG else None
+    if name == GOLD and lang == LANG:
+        return replace(shipped_parser(), gold=True, own_trees=False)
     if name == GOLD:
         block = {"factory": "tree_builder", "overwrite": False}
         return TreeSource({"tree_builder": block}, gold=True)
     if name in SHAPES:
         return TreeSource({"tree_builder": {"factory": "tree_builder", "source": name}})
+    if name != PARSER:
+        return _from_pipeline(name, lang)
+    if any(Path(PARSER, part).exists() for part in ("meta.json", BEST_FOLDER)):
+        report(f"Taking the trees from the pipeline in the folder {PARSER}.")
+        return _from_pipeline(name, lang)
+    if lang != LANG:
+        raise ValueError(
+            f"{option('trees', PARSER)} is the English parser, but {option('lang')} is "
+            f"{lang}. Give the folder of a parser for that language, or leave "
+            f"{option('trees')} out for balanced trees."
+        )
+    return shipped_parser()
+
+
+def _from_pipeline(name: str | Path, lang: str) -> TreeSource:
     path = Path(name)
     if not path.exists() and not is_package(str(name)):
-        choices = ", ".join([*SHAPES, GOLD])
+        choices = ", ".join([PARSER, *SHAPES, GOLD])
         cause = f"{option('trees')} takes {choices} or a parser's pipeline."
         raise InputError(path, cause)
     nlp = load_pipeline(name)

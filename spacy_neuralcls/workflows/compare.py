@@ -94,7 +94,7 @@ def compare(
         dev = read_held_out(asked.dev, data, nlp, options, report)
         dev = unseen_dev(dev, data, report)
     splits = (data, dev) if dev else split_dataset(data, seed=asked.seed, report=report)
-    plan = Plan(recipe, splits)
+    plan = Plan(recipe.suited_to(data.docs, report), splits)
     results = []
     for arch in dict.fromkeys(archs or get_args(Contender)):
         if arch == "stock" and data.task == "regression":

@@ -161,7 +161,9 @@ def test_misuse_is_named(parser, command, message):
 
 
 def test_gold_trees_reach_the_model_only_on_request(sentiment):
-    output = neuralcls("train", sentiment, "--trees=gold", "--phrases", "-o", "out")
+    # The English parser would find these very trees in the raw text.
+    flags = "--trees=gold", "--phrases", "--lang=de"
+    output = neuralcls("train", sentiment, *flags, "-o", "out")
     assert "labelled phrase(s)" in output
     for name, flags in {"gold": ["--gold-trees"], "raw": []}.items():
         neuralcls("evaluate", "out", "out/corpus/dev.spacy", f"--json={name}", *flags)

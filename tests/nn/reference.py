@@ -188,7 +188,17 @@ def tree_cell(cell, left, right, input_gate):
     return scores[3].sigmoid() * c.tanh(), c
 
 
-def treelstm(module, xs, tree, *, input_gate, **settings):
+def in_context(module, xs, width):
+    return (
+        bilstm(module.context, xs, per_token=True, depth=1, pooling="max")
+        if width
+        else xs
+    )
+
+
+def treelstm(module, xs, tree, *, input_gate, context_width=0, **settings):
+    xs = in_context(module, xs, context_width)
+
     def leaf(x):
         c, o = affine(module.leaf, x).chunk(2)
         return o.sigmoid() * c.tanh(), c
@@ -199,7 +209,9 @@ def treelstm(module, xs, tree, *, input_gate, **settings):
     return over_tree(module, [leaf(x) for x in xs], tree, join, **settings)
 
 
-def recursive(module, xs, tree, *, activation, **settings):
+def recursive(module, xs, tree, *, activation, context_width=0, **settings):
+    xs = in_context(module, xs, context_width)
+
     def join(cell, left, right):
         joined = torch.cat([left[0], right[0]])
         return (ACTIVATIONS[activation](affine(cell.linear, joined)),)

@@ -16,7 +16,8 @@ from spacy.training.loop import train as spacy_train
 
 from spacy_neuralcls.cli.training_options import TrainingFlags
 from spacy_neuralcls.data.options import ReadOptions
-from spacy_neuralcls.training import archs, output, recipe, schedule
+from spacy_neuralcls.training import archs, output, schedule
+from spacy_neuralcls.training.config import SCORE_WEIGHTS
 from spacy_neuralcls.training.earlier_model import nearest_arch
 from spacy_neuralcls.training.options import OPTION_NAMES, TrainingOptions
 from spacy_neuralcls.workflows.compare import compare
@@ -307,7 +308,7 @@ def test_a_network_that_cannot_do_the_task_is_refused_or_left_out(tmp_path):
     assert "Left out features" in neuralcls("compare", *flags)
 
 
-@pytest.mark.parametrize("task", [t for t in recipe.SCORE_WEIGHTS if t != "parser"])
+@pytest.mark.parametrize("task", [t for t in SCORE_WEIGHTS if t != "parser"])
 def test_init_config_is_whole_and_trains(task, tmp_path):
     corpus = str(write_corpus(tmp_path / "a.spacy"))
     neuralcls(

@@ -46,6 +46,8 @@ def _check_together(name: str, kind: type[Encoder], settings: dict[str, Any]) ->
         check_filters(name, width=width, filter_widths=settings["filter_widths"])
     if kind is BiLSTM or settings.get("bidirectional"):
         check_sizes(name, 2, width=width)
+    if context_width := settings.get("context_width"):
+        check_sizes(name, 2, context_width=context_width)
     if (
         kind is RNN
         and settings["cell"] != "simple"

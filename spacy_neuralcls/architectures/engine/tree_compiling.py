@@ -11,6 +11,7 @@ from ...runtime.native.packing import pad
 from ...runtime.trees import treelstm
 from ..bridge.shim import torch_shim
 from ..encoders.layer import Encoding
+from .compiling import ENCODERS
 from .embedding import float_embedding, missing_embedding
 from .token_rules import symbols
 from .weights import to_array, to_matrix, token_layer
@@ -29,7 +30,7 @@ def has_tree_engine(embed: Model, encode: Model, vectors: BaseVectors) -> bool:
 def compile_treelstm(
     embed: Model, encode: Model, vectors: parts.Vectors | None
 ) -> treelstm.TreeLSTM:
-    """Compile a TreeLSTM. Its leaves stay in float32, being computed once a word."""
+    """Compile a TreeLSTM. Its leaves, and any BiLSTM under them, stay in float32."""
     module, width = torch_shim(encode).module, torch_shim(encode).cfg["width"]
 
     def padded(array: np.ndarray) -> np.ndarray:
@@ -37,6 +38,8 @@ def compile_treelstm(
         return np.concatenate([pad(gate, treelstm.WIDTH_MULTIPLE) for gate in gates])
 
     embedding, layers = float_embedding(embed, vectors)
+    if context := module.context:
+        layers += ENCODERS[type(context)](context, {}, False).layers
     weights, bias = (
         padded(to_array(x)) for x in (module.leaf.weight, module.leaf.bias)
     )

@@ -75,7 +75,9 @@ def phrase_batch(
             docs += phrase_docs(doc, others, tree_keys)
             nodes += [[(0, end - start)] for start, end in others]
         rows += [i, *(labelled[bounds] for bounds in own + others)]
-        scales += [target.weight] * (1 + len(own + others))
+        # The text's own label is what is scored, and its many nodes would drown it.
+        scales.append(target.weight * (1 + len(own)) ** 0.5)
+        scales += [target.weight] * len(own + others)
     truth, weights = labeller.truth(distinct).dense()
     inputs = Subtrees(docs, nodes) if tree_keys else docs
     return inputs, truth[rows], weights[rows] * np.c_[scales]

@@ -116,14 +116,15 @@ def test_int8_token_states_are_close_to_torchs(encoder, normalize):
 
 
 @pytest.mark.parametrize(("version", "tolerance"), [(1, 1e-5), (2, 0.02)])
-@pytest.mark.parametrize("pooling", ["max", "mean", "root"])
+@pytest.mark.parametrize(
+    ("pooling", "context"), [("max", 10), ("mean", 0), ("root", 0)]
+)
 def test_the_treelstm_gives_torchs_scores_for_texts_and_phrases(
-    version, tolerance, pooling
+    version, tolerance, pooling, context
 ):
     embed = arch("Embed", version, learned_width=8, rows=99, word_pairs=version == 1)
-    encode = arch(
-        "TreeLSTM", version, width=17, pooling=pooling, input_gate=version == 2
-    )
+    settings = {"input_gate": version == 2, "context_width": context}
+    encode = arch("TreeLSTM", version, width=17, pooling=pooling, **settings)
     model = arch("Classifier", version, embed=embed, encode=encode)
     nlp, pipe = pipelines.neural("TreeLSTM", model=model, phrases=True, ngrams=False)
     nlp.vocab.set_vector("parcel", np.arange(4, dtype="f"))
