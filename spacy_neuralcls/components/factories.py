@@ -25,7 +25,11 @@ from thinc.api import Model
                     "learned_width": 96,
                     "learn_rate_scale": 5.0,
                 },
-                "encode": {"@architectures": "spacy_neuralcls.BiLSTM.v1", "depth": 2},
+                "encode": {
+                    "@architectures": "spacy_neuralcls.BiLSTM.v2",
+                    "width": 192,
+                    "depth": 2,
+                },
             },
         },
         "pretrained": False,
