@@ -9,6 +9,7 @@ from spacy_neuralcls import distill, load, train
 from spacy_neuralcls.components.gold import label_source
 from spacy_neuralcls.messages import silent
 from spacy_neuralcls.training.names import rows as name_rows
+from spacy_neuralcls.training.names.brief import Brief
 from spacy_neuralcls.training.options import TrainingOptions
 from spacy_neuralcls.training.plan import make_plan
 from tests.support.commands import neuralcls
@@ -150,3 +151,15 @@ def test_select_with_no_model_covers_the_topics():
     assert [*rows[0]] == ["text", "label"]
     assert {pool[row["text"]] for row in rows} == {"billing", "chat", "account"}
     assert "neither" in neuralcls("select", "v9", "inbox.csv", "-o", "x.csv", status=1)
+
+
+def test_a_name_adds_a_label_to_an_earlier_model():
+    train(topic_rows(24, ["billing", "delivery"]), "old", **QUIET)
+    train(None, "new", start_from="old", labels={"account": "password, login"}, **QUIET)
+    assert accuracy("new", topic_rows(30, seed=1)) > 0.7
+
+
+def test_stored_names_open():
+    brief = Brief.read(Path(__file__).parents[1] / "saved/names_v1/names.json")
+    assert brief.meaning("billing") == "billing: Charges"
+    assert brief.hints == dict.fromkeys(brief.texts, "delivery")

@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
 from ...components.copies import plain_form
 from ...data.labels.names import in_words
@@ -40,11 +41,15 @@ class Brief:
         corpus = model.location.corpus
         if corpus is None or not (path := corpus / NAMES_FILE).is_file():
             return cls(dict.fromkeys(model.labels, ""))
+        return cls.read(path)
+
+    @classmethod
+    def read(cls, path: Path) -> "Brief":
         try:
             stored = json.loads(path.read_bytes())
             if stored.pop("version") <= FORMAT_VERSION:
                 return cls(**stored)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(path, f"this file is damaged ({error}).") from error
         raise InputError(path, "this file has a later format. Upgrade.")
 

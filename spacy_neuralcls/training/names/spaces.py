@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unicodedata import east_asian_width
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -75,8 +76,11 @@ def place(
 
 def character_ngrams(texts: Sequence[str], names: int) -> csr_array:
     """Give the TF-IDF of the n-grams in texts, of which the first are `names`."""
+    # In Chinese or Japanese, a word has only one or two characters.
+    is_wide = "W" in map(east_asian_width, filter(str.isalpha, "".join(texts[:names])))
+    sizes = (1, 2) if is_wide else (3, 5)
     vectorizer = TfidfVectorizer(
-        analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True, dtype=np.float32
+        analyzer="char_wb", ngram_range=sizes, sublinear_tf=True, dtype=np.float32
     )
     sample = texts[names :: len(texts) // NGRAM_TEXTS + 1]
     return csr_array(vectorizer.fit([*texts[:names], *sample]).transform(texts))
