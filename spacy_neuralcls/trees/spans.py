@@ -2,8 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from spacy.attrs import IDX, IS_SPACE, LENGTH, SENT_START
 from spacy.tokens import Doc, Span
@@ -34,11 +33,15 @@ def word_positions(doc: Doc) -> list[int]:
 
 def sentence_words(doc: Doc) -> list[list[int]]:
     """List the words of each sentence that has any, or of the Doc if none is set."""
-    positions = word_positions(doc)
-    # Of a Doc's tokens, only those that begin a sentence have SENT_START 1.
-    firsts = (doc.to_array(SENT_START) == 1).nonzero()[0].tolist()
-    cuts = sorted({0, len(positions), *(bisect_left(positions, i) for i in firsts)})
-    return [positions[first:end] for first, end in pairwise(cuts)]
+    sentences: list[list[int]] = [[]]
+    columns = doc.to_array([IS_SPACE, SENT_START]).T.tolist()
+    for i, (is_space, mark) in enumerate(zip(*columns, strict=True)):
+        # Of a Doc's tokens, only those that begin a sentence have SENT_START 1.
+        if mark == 1:
+            sentences.append([])
+        if not is_space:
+            sentences[-1].append(i)
+    return [*filter(None, sentences)]
 
 
 def write_constituents(
@@ -51,12 +54,13 @@ def write_constituents(
 
     The tags stay in the group, since `token.tag_` belongs to the pipeline's tagger.
     """
-    nodes = sorted(constituents, key=lambda node: (node[0], -node[1]))
+    nodes = sorted(constituents, key=itemgetter(1), reverse=True)
+    nodes.sort(key=itemgetter(0))
     doc.spans[key] = [Span(doc, *node) for node in nodes]
     if tags:
-        offsets, is_space = doc.to_array([IDX, IS_SPACE]).T
-        attrs = {TAGS: list(tags), OFFSETS: offsets[is_space == 0].tolist()}
-        doc.spans[key].attrs.update(attrs)
+        rows = doc.to_array([IDX, IS_SPACE]).tolist()
+        offsets = [offset for offset, is_space in rows if not is_space]
+        doc.spans[key].attrs.update({TAGS: list(tags), OFFSETS: offsets})
 
 
 def read_bounds(doc: Doc, key: str) -> list[Bounds]:

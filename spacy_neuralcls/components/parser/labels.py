@@ -73,6 +73,8 @@ class Labels:
         self.names = sorted({name for chain in chains for name in chain})
         self._chain_ids = {tuple(chain): i for i, chain in enumerate(chains)}
         self._tag_ids = {tag: i for i, tag in enumerate(tags)}
+        depth = max(map(len, chains))
+        self._padded = np.array([x + [""] * (depth - len(x)) for x in chains], object)
         # A chain's brackets. A label that it has twice is two.
         brackets = [
             {(name, i) for name, count in Counter(chain).items() for i in range(count)}
@@ -100,6 +102,11 @@ class Labels:
             )
         tags = sentence.tags[first : first + size]
         return spans, np.array([self._tag_ids.get(tag, UNKNOWN) for tag in tags])
+
+    def unchain(self, ids: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        """List the labels of these chains, and the index in `ids` of each."""
+        index, depth = (self._padded[ids] != "").nonzero()
+        return index, self._padded[ids[index], depth].tolist()
 
     def choose(
         self, probabilities: np.ndarray, is_root: np.ndarray

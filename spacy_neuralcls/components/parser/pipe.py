@@ -12,13 +12,15 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import logger
 from spacy.vocab import Vocab
-from thinc.api import Model
+from thinc.api import Model, torch2xp
 
+from ...architectures.bridge.shim import torch_shim
 from ...architectures.chart_parser import NAMES as CHART_PARSERS
 from ...architectures.chart_parser import ParserLayers
 from ...architectures.checks import check_flags, check_format, check_sizes
 from ...architectures.normal_docs import words_of
 from ...architectures.tok2vec import predicts_in_int8
+from ...nn.ragged import starts
 from ...runtime.trees.chart import all_spans, best_trees, span_counts
 from ...trees.extensions import add_extensions
 from ...trees.labels import ROOT
@@ -34,6 +36,8 @@ from .tokenization import describe_differences, fit_tokenizer
 NAME = "constituency_parser"
 FORMAT_VERSION = 1
 SHAPE_SAMPLES = 10
+# A larger batch keeps so many objects alive that Python collects its whole heap.
+CPU_BATCH_DOCS = 128
 
 
 class Parse(NamedTuple):
@@ -127,6 +131,14 @@ class ConstituencyParser(Component):
             logger.info(describe_differences(nlp.tokenizer, words))
         sizes = len(self.cfg["chains"]), len(self.cfg["tags"]) or 1
         self.model.initialize(X=docs, Y=sizes)
+
+    def pipe(
+        self, stream: Iterable[Doc], *, batch_size: int = CPU_BATCH_DOCS
+    ) -> Iterator[Doc]:
+        """Parse a stream of Docs, in batches that are small on a CPU."""
+        if self.model.ops.device_type == "cpu":
+            batch_size = min(batch_size, CPU_BATCH_DOCS)
+        return super().pipe(stream, batch_size=batch_size)
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """Parse each Doc, or give `None` for one that keeps the trees that it has."""
@@ -234,6 +246,9 @@ class ConstituencyParser(Component):
     ) -> list[Parse]:
         ops, layers = self.model.ops, ParserLayers(*self.model.layers)
         int8 = predicts_in_int8(layers.tok2vec, self.vocab)
+        # Through torch, so small a layer would take several times as long.
+        linear = torch_shim(layers.tags).module.linear
+        weight, bias = (torch2xp(x.detach(), ops=ops) for x in linear.parameters())
         chains, gains, tag_ids = [], [], []
         for _, index, lengths in batches(rows):
             x = states[ops.xp.asarray(index)]
@@ -244,16 +259,19 @@ class ConstituencyParser(Component):
             chains[-1][spans], gains[-1][spans] = self._labels.choose(
                 probabilities, np.isin(spans, ends - lengths)
             )
-            tag_ids += layers.tags.predict((x,)).argmax(axis=1).tolist()
+            tag_ids += (x @ weight.T + bias).argmax(axis=1).tolist()
         lengths = np.array([len(piece.tokens) for piece in pieces])
         chain_ids = np.concatenate(chains)
         chosen = best_trees(np.concatenate(gains), lengths)
-        chosen = chosen[chain_ids[chosen] > 0]
-        names = (self._labels.tags[i] for i in tag_ids if self._labels.tags)
-        parses = [Parse([], list(islice(names, size))) for size in lengths.tolist()]
-        columns = (x[chosen].tolist() for x in (*all_spans(lengths), chain_ids))
-        for i, start, end, chain in zip(*columns, strict=True):
-            tokens, found = pieces[i].tokens, parses[i].constituents
-            for label in self._labels.chains[chain]:
-                found.append((tokens[start], tokens[end - 1] + 1, label))
-        return parses
+        piece, start, end = (x[chosen] for x in all_spans(lengths))
+        tokens = np.array([i for each in pieces for i in each.tokens])
+        first = starts(lengths)[piece]
+        span, names = self._labels.unchain(chain_ids[chosen])
+        bounds = tokens[first + start][span], tokens[first + end - 1][span] + 1
+        found = zip(*(x.tolist() for x in bounds), names, strict=True)
+        counts = np.bincount(piece[span], minlength=len(pieces))
+        tags = map(self._labels.tags.__getitem__, tag_ids if self._labels.tags else ())
+        return [
+            Parse([*islice(found, count)], [*islice(tags, size)])
+            for count, size in zip(counts.tolist(), lengths.tolist(), strict=True)
+        ]

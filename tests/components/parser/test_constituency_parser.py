@@ -68,7 +68,7 @@ def test_raw_text_looks_like_the_treebank(nlp):
 def test_a_long_sentence_is_parsed_in_pieces_and_says_so(nlp):
     doc = nlp.make_doc("the bus left ; " * 500)
     with pytest.warns(UserWarning, match="max_length = 200"):
-        [tree] = get_trees(nlp(doc))
+        [tree] = get_trees(nlp.get_pipe("constituency_parser")(doc))
     assert len(tree.words) == 2000
     assert max(end - start for start, end, _ in tree.constituents[1:]) <= 200
 
