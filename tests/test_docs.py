@@ -50,7 +50,7 @@ def examples(page):
 
 def write_tables():
     names = ["tickets", "more", "labelled", "reviews", "dev", "test", "new", "scores"]
-    for seed, name in enumerate(names):
+    for seed, name in enumerate([*names, "orders"]):
         docs = gold_docs(Vocab(), 45, seed=seed)
         rows = [
             {"text": doc.text, "subject": "Help", "body": doc.text}
@@ -59,6 +59,7 @@ def write_tables():
                 if name == "scores"
                 else {"label": max(doc.cats, key=doc.cats.get)}
             )
+            | ({"channel": doc[0].text, "amount": len(doc)} if name == "orders" else {})
             for doc in docs
         ]
         with open(f"given/{name}.csv", "w", newline="", encoding="utf-8") as file:

@@ -12,7 +12,7 @@ from spacy_neuralcls.architectures.base.stored import load_base
 from spacy_neuralcls.runtime.drift import Traffic
 from spacy_neuralcls.runtime.engine import available_kernels
 from tests.runtime.random_models import using
-from tests.saved import record_base, record_trees
+from tests.saved import record_base, record_columns, record_trees
 from tests.saved.record import outputs
 
 
@@ -46,6 +46,15 @@ def test_a_file_gives_the_scores_that_it_was_saved_with(name, kernels):
             model = spacy_neuralcls.load(folder / f"{task}.ncls")
         np.testing.assert_allclose(model.scores(texts), scores, atol=1e-4)
         assert np.linalg.norm(model.embed(["my parcel"])) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["pipeline", "model.ncls"])
+def test_feature_columns_and_topics_give_the_scores_that_they_were_saved_with(name):
+    folder = Path(__file__).parent / "columns_v1"
+    model = spacy_neuralcls.load(folder / name)
+    scores = model.scores(record_columns.TEXTS, features=record_columns.FEATURES)
+    expected = srsly.read_json(folder / "scores.json")
+    np.testing.assert_allclose(np.log(scores), np.log(expected), atol=1e-2)
 
 
 def test_a_base_still_starts_a_network():
