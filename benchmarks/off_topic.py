@@ -35,7 +35,7 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "banking77": Case("banking77", 20, "trec", seeds=(0, 1, 2)),
+    "banking77": Case("banking77", 20, "trec", seeds=(0, 1)),
     "banking77, `--none-label`": Case("banking77", 20, "trec", strays=500),
     "trec": Case("trec", 3, "banking77"),
     "reuters": Case("reuters", 12, "trec"),

@@ -54,7 +54,7 @@ def test_feature_columns_and_topics_give_the_scores_that_they_were_saved_with(na
     model = spacy_neuralcls.load(folder / name)
     scores = model.scores(record_columns.TEXTS, features=record_columns.FEATURES)
     expected = srsly.read_json(folder / "scores.json")
-    np.testing.assert_allclose(np.log(scores), np.log(expected), atol=1e-2)
+    np.testing.assert_allclose(scores, expected, atol=1e-3)
 
 
 def test_a_base_still_starts_a_network():
