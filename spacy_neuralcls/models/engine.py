@@ -38,7 +38,8 @@ class EngineModel(Model):
         readout = contents.readout
         self.task, self.precision = readout.task, readout.precision
         self.none_label, self.columns = readout.none_label, readout.columns
-        self._topics = None if readout.precision is None else readout.topics
+        topics = readout.topics
+        self._topics = topics if topics and topics.apply_under(self.precision) else None
         self.thresholds = dict(zip(readout.labels, readout.thresholds, strict=True))
         if readout.none_label is not None:
             del self.thresholds[readout.none_label]

@@ -13,6 +13,14 @@ from .model import Model
 from .pipeline import PipelineModel
 
 
+def has_topics(model: Model) -> bool:
+    """Say whether a precision makes a classifier doubt texts that are off topic."""
+    if isinstance(model, EngineModel):
+        return model.contents.readout.topics is not None
+    assert isinstance(model, PipelineModel)
+    return isinstance(model.pipe, NeuralTextcat) and bool(model.pipe.classifier.topics)
+
+
 def recalibrate(
     model: Model,
     thresholds: dict[str, float],
@@ -28,8 +36,12 @@ def recalibrate(
         precision: What they were fitted for, if anything.
         sharpness: What to multiply the logits by.
     """
+    # The thresholds in a report on the model must keep their meaning.
+    keeps_topics = model.precision is not None and has_topics(model)
     if isinstance(model, EngineModel):
         old = model.contents.readout
+        if keeps_topics and old.topics:
+            old = replace(old, topics=replace(old.topics, always_apply=True))
         readout = replace(
             old,
             thresholds=[thresholds.get(label, 0.5) for label in old.labels],
@@ -37,10 +49,15 @@ def recalibrate(
             blend=[sharpness * weight for weight in old.blend],
         )
         contents = replace(model.contents, readout=readout, source=None)
+        if keeps_topics:
+            contents = replace(contents, early_exit=None)
         return EngineModel(contents, model.location)
     assert isinstance(model, PipelineModel)
     pipe, config = model.pipe, model.nlp.get_pipe_config(model.pipe.name)
     if isinstance(pipe, NeuralTextcat):
+        if keeps_topics and (topics := pipe.classifier.topics):
+            pipe.classifier.topics = topics | {"always_apply": True}
+            pipe.exits.forget()
         settings: Any = {"precision": precision, "threshold": None, "thresholds": {}}
         pipe.settings = replace(pipe.settings, **settings)
         config.update(settings)

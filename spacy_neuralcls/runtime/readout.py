@@ -34,7 +34,6 @@ class Readout:
     none_label: str | None = None
     # Their weights include their share of the blend.
     columns: list[Column] = field(default_factory=list)
-    # They apply only with a `precision`.
     topics: Topics | None = None
 
     def __post_init__(self) -> None:

@@ -151,7 +151,13 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
     ),
     "Topics": (
         Topics,
-        {"axes": "array", "centres": "array", "reaches": "array", "power": "number"},
+        {
+            "axes": "array",
+            "centres": "array",
+            "reaches": "array",
+            "power": "number",
+            "always_apply": "boolean",
+        },
     ),
     "Column": (
         Column,
@@ -166,7 +172,7 @@ SCHEMA: dict[str, tuple[type, dict[str, str]]] = {
 }
 
 # A file may leave these fields out, and the class's defaults then hold.
-OPTIONAL = {"columns", "topics", "early_exit"}
+OPTIONAL = {"always_apply", "columns", "topics", "early_exit"}
 
 _KINDS = {part: kind for kind, (part, _) in SCHEMA.items()}
 # The types of the schema that each type of JSON's can stand for.

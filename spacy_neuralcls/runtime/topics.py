@@ -20,6 +20,8 @@ class Topics:
     centres: np.ndarray
     reaches: np.ndarray
     power: float
+    # They apply under a precision, and go on when a threshold takes its place.
+    always_apply: bool = False
 
     def __post_init__(self) -> None:
         check_array("the topics' centres", self.centres, "float16", None, None)
@@ -27,6 +29,10 @@ class Topics:
         check_array("the topics' axes", self.axes, "float32", width, width)
         check_array("the topics' reaches", self.reaches, "float32", count)
         require((self.reaches > 0).all(), "reaches above 0")
+
+    def apply_under(self, precision: float | None) -> bool:
+        """Say whether they scale the logits of a model with this precision, or none."""
+        return self.always_apply or precision is not None
 
     def closeness(self, vectors: np.ndarray) -> np.ndarray:
         """Give each text a factor for its logits, as (texts, 1).

@@ -31,7 +31,7 @@ from ..models.loading import AnyModel, load
 from ..models.location import BEST_FOLDER
 from ..models.model import Model
 from ..models.pipeline import PipelineModel
-from ..models.recalibration import recalibrate
+from ..models.recalibration import has_topics, recalibrate
 from ..models.saving import Packed, check_pipeline_output, shareable
 from ..runtime.decisions import check_threshold
 from ..runtime.drift import DRIFT_KEY, record_answers
@@ -98,7 +98,11 @@ def calibrate(
             raise InputError(data.path, f"{option('precision')} {cause}")
         data = keep_new_rows(old, data, report, assume_new=assume_new)
     if data is not None and _meets_labels(new, data):
-        new = _measure(new, data)
+        del new.history[UNMEASURED_KEY]
+        new = _fit_temperature(new, data)
+    elif data is not None and precision and not old.precision and has_topics(new):
+        # Its temperature was fitted without that scaling.
+        new = _fit_temperature(new, data)
     if data is not None and precision is not None:
         new = _fit_precision(new, data, precision, report)
     elif old.precision is not None:
@@ -184,8 +188,8 @@ def _meets_labels(model: Model, data: Dataset) -> bool:
     return is_enough and bool(model.history.get(UNMEASURED_KEY))
 
 
-def _measure(model: Model, data: Dataset) -> Model:
-    """Fit the temperature of a model that has never had labelled rows."""
+def _fit_temperature(model: Model, data: Dataset) -> Model:
+    """Scale the model's logits so that its probabilities fit the rows."""
     scores, truth = _outcomes(model, data)
     if model.task == "textcat" and model.none_label is not None:
         scores, truth = (np.c_[x, 1 - x.sum(axis=1)] for x in (scores, truth))
@@ -195,7 +199,6 @@ def _measure(model: Model, data: Dataset) -> Model:
         weights *= truth.sum(axis=1, keepdims=True)
     members = np.multiply.outer([1, 0, 0], deactivate(task, scores))
     sharpness = fit_blend(task, members, truth, weights, has_vectors=True)[0]
-    del model.history[UNMEASURED_KEY]
     thresholds = dict(model.thresholds)
     return recalibrate(model, thresholds, model.precision, sharpness=sharpness)
 

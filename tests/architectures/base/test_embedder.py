@@ -21,6 +21,12 @@ def test_rows_have_length_one_unless_the_text_is_blank():
     assert embed_texts(ENGLISH, []).shape == (0, vectors.shape[1])
 
 
+def test_a_long_text_lies_between_its_passages():
+    halves = ["the dog barked at me " * 8, "we sold all our shares " * 8]
+    first, second, both = embed_texts(ENGLISH, [*halves, "".join(halves)])
+    assert np.allclose(both, (first + second) / np.linalg.norm(first + second))
+
+
 def test_opening_a_base_leaves_the_random_state_alone(tmp_path):
     copy = tmp_path / "copy.npz"
     copy.write_bytes(ENGLISH.read_bytes())

@@ -7,7 +7,7 @@ import pytest
 import spacy
 from scipy.spatial.distance import mahalanobis
 
-from spacy_neuralcls import load, train
+from spacy_neuralcls import calibrate, load, train
 from spacy_neuralcls.components.textcat import topic_fitting
 from spacy_neuralcls.components.textcat.topic_fitting import fit_topics
 from spacy_neuralcls.components.textcat.truth import Truth
@@ -62,3 +62,16 @@ def test_a_model_that_abstains_doubts_far_texts_by_every_route(rows, request):
     plain = EngineModel(replace(model.contents, readout=readout)).scores(texts)
     assert (plain.argsort() == scores.argsort()).all()
     assert scores[1].max() < plain[1].max() - 0.1
+    for name, output in {"model/model.ncls": "new.ncls", "model": "new"}.items():
+        calibrate(name, output=output, threshold=0.5, report=silent)
+    for name in ("new.ncls", "new/model-best"):
+        np.testing.assert_allclose(load(name).scores(texts), scores, atol=1e-5)
+
+
+def test_a_precision_after_training_makes_it_doubt_them_too(short_runs):
+    train(topic_rows(150), "model", progress=False, report=silent)
+    rows, far = topic_rows(300, seed=1), ["Parcel bombs shook the old embassy!"]
+    assert load("model").predict(far)[0].labels == ("delivery",)
+    model = calibrate("model", rows, precision=0.9, report=silent)
+    assert model.predict(far)[0].labels == ()
+    assert np.median(model.scores([text for text, _ in rows]).max(axis=1)) > 0.95
