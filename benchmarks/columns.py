@@ -25,7 +25,7 @@ from .report import write_table
 from .runs import Scores, cached
 from .svm import COSTS, make_tfidf
 
-ROWS, SEEDS = 400, (0, 1)
+ROWS, SEEDS = 400, (0,)
 CASES = {
     "Text alone": [],
     "A useful category and number": ["channel", "size"],

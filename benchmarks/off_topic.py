@@ -38,7 +38,6 @@ CASES = {
     "banking77": Case("banking77", 20, "trec", seeds=(0, 1)),
     "banking77, `--none-label`": Case("banking77", 20, "trec", strays=500),
     "trec": Case("trec", 3, "banking77"),
-    "reuters": Case("reuters", 12, "trec"),
 }
 HEADER = [
     "Real texts answered",

@@ -16,6 +16,7 @@ from spacy.util import load_model_from_config
 from thinc.api import Config, fix_random_seed, set_gpu_allocator
 
 from ..components.gold import label_source
+from ..components.scores import Scores
 from ..components.textcat.pipe import NeuralTextcat
 from ..components.textcat.topic_fitting import topic_sample
 from ..data.dataset import Dataset, list_every_label
@@ -145,6 +146,13 @@ def _train(
         kept = [example for i, example in enumerate(dev) if i not in held_out]
         return kept + unscored(nlp)
 
+    def evaluate() -> Scores:
+        if not _calibrates(pipe):
+            return nlp.evaluate(dev)
+        if pipe.precision is not None:
+            pipe.fit_topics(topic_sample(train(nlp)))
+        return pipe.calibrate(dev, early_exit=False)
+
     with ExitStack() as stack:
         if _calibrates(pipe) and plan.is_narrow:
             docs = [example.predicted for example in (*train(nlp), *dev)]
@@ -155,8 +163,7 @@ def _train(
             Loop(nlp).train(train, evaluate=dict, progress=progress)
             return None
         if not plan.folds:
-            evaluate = pipe.calibrate if _calibrates(pipe) else nlp.evaluate
-            Loop(nlp).train(train, lambda: evaluate(dev), progress=progress)
+            Loop(nlp).train(train, evaluate, progress=progress)
             return None
         found = cross_validate(
             nlp, fold_examples, dev, plan.folds, probe_docs, progress=progress
@@ -170,6 +177,11 @@ def _train(
         for point in found.points:
             log(point | {"checkpoints": [(found.best["score"], steps)]})
     update_meta(loop.settings, nlp, found.best)
+    if pipe.precision is not None:
+        # `spacy train` must keep the last step too, and topics can mark it down on rows
+        # that it has learned. Of equal steps, it keeps the last.
+        weights = nlp.config["training"]["score_weights"]
+        weights.update({name: 0.0 for name, weight in weights.items() if weight})
     return found
 
 

@@ -80,5 +80,6 @@ class Exits:
             settings.early_exit
             and self.labeller.task == "textcat"
             and settings.precision is None
+            and not (self.classifier.topics or {}).get("always_apply")
             and settings.none_label is None
         )

@@ -403,7 +403,7 @@ class NeuralTextcat(Component):
         logits, ngram_scores = self.exits.predict(docs)
         members = stack_members(self.model.ops.to_numpy(logits), ngram_scores)
         members = self.columns.append(members, docs)
-        if self.precision is not None and (topics := self._topics):
+        if (topics := self._topics) and topics.apply_under(self.precision):
             members *= topics.closeness(self.classifier.text_vectors(docs))
         return members
 

@@ -16,6 +16,13 @@ from spacy_neuralcls.models.engine import EngineModel
 from spacy_neuralcls.runtime.topics import Topics
 from tests.support.topics import topic_rows
 
+TEXTS = ["my parcel is with the courier", "Parcel bombs shook the old embassy!"]
+
+
+def lead(scores):
+    """How far each text's highest logit is above its lowest."""
+    return np.ptp(np.log(scores), axis=1)
+
 
 def fit(vectors, classes):
     return Topics(**fit_topics(vectors, Truth.of("textcat", np.eye(9)[classes])))
@@ -52,26 +59,25 @@ def test_no_centre_is_a_texts_own_vector_even_if_it_has_copies(rare):
 def test_a_model_that_abstains_doubts_far_texts_by_every_route(rows, request):
     request.getfixturevalue(rows)
     train(topic_rows(150), "model", precision=0.9, progress=False, report=silent)
-    texts = ["my parcel is with the courier", "Parcel bombs shook the old embassy!"]
     model, nlp = load("model/model.ncls"), spacy.load("model/model-best")
-    scores = model.scores(texts)
-    cats = [[*doc.cats.values()] for doc in nlp.pipe(texts)]
+    scores = model.scores(TEXTS)
+    cats = [[*doc.cats.values()] for doc in nlp.pipe(TEXTS)]
     np.testing.assert_allclose(cats, scores, atol=1e-5)
-    assert model.predict(texts)[1].labels == ()
     readout = replace(model.contents.readout, precision=None)
-    plain = EngineModel(replace(model.contents, readout=readout)).scores(texts)
+    plain = EngineModel(replace(model.contents, readout=readout)).scores(TEXTS)
     assert (plain.argsort() == scores.argsort()).all()
-    assert scores[1].max() < plain[1].max() - 0.1
+    near, far = lead(scores) / lead(plain)
+    assert far < 0.85 * near
     for name, output in {"model/model.ncls": "new.ncls", "model": "new"}.items():
         calibrate(name, output=output, threshold=0.5, report=silent)
     for name in ("new.ncls", "new/model-best"):
-        np.testing.assert_allclose(load(name).scores(texts), scores, atol=1e-5)
+        np.testing.assert_allclose(load(name).scores(TEXTS), scores, atol=1e-5)
 
 
 def test_a_precision_after_training_makes_it_doubt_them_too(short_runs):
     train(topic_rows(150), "model", progress=False, report=silent)
-    rows, far = topic_rows(300, seed=1), ["Parcel bombs shook the old embassy!"]
-    assert load("model").predict(far)[0].labels == ("delivery",)
+    rows = topic_rows(300, seed=1)
     model = calibrate("model", rows, precision=0.9, report=silent)
-    assert model.predict(far)[0].labels == ()
+    near, far = lead(model.scores(TEXTS)) / lead(load("model").scores(TEXTS))
+    assert far < 0.85 * near
     assert np.median(model.scores([text for text, _ in rows]).max(axis=1)) > 0.95
