@@ -1,5 +1,6 @@
 """What else a served model costs: latency, start-up, size and growth."""
 
+import gc
 import json
 import random
 import subprocess
@@ -15,11 +16,13 @@ import spacy
 import spacy_neuralcls
 from spacy_neuralcls.models.location import folder_size
 
+from .contenders import Ours
 from .onnx_peer import onnx_labeller
 from .runs import Scores
 from .timing import Labeller, cpu_seconds
 
-ROUNDS = 7
+ROUNDS, SLOW_ROUNDS = 7, 3
+NETWORKS_WITH_DOCS = ("rnn", "treelstm")
 WARM_UP_TEXTS = 3000
 NATIVE = Path(spacy_neuralcls.__file__).parent / "runtime" / "native"
 
@@ -39,28 +42,34 @@ print(json.dumps(found))
 """
 
 
-def measure(path: Path, known: list[str], texts: list[str]) -> dict[str, str]:
-    """Each row of the table. `known` are the training texts."""
+def measure(
+    path: Path, known: list[str], dev: list[str], texts: list[str]
+) -> dict[str, str]:
+    """Measure each row of the table. `known` are the training texts."""
     warm_up, pipeline = known[:WARM_UP_TEXTS], path.with_name("model-best")
 
     def load(threads: int = 1) -> Labeller:
         predict = spacy_neuralcls.load(path, threads=threads).predict
         predict(known[:10_000])
+        if threads > 1:
+            # Each thread keeps its own words, and has met only its share of those.
+            predict(known[:10_000][::-1])
         return predict
 
     predict = load()
     latency = median(_wall_seconds(predict, [text]) for text in texts)
-    starts = [_new_process(path, 0) for _ in range(ROUNDS)]
+    starts = [_new_process(path, 0) for _ in range(SLOW_ROUNDS)]
     flood = _new_process(path, 100)
     onnx = onnx_labeller(pipeline, texts)
-    over_onnx = _ratio(lambda: onnx, load, texts, cpu_seconds)
+    over_onnx = _ratio(lambda: onnx, load, texts, cpu_seconds, SLOW_ROUNDS)
     of_blank = _ratio(
         lambda: _piping(spacy.blank("en"), warm_up),
         lambda: _piping(spacy.load(pipeline), warm_up),
         texts,
         cpu_seconds,
+        SLOW_ROUNDS,
     )
-    threads = _ratio(load, lambda: load(2), texts, _wall_seconds)
+    threads = _ratio(load, lambda: load(2), dev + texts, _wall_seconds, ROUNDS)
     more, longer = _growth(predict, known)
     return {
         "One text alone, median": f"{1000 * latency:.3f} ms",
@@ -73,10 +82,25 @@ def measure(path: Path, known: list[str], texts: list[str]) -> dict[str, str]:
         "Pipeline": f"{folder_size(pipeline) / 1e6:.0f} MB",
         "Rate over ONNX Runtime's": f"{over_onnx:.1f}",
         "Rate of `nlp.pipe` over a blank pipeline's": f"{of_blank:.2f}",
-        "Rate on two threads over one": f"{threads:.1f}",
+        "Rate on two threads over one": f"{threads:.2f}",
         "Time for ten times the texts": f"{more:.1f}",
         "Time for ten times the length": f"{longer:.1f}",
     }
+
+
+def growth_with_docs(sentences: list[str]) -> Scores:
+    """Time ten texts of 5,000 words, as a multiple of ten of 500, for each network."""
+    words, rng, found = " ".join(sentences).split(), random.Random(0), {}
+    for run in map(Ours, NETWORKS_WITH_DOCS):
+        run.train()
+        label, totals = run.load(gpu_id=-1), {500: 0.0, 5000: 0.0}
+        label(sentences)
+        gc.collect()
+        for length in [*totals] * SLOW_ROUNDS:
+            texts = [" ".join(rng.choices(words, k=length)) for _ in range(10)]
+            totals[length] += cpu_seconds(label, texts)
+        found[run.title] = totals[5000] / totals[500]
+    return found
 
 
 def shares_of_peak() -> Scores:
@@ -98,10 +122,16 @@ def _ratio(
     load_second: Callable[[], Labeller],
     texts: list[str],
     seconds: Callable[[Labeller, Sequence[str]], float],
+    rounds: int,
 ) -> float:
     """The second's rate over the first's. Each round loads both anew."""
-    pairs = ((load_first(), load_second()) for _ in range(ROUNDS))
-    return median(seconds(a, texts) / seconds(b, texts) for a, b in pairs)
+    ratios = []
+    for _ in range(rounds):
+        first, second = load_first(), load_second()
+        # What loading left would otherwise be collected in one of the timings.
+        gc.collect()
+        ratios.append(seconds(first, texts) / seconds(second, texts))
+    return median(ratios)
 
 
 def _wall_seconds(label: Labeller, texts: Sequence[str]) -> float:
@@ -133,6 +163,6 @@ def _growth(label: Labeller, known: list[str]) -> tuple[float, float]:
         return cpu_seconds(label, texts)
 
     rounds = [
-        (seconds(20, 500), seconds(200, 500), seconds(20, 5000)) for _ in range(15)
+        (seconds(20, 500), seconds(200, 500), seconds(20, 5000)) for _ in range(ROUNDS)
     ]
     return median(b / a for a, b, _ in rounds), median(c / a for a, _, c in rounds)

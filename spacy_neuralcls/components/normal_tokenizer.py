@@ -19,7 +19,7 @@ from ..runtime.forms import (
     space_characters,
     spaced_offsets,
 )
-from .tokenizer import NAME_V2, NAME_V3, LinearTokenizer, build_tokenizer
+from .tokenizer import LONG_CHARS, NAME_V2, NAME_V3, LinearTokenizer, build_tokenizer
 
 _RUN = re.compile(r"\S+|\s+")
 # A word, its space, and any blanks after that.
@@ -42,6 +42,8 @@ class NormalTokenizer(LinearTokenizer):
     by_character = False
 
     def __call__(self, text: str) -> Doc:
+        if not self.form and len(text) < LONG_CHARS and text.isascii():
+            return remember_text(Tokenizer.__call__(self, text), text)
         normal, offsets = _align(text, self.form) if self.form else (text, None)
         if self.by_character and (spaced := space_characters(normal)) != normal:
             before = [*offsets, len(text)] if offsets else range(len(text) + 1)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
+from types import BuiltinMethodType
 from typing import Any
 
 import spacy
@@ -18,10 +19,15 @@ from spacy.util import (
 from spacy.vocab import Vocab
 
 from ..architectures.engine.text_reader import remember_text
-from ..architectures.engine.token_rules import read_rules, symbols, uses_rules
+from ..architectures.engine.token_rules import (
+    pattern_source,
+    read_rules,
+    symbols,
+    uses_rules,
+)
 from ..messages import option
-from ..runtime.engine import Engine
-from ..runtime.rules import METHODS
+from ..runtime.engine import Engine, native
+from ..runtime.rules import METHODS, Pattern
 
 NAME = "spacy_neuralcls.Tokenizer.v1"
 NAME_V2 = "spacy_neuralcls.Tokenizer.v2"
@@ -49,6 +55,14 @@ class LinearTokenizer(Tokenizer):
         ]
         return Doc.from_docs(docs, ensure_whitespace=False, attrs=["ORTH", "NORM"])
 
+    def find_suffix(self, string: str) -> int:
+        length = _first_length(self.suffix_search, "search", string)
+        return super().find_suffix(string) if length is None else max(length, 0)
+
+    def find_infix(self, string: str) -> Any:
+        length = _first_length(self.infix_finditer, "finditer", string)
+        return [] if length == -1 else super().find_infix(string)
+
     def _current_engine(self) -> Engine | None:
         """Find the engine for the present rules, unless they are more than patterns."""
         if (rules := read_rules(self)) is None:
@@ -57,6 +71,23 @@ class LinearTokenizer(Tokenizer):
         if engine is None or engine.rules != rules:
             engine = self._engine = Engine(rules, symbols())
         return engine
+
+
+def _first_length(function: Any, method: str, string: str) -> int | None:
+    """Match a tokenizer's pattern in C. Give -1 for no match, or `None` if it cannot.
+
+    `re` tries every alternative at every place, which is much of spaCy's time.
+    """
+    if isinstance(function, BuiltinMethodType) and (find := _finder(function, method)):
+        return find(string)
+    return None
+
+
+@lru_cache(maxsize=32)
+def _finder(function: BuiltinMethodType, method: str) -> Callable[[str], int] | None:
+    if native is None or (source := pattern_source(function, method)) is None:
+        return None
+    return native.Matcher(Pattern(source, method)).first_length
 
 
 def make_doc(vocab: Vocab, text: str, spans: list[tuple[int, int]]) -> Doc:

@@ -13,7 +13,12 @@ from spacy.tokens import Doc, Span
 from ..trees.dependencies import project
 from ..trees.labels import UNLABELLED
 from ..trees.shapes import SHAPES, Bounds
-from ..trees.spans import sentence_words, word_positions, write_constituents
+from ..trees.spans import (
+    sentence_words,
+    word_positions,
+    write_constituents,
+    write_spans,
+)
 
 SOURCES = ("dependencies", *SHAPES)
 # The shapes of sentences are met again and again.
@@ -42,7 +47,7 @@ class TreeBuilder:
     def __call__(self, doc: Doc) -> Doc:
         if self.overwrite or self.spans_key not in doc.spans:
             if self.source in SHAPES:
-                doc.spans[self.spans_key] = [*self._shaped_spans(doc)]
+                write_spans(doc, self._shaped_spans(doc), self.spans_key)
             else:
                 write_constituents(doc, self._projected_phrases(doc), self.spans_key)
         return doc

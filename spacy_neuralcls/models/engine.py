@@ -7,7 +7,7 @@ import numpy as np
 
 from ..messages import check_count
 from ..runtime.checksums import checksum
-from ..runtime.engine import Engine
+from ..runtime.engine import Engine, spread
 from ..runtime.feature_columns import Cells, read_cells
 from ..runtime.forms import find_blanks
 from ..runtime.model_file import Contents
@@ -51,8 +51,9 @@ class EngineModel(Model):
             contents.ngrams,
             normalizes=contents.normalizes,
         )
-        # A promise of precision needs the whole model's scores.
-        self._early_exit = contents.early_exit if self.precision is None else None
+        # A promise of precision, and topics, need the whole model's scores.
+        may_exit = self.precision is None and self._topics is None
+        self._early_exit = contents.early_exit if may_exit else None
 
     def weigh(self, text: str, label: str) -> list[Weight]:
         # This needs spaCy, which the serving install lacks.
@@ -80,11 +81,14 @@ class EngineModel(Model):
         return path if path.is_file() and checksum(path) == expected else None
 
     def _scores(self, texts: list[str], *, needs_blanks: bool = True) -> np.ndarray:
-        readout = self.contents.readout
-        rows = read_cells(self.columns, texts) if self.columns else ()
-        outputs = self._scorer().run_texts(texts, self.threads, self._early_exit)
-        logits = self._logits(outputs, rows)
-        scores = activate(readout.task, logits)
+        readout, engine = self.contents.readout, self._scorer()
+
+        def score(share: list[str]) -> np.ndarray:
+            rows = read_cells(self.columns, share) if self.columns else ()
+            outputs = engine.run_texts(share, early_exit=self._early_exit)
+            return activate(readout.task, self._logits(outputs, rows))
+
+        scores = np.concatenate(spread(score, texts, self.threads))
         scores = hide_none(scores, readout.labels, self.none_label)
         if needs_blanks and not readout.scores_empty_texts:
             scores[find_blanks(texts)] = 0

@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ try:
     from .native import _backend as native
 except ImportError:
     native = None  # type: ignore[assignment]
+
+T = TypeVar("T")
 
 KERNELS_VARIABLE = "NEURALCLS_KERNELS"
 # Without these, pip keeps what is installed, or reuses the wheel that it built.
@@ -121,13 +123,8 @@ class Engine:
         def run(share: list[str]) -> Outputs:
             return self._backend.run_texts(share, self.normalizes, early_exit)
 
-        if threads == 1 or len(shares := _share_out(texts, threads)) == 1:
-            return run(texts)
-        # Few programs need it, and it is slow to import.
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(len(shares)) as pool:
-            return reference.join([*pool.map(run, shares)])
+        parts = spread(run, texts, threads)
+        return parts[0] if len(parts) == 1 else reference.join(parts)
 
     def __getstate__(self) -> dict[str, Any]:
         names = "rules", "symbols", "network", "ngrams", "normalizes"
@@ -135,6 +132,18 @@ class Engine:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Engine.__init__(self, **state)
+
+
+def spread(work: Callable[[list[str]], T], texts: list[str], threads: int) -> list[T]:
+    """Call a function on consecutive shares of the texts, each on its own thread."""
+    if threads == 1 or len(shares := _share_out(texts, threads)) == 1:
+        return [work(texts)]
+    # Few programs need it, and it is slow to import.
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(shares) - 1) as pool:
+        others = pool.map(work, shares[1:])
+        return [work(shares[0]), *others]
 
 
 def _share_out(texts: list[str], threads: int) -> Sequence[list[str]]:

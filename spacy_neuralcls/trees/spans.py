@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter, itemgetter
 
 from spacy.attrs import IDX, IS_SPACE, LENGTH, SENT_START
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 
 from .realign import realigned, realigned_tags
 from .shapes import Bounds
@@ -23,7 +23,8 @@ NO_TREES = (
     "spacy_neuralcls.TreeCorpus.v1. spaCy's span.as_doc() copies no trees: use "
     "spacy_neuralcls.trees.as_doc(span)."
 )
-_BOUNDS, _CHARS = attrgetter("start", "end"), attrgetter("start_char", "end_char")
+_BOUNDS = attrgetter("start", "end")
+_PLACES = attrgetter("start", "end", "start_char", "end_char")
 
 
 def word_positions(doc: Doc) -> list[int]:
@@ -56,11 +57,19 @@ def write_constituents(
     """
     nodes = sorted(constituents, key=itemgetter(1), reverse=True)
     nodes.sort(key=itemgetter(0))
-    doc.spans[key] = [Span(doc, *node) for node in nodes]
+    write_spans(doc, (Span(doc, *node) for node in nodes), key)
     if tags:
         rows = doc.to_array([IDX, IS_SPACE]).tolist()
         offsets = [offset for offset, is_space in rows if not is_space]
         doc.spans[key].attrs.update({TAGS: list(tags), OFFSETS: offsets})
+
+
+def write_spans(doc: Doc, spans: Iterable[Span], key: str) -> None:
+    """Store spans one by one: a long list would set off the garbage collector."""
+    group = SpanGroup(doc, name=key)
+    for span in spans:
+        group.append(span)
+    doc.spans[key] = group
 
 
 def read_bounds(doc: Doc, key: str) -> list[Bounds]:
@@ -80,15 +89,18 @@ def read_bounds(doc: Doc, key: str) -> list[Bounds]:
 
 def _current_bounds(doc: Doc, key: str) -> list[Bounds] | None:
     # spaCy leaves a span's token indices as they were when tokens change.
-    try:
-        spans = list(doc.spans[key])
-    except IndexError:
-        return None
-    bounds = [*map(_BOUNDS, spans)]
     offsets = doc.to_array([IDX, LENGTH])
     firsts, ends = offsets[:, 0].tolist(), (offsets[:, 0] + offsets[:, 1]).tolist()
-    expected = [(firsts[start], ends[end - 1]) for start, end in bounds if start < end]
-    return bounds if expected == [*map(_CHARS, spans)] else None
+    bounds = []
+    try:
+        # One Span at a time, as in `write_spans`.
+        for start, end, first, last in map(_PLACES, doc.spans[key]):
+            if start >= end or firsts[start] != first or ends[end - 1] != last:
+                return None
+            bounds.append((start, end))
+    except IndexError:
+        return None
+    return bounds
 
 
 def read_tags(doc: Doc, key: str) -> list[str]:

@@ -1,4 +1,6 @@
 import pickle
+import random
+import re
 
 import pytest
 import spacy
@@ -69,3 +71,21 @@ def test_it_follows_changed_rules_and_is_saved(tmp_path):
 def test_only_a_plain_tokenizer_is_replaced(lang):
     nlp = tokenizer.use_linear_time(spacy.blank(lang))
     assert isinstance(nlp.tokenizer, tokenizer.LinearTokenizer) == (lang == "en")
+
+
+@pytest.mark.parametrize("lang", ["en", "de", "ru"])
+def test_suffixes_and_infixes_are_those_that_re_finds(lang):
+    stock = spacy.blank(lang).tokenizer
+    ours = tokenizer.use_linear_time(spacy.blank(lang)).tokenizer
+    rng, pieces = random.Random(0), [*"aZж5.,'-/$€)…", "'s", "km", "°C", "--", "🙂"]
+    for _ in range(500):
+        chunk = "".join(rng.choices(pieces, k=rng.randrange(6)))
+        assert ours.find_suffix(chunk) == stock.find_suffix(chunk)
+        assert bool(ours.find_infix(chunk)) == bool(stock.find_infix(chunk))
+    for search, length in [
+        (re.compile("ab$").search, 2),
+        (lambda _: None, 0),
+        (None, 0),
+    ]:
+        ours.suffix_search = search
+        assert ours.find_suffix("cab") == length

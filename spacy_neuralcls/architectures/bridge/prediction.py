@@ -8,11 +8,15 @@ from thinc.api import Model
 from thinc.types import Floats2d
 
 from ...nn.ragged import Indices, inverse, ranges, starts
+from ...nn.rnn import RNN
 from .shim import torch_shim
 
 # A part has about this many tokens, which stay in the CPU's cache.
 CPU_PART_TOKENS = 4096
 GPU_PART_TOKENS = 131072
+# A recurrent step costs nearly as much for one text as for several. So a part of long
+# texts has this many, if they fit in the larger limit.
+STEPPED_TEXTS, STEPPED_PART_TOKENS = 10, 65536
 
 
 def predict_rows(embed: Model, encode: Model, docs: list[Doc]) -> Floats2d:
@@ -22,7 +26,7 @@ def predict_rows(embed: Model, encode: Model, docs: list[Doc]) -> Floats2d:
     order = np.argsort(-lengths, kind="stable")
     filled = order[: np.count_nonzero(lengths)]
     parts = []
-    for texts in in_parts(encode, lengths[filled]):
+    for texts in in_parts(encode, lengths[filled], steps=isinstance(module, RNN)):
         part = [docs[i] for i in filled[texts].tolist()]
         parts.append(encode.predict((part, embed.predict(part))))
     empty = 0 if module.per_token else len(order) - len(filled)
@@ -33,12 +37,13 @@ def predict_rows(embed: Model, encode: Model, docs: list[Doc]) -> Floats2d:
     return rows[ops.xp.asarray(index)]
 
 
-def in_parts(model: Model, lengths: Indices) -> Iterator[slice]:
-    """Yield the runs of texts that a prediction takes at a time."""
+def in_parts(model: Model, lengths: Indices, *, steps: bool = False) -> Iterator[slice]:
+    """Yield the runs of texts to take at a time, for a model that `steps` or not."""
     limit = CPU_PART_TOKENS if model.ops.device_type == "cpu" else GPU_PART_TOKENS
     ends, first = np.cumsum(lengths), 0
     while first < len(lengths):
-        room = ends[first] - lengths[first] + limit
+        wanted = min(steps * STEPPED_TEXTS * lengths[first], STEPPED_PART_TOKENS)
+        room = ends[first] - lengths[first] + max(limit, wanted)
         end = max(int(ends.searchsorted(room, side="right")), first + 1)
         yield slice(first, end)
         first = end

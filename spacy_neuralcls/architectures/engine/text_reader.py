@@ -6,8 +6,9 @@ and a pipeline that sources the classifier may have other rules or merge tokens.
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import ref
 
 import numpy as np
 import srsly
@@ -17,13 +18,16 @@ from spacy.tokens import Doc
 from thinc.api import deserialize_attr, serialize_attr
 
 from ...runtime.engine import Engine
-from ...runtime.forms import LATEST_FORM, normalize, normalize_word
+from ...runtime.forms import LATEST_FORM, find_blanks, normalize, normalize_word
 from ...runtime.rules import Rules
+from ..normal_docs import is_blank_doc
 from .token_rules import symbols
 
 # `doc.text` joins the tokens again, which takes as long as the whole prediction. A Doc
 # has no room for its text but `user_data`, which would be saved with it.
-_texts: WeakKeyDictionary[Doc, str] = WeakKeyDictionary()
+# A `WeakKeyDictionary` would run Python code three times for each Doc.
+_texts: dict[ref[Doc], str] = {}
+_forget = _texts.pop
 
 REMEMBERED_TEXTS = 500_000
 _UNREAD: list[str] = []
@@ -72,12 +76,18 @@ class TextReader:
 
 
 def remember_text(doc: Doc, text: str) -> Doc:
-    _texts[doc] = text
+    _texts[ref(doc, _forget)] = text
     return doc
 
 
 def text_of(doc: Doc) -> str:
-    return _texts.get(doc) or doc.text
+    return _texts.get(ref(doc)) or doc.text
+
+
+def find_blank_docs(docs: list[Doc]) -> list[int]:
+    """Find the positions of the Docs that are blank."""
+    known = map(_texts.get, map(ref, docs), repeat(""))
+    return [i for i in find_blanks([*known]) if is_blank_doc(docs[i])]
 
 
 # As an attribute of the thinc model, it is saved and copied with the weights.

@@ -31,14 +31,21 @@ def read_rules(tokenizer: Any) -> Rules | None:
     for name, method in METHODS.items():
         if (function := getattr(tokenizer, f"{name}_{method}")) is None:
             continue
-        pattern = getattr(function, "__self__", None)
-        if not isinstance(pattern, re.Pattern) or function.__name__ != method:
+        if (source := pattern_source(function, method)) is None:
             return None
-        if pattern.flags != re.UNICODE and re.compile(pattern.pattern) != pattern:
-            return None
-        patterns[name] = pattern.pattern
+        patterns[name] = source
     specials = {text: _lengths(tokens) for text, tokens in tokenizer.rules.items()}
     return Rules(patterns, specials, tokenizer.faster_heuristics)
+
+
+def pattern_source(function: Any, method: str) -> str | None:
+    """Give the regular expression whose `method` a function is, if it is that."""
+    pattern = getattr(function, "__self__", None)
+    if not isinstance(pattern, re.Pattern) or function.__name__ != method:
+        return None
+    if pattern.flags != re.UNICODE and re.compile(pattern.pattern) != pattern:
+        return None
+    return pattern.pattern
 
 
 @functools.cache

@@ -122,9 +122,12 @@ class Labeller:
 
     def logits(self, member_logits: np.ndarray) -> np.ndarray:
         """Calibrated logits or, in regression, numbers on the labels' own scale."""
-        mean, deviation = self._scales()
         blend = self._blend()[: len(member_logits)]
-        return np.einsum("p,ptl->tl", blend, member_logits) * deviation + mean
+        logits = np.einsum("p,ptl->tl", blend, member_logits)
+        if self.task != "regression":
+            return logits
+        mean, deviation = self._scales()
+        return logits * deviation + mean
 
     def scores(self, member_logits: np.ndarray) -> np.ndarray:
         """Probabilities or numbers, with a column for each label that is shown."""

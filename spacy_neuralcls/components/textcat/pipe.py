@@ -16,10 +16,12 @@ from ...architectures.bridge.shim import torch_shim
 from ...architectures.checks import check_format
 from ...architectures.classifier import Classifier
 from ...architectures.encoders.attention import attention_writers
+from ...architectures.engine.text_reader import find_blank_docs
 from ...architectures.excerpts import excerpts
 from ...architectures.inherit import inherit_weights
 from ...architectures.normal_docs import is_blank_doc
 from ...runtime.decisions import NO_TEXT, CatsTask, Decision, choose
+from ...runtime.engine import native
 from ...runtime.readout import Readout, log_odds
 from ...runtime.topics import Topics
 from ..losses import loss_and_gradient
@@ -141,11 +143,14 @@ class NeuralTextcat(Component):
 
     def set_annotations(self, docs: Iterable[Doc], scores: np.ndarray) -> None:
         names, spans = [self.prefix + label for label in self.labels], self._spans
+        if native and not spans.are_labelled:
+            # With many labels, Python would take longer over this than the network.
+            cats = (doc.cats for doc in docs)
+            return native.fill_dicts(cats, names, np.asarray(scores, float))
         rows = (dict(zip(names, row, strict=True)) for row in scores.tolist())
-        has_spans = spans.are_labelled
         for doc in docs:
             doc.cats.update(next(rows))
-            if has_spans:
+            if spans.are_labelled:
                 spans.annotate(doc, rows)
 
     def compile_readout(self) -> Readout:
@@ -417,7 +422,7 @@ class NeuralTextcat(Component):
     def _scores(self, docs: list[Doc]) -> np.ndarray:
         scores = self.labeller.scores(self.member_logits(docs))
         if self.task != "regression":
-            scores[[i for i, doc in enumerate(docs) if is_blank_doc(doc)]] = 0
+            scores[find_blank_docs(docs)] = 0
         return scores
 
     def _calibrate_if_labelled(self, examples: list[Example]) -> None:

@@ -96,6 +96,18 @@ cdef float* address(array) except? NULL:
     return &view[0, 0] if view.shape[0] else NULL
 
 
+def fill_dicts(dicts, list names, const double[:, :] rows):
+    """Write a row of numbers to each dict, under the names."""
+    cdef dict unscored = dict.fromkeys(names)
+    cdef Py_ssize_t i = 0, j
+    for each in dicts:
+        # Copying a dict of the right size is quicker than growing one.
+        each.update(unscored)
+        for j in range(len(names)):
+            each[names[j]] = rows[i, j]
+        i += 1
+
+
 cdef class Workspace:
     cdef c.Workspace state
 

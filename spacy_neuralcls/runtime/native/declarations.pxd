@@ -6,8 +6,19 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 cdef extern from "model.h" nogil:
     ctypedef uint32_t Char
 
-    ctypedef struct Spans:
+    ctypedef struct Memory:
         pass
+
+    void memory_free(Memory* memory)
+
+    ctypedef struct Span:
+        uint32_t start
+        uint32_t end
+
+    ctypedef struct Spans:
+        Span* items
+        size_t size
+        Memory memory
 
     ctypedef struct Entry:
         uint64_t key
@@ -34,6 +45,7 @@ cdef extern from "model.h" nogil:
         void* source
         int (*ask_python)(void*, const Char*, size_t, Spans*) except -1 nogil
 
+    int pattern_find(const Pattern*, const Char* text, size_t length, Spans* found)
     int spans_append(Spans* spans, size_t start, size_t end)
 
     ctypedef struct Text:
@@ -45,7 +57,9 @@ cdef extern from "model.h" nogil:
         MAX_TEXT_CHARS
 
     ctypedef struct Chars:
-        pass
+        Char* items
+        size_t size
+        Memory memory
 
     int chars_append(Chars* chars, Text text)
 

@@ -1,6 +1,7 @@
 # Builds the C structs from a model's parts. This is included in _backend.pyx.
 
 from libc.stdint cimport int8_t, int32_t, uint64_t, uintptr_t
+from libc.string cimport memset
 
 from .. import parts
 from ..features import NGRAM_KEY_BITS
@@ -49,13 +50,51 @@ cdef class Packed:
         return to
 
 
+cdef set_pattern(c.Pattern* to, pattern):
+    """Fill the struct, and return what it points at, for the caller to keep."""
+    if pattern is None:
+        return None
+    to.source, to.ask_python = <void*>pattern, ask_python
+    to.method = METHODS[pattern.method]
+    program = compile_pattern(pattern.source)
+    if program is not None:
+        to.program = <const int32_t*><uintptr_t>program.code.ctypes.data
+        to.entry, to.openings = program.entry, program.openings
+        to.is_anchored = program.is_anchored
+    return pattern, program
+
+
+cdef class Matcher:
+    """Matches one `rules.Pattern`, many times faster than `re` does."""
+
+    cdef c.Pattern pattern
+    cdef object kept
+
+    def __cinit__(self, pattern):
+        self.kept = set_pattern(&self.pattern, pattern)
+
+    def first_length(self, text):
+        """Give the length of the first match, or -1 if there is none."""
+        cdef c.Chars chars
+        cdef c.Spans found
+        memset(&chars, 0, sizeof(chars))
+        memset(&found, 0, sizeof(found))
+        try:
+            check(c.chars_append(&chars, view_text(text)))
+            check(c.pattern_find(&self.pattern, chars.items, chars.size, &found))
+            return <Py_ssize_t>found.items.end - found.items.start if found.size else -1
+        finally:
+            c.memory_free(&chars.memory)
+            c.memory_free(&found.memory)
+
+
 cdef class Weights(Packed):
     cdef c.Model model
     cdef c.Rules rules
     cdef c.Network network
     cdef c.Ngrams ngrams
     cdef bint has_rules
-    cdef dict patterns
+    cdef list patterns
 
     def __cinit__(self, rules, symbols, network, ngrams, str kernels):
         self.model.kernels = self.kernels = require_kernels(kernels)
@@ -77,12 +116,14 @@ cdef class Weights(Packed):
         return self.own(np.zeros(size + 1, np.uint8))
 
     cdef int set_rules(self, rules) except -1:
-        patterns = self.patterns = patterns_of(rules)
-        self.set_pattern(&self.rules.prefix, patterns.get("prefix"))
-        self.set_pattern(&self.rules.suffix, patterns.get("suffix"))
-        self.set_pattern(&self.rules.infix, patterns.get("infix"))
-        self.set_pattern(&self.rules.token, patterns.get("token"))
-        self.set_pattern(&self.rules.url, patterns.get("url"))
+        patterns = patterns_of(rules)
+        self.patterns = [
+            set_pattern(&self.rules.prefix, patterns.get("prefix")),
+            set_pattern(&self.rules.suffix, patterns.get("suffix")),
+            set_pattern(&self.rules.infix, patterns.get("infix")),
+            set_pattern(&self.rules.token, patterns.get("token")),
+            set_pattern(&self.rules.url, patterns.get("url")),
+        ]
         every_length = [n for lengths in rules.specials.values() for n in lengths]
         cdef uint32_t* own = <uint32_t*>self.own(np.array(every_length, np.uint32))
         cdef Workspace scratch = Workspace()
@@ -94,18 +135,6 @@ cdef class Weights(Packed):
             own += len(lengths)
         self.rules.respell, self.rules.normalize = respell, normalize
         self.has_rules, self.rules.form = True, rules.form
-        return 0
-
-    cdef int set_pattern(self, c.Pattern* to, pattern) except -1:
-        if pattern is None:
-            return 0
-        to.source, to.ask_python = <void*>pattern, ask_python
-        to.method = METHODS[pattern.method]
-        program = compile_pattern(pattern.source)
-        if program is not None:
-            to.program = <const int32_t*>self.own(program.code)
-            to.entry, to.openings = program.entry, program.openings
-            to.is_anchored = program.is_anchored
         return 0
 
     cdef int set_network(self, network) except -1:
