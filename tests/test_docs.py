@@ -122,8 +122,6 @@ def provide(code, shared, tiny_encoder):
         if re.search(pattern, inputs) and not Path(name).exists():
             train = partial(neuralcls, "train", "given/tickets.csv", "-o", name)
             make_once(shared, name, train)
-    if "--trees parser" in inputs:
-        treebank.parser().to_disk("parser")
     if not Path(DEFAULT_TEACHER).exists():
         shutil.copytree(tiny_encoder, DEFAULT_TEACHER)
         shutil.copytree(tiny_encoder, MULTILINGUAL_TEACHER)
