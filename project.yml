@@ -12,7 +12,7 @@ vars:
   # The constituency parser's encoder: bilstm or cnn
   parser: "bilstm"
   # A pipeline with vectors, such as en_core_web_lg, or a folder made by
-  # `spacy init vectors`. "null" trains without.
+  # `spacy init vectors`, to use instead of the base. "null" starts from the base.
   vectors: "null"
   # The id of a GPU, or -1 for the CPU.
   gpu: -1

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from .runs import RESULTS, VECTORS, Scores, cached, corpus, run, train_config
+from .runs import RESULTS, Scores, cached, corpus, run, train_config
 
 
 class ConfigRun(NamedTuple):
@@ -12,11 +12,10 @@ class ConfigRun(NamedTuple):
 
     config: str
     data: str
-    vectors: bool = True
 
     @property
     def name(self) -> str:
-        return f"{self.data}_{self.config}{'' if self.vectors else '_no_vectors'}"
+        return f"{self.data}_{self.config}"
 
     @property
     def folder(self) -> Path:
@@ -24,7 +23,7 @@ class ConfigRun(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"`{self.config}.cfg`{'' if self.vectors else ', no vectors'}"
+        return f"`{self.config}.cfg`"
 
     @property
     def is_tagger(self) -> bool:
@@ -36,14 +35,8 @@ class ConfigRun(NamedTuple):
 
     def train(self) -> Scores:
         """The cost of training, and the dev scores."""
-        options = []
-        if self.config.startswith("stock_"):
-            # These models read no vectors.
-            path = f"benchmarks/{self.config}.cfg"
-        else:
-            path = f"configs/{self.config}.cfg"
-            if self.vectors:
-                options += ["--paths.vectors", VECTORS]
+        place = "benchmarks" if self.config.startswith("stock_") else "configs"
+        path, options = f"{place}/{self.config}.cfg", []
         if self.is_tagger:
             for split in ("train", "dev"):
                 options += [f"--corpora.{split}.gold_preproc", "true"]
@@ -55,6 +48,9 @@ class ConfigRun(NamedTuple):
     def model(self) -> Path:
         self.train()
         return self.folder / "model-best"
+
+    def megabytes(self) -> float:
+        return sum(path.stat().st_size for path in self.model().rglob("*")) / 1e6
 
     def dev_accuracy(self) -> float:
         return self._accuracy(self.train()["dev"])

@@ -10,8 +10,8 @@ from .report import write_table
 
 PAGE = Path("docs/networks.md")
 RUNS = [
-    ConfigRun("textcat_perceptron", "trec", vectors=False),
-    ConfigRun("textcat_perceptron", "banking77", vectors=False),
+    ConfigRun("textcat_perceptron", "trec"),
+    ConfigRun("textcat_perceptron", "banking77"),
     ConfigRun("textcat_rnn", "sst2"),
     ConfigRun("textcat_rnn", "trec"),
     ConfigRun("textcat_transformer", "sst2"),

@@ -33,6 +33,7 @@ def record(title: str) -> Scores:
     def measure() -> Scores:
         config = spacy.util.load_config(f"configs/textcat_{encoder}.cfg")
         config["components"]["textcat"]["model"]["encode"] |= settings
+        config["paths"]["base"] = False
         config["training"] |= {"max_steps": STEPS, "eval_frequency": STEPS}
         config["training"]["logger"] = {"@loggers": LOGGER}
         folder.mkdir(parents=True, exist_ok=True)

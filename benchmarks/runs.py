@@ -75,7 +75,6 @@ def train_config(
     meta = folder / "model-best" / "meta.json"
     share = (meta.stat().st_mtime - start) / (time.time() - start)
     if not keep_last:
-        # It holds another copy of the vectors.
         shutil.rmtree(folder / "model-last")
     dev = json.loads(meta.read_text("utf-8"))["performance"]
     return cost | {"dev": dev, "seconds_to_best": share * cost["seconds"]}

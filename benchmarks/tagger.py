@@ -12,7 +12,7 @@ from spacy_neuralcls.workflows.evaluate import evaluate
 
 from .parser import PEER
 from .report import write_table
-from .runs import RESULTS, VECTORS, Scores, cached, corpus, run
+from .runs import RESULTS, Scores, cached, corpus, run
 from .sets import read_docs
 from .timing import piping, rates
 
@@ -22,7 +22,7 @@ TAGGER = FOLDER / "model-best"
 
 def train() -> Scores:
     command = ["train", str(corpus("ewt", "train")), "--dev", str(corpus("ewt", "dev"))]
-    command += ["--vectors", VECTORS, "--output", str(FOLDER), "--force"]
+    command += ["--output", str(FOLDER), "--force"]
     cost = run("spacy_neuralcls", command, RESULTS / "tagger.log")
     return cost | {
         "dev": srsly.read_json(TAGGER / "meta.json")["performance"]["tag_acc"]

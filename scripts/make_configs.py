@@ -27,9 +27,47 @@ NOTICE = "Written by scripts/make_configs.py. To change it, edit a copy."
 Block = dict[str, Any]
 
 SENTENCE_SCORES = ("sents_f", "sents_p", "sents_r")
-# What a network needs beyond the recipe, when no n-gram model stands beside it.
+EMBED, ENCODE = "components.textcat.model.embed", "components.textcat.model.encode"
+# With no n-gram model beside it, a network needs more steps for many labels, and
+# closer evaluations for few.
+SCHEDULE_ALONE: Block = {
+    "training.max_steps": 1500,
+    "training.eval_frequency": 100,
+    "training.patience": 400,
+}
+# A narrow one also needs wider layers. Only a BiLSTM gains from the base's projection.
 ALONE: dict[Arch, Block] = {
-    "mlp": {"components.textcat.model.embed.word_pairs": True},
+    "mlp": SCHEDULE_ALONE
+    | {
+        f"{EMBED}.width": None,
+        f"{EMBED}.learned_width": 96,
+        f"{EMBED}.rows": 65536,
+        f"{EMBED}.word_pairs": True,
+        f"{EMBED}.vector_dropout": 0.1,
+        f"{EMBED}.base_learn_rate_scale": 0.25,
+        f"{ENCODE}.width": 256,
+        "training.optimizer.learn_rate": 0.003,
+        "training.max_steps": 2500,
+    },
+    "cnn": SCHEDULE_ALONE
+    | {
+        f"{EMBED}.width": None,
+        f"{EMBED}.vector_dropout": 0.0,
+        f"{EMBED}.base_learn_rate_scale": 0.3,
+        f"{ENCODE}.width": 256,
+        "training.optimizer.learn_rate": 0.003,
+        "training.dropout": 0.35,
+    },
+    "bilstm": SCHEDULE_ALONE
+    | {
+        f"{EMBED}.width": 128,
+        f"{EMBED}.vector_dropout": 0.1,
+        f"{EMBED}.base_learn_rate_scale": 0.25,
+        f"{ENCODE}.width": 256,
+        "training.optimizer.learn_rate": 0.004,
+        "training.dropout": 0.3,
+    },
+    "treelstm": SCHEDULE_ALONE,
     "perceptron": {
         "training.max_steps": 5000,
         "training.max_epochs": 12,
@@ -87,7 +125,9 @@ def textcat(arch: Arch) -> Block:
     components["textcat"] = {"factory": "textcat", "model": trained["model"]}
     use_components(config, components)
     config["initialize"].pop("components", None)
-    config["training"]["score_weights"] = {"cats_score": 0.0, "cats_micro_f": 1.0}
+    # Accuracy alone is too coarse to choose by, so ROC AUC counts as much.
+    weights = {"cats_micro_f": 0.5, "cats_macro_auc": 0.5, "cats_score": 0.0}
+    config["training"]["score_weights"] = weights
     return change(config, ALONE.get(arch, {}))
 
 

@@ -10,9 +10,13 @@ import spacy
 from spacy.cli.train import train
 from spacy.tokens import Doc, DocBin
 from spacy.training import Corpus, Example
+from spacy.training.initialize import init_nlp
 from thinc.api import Config
 
 from scripts import make_configs
+from spacy_neuralcls.architectures.base.stored import load_base, shipped_base
+from spacy_neuralcls.architectures.embed.own_vectors import vector_holders
+from spacy_neuralcls.architectures.embed.state import Embedding
 from spacy_neuralcls.workflows.init_config import init_config
 from tests.support.pipelines import ENCODERS, FILLERS, TEXT_ONLY, write_corpus
 
@@ -78,6 +82,38 @@ def test_the_default_config_trains_the_default_model(run):
     assert filled.interpolate() == init_config().interpolate()
     nlp = spacy.load(run(CONFIGS / "default.cfg"))
     assert nlp.meta["performance"]["cats_accuracy"] > 0.85
+
+
+def embeddings(config, paths, **overrides):
+    """Initialise a config, and give its pipeline and the table that each Embed took."""
+    nlp = init_nlp(spacy.util.load_config(config, paths | overrides))
+    return nlp, [Embedding(x).own_vectors["codes"] for x in vector_holders(nlp)]
+
+
+def test_every_embedding_can_start_from_the_base():
+    for path in CONFIGS.glob("*.cfg"):
+        text = path.read_text("utf-8")
+        count = 0 if path.stem in ("lm", "textcat_perceptron") else 1
+        assert re.findall(r'\.Embed\.(v\d)"', text) == ["v3"] * count, path
+        assert text.count("base = ${paths.base}") == count, path
+
+
+@pytest.mark.parametrize("name", ["textcat_cnn", "tagger_bilstm", "ner_bilstm"])
+def test_the_start_follows_the_language_and_the_paths(name, paths, tmp_path):
+    config = CONFIGS / f"{name}.cfg"
+    _, [table] = embeddings(config, paths)
+    assert np.array_equal(table, load_base(shipped_base("en")).lexicon)
+    assert embeddings(config, paths, **{"paths.base": False})[1] == []
+
+    nlp, tables = embeddings(config, paths, **{"nlp.lang": "zh"})
+    assert (tables, len(nlp("包裹迟到"))) == ([], 4)
+
+    source = spacy.blank("en")
+    source.vocab.set_vector("parcel", np.ones(4, "f"))
+    source.to_disk(tmp_path)
+    nlp, [table] = embeddings(config, paths, **{"paths.vectors": str(tmp_path)})
+    assert table.shape == (1, 4)
+    assert not nlp.vocab.vectors.size
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+from sklearn.preprocessing import normalize
 from spacy.cli.train import train
 from spacy.training import PlainTextCorpus
 
-from spacy_neuralcls.architectures.bridge.shim import torch_shim
+from spacy_neuralcls.architectures.embed.own_vectors import look_up
+from spacy_neuralcls.architectures.embed.state import Embedding
 from spacy_neuralcls.training.vectors import find_vectors
 from tests.architectures.test_processes import python
 from tests.support.language_models import LINES, surprisals
@@ -70,14 +72,17 @@ def test_the_saved_embeddings_are_a_classifiers_vectors(best, tmp_path):
         "components.textcat.model.embed.rows": 100,
     }
     train(CONFIGS / "textcat_mlp.cfg", tmp_path, overrides=overrides)
-    classifier = spacy.load(tmp_path / "model-best")
-    embed = classifier.get_pipe("textcat").model.get_ref("embed")
-    pipe = spacy.load(best).get_pipe("neural_lm")
+    classifier = spacy.load(tmp_path / "model-best").get_pipe("textcat")
+    own = Embedding(classifier.model.get_ref("embed")).own_vectors
+    model = spacy.load(best)
+    pipe = model.get_pipe("neural_lm")
     rows = pipe.model.get_param("E")[-len(pipe.words) :]
-    assert torch_shim(embed).cfg["vector_width"] == rows.shape[1]
+    rows = rows - rows.mean(0)
     for text in (" ".join(pipe.words), " ".join(pipe.words).lower()):
-        vectors = [token.vector for token in classifier(text)]
-        np.testing.assert_allclose(vectors, rows - rows.mean(0), atol=1e-6)
+        doc = model.make_doc(text)
+        np.testing.assert_allclose([token.vector for token in doc], rows, atol=1e-6)
+        copied = look_up(own, *doc.to_array(["ORTH", "LOWER"]).T)
+        np.testing.assert_allclose(normalize(copied), normalize(rows), atol=0.01)
 
 
 def test_pretrained_vectors_start_the_embeddings_and_are_not_kept(tmp_path):

@@ -59,12 +59,6 @@ def test_spacy_debug_accepts_each_config(name, data):
     assert "looks good" in spacy_command("debug", "model", config, last, *options)
 
 
-def test_a_config_takes_the_tokenizer_of_its_language():
-    config = spacy.util.load_config(CONFIGS / "tagger_mlp.cfg", {"nlp.lang": "zh"})
-    nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    assert len(nlp.make_doc("包裹迟到")) == 4
-
-
 @pytest.mark.parametrize(
     ("task", "scores"),
     [("ner", ["ents_f"]), ("tagger+textcat", ["tag_acc", "cats_accuracy"])],

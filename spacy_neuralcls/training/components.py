@@ -12,6 +12,7 @@ from .tree_sources import TreeSource
 # phrase's label depends on its own words alone, so those states do not help it.
 OVER_BASE_WORDS: Block = {"width": 96}
 OVER_BASE_STATES: Block = {"width": 128, "context_width": 128}
+TAGGER_SMOOTHING = 0.05
 
 
 def tree_source(recipe: Recipe, task: Task) -> TreeSource:
@@ -42,7 +43,8 @@ def trained_component(recipe: Recipe, tuning: Tuning, task: Task, size: Size) ->
     if task == "tagger":
         tok2vec = network("Tok2Vec", tuning, **embed)
         model = {"@architectures": "spacy.Tagger.v2", "tok2vec": tok2vec}
-        return {"factory": "tagger", "model": model}
+        smoothing = {"label_smoothing": TAGGER_SMOOTHING} if recipe.base else {}
+        return {"factory": "tagger", **smoothing, "model": model}
     if recipe.arch == "perceptron":
         model = layer(tuning.encoder, normalize=True)
         return {"factory": stock_factory(task), "model": model}

@@ -19,7 +19,7 @@ from .archs import LABEL_TASKS, TEXT_TASKS, Block, Tuning, find_tuning
 from .components import trained_component, tree_source
 from .embeddings import dropout
 from .recipe import Recipe
-from .schedule import FEW_ROWS, Size, narrow_schedule, schedule
+from .schedule import FEW_ROWS, Size, narrow_schedule, schedule, tagger_schedule
 from .tree_sources import TreeSource
 from .vectors import literal, storage
 
@@ -29,6 +29,8 @@ NARROW_RATE_SCALE = 3
 FEW_ROWS_BASE_RATE_SCALE = 2
 # With a label on each node, a tree encoder is slow to overfit.
 PHRASE_DROPOUT = 0.15
+# These go with the larger batches and the longer run of `tagger_schedule`.
+TAGGER_FROM_BASE: Block = {"learn_rate": 0.003, "dropout": 0.2}
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -68,6 +70,8 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         is_gentle = recipe.base and size.texts < FEW_ROWS and not solved
         scale = FEW_ROWS_BASE_RATE_SCALE if is_gentle else NARROW_RATE_SCALE
         tuning = tuning._replace(learn_rate=round(scale * tuning.learn_rate, 6))
+    if task == "tagger" and recipe.base and tuning.is_int8:
+        plan, tuning = tagger_schedule(size), tuning._replace(**TAGGER_FROM_BASE)
     source = tree_source(recipe, task)
     component = trained_component(recipe, tuning, task, size)
     components = source.components | {component["factory"]: component}

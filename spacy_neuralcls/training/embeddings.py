@@ -15,6 +15,13 @@ AMPLE_TEXTS = 5000
 TOKEN_ROW_RATE = 5.0
 # A tagger guesses new words from their vectors, so it leans less on its rows.
 TAGGER_ROW_RATE, TAGGER_VECTORS_WIDTH, TAGGER_DROPOUT = 0.5, 256, 0.15
+# The base's table, which knows capitals and endings, under a wider projection.
+TAGGER_OVER_BASE: Block = {
+    "width": 192,
+    "learned_width": 64,
+    "rows": 32768,
+    "vector_dropout": 0.1,
+}
 # Beside vectors, fast rows would memorise the texts before the vectors are used.
 WIDE_ROW_RATE = 0.3
 # With more rows for each label, a projection that starts at random ends up better.
@@ -60,10 +67,16 @@ def token_embed(start: Start, tuning: Tuning, task: Task) -> Block:
     """Give the settings under a tagger or a parser."""
     if start == "nothing" or task == "parser":
         return {"learn_rate_scale": TOKEN_ROW_RATE}
+    if start == "base":
+        # The first rate serves if the config's language turns out to have no base.
+        rates = {
+            "learn_rate_scale": TOKEN_ROW_RATE,
+            "base_learn_rate_scale": TAGGER_ROW_RATE,
+        }
+        return rates | TAGGER_OVER_BASE if tuning.is_int8 else rates
     if not tuning.is_int8:
         return {"learn_rate_scale": WIDE_ROW_RATE}
-    wider = {"width": TAGGER_VECTORS_WIDTH} if start == "vectors" else {}
-    return wider | {"learn_rate_scale": TAGGER_ROW_RATE}
+    return {"width": TAGGER_VECTORS_WIDTH, "learn_rate_scale": TAGGER_ROW_RATE}
 
 
 def text_embed(start: Start, tuning: Tuning, size: Size) -> Block:

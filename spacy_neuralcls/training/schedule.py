@@ -17,6 +17,10 @@ EVALUATIONS = 8
 # A parser's step is slow, and a small treebank has no more to give after these.
 PARSER_PASSES = 50
 PARSER_MIN_STEPS = 160
+# A tagger learns from every token, so its batches are counted in those. A pass has
+# this many batches, if their sizes allow.
+TAGGER_BATCH_TOKENS, TAGGER_BATCHES = (200, 800), 100
+TAGGER_STEPS_FACTOR = 225
 
 # A narrow network's step is much overhead, so it takes fewer and larger ones.
 NARROW_BATCH_TEXTS = (32, 64)
@@ -62,6 +66,16 @@ def schedule(size: Size, effort: float, *, parser: bool = False) -> Schedule:
     steps = min(STEPS_FACTOR * math.sqrt(batches), MAX_TOKENS / batch) * effort
     if parser:
         steps = min(steps, max(PARSER_PASSES * batches, PARSER_MIN_STEPS))
+    frequency = math.ceil(max(steps, MIN_PASSES * batches) / EVALUATIONS)
+    return Schedule(batch, EVALUATIONS * frequency, frequency, PATIENCE * frequency)
+
+
+def tagger_schedule(size: Size) -> Schedule:
+    """Plan the default tagger's run from a base, where more passes still help."""
+    low, high = TAGGER_BATCH_TOKENS
+    batch = min(max(size.tokens // TAGGER_BATCHES, low), high)
+    batches = max(size.tokens / batch, 1)
+    steps = min(TAGGER_STEPS_FACTOR * math.sqrt(batches), MAX_TOKENS / batch)
     frequency = math.ceil(max(steps, MIN_PASSES * batches) / EVALUATIONS)
     return Schedule(batch, EVALUATIONS * frequency, frequency, PATIENCE * frequency)
 

@@ -6,6 +6,7 @@ import spacy
 from spacy.training import Example
 from thinc.api import fix_random_seed
 
+from spacy_neuralcls.architectures.embed.own_vectors import vector_holders
 from tests.support import pipelines
 from tests.support.pipelines import arch
 
@@ -83,6 +84,39 @@ def test_an_encoder_goes_into_spacys_own_tok2vec(encoder, factory, score, tmp_pa
     nlp.add_pipe(factory, config={"model": model})
     pipelines.trained(nlp).to_disk(tmp_path)
     loaded = spacy.load(tmp_path)
+    assert loaded.evaluate(pipelines.examples(loaded, seed=1))[score] > 0.9
+    assert [len(doc) for doc in loaded.pipe(["", "late"])] == [0, 1]
+
+
+STOCK_ENCODER = {
+    "@architectures": "spacy.MaxoutWindowEncoder.v2",
+    "width": 64,
+    "depth": 1,
+    "window_size": 1,
+    "maxout_pieces": 2,
+}
+OVER_BASE = {
+    "@architectures": "spacy.Tok2Vec.v2",
+    "embed": arch("Embed", 3),
+    "encode": STOCK_ENCODER,
+}
+
+
+@pytest.mark.parametrize(
+    ("factory", "model", "score"),
+    [
+        ("tagger", pipelines.head("tagger", arch("Embed", 3)), "tag_acc"),
+        ("ner", pipelines.head("ner", OVER_BASE), "ents_f"),
+        ("textcat", {"tok2vec": OVER_BASE}, "cats_micro_f"),
+    ],
+)
+def test_the_base_goes_under_spacys_own_layers(factory, model, score, tmp_path):
+    fix_random_seed(0)
+    nlp = spacy.blank("en")
+    nlp.add_pipe(factory, config={"model": model})
+    pipelines.trained(nlp).to_disk(tmp_path)
+    loaded = spacy.load(tmp_path)
+    assert any(vector_holders(loaded))
     assert loaded.evaluate(pipelines.examples(loaded, seed=1))[score] > 0.9
     assert [len(doc) for doc in loaded.pipe(["", "late"])] == [0, 1]
 

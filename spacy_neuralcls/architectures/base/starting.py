@@ -16,6 +16,7 @@ MIN_LETTERS = 4
 # English from any field is far above this share, and other languages are far below.
 MIN_KNOWN_SHARE = 0.5
 SAMPLE_DOCS = 2000
+LSTM_GATES = 4
 
 
 def choose_base(
@@ -53,12 +54,30 @@ def _is_telling(word: str) -> bool:
 
 
 def copy_weights(module: torch.nn.Module, weights: Weights) -> bool:
-    """Load `weights` if the module has them all in those shapes, and say whether."""
-    own = module.state_dict()
-    if any(
-        name not in own or own[name].shape != weights[name].shape for name in weights
-    ):
-        return False
-    tensors = {name: torch.tensor(value) for name, value in weights.items()}
-    module.load_state_dict(tensors, strict=False)
+    """Load `weights` if the module has room for them all, and say whether.
+
+    In a wider layer they fill the first units, which begin by ignoring any further
+    inputs. Those units therefore compute just what the base's do.
+    """
+    own, pairs = module.state_dict(), []
+    for name, value in weights.items():
+        if name not in own:
+            return False
+        layer = module.get_submodule(name.rpartition(".")[0])
+        if isinstance(layer, torch.nn.GRU):
+            return False
+        gates = LSTM_GATES if isinstance(layer, torch.nn.LSTM) else 1
+        target, source = (_by_gate(x, gates) for x in (own[name], torch.tensor(value)))
+        if np.less(target.shape, source.shape).any():
+            return False
+        pairs.append((target, source))
+    for target, source in pairs:
+        _, units, inputs = source.shape
+        target[:, :units] = 0
+        target[:, :units, :inputs] = source
     return True
+
+
+def _by_gate(weights: torch.Tensor, gates: int) -> torch.Tensor:
+    """View a matrix or a bias as (gates, units, inputs)."""
+    return weights.view(gates, len(weights) // gates, -1)

@@ -15,7 +15,7 @@ from ...nn.embed import Embed
 from ...runtime.features import word_shape
 from ...runtime.forms import normalize
 from ..base.starting import choose_base, copy_weights
-from ..base.stored import NGRAM_SIZES, load_base
+from ..base.stored import NGRAM_SIZES, Base, load_base
 from ..bridge.shim import TorchShim, torch_shim
 from ..checks import Fraction
 from ..encoders.layer import split_by_doc
@@ -170,12 +170,17 @@ def _init(
     shim.cfg["vector_width"] = vector_width
     shim.cfg["learn_rate_scale"] = 1.0
     reset_weights(model)
-    # A layer of other sizes than the base's has only its lexicon.
-    has_same_pieces = tuple(embedding.ngram_sizes) == NGRAM_SIZES
-    if path is not None and has_same_pieces and copy_weights(shim.module, base.embed):
+    # With another table, or no projection, a layer has only the base's lexicon.
+    if path and _has_pieces_of(model, base) and copy_weights(shim.module, base.embed):
         embedding.base = path
     _set_row_rate(model, TOKEN_RATE)
     model.set_dim("nO", shim.module.output_width, force=True)
+
+
+def _has_pieces_of(model: Model, base: Base) -> bool:
+    """Say whether the layer finds the same rows for a word as the base does."""
+    is_as_large = torch_shim(model).module.table.shape == base.embed["table"].shape
+    return is_as_large and tuple(Embedding(model).ngram_sizes) == NGRAM_SIZES
 
 
 def suit_rows_to_labels(embed: Model, labels: int) -> None:

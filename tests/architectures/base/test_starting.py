@@ -8,8 +8,11 @@ from spacy.training import Example
 
 from spacy_neuralcls import TextClassifier, load, train
 from spacy_neuralcls.architectures.base.stored import load_base, shipped_base
+from spacy_neuralcls.architectures.bridge.prediction import predict_rows
 from spacy_neuralcls.architectures.bridge.shim import torch_shim
+from spacy_neuralcls.architectures.network import Network
 from tests.support.commands import neuralcls
+from tests.support.pipelines import arch
 from tests.support.topics import topic_rows, write_rows
 
 PRAISE = ["great", "excellent", "lovely", "superb", "fantastic", "brilliant"]
@@ -56,6 +59,19 @@ def test_a_default_component_starts_from_the_whole_base():
     assert has_weights(classifier.encode, base.encoder)
 
 
+def test_a_wider_network_computes_the_bases_states_in_its_first_units():
+    def states(embed_width, width):
+        embed, encode = arch("Embed", 3, width=embed_width), arch("BiLSTM", width=width)
+        nlp = spacy.blank("en")
+        model = arch("Tok2Vec", embed=embed, encode=encode)
+        network = Network(nlp.add_pipe("tok2vec", config={"model": model}).model)
+        docs = [nlp.make_doc("the Zorblax soup was dreadful")]
+        network.model.initialize(docs)
+        return predict_rows(network.embed, network.encode, docs).reshape(5, 2, -1)
+
+    np.testing.assert_allclose(states(80, 200)[..., :64], states(64, 128), atol=1e-5)
+
+
 def test_a_layer_of_other_sizes_takes_only_the_lexicon():
     embed = {"@architectures": "spacy_neuralcls.Embed.v3", "rows": 100}
     classifier, base = initialized(OPINIONS, embed=embed), load_base(shipped_base("en"))
@@ -73,6 +89,12 @@ def test_a_layer_of_other_sizes_takes_only_the_lexicon():
 )
 def test_other_languages_start_from_nothing(rows, lang):
     assert initialized(rows, lang).own_vectors is None
+
+
+def test_a_base_that_was_chosen_is_used_whatever_the_texts():
+    embed = {"@architectures": "spacy_neuralcls.Embed.v3", "base": True}
+    assert initialized(PORTUGUESE, embed=embed).own_vectors
+    assert initialized(PORTUGUESE, "pt", embed=embed).own_vectors is None
 
 
 def test_a_default_model_knows_words_that_its_rows_lack():
