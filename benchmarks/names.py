@@ -43,7 +43,10 @@ def main() -> None:
     random.Random(0).shuffle(rows)
     truth = {text.strip(): label for text, label in rows}
     texts, total = [*truth], ROUNDS * ROUND_LABELS
-    named = QUIET | {"labels": sorted(set(truth.values())), "force": True}
+    named: dict[str, Any] = QUIET | {
+        "labels": sorted(set(truth.values())),
+        "force": True,
+    }
 
     def label_more(number: int) -> Callable[[Path], object]:
         def make(folder: Path) -> None:

@@ -80,7 +80,8 @@ def build_transformer_states(
     """Build a linear layer over these layers of the Hugging Face model `name`."""
     states = WordStates(name, layers)
     frozen: Model = Model(name, partial(_forward, states), dims={"nO": states.width})
-    return chain(frozen, with_array(chain(Dropout(), Linear(width, states.width))))
+    dropout: Model = Dropout()
+    return chain(frozen, with_array(chain(dropout, Linear(width, states.width))))
 
 
 def _forward(

@@ -131,7 +131,7 @@ class TextEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def _restore(self, record: Record) -> None:
         """Set the fitted attributes, from what `_fit` records."""
         self._names, self.n_features_in_ = record["names"], record["columns"]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if record["titles"]:
             self.feature_names_in_ = np.array(record["titles"], object)
 

@@ -151,7 +151,7 @@ class TextClassifier(ClassifierMixin, TextEstimator):
         if is_single:
             best = np.where(np.isfinite(needed), scores, -1).argmax(axis=1)
             chosen &= np.arange(len(needed)) == best[:, None]
-        abstains = ~chosen.any(axis=1)
+        abstains = chosen.sum(axis=1) == 0
         if none is not None:
             chosen[:, none] = abstains
         labels = self._codec.decode(chosen)

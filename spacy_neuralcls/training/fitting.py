@@ -86,7 +86,7 @@ def fit(
         dev = MemoryCorpus(dev_data, config["corpora"]["dev"])(nlp)
         found = _train(nlp, plan, train, dev, fold_data, probes, progress=progress)
         if _calibrates(pipe):
-            pipe.fit_topics(topic_sample(train(nlp)))
+            pipe.fit_topics(topic_sample([*train(nlp)]))
     if plan.is_unmeasured:
         usual = leave_unmeasured(nlp, from_names=plan.brief is not None)
         corpus[CALIBRATION_FILE] = json.dumps(usual).encode("ascii")
@@ -150,7 +150,7 @@ def _train(
         if not _calibrates(pipe):
             return nlp.evaluate(dev)
         if pipe.precision is not None:
-            pipe.fit_topics(topic_sample(train(nlp)))
+            pipe.fit_topics(topic_sample([*train(nlp)]))
         return pipe.calibrate(dev, early_exit=False)
 
     with ExitStack() as stack:

@@ -33,7 +33,7 @@ from ..models.model import Model
 from ..models.pipeline import PipelineModel
 from ..models.recalibration import has_topics, recalibrate
 from ..models.saving import Packed, check_pipeline_output, shareable
-from ..runtime.decisions import check_threshold
+from ..runtime.decisions import CatsTask, check_threshold
 from ..runtime.drift import DRIFT_KEY, record_answers
 from ..runtime.model_file import write_model
 from ..training.advice import review_dev_size, shortfall
@@ -194,7 +194,7 @@ def _fit_temperature(model: Model, data: Dataset) -> Model:
     if model.task == "textcat" and model.none_label is not None:
         scores, truth = (np.c_[x, 1 - x.sum(axis=1)] for x in (scores, truth))
     weights = np.ones(truth.shape) * ~np.isnan(truth)
-    task = "textcat" if model.task == "textcat" else "multilabel"
+    task: CatsTask = "textcat" if model.task == "textcat" else "multilabel"
     if task == "textcat":
         weights *= truth.sum(axis=1, keepdims=True)
     members = np.multiply.outer([1, 0, 0], deactivate(task, scores))

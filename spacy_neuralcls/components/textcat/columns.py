@@ -1,7 +1,7 @@
 """The feature columns of `neural_textcat`, whose values it reads from each Doc."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from spacy.tokens import Doc
@@ -29,7 +29,7 @@ class FeatureColumns:
         for saved in self.classifier.columns:
             added = self.classifier.model.get_dim("nO") - saved["weights"].shape[1]
             weights = np.pad(saved["weights"], ((0, 0), (0, added)))
-            columns.append(Column(**saved | {"weights": weights}))
+            columns.append(replace(Column(**saved), weights=weights))
         return columns
 
     def fit(self, targets: Sequence[Target], labeller: Labeller) -> None:

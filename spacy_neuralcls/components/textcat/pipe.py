@@ -103,9 +103,9 @@ class NeuralTextcat(PredictingPipe):
         self.cfg["calibration"] = calibration
         self._dev_schedule = None
         if calibrate and nlp is not None and (calibration is None or self.precision):
-            sample = topic_sample(examples) if self.precision else []
+            topical = topic_sample(examples) if self.precision else []
             calibrates = calibration is None
-            self._dev_schedule = DevSchedule.from_config(nlp, sample, calibrates)
+            self._dev_schedule = DevSchedule.from_config(nlp, topical, calibrates)
 
     def fit_ngrams(self, examples: list[Example]) -> None:
         """Solve the n-gram model and that of the feature columns afresh, if any."""

@@ -139,8 +139,8 @@ def _pick_columns(path: Path, rows: list[Row]) -> list[Row]:
             raise InputError(path, cause, line)
         headed = _headed(header, DESCRIPTION_HEADINGS)
         others = [i for i in filled if i not in headed] or filled
-        name = next((i for i in _headed(header, NAME_HEADINGS) if i in others), None)
-        name = others[0] if name is None else name
+        named = (i for i in _headed(header, NAME_HEADINGS) if i in others)
+        name = next(named, others[0])
         # An unquoted comma puts the rest of a description under no heading.
         described = headed + [i for i in filled if i >= len(header) or not header[i]]
         described = [i for i in described if i > name or i in headed]

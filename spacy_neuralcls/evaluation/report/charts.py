@@ -204,7 +204,8 @@ def _precision_chart(
     dots: list[Dot],
     mark: Dot | None,
 ) -> Chart:
-    lowest = min(0.95, *(point[1] for point in (*line, *dots)), mark.y if mark else 1)
+    heights = [y for _, y in line] + [dot.y for dot in (*dots, mark) if dot]
+    lowest = min([0.95, *heights])
     return Chart(
         title=f"Precision against {against}",
         note=f"{note} Each number is a threshold, for predict or calibrate.",

@@ -152,7 +152,9 @@ cdef class Backend(Weights):
         inputs = [word for words in texts for word in words]
         return self.run(inputs, counts, False, None)
 
-    cdef tuple run(self, list inputs, uint32_t[::1] counts, bint normalizes, early_exit):
+    cdef tuple run(
+        self, list inputs, uint32_t[::1] counts, bint normalizes, early_exit
+    ):
         cdef size_t texts = len(inputs) if counts is None else len(counts)
         outputs = scores = None
         if self.model.network:

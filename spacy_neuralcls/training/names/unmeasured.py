@@ -23,6 +23,10 @@ def leave_unmeasured(nlp: Language, *, from_names: bool) -> dict[str, Any]:
     nlp.meta["performance"] = {}
     pipe: Any = nlp.pipeline[-1][1]
     blend = BLENDS[pipe.task] if from_names else LABELLED_BLEND
-    calibration = {"blend": [*blend], "precision": None, "thresholds": {}}
+    calibration: dict[str, Any] = {
+        "blend": [*blend],
+        "precision": None,
+        "thresholds": {},
+    }
     pipe.cfg["calibration"] = calibration
     return calibration
