@@ -83,7 +83,7 @@ assets:
 
 workflows:
   classifier: [convert, train, evaluate, package]
-  phrases: [parser, treelstm]
+  phrases: [treelstm]
   base: [base_texts, base_samples, pretrain]
   english_parser: [parser_teacher, parser_trees, parser_student]
 
@@ -314,13 +314,12 @@ commands:
     outputs: ["training/gum_${vars.parser}/model-best", "packages/en_gum_${vars.parser}-${vars.version}"]
 
   - name: treelstm
-    help: "Train a TreeLSTM on sentiment over that parser's trees, and package the two"
+    help: "Train a TreeLSTM on sentiment over the English parser's trees, and package the two"
     script:
       - python scripts/prepare.py ${vars.sst}
       - >-
         python -m spacy train configs/textcat_treelstm_constituents.cfg --output training/${vars.sst}_phrases
         --paths.train corpus/${vars.sst}/train.spacy --paths.dev corpus/${vars.sst}/dev.spacy
-        --paths.parser training/gum_${vars.parser}/model-best
         --paths.vectors ${vars.vectors} --gpu-id ${vars.gpu} --system.seed ${vars.seed}
       - >-
         python -m spacy_neuralcls evaluate training/${vars.sst}_phrases/model-best corpus/${vars.sst}/test.spacy
@@ -328,5 +327,5 @@ commands:
       - >-
         python -m spacy package training/${vars.sst}_phrases/model-best packages
         --name ${vars.sst}_phrases --version ${vars.version} --build wheel --force
-    deps: ["scripts/prepare.py", "configs/textcat_treelstm_constituents.cfg", "training/gum_${vars.parser}/model-best"]
+    deps: ["scripts/prepare.py", "configs/textcat_treelstm_constituents.cfg"]
     outputs: ["training/${vars.sst}_phrases/model-best", "packages/en_${vars.sst}_phrases-${vars.version}"]

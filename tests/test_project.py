@@ -120,7 +120,8 @@ def project(short_runs, monkeypatch):
         ("spam", {}, ["spam_mlp"], "cats_accuracy"),
         ("tagging", {}, ["ewt_mlp"], "tag_acc"),
         ("language", {}, ["ewt_lm"], None),
-        ("phrases", {"parser": "cnn"}, ["gum_cnn", "sst2_phrases"], "cats_accuracy"),
+        ("parser", {"parser": "cnn"}, ["gum_cnn"], "bracket_f"),
+        ("phrases", {}, ["sst2_phrases"], "cats_accuracy"),
     ],
 )
 def test_a_workflow_goes_from_data_to_package(
