@@ -24,7 +24,7 @@ class CalledError(Exception):
         "audit a.csv",
         "evaluate model a.csv",
         "diff old new a.csv",
-        "select model a.csv -o out.csv",
+        "select a.csv -o out.csv",
         "predict model a.csv",
         "convert a.csv out",
         "vectors encoder -o out",

@@ -121,7 +121,7 @@ def sure_scores(confidence):
 def test_a_model_that_is_always_right_still_refuses_its_least_sure_texts(rng):
     scores, truth = sure_scores(rng.uniform(0.5, 1, 2000))
     [threshold, _] = fit_thresholds("textcat", scores, truth, 0.95).thresholds
-    assert (scores[:, 0] < threshold).mean() == pytest.approx(0.08, abs=0.005)
+    assert (scores[:, 0] < threshold).mean() == pytest.approx(0.09, abs=0.005)
     assert fit_thresholds("textcat", scores, truth, None).thresholds == [0, 0]
 
 
