@@ -1,10 +1,10 @@
-"""Train and evaluate the main shipped configs on every data set, and write the tables.
+"""Train and evaluate the main textcat configs on four sets, and write their table.
 
 Run it from the project's folder: python -m benchmarks.training
 """
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from statistics import mean
 from typing import Annotated
 
 import typer
@@ -16,30 +16,26 @@ from .runs import corpus
 
 MODELS = {
     "stock": "spaCy's default",
-    **{name: f"`*_{name}.cfg`" for name in ("mlp", "cnn", "bilstm", "treelstm")},
+    "mlp": "MLP",
+    "cnn": "CNN",
+    "bilstm": "BiLSTM",
+    "treelstm": "TreeLSTM",
 }
-SETS = ("sst5", "sst2", "trec", "banking77", "ewt")
+SETS = ("sst5", "sst2", "trec", "banking77")
 
 
 def find_run(name: str, model: str) -> ConfigRun:
-    task = "tagger" if name == "ewt" else "textcat"
-    return ConfigRun(f"stock_{task}" if model == "stock" else f"{task}_{model}", name)
+    return ConfigRun("stock_textcat" if model == "stock" else f"textcat_{model}", name)
 
 
-def tabulate(table: str, show: Callable[[ConfigRun], str]) -> None:
-    def cell(each: ConfigRun) -> str:
-        return show(each) if each.is_done else "not run"
-
-    rows = [
-        [title, *(cell(find_run(name, model)) for name in SETS)]
-        for model, title in MODELS.items()
-    ]
-    write_table(table, ["`spacy train`", *SETS], rows)
-
-
-def cost(each: ConfigRun) -> str:
-    trained = each.train()
-    return f"{trained['seconds']:.0f} s, {trained['bytes'] / 1e9:.1f} GB"
+def cells(model: str) -> list[str]:
+    """Give each set's test accuracy, their mean, and the largest pipeline's size."""
+    runs = [find_run(name, model) for name in SETS]
+    if not all(each.is_done for each in runs):
+        return ["not run"] * (len(SETS) + 2)
+    scores = [100 * each.test_accuracy() for each in runs]
+    size = max(each.megabytes() for each in runs)
+    return [*(f"{score:.1f}" for score in (*scores, mean(scores))), f"{size:.0f}"]
 
 
 def main(
@@ -57,8 +53,8 @@ def main(
     runs = [find_run(name, each) for each in model or MODELS for name in data or SETS]
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(ConfigRun.test_accuracy, runs))
-    tabulate("accuracy", lambda each: f"{100 * each.test_accuracy():.1f}")
-    tabulate("cost", cost)
+    rows = [[title, *cells(model)] for model, title in MODELS.items()]
+    write_table("accuracy", ["", *SETS, "Mean", "MB"], rows)
 
 
 if __name__ == "__main__":

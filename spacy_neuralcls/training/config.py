@@ -9,6 +9,7 @@ from ..architectures.embed.open_vectors import NAME as OPEN_VECTORS
 from ..architectures.embed.own_vectors import DROP_VECTORS
 from ..components.case_augmenter import NAME as CASE_AUGMENTER
 from ..components.parser.tokenization import COPY_TOKENIZER
+from ..components.parser_start import NAME as START_FROM_PARSER
 from ..components.tokenizer import NAME_V3 as TOKENIZER
 from ..components.tokenizer import tokenizer_setting
 from ..data.corpus import NAME as TREE_CORPUS
@@ -29,8 +30,8 @@ NARROW_RATE_SCALE = 3
 FEW_ROWS_BASE_RATE_SCALE = 2
 # With a label on each node, a tree encoder is slow to overfit.
 PHRASE_DROPOUT = 0.15
-# These go with the larger batches and the longer run of `tagger_schedule`.
-TAGGER_FROM_BASE: Block = {"learn_rate": 0.003, "dropout": 0.2}
+# The English parser's encoder, from which a tagger starts.
+TAGGER_FROM_BASE: Block = {"settings": {"width": 192, "depth": 2}, "dropout": 0.25}
 
 # The first is the one that users see. Accuracy alone is too coarse to choose by.
 SCORE_WEIGHTS: dict[Task, dict[str, float]] = {
@@ -70,7 +71,7 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         is_gentle = recipe.base and size.texts < FEW_ROWS and not solved
         scale = FEW_ROWS_BASE_RATE_SCALE if is_gentle else NARROW_RATE_SCALE
         tuning = tuning._replace(learn_rate=round(scale * tuning.learn_rate, 6))
-    if task == "tagger" and recipe.base and tuning.is_int8:
+    if follows_parser := task == "tagger" and recipe.base and tuning.is_int8:
         plan, tuning = tagger_schedule(size), tuning._replace(**TAGGER_FROM_BASE)
     source = tree_source(recipe, task)
     component = trained_component(recipe, tuning, task, size)
@@ -147,6 +148,12 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
         },
         is_interpolated=False,
     )
+    if follows_parser:
+        config["initialize"]["after_init"] = {
+            "@callbacks": START_FROM_PARSER,
+            "component": "tagger",
+            "then": config["initialize"].get("after_init"),
+        }
     if component["factory"] == "neural_textcat":
         initialize_block(config)["calibrate"] = True
     if solved:

@@ -15,13 +15,8 @@ AMPLE_TEXTS = 5000
 TOKEN_ROW_RATE = 5.0
 # A tagger guesses new words from their vectors, so it leans less on its rows.
 TAGGER_ROW_RATE, TAGGER_VECTORS_WIDTH, TAGGER_DROPOUT = 0.5, 256, 0.15
-# The base's table, which knows capitals and endings, under a wider projection.
-TAGGER_OVER_BASE: Block = {
-    "width": 192,
-    "learned_width": 64,
-    "rows": 32768,
-    "vector_dropout": 0.1,
-}
+# The English parser's table, from which a tagger starts.
+TAGGER_OVER_BASE: Block = {"rows": 32768, "vector_dropout": 0.1}
 # Beside vectors, fast rows would memorise the texts before the vectors are used.
 WIDE_ROW_RATE = 0.3
 # With more rows for each label, a projection that starts at random ends up better.

@@ -60,13 +60,14 @@ def _ner_config(recipe: Recipe, size: Size) -> Config:
         "tok2vec": config["components"]["tagger"]["model"]["tok2vec"],
     }
     components = {"ner": {"factory": "ner", "model": model}}
+    config = _replace_tagger(config, components, {"ents_f": 1.0})
     initialize = config["initialize"]
     initialize["after_init"] = {
         "@callbacks": REQUIRE_LABELS,
         "component": "ner",
         "then": initialize.get("after_init"),
     }
-    return _replace_tagger(config, components, {"ents_f": 1.0})
+    return config
 
 
 def _shared_config(recipe: Recipe, size: Size) -> Config:
@@ -94,6 +95,9 @@ def _shared_config(recipe: Recipe, size: Size) -> Config:
 
 
 def _replace_tagger(config: Config, components: Block, weights: Block) -> Config:
+    """Put `components` in the tagger's place. The first one holds its network."""
+    if "component" in (callback := config["initialize"].get("after_init", {})):
+        callback["component"] = next(iter(components))
     del config["components"]["tagger"]
     config["components"] |= components
     config["nlp"]["pipeline"] = [*config["components"]]
