@@ -10,9 +10,9 @@ __version__ = "0.1.1"
 _MODULES = {
     "Model": ".models.model",
     "ReadOptions": ".data.options",
-    "TextClassifier": ".estimator",
-    "TextEmbedder": ".estimator",
-    "TextRegressor": ".estimator",
+    "TextClassifier": ".estimator.classifier",
+    "TextEmbedder": ".estimator.embedder",
+    "TextRegressor": ".estimator.regressor",
     "TrainingOptions": ".training.options",
     "audit": ".workflows.audit",
     "calibrate": ".workflows.calibrate",

@@ -1,7 +1,7 @@
 from .data.options import ReadOptions as ReadOptions
-from .estimator import TextClassifier as TextClassifier
-from .estimator import TextEmbedder as TextEmbedder
-from .estimator import TextRegressor as TextRegressor
+from .estimator.classifier import TextClassifier as TextClassifier
+from .estimator.embedder import TextEmbedder as TextEmbedder
+from .estimator.regressor import TextRegressor as TextRegressor
 from .models.loading import load as load
 from .models.model import Model as Model
 from .training.options import TrainingOptions as TrainingOptions
