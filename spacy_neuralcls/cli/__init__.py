@@ -62,7 +62,8 @@ COMMANDS: dict[str, Callable[..., object]] = {
     "init-config": init_config_command,
 }
 for name, command in COMMANDS.items():
-    app.command(name, no_args_is_help=name != "init-config")(plain_errors()(command))
+    needs_arguments = name not in ("init-config", "parse")
+    app.command(name, no_args_is_help=needs_arguments)(plain_errors()(command))
 
 
 def _show_version(is_asked: bool) -> None:

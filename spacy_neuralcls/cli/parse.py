@@ -47,6 +47,8 @@ class ParseCommand(TextFlags):
         model, text, file, svg = self.model, self.text, self.file, self.svg
         if model is not None and text is None and not file and _is_text(model):
             model, text = None, model
+        if model is not None and os.path.isfile(model):
+            raise ValueError(f"{model} is no pipeline. To parse a file, use --file.")
         texts: Iterable[str]
         if text is None:
             options = self.keywords()["options"]

@@ -12,6 +12,8 @@ from .findings import Audit, Suspect
 
 PRINTED_ROWS, PRINTED_GROUPS = 5, 3
 PAGE_ROWS, PAGE_GROUP_ROWS = 200, 5
+# Below this, a correct row is often unlike all the others of its label.
+FEW_ROWS = 100
 
 
 def summarise_audit(audit: Audit) -> list[str]:
@@ -21,6 +23,11 @@ def summarise_audit(audit: Audit) -> list[str]:
         f"Of {len(audit.rows):,} row(s), {len(wrong):,} have a label that is more "
         "likely wrong than right.",
     ]
+    if wrong and len(audit.rows) < FEW_ROWS:
+        lines[-1] = (
+            f"Of {len(audit.rows):,} row(s), {len(wrong):,} have a label that the "
+            "others do not bear out. With so few rows, many of those may be right."
+        )
     lines += [
         f"  {describe_lines([row.line])}: {show_answer(row.given)}, perhaps "
         f"{show_answer(row.suggested)}: {shorten(row.text, 70)}"

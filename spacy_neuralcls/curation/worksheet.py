@@ -1,6 +1,7 @@
 """The table that `select` writes, for a person to fill in and `train` to read."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..data.cells import Record, Table
@@ -11,6 +12,8 @@ from ..messages import Report, listed, option
 from ..models.model import Model
 from .answers import answer_cells, answer_columns
 from .user_rows import Destination, UserRow, named_roles
+
+PREDICTED = ("label", "confidence")
 
 
 class Selected(NamedTuple):
@@ -45,9 +48,10 @@ def write_worksheet(
             if _finds_text(row, trained_with)
             else ["text", *label_columns]
         )
-        taken = {name.strip().casefold() for name in row.table.names}
+        names = _mark_predictions(row.table.names)
+        taken = {name.strip().casefold() for name in names}
         lacking = [name for name in needed if name.casefold() not in taken]
-        tables[key] = replace(row.table, names=[*row.table.names, *lacking])
+        tables[key] = replace(row.table, names=[*names, *lacking])
     added = []
     if model and task != "regression":
         added = [*answer_columns("suggested", task, ()), Added("uncertainty", float)]
@@ -58,6 +62,13 @@ def write_worksheet(
     table.write(written, added, prefix="selected", report=report)
     how = f", with the model as {option('start_from')}" if model else ""
     report(f"Fill in {listed(label_columns)}, and give this table to train{how}.")
+
+
+def _mark_predictions(names: list[str]) -> list[str]:
+    """Rename any columns from `predict`, whose guesses would pass for a person's."""
+    if PREDICTED not in pairwise(names):
+        return names
+    return [f"predicted_{name}" if name in PREDICTED else name for name in names]
 
 
 def _extend(row: UserRow, table: Table) -> UserRow:

@@ -126,7 +126,9 @@ def _gold_cats(dataset: Dataset, labels: tuple[str, ...], dtype: str) -> np.ndar
     truth = np.full((len(dataset.docs), len(labels)), np.nan, dtype)
     truth[[dataset.task == "textcat" or is_complete(x) for x in dataset.docs]] = 0
     for row, doc in zip(truth, dataset.docs, strict=True):
-        row[[columns[label] for label in doc.cats]] = list(doc.cats.values())
+        # Rows that were read for another model also say no to its own labels.
+        cats = {x: y for x, y in doc.cats.items() if x in columns}
+        row[[columns[label] for label in cats]] = list(cats.values())
     return truth
 
 

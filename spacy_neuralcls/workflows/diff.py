@@ -91,7 +91,10 @@ def diff(
             f"give {option('label_columns')}.",
         )
     else:
-        report("There are no labels, so only the answers are compared.")
+        report(
+            "No labels were found, so only the answers are compared. If a column has "
+            f"them, give {option('label_columns')}."
+        )
     found = Diff(
         new.task,
         texts,

@@ -138,3 +138,11 @@ def test_numbers_and_several_labels(provide):
     assert (same.changed, same.headline.name, same.is_worse) == ([], "macro-F", False)
     with pytest.raises(ValueError, match="does multilabel, but the new one regression"):
         diff("multi", "numbers", TEXTS)
+
+
+def test_the_new_model_may_have_a_label_that_the_rows_lack(provide):
+    rows = topic_rows(60, ("billing", "delivery", "account", "chat"))
+    spacy_neuralcls.train(rows, "more", progress=False, report=silent)
+    found = diff(provide("model"), "more", ROWS, report=silent)
+    old = evaluate("model", ROWS, report=silent)
+    assert found.headline[1] == pytest.approx(old.headline.value)

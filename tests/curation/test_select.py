@@ -131,3 +131,11 @@ def test_after_training_with_no_header_the_table_has_named_columns(short_runs):
     table = pd.read_csv("next.csv")
     assert sorted(table["text"]) == sorted(UNSURE)
     assert table["label"].isna().all()
+
+
+def test_a_models_guesses_are_not_left_in_the_column_for_labels(provide):
+    write_rows("pool.csv", [(text,) for text in sure(10)], ("text",))
+    neuralcls("predict", provide("model"), "pool.csv", "--output=routed.csv")
+    neuralcls("select", "model", "routed.csv", "--count=3", "--output=next.csv")
+    rows = read_rows("next.csv")
+    assert [(x["label"], bool(x["predicted_label"])) for x in rows] == 3 * [("", True)]

@@ -142,6 +142,11 @@ class ConstituencyParser(Component):
 
     def predict(self, docs: Iterable[Doc]) -> list[Parse | None]:
         """Parse each Doc, or give `None` for one that keeps the trees that it has."""
+        if not self.labels:
+            raise ValueError(
+                f"{NAME} has no weights yet. For the English parser, add it with "
+                'config={"pretrained": True}. To train one, call nlp.initialize().'
+            )
         docs = list(docs)
         parses: list[Any] = [
             Parse([], []) if self.overwrite or self.spans_key not in doc.spans else None

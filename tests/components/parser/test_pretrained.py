@@ -3,7 +3,9 @@ import pickle
 import pytest
 import spacy
 from spacy.tokens import Doc
+from typer.testing import CliRunner
 
+from spacy_neuralcls.cli import app
 from spacy_neuralcls.components.parser import pretrained
 from spacy_neuralcls.trees import format_tree, get_parse
 from tests.support import treebank
@@ -90,5 +92,7 @@ def test_packing_it_again_gives_the_same_trees(tmp_path, monkeypatch):
 def test_the_command_uses_it_when_given_no_model(tmp_path):
     path = tmp_path / "texts.txt"
     path.write_text(TEXT, "utf-8")
+    piped = CliRunner().invoke(app, ["parse"], input=TEXT)
+    assert piped.stdout.splitlines() == EXPECTED
     assert neuralcls("parse", TEXT).splitlines() == EXPECTED
     assert neuralcls("parse", f"--file={path}").splitlines() == EXPECTED
