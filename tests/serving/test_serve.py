@@ -296,7 +296,7 @@ def test_a_new_file_is_taken_with_no_request_lost_and_a_bad_one_is_not(tmp_path)
 def test_it_finishes_its_requests_when_stopped_and_has_logged_no_text(number):
     body = json.dumps({"texts": [SECRET]}).encode()
     with serving(SAVED / "multilabel.ncls") as server, server.connect() as connection:
-        connection.putrequest("POST", "/predict?Secret")
+        connection.putrequest("POST", "/predict")
         connection.putheader("Content-Length", str(len(body)))
         connection.endheaders(body[:5])
         server.request("/predict?Secret", body[:-1])
