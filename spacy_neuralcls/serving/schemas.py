@@ -108,9 +108,8 @@ def read_query(request: Request, reloader: Reloader) -> dict[str, Any]:
         raise HTTPException(422, QUERY)
     try:
         asked = Query.model_validate(dict(given)).model_dump(exclude_none=True)
-    except ValidationError as error:
-        name = listed([str(error.errors()[0]["loc"][0])])
-        raise HTTPException(422, f"Cannot use {name}. {QUERY}") from None
+    except ValidationError:
+        raise HTTPException(422, QUERY) from None
     if asked and reloader.current.is_regression:
         cause = "This model predicts numbers, so it takes no top_k or threshold."
         raise HTTPException(422, cause)
