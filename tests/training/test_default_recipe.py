@@ -15,11 +15,13 @@ def test_a_data_frame_trains_an_accurate_model_and_writes_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     path, nlp, _ = train(pd.read_csv(DEMO / "train.csv"), progress=False, report=silent)
-    result = evaluate(nlp, pd.read_csv(DEMO / "test.csv"), report=silent)
+    test = pd.read_csv(DEMO / "test.csv")
+    result = evaluate(nlp, test, report=silent)
     assert result.scores["cats_accuracy"] > 0.7
     # The n-grams alone come close to that, so see that the network learned too.
-    _, first, *_, last = nlp.meta["neuralcls"]["curve"]
-    assert last["loss"] < first["loss"] / 2
+    pipe = nlp.get_pipe("neural_textcat")
+    network, *_ = pipe.member_logits([*map(nlp.make_doc, test["text"])])
+    assert (test["label"] == [pipe.labels[i] for i in network.argmax(1)]).mean() > 0.7
     assert result.scores["cats_ece"] < 0.15
     assert path is None
     assert not [*tmp_path.iterdir()]
