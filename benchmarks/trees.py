@@ -1,4 +1,4 @@
-"""`train --arch treelstm` on SST, over each source of trees and with phrase labels.
+"""`train --arch treelstm` on SST, with and without phrase labels.
 
 Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.trees
 """
@@ -8,21 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import spacy
-
 from spacy_neuralcls.workflows.evaluate import evaluate
 from spacy_neuralcls.workflows.train import train
 
 from . import sets
 from .report import write_table
 from .runs import Scores, cached, corpus
-from .timing import piping, rates
 
 PAGE = Path("docs/trees.md")
 # Each run's set, its options as the page shows them, and those options.
 RUNS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "sst2_parsed": ("sst2", "", {}),
-    "sst2_balanced": ("sst2", "`--trees balanced`", {"trees": "balanced"}),
     "sst2_phrases": ("sst2", "`--phrases`", {"phrases": True}),
     "sst5_phrases": ("sst5", "`--phrases`", {"phrases": True}),
 }
@@ -55,22 +51,15 @@ def test(run: str) -> Scores:
     }
 
 
-def speeds() -> Scores:
-    dev, texts = ([d.text for d in sets.read_docs("sst2", x)] for x in ("dev", "test"))
-    pipelines = {run: spacy.load(Path("training", run, "model-best")) for run in RUNS}
-    return rates({run: piping(nlp) for run, nlp in pipelines.items()}, dev, texts)
-
-
 def main() -> None:
     """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
-    costs = {run: cached(f"{run}_train", partial(fit, run)) for run in RUNS}
-    speed, rows = cached("trees_speed", speeds), []
+    rows = []
     for run, (name, flags, _) in RUNS.items():
+        seconds = cached(f"{run}_train", partial(fit, run))["seconds"]
         scores = cached(f"{run}_test", partial(test, run))
         accuracies = (f"{100 * scores[key]:.1f}" for key in ("raw", "gold"))
-        cost = f"{costs[run]['seconds']:.0f}", f"{speed[run]:,.0f}"
-        rows.append([f"{name} {flags}".strip(), *accuracies, *cost])
-    header = ["", "Raw text", "Gold trees", "Seconds to train", "Texts a second"]
+        rows.append([f"{name} {flags}".strip(), *accuracies, f"{seconds:.0f}"])
+    header = ["", "Raw text", "Gold trees", "Seconds to train"]
     write_table("trees", header, rows, PAGE)
 
 
