@@ -48,7 +48,7 @@ class SelectCommand(TextFlags):
         for name in pool:
             if not Path(name).exists():
                 raise typer.BadParameter(f"{name!r} does not exist.", param_hint="POOL")
-        select(model, [*map(Path, pool)], **values, report=typer.echo)
+        select(model=model, pool=[*map(Path, pool)], **values, report=typer.echo)
 
 
 def _is_model(name: str) -> bool:

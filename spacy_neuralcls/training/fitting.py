@@ -29,7 +29,7 @@ from ..models.corpus import (
     SOURCES_KEY,
     corpus_files,
 )
-from ..models.history import FOLDS_KEY, META_KEY, NAMED_KEY, describe, dev_score
+from ..models.history import FOLDS_KEY, META_KEY, NAMED_KEY, dev_score
 from ..models.pipeline import PipelineModel
 from ..runtime.drift import DRIFT_KEY, record_training
 from .archs import TEXT_TASKS
@@ -40,6 +40,7 @@ from .loop import Corpus, Loop
 from .names.unmeasured import leave_unmeasured
 from .output import Fitted, HeldOut
 from .plan import Plan
+from .record import describe
 
 
 def fit(

@@ -75,3 +75,14 @@ def test_the_teacher_gives_the_logits_that_it_was_saved_with():
 def test_the_teacher_teaches_a_new_student():
     result = distill(rows(15, 6), dev=rows(12, 7), teacher=TEACHER, augment=12, **QUIET)
     assert likeliest(result.nlp, [f"my {cue}" for cue in CUES]) == [*CUES.values()]
+
+
+def test_an_estimators_record_gives_back_its_parameters_and_classes(tmp_path):
+    folder = shutil.copytree(FOLDER / "with_folds" / "model-best", tmp_path / "saved")
+    meta = srsly.read_json(folder / "meta.json")
+    record = FOLDER.with_name("estimator_v1") / "record.json"
+    meta["neuralcls"]["estimator"] = record.read_text("utf-8")
+    srsly.write_json(folder / "meta.json", meta)
+    model = spacy_neuralcls.TextClassifier.load(folder)
+    assert (model.dropout, model.inner_folds) == (0.35, False)
+    assert model.predict([f"my {cue}" for cue in CUES]).tolist() == [*CUES.values()]

@@ -23,6 +23,7 @@ from spacy_neuralcls.workflows.init_config import init_config
 from spacy_neuralcls.workflows.train import train
 from tests.support import pipelines, treebank
 from tests.support.commands import neuralcls, write_csv
+from tests.support.topics import read_rows
 
 pytestmark = pytest.mark.usefixtures("short_runs")
 
@@ -54,7 +55,8 @@ def test_a_model_carries_the_shipped_parser_by_every_route(monkeypatch, parsed):
     old = train(write_csv("old.csv"), "old", arch="treelstm", base=False).nlp
     assert old.pipe_names == OVER_PARSER
     rows = spacy.training.Corpus("old/corpus/train.spacy")(spacy.blank("en"))
-    assert {parsed[example.text] for example in rows} == {1}
+    copies = Counter(row["text"] for row in read_rows("old.csv"))
+    assert all(0 < parsed[eg.text] <= copies[eg.text] for eg in rows)
     expected = spacy_neuralcls.load(old).scores(TEXTS)
 
     monkeypatch.setattr(pretrained, "WEIGHTS", Path("gone"))

@@ -229,9 +229,11 @@ def test_a_file_never_stands_in_for_another_pipeline(trained_folder):
     nlp = spacy.load("model/model-best")
     nlp.get_pipe("neural_textcat").cfg["calibration"]["thresholds"] = never
     nlp.to_disk("model/model-best")
+    texts = [doc.text for doc in pipelines.gold_docs(nlp.vocab, 9)]
     with pytest.warns(UserWarning, match="model.ncls is not used"):
-        assert spacy_neuralcls.load("model").predict(["parcel"])[0].labels == ()
-    assert spacy_neuralcls.load("model/model.ncls").predict(["parcel"])[0].labels != ()
+        assert not any(x.labels for x in spacy_neuralcls.load("model").predict(texts))
+    from_file = spacy_neuralcls.load("model/model.ncls").predict(texts)
+    assert any(x.labels for x in from_file)
     output = neuralcls("train", "data.csv", "-o", "model", "--arch", "rnn", "--force")
     assert "no model.ncls, because the engine lacks the gru cell" in output
     assert not Path("model/model.ncls").exists()
