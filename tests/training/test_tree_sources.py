@@ -55,7 +55,7 @@ def test_a_model_carries_the_shipped_parser_by_every_route(monkeypatch, parsed):
     old = train(write_csv("old.csv"), "old", arch="treelstm", base=False).nlp
     assert old.pipe_names == OVER_PARSER
     rows = spacy.training.Corpus("old/corpus/train.spacy")(spacy.blank("en"))
-    copies = Counter(row["text"] for row in read_rows("old.csv"))
+    copies = Counter(row["text"].strip() for row in read_rows("old.csv"))
     assert all(0 < parsed[eg.text] <= copies[eg.text] for eg in rows)
     expected = spacy_neuralcls.load(old).scores(TEXTS)
 
