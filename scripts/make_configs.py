@@ -67,7 +67,8 @@ ALONE: dict[Arch, Block] = {
         "training.optimizer.learn_rate": 0.004,
         "training.dropout": 0.3,
     },
-    "treelstm": SCHEDULE_ALONE,
+    # With no base, faster rows would overfit at this network's high learning rate.
+    "treelstm": SCHEDULE_ALONE | {f"{EMBED}.learn_rate_scale": 1},
     "perceptron": {
         "training.max_steps": 5000,
         "training.max_epochs": 12,
