@@ -17,7 +17,7 @@ from ..training.plan import Plan
 from ..training.splits import read_held_out
 from .inputs import Request
 from .stages import Stages, make_key, stamp
-from .teachers.fitting import FROZEN_ROWS
+from .teachers import fitting
 from .teachers.transformer import Transformer
 
 VECTORS_FILE = "vectors.npy"
@@ -25,7 +25,8 @@ VECTORS_FILE = "vectors.npy"
 
 def leans_on_names(plan: Plan, request: Request) -> bool:
     """Say whether the rows are too few to fit a teacher to, without the names."""
-    is_few = len(by_source(plan.splits[0])[0].docs) < FROZEN_ROWS
+    rows = len(by_source(plan.splits[0])[0].docs)
+    is_few = plan.is_unmeasured or rows < fitting.FROZEN_ROWS
     return is_few and bool(short_labels(plan)) and request.fits_teacher
 
 
