@@ -33,12 +33,13 @@ def create_load_parser(
 
 
 def _load_parser(source: str | None, vectors: str | None, nlp: Language) -> Language:
+    if source is not None:
+        check_source(nlp, source, PARSER, vectors)
     place, is_disabled = nlp.component_names.index(PARSER), PARSER in nlp.disabled
     nlp.remove_pipe(PARSER)
     if source is None:
         nlp.add_pipe(PARSER, config=SHIPPED_SETTINGS, before=place)
     else:
-        check_source(nlp, source, PARSER, vectors)
         create_copy_tokenizer(source)(nlp)
         config = {"components": {PARSER: {"overwrite": False}}}
         trained = spacy.load(source, vocab=nlp.vocab, exclude=["vocab"], config=config)
