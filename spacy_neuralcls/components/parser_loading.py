@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -9,6 +10,7 @@ from spacy.util import registry
 
 from .config_checks import check_source
 from .parser.pipe import NAME as PARSER
+from .parser.pretrained import LANG
 from .parser.tokenization import create_copy_tokenizer
 
 NAME = "spacy_neuralcls.load_parser.v1"
@@ -33,17 +35,18 @@ def create_load_parser(
 
 
 def _load_parser(source: str | None, vectors: str | None, nlp: Language) -> Language:
-    if source is not None:
+    # All that can fail comes first: spaCy must find the component after an error.
+    settings: dict[str, Any] = {"config": SHIPPED_SETTINGS}
+    if source is not None or nlp.lang != LANG:
         check_source(nlp, source, PARSER, vectors)
-    place, is_disabled = nlp.component_names.index(PARSER), PARSER in nlp.disabled
-    nlp.remove_pipe(PARSER)
-    if source is None:
-        nlp.add_pipe(PARSER, config=SHIPPED_SETTINGS, before=place)
-    else:
+        assert source is not None
         create_copy_tokenizer(source)(nlp)
         config = {"components": {PARSER: {"overwrite": False}}}
         trained = spacy.load(source, vocab=nlp.vocab, exclude=["vocab"], config=config)
-        nlp.add_pipe(PARSER, source=trained, before=place)
+        settings = {"source": trained}
+    place, is_disabled = nlp.component_names.index(PARSER), PARSER in nlp.disabled
+    nlp.remove_pipe(PARSER)
+    nlp.add_pipe(PARSER, before=place, **settings)
     if is_disabled:
         nlp.disable_pipe(PARSER)
     return nlp

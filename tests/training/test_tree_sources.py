@@ -132,9 +132,17 @@ def test_the_leaves_start_from_the_bases_bilstm(monkeypatch):
         assert torch.equal(module.context.get_parameter(name), torch.tensor(weights))
 
 
+def test_the_config_needs_a_parser_for_another_language(capsys):
+    overrides = {"paths.train": ".", "paths.dev": ".", "nlp.lang": "de"}
+    with pytest.raises(SystemExit):
+        spacy_train(CONFIG, overrides=overrides)
+    assert "--paths.parser" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("source", [None, "mine"])
 def test_the_config_takes_either_parser_and_parses_once(source, parsed):
     treebank.parser().to_disk("mine")
+    parsed.clear()
     neuralcls("convert", write_csv("rows.csv"), "rows.spacy")
     overrides = {f"paths.{name}": "rows.spacy" for name in ("train", "dev")}
     overrides |= {"training.max_steps": 12, "training.eval_frequency": 3}
