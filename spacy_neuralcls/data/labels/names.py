@@ -25,6 +25,8 @@ HEADER_ROWS = 5
 # A name may have a row for each of its descriptions.
 MAX_ROWS = 10 * MAX_LABELS
 
+# An empty row, a rule under a heading, or Markdown's fence.
+_NO_NAME = re.compile(r"|[-=]{3,}|```\w*")
 _BULLET = re.compile(r"^[-*•]\s+")
 _CAMEL_JOINTS = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _PUNCTUATION = re.compile(r"""[\s_/\\|.,:;>=?!()\[\]"\u2013\u2014-]+""")
@@ -100,7 +102,7 @@ def _read_rows(source: Texts, encoding: str, report: Report) -> list[Row]:
         ]
     if len(rows) > MAX_ROWS:
         raise InputError(path, f"it has more than {MAX_ROWS:,} rows.")
-    rows = [(line, cells) for line, cells in rows if any(cells)]
+    rows = [row for row in rows if not _NO_NAME.fullmatch("".join(row[1]))]
     if format == "lines":
         return _split_lines(rows)
     return rows if is_bare or len(table.names) == 1 else [(1, table.names), *rows]

@@ -27,6 +27,7 @@ def test_a_name_is_put_in_words(name):
     ("file", "text", "expected"),
     [
         ("a.txt", "\ufeffbilling \r\n\r\nlate parcel\r\nBilling", BARE),
+        ("a.txt", "```text\nbilling\n-----\nlate parcel\n```\n", BARE),
         ("a.txt", "- billing\n- late parcel\n", BARE),
         (
             "a.txt",
