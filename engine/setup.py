@@ -9,6 +9,7 @@ from setuptools.command.sdist import sdist
 
 PACKAGES = [
     "spacy_neuralcls",
+    "spacy_neuralcls.data",
     "spacy_neuralcls.models",
     "spacy_neuralcls.runtime",
     "spacy_neuralcls.runtime.native",
