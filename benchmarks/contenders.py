@@ -1,159 +1,136 @@
-"""What the speed benchmarks compare: how each model is trained, scored and loaded.
+"""The models that the tables compare: how each is trained, loaded and scored."""
 
-Each reads the same run as every other table that shows it. Whatever imports spaCy, and
-with it torch, is imported where it is used, so that it adds to no other's memory.
-"""
-
-from collections.abc import Callable
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+
+import spacy
 
 import spacy_neuralcls
+from spacy_neuralcls.models.engine import EngineModel
+from spacy_neuralcls.models.location import folder_size
+from spacy_neuralcls.runtime.model_file import read_model
 
-from . import peers
-from .config_runs import ConfigRun
-from .runs import Scores, cached, model_path
+from . import peers, sets
+from .runs import Run, Scores, kept, run_module
 from .timing import Labeller, piping
 
-DATA = "sst2"
-DEFAULT_ARCH = "bilstm"
-OTHER_ARCHS = (
-    "cnn",
-    "mlp",
-    "perceptron",
-    "features",
-    "rnn",
-    "charcnn",
-    "transformer",
-    "treelstm",
-    "recursive",
-)
 
+@dataclass(frozen=True)
+class Contender:
+    """A model that learns the set `data`."""
 
-class Ours(NamedTuple):
-    """A model of `neuralcls train`, by its fastest route or else through `nlp.pipe`."""
+    data: str
 
-    arch: str
-    data: str = DATA
-    makes_docs: bool = False
+    def train(self) -> Run:
+        """Train it, unless that was done. The scores have the CPU `seconds`."""
+        raise NotImplementedError
 
-    @property
-    def title(self) -> str:
-        name = "Default" if self.arch == DEFAULT_ARCH else f"`{self.arch}`"
-        return f"{name}, through `nlp.pipe`" if self.makes_docs else name
+    def load(self) -> Labeller:
+        """Load it anew, by its fastest route from raw text."""
+        raise NotImplementedError
 
-    @property
     def path(self) -> Path:
-        """The model's file if it has one and uses it, and otherwise its pipeline."""
-        file = self._folder / "model.ncls"
-        uses_file = file.exists() and not self.makes_docs
-        return file if uses_file else self._folder / "model-best"
+        """Give the file or folder that a user would deploy."""
+        return self.train().folder
 
-    def train(self) -> Scores:
-        from . import defaults, sets
-
-        sets.prepare(self.data, None)
-        flags = () if self.arch == DEFAULT_ARCH else ("--arch", self.arch)
-        return defaults.measure(self.data, self._model, flags)
+    def labels(self, texts: Sequence[str]) -> Sequence[str]:
+        return self.load()(texts)
 
     def accuracy(self) -> float:
-        return self.train()["cats_accuracy"]
+        return score(self).scores["accuracy"]
 
-    def load(self, gpu_id: int) -> Labeller:
-        if self.makes_docs or gpu_id >= 0:
-            return _load_pipeline(self._folder / "model-best")
-        return spacy_neuralcls.load(self.path).predict
+    def seconds(self) -> float:
+        return self.train().scores["seconds"]
 
-    @property
-    def _model(self) -> str:
-        """Its name in `benchmarks.defaults`."""
-        return "default" if self.arch == DEFAULT_ARCH else self.arch
-
-    @property
-    def _folder(self) -> Path:
-        return model_path(self.data, self._model)
+    def megabytes(self) -> float:
+        path = self.path()
+        return (folder_size(path) if path.is_dir() else path.stat().st_size) / 1e6
 
 
-class Stock(NamedTuple):
-    """One of spaCy's own models."""
+@dataclass(frozen=True)
+class Ours(Contender):
+    """What `neuralcls train`, or another `command`, makes with these `flags`."""
 
-    title: str
-    run: ConfigRun
+    flags: str = ""
+    command: str = "train"
+    early_exit: bool = True
 
-    @property
+    def train(self) -> Run:
+        return run_neuralcls(self.data, self.command, self.flags)
+
     def path(self) -> Path:
-        return self.run.folder / "model-best"
+        file = self.train().folder / "model" / "model.ncls"
+        return file if file.exists() else file.with_name("model-best")
 
-    def train(self) -> Scores:
-        return self.run.train()
+    def load(self) -> Labeller:
+        if self.early_exit:
+            return spacy_neuralcls.load(self.path()).predict
+        return EngineModel(replace(read_model(self.path()), early_exit=None)).predict
 
-    def accuracy(self) -> float:
-        return self.run.test_accuracy()
-
-    def load(self, gpu_id: int) -> Labeller:
-        return _load_pipeline(self.path)
+    def labels(self, texts: Sequence[str]) -> Sequence[str]:
+        return [answer.labels[0] for answer in self.load()(texts)]
 
 
-class Peer(NamedTuple):
-    """Another library's model."""
+@dataclass(frozen=True)
+class Configured(Contender):
+    """What `spacy train` makes of a `config`."""
 
-    title: str
+    config: str
+
+    def train(self) -> Run:
+        return run_spacy(self.data, self.config)
+
+    def path(self) -> Path:
+        return self.train().folder / "model-best"
+
+    def load(self) -> Labeller:
+        return piping(spacy.load(self.path()))
+
+
+@dataclass(frozen=True)
+class Peer(Contender):
+    """Another library's model, by its `name` in `peers.PEERS`."""
+
     name: str
-    fit: Callable[[peers.Rows, peers.Rows, Path], Scores]
-    read: Callable[[Path], Labeller]
-    data: str = DATA
 
-    @property
-    def path(self) -> Path:
-        return Path("training", f"{self.data}_{self.name}")
+    def train(self) -> Run:
+        return fit_peer(self.data, self.name)
 
-    def train(self) -> Scores:
-        def fit() -> Scores:
-            self.path.mkdir(parents=True, exist_ok=True)
-            return self.fit(self._rows("train"), self._rows("dev"), self.path)
-
-        return cached(self.path.name, fit)
-
-    def accuracy(self) -> float:
-        def score() -> Scores:
-            self.train()
-            return {"test": peers.accuracy(self.read(self.path), self._rows("test"))}
-
-        return cached(f"{self.path.name}_test", score)["test"]
-
-    def load(self, gpu_id: int) -> Labeller:
-        return self.read(self.path)
-
-    def _rows(self, split: str) -> peers.Rows:
-        from . import sets
-
-        sets.prepare(self.data, None)
-        return sets.read(self.data, split)
+    def load(self) -> Labeller:
+        return peers.PEERS[self.name].load(self.path())
 
 
-def _load_pipeline(folder: Path) -> Labeller:
-    import spacy
+@kept
+def run_neuralcls(folder: Path, data: str, command: str, flags: str) -> Scores:
+    """Run the command. A small set has no dev file, and phrases need the treebank."""
+    source = (sets.corpus if "--phrases" in flags else sets.file)(data, "train")
+    arguments = [command, source, "--output", folder / "model"]
+    for flag in flags.split():
+        arguments.append(flag)
+        if flag == "--unlabelled":
+            arguments.append(sets.file(data, "unlabelled"))
+    if data in (*sets.WHOLE, *sets.LONG):
+        arguments += ["--dev", sets.file(data, "dev")]
+    return run_module(folder, "spacy_neuralcls", *arguments)
 
-    return piping(spacy.load(folder))
+
+@kept
+def run_spacy(folder: Path, data: str, config: str) -> Scores:
+    paths = [f"--paths.{x}={sets.corpus(data, x)}" for x in ("train", "dev")]
+    cost = run_module(folder, "spacy", "train", config, "--output", folder, *paths)
+    shutil.rmtree(folder / "model-last")
+    return cost
 
 
-Contender = Ours | Stock | Peer
+@kept
+def fit_peer(folder: Path, data: str, name: str) -> Scores:
+    train, dev = sets.read(data, "train"), sets.read(data, "dev")
+    return peers.PEERS[name].fit(train, dev, folder)
 
-DEFAULT = Ours(DEFAULT_ARCH)
-FASTTEXT = Peer("fastText", "fasttext", peers.train_fasttext, peers.load_fasttext)
-MINILM = Peer("MiniLM", "minilm", peers.train_minilm, peers.load_transformer)
-DISTILBERT = Peer(
-    "DistilBERT", "distilbert", peers.fetch_distilbert, peers.load_transformer
-)
-_ALL: list[Contender] = [
-    DEFAULT,
-    Ours(DEFAULT_ARCH, makes_docs=True),
-    *map(Ours, OTHER_ARCHS),
-    FASTTEXT,
-    Peer("TF-IDF and a linear SVM", "svm", peers.train_svm, peers.load_svm),
-    Stock("spaCy's bag of words", ConfigRun("stock_bow", DATA)),
-    Stock("spaCy's default", ConfigRun("stock_textcat", DATA)),
-    MINILM,
-    DISTILBERT,
-]
-CONTENDERS = {contender.title: contender for contender in _ALL}
+
+@kept
+def score(folder: Path, contender: Contender) -> Scores:
+    test = sets.read(contender.data, "test")
+    return {"accuracy": peers.accuracy(contender.labels, test)}

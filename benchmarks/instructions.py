@@ -1,7 +1,6 @@
 """Count the kernels' instructions under qemu, which cannot time them.
 
-Run it from the project's folder on x86-64, with the packages that .ci/run installs:
-python -m benchmarks.instructions
+It needs x86-64, and the packages that .ci/run installs.
 """
 
 import os
@@ -56,8 +55,4 @@ def main() -> None:
                 counts = (f"{(total - base) / COUNT:,.0f}" for total in longer)
                 rows.append([f"`{kernels}` on {title}", *counts])
     header = ["Instructions", "A token", "A new word"]
-    write_table("instructions", header, rows, Path("docs/speed.md"))
-
-
-if __name__ == "__main__":
-    main()
+    write_table("instructions", header, rows)

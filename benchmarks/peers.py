@@ -1,17 +1,18 @@
-"""The other libraries of the speed benchmark, trained on one thread.
-
-Each is imported only where it is used, so that it adds to no other's memory.
-"""
+"""The other libraries' classifiers, each tuned on dev and imported where it is used."""
 
 import pickle
 import random
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
 
 from .runs import Scores
 from .timing import Labeller
@@ -24,6 +25,7 @@ BATCH_TEXTS = 32
 # Longer texts go faster a few at a time.
 BATCH_TOKENS = 1024
 EPOCHS = 3
+SVM_COSTS = (0.03, 0.1, 0.3, 1, 3)
 _PUNCTUATION = re.compile(r"([.!?,'/()])")
 
 
@@ -38,7 +40,7 @@ def clean(text: str) -> str:
 
 
 def train_fasttext(train: Rows, dev: Rows, folder: Path) -> Scores:
-    """The time is that of the best settings alone."""
+    """Try six settings. The time is that of the best alone."""
     import fasttext
 
     # It reads the file in order, and SST's is sorted by label.
@@ -53,7 +55,7 @@ def train_fasttext(train: Rows, dev: Rows, folder: Path) -> Scores:
         )
         seconds = time.process_time() - start
         if (score := accuracy(_fasttext(model), dev)) > best["dev"]:
-            best = {"dev": score, "seconds_to_best": seconds}
+            best = {"dev": score, "seconds": seconds}
             model.save_model(str(folder / "model.bin"))
     path.unlink()
     return best
@@ -74,13 +76,18 @@ def _fasttext(model: Any) -> Labeller:
 
 
 def train_svm(train: Rows, dev: Rows, folder: Path) -> Scores:
-    from .svm import fit_svm
-
     start = time.process_time()
-    model = fit_svm(train, dev)
-    seconds = time.process_time() - start
-    (folder / "model.pickle").write_bytes(pickle.dumps(model))
-    return {"seconds_to_best": seconds}
+    texts, labels = zip(*train, strict=True)
+    dev_texts, dev_labels = zip(*dev, strict=True)
+    tfidf = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+    )
+    features, dev_features = tfidf.fit_transform(texts), tfidf.transform(dev_texts)
+    models = (LinearSVC(C=c, random_state=0).fit(features, labels) for c in SVM_COSTS)
+    best = max(models, key=lambda model: model.score(dev_features, dev_labels))
+    (folder / "model.pickle").write_bytes(pickle.dumps(make_pipeline(tfidf, best)))
+    return {"seconds": time.process_time() - start}
 
 
 def load_svm(folder: Path) -> Labeller:
@@ -114,14 +121,14 @@ def train_minilm(train: Rows, dev: Rows, folder: Path) -> Scores:
             schedule.step()
             optimizer.zero_grad()
         if (score := accuracy(_transformer(model, tokenizer), dev)) > best["dev"]:
-            best = {"dev": score, "seconds_to_best": time.process_time() - start}
+            best = {"dev": score, "seconds": time.process_time() - start}
             model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return best
 
 
 def fetch_distilbert(train: Rows, dev: Rows, folder: Path) -> Scores:
-    """Its makers have fine-tuned it on SST's training phrases."""
+    """Download it. Its makers have fine-tuned it on SST's training phrases."""
     import transformers as hf
 
     for kind in (hf.AutoTokenizer, hf.AutoModelForSequenceClassification):
@@ -131,11 +138,10 @@ def fetch_distilbert(train: Rows, dev: Rows, folder: Path) -> Scores:
 
 def load_transformer(folder: Path) -> Labeller:
     import transformers as hf
-    from thinc.api import get_torch_default_device
 
     model = hf.AutoModelForSequenceClassification.from_pretrained(folder)
     tokenizer = hf.AutoTokenizer.from_pretrained(folder)
-    return _transformer(model.to(get_torch_default_device()), tokenizer)
+    return _transformer(model, tokenizer)
 
 
 def _transformer(model: Any, tokenizer: Any) -> Labeller:
@@ -150,9 +156,22 @@ def _transformer(model: Any, tokenizer: Any) -> Labeller:
             size = min(BATCH_TEXTS, BATCH_TOKENS // len(ids[order[0]]))
             batch, order = order[:size], order[size:]
             inputs = tokenizer.pad({"input_ids": [ids[i] for i in batch]})
-            logits = model(**inputs.convert_to_tensors("pt").to(model.device)).logits
+            logits = model(**inputs.convert_to_tensors("pt")).logits
             found.update(zip(batch, logits.argmax(1).tolist(), strict=True))
         return [model.config.id2label[found[i]].lower() for i in range(len(ids))]
 
     model.eval()
     return label
+
+
+class Library(NamedTuple):
+    fit: Callable[[Rows, Rows, Path], Scores]
+    load: Callable[[Path], Labeller]
+
+
+PEERS = {
+    "fastText": Library(train_fasttext, load_fasttext),
+    "Linear SVM": Library(train_svm, load_svm),
+    "MiniLM": Library(train_minilm, load_transformer),
+    "DistilBERT": Library(fetch_distilbert, load_transformer),
+}

@@ -1,10 +1,11 @@
-"""Writes tables into docs/benchmarks.md, each between its pair of markers."""
+"""Write tables into the manual, each between its pair of markers."""
 
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import mean
 
-PAGE = Path("docs/benchmarks.md")
+PAGE, README = Path("docs/reference/benchmarks.md"), Path("README.md")
 
 
 def write_table(
@@ -14,8 +15,24 @@ def write_table(
     table = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
     start, end = f"<!-- {name} -->\n", f"<!-- /{name} -->"
     block = re.compile(f"{re.escape(start)}.*?{re.escape(end)}", re.DOTALL)
-    text, count = block.subn(lambda _: start + table + end, page.read_text("utf-8"))
+    text, count = block.subn(
+        lambda _: f"{start}\n{table}\n{end}", page.read_text("utf-8")
+    )
     if not count:
         raise ValueError(f"{page} has no place marked for the table {name!r}.")
     page.write_text(text, "utf-8")
     print(table)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def with_mean(shares: Sequence[float]) -> list[str]:
+    """Show each share as a percentage, and then their mean."""
+    return [*map(percent, (*shares, mean(shares)))]
+
+
+def rounded(rate: float) -> str:
+    """Show two significant digits, since the third would change with each run."""
+    return f"{float(f'{rate:.2g}'):,g}"

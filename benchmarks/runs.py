@@ -1,91 +1,80 @@
-"""Running a command on one thread, and keeping what it cost."""
+"""Run each measurement once for a given code, machine and settings, and keep it."""
 
+import functools
+import hashlib
 import json
 import os
-import resource
+import platform
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Callable
+from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from filelock import FileLock
 
 RESULTS = Path("metrics/benchmark")
-VECTORS = "en_core_web_lg"
+# All that a figure may depend on, beside the installed packages and the machine.
+CODE = ("benchmarks", "configs", "scripts", "spacy_neuralcls", "project.yml")
 
 Scores = dict[str, Any]
 
 
-def run(module: str, arguments: list[str], log: Path) -> dict[str, float]:
-    """Returns the CPU time and the peak memory of `python -m module`."""
-    return run_command([sys.executable, "-m", module, *arguments], log)
+class Run(NamedTuple):
+    """The folder that a measurement worked in, and what it found."""
+
+    folder: Path
+    scores: Scores
 
 
-def run_command(command: list[str], log: Path) -> dict[str, float]:
-    log.parent.mkdir(parents=True, exist_ok=True)
+@functools.cache
+def code_key() -> str:
+    """Hash the code and its weights, the packages' versions and the machine's name."""
+    versions = sorted(f"{each.name} {each.version}" for each in distributions())
+    digest = hashlib.sha256(repr((versions, sys.version, platform.uname())).encode())
+    for root in map(Path, CODE):
+        for path in sorted([root, *root.rglob("*")]):
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(f"{path} {path.stat().st_size}".encode())
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def kept(measure: Callable[..., Scores]) -> Callable[..., Run]:
+    """Make `measure(folder, *settings)` run once for these settings and this code.
+
+    The result is called with the settings alone, which are told apart by their `repr`.
+    """
+
+    @functools.wraps(measure)
+    def find(*settings: Any) -> Run:
+        call = f"{measure.__module__}.{measure.__qualname__}{settings!r}"
+        name = f"{measure.__name__}-{hashlib.sha256(call.encode()).hexdigest()[:16]}"
+        folder = RESULTS / code_key() / name
+        result = folder / "result.json"
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not result.exists():
+                print(f"Measuring {call}", flush=True)
+                # What an interrupted run left would be resumed, and cost too little.
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                scores = measure(folder, *settings)
+                result.write_text(json.dumps({"call": call, "scores": scores}), "utf-8")
+        return Run(folder, json.loads(result.read_text("utf-8"))["scores"])
+
+    return find
+
+
+def run_module(folder: Path, module: str, *arguments: object) -> Scores:
+    """Run `python -m module`, with its log in `folder`, and give its CPU seconds."""
+    command, log = [sys.executable, "-m", module, *map(str, arguments)], folder / "log"
+    before = os.times()
     with log.open("ab") as output:
-        # A child's peak starts at its parent's size, so a small process goes between.
-        result = subprocess.run(
-            [sys.executable, "-m", __name__, *command],
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
-            stdout=subprocess.PIPE,
-            stderr=output,
-        )
-    if result.returncode:
-        raise SystemExit(f"{' '.join(command)} failed. See {log}.")
-    return json.loads(result.stdout)
-
-
-def cached(name: str, measure: Callable[[], Scores]) -> Scores:
-    """The result kept under `name`. If there is none, it is measured now."""
-    path = RESULTS / f"{name}.json"
-    if not path.exists():
-        RESULTS.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(measure()), "utf-8")
-    return json.loads(path.read_text("utf-8"))
-
-
-def model_path(name: str, model: str) -> Path:
-    """Where `benchmarks.defaults` keeps what `neuralcls train` made."""
-    return Path("training", f"{name}_default_{model}")
-
-
-def corpus(name: str, split: str) -> Path:
-    path = Path("corpus", name, f"{split}.spacy")
-    if not path.exists():
-        run("scripts.prepare", [name], RESULTS / "convert.log")
-    return path
-
-
-def train_config(
-    config: str | Path,
-    data: Path,
-    folder: Path,
-    *options: str,
-    suffix: str = "spacy",
-    keep_last: bool = False,
-) -> Scores:
-    """`spacy train` on the splits in `data`. Returns the cost and the dev scores."""
-    command = ["train", str(config), "--output", str(folder), *options]
-    for split in ("train", "dev"):
-        command += [f"--paths.{split}", str(data / f"{split}.{suffix}")]
-    start = time.time()
-    cost = run("spacy", command, RESULTS / f"{folder.name}.log")
-    meta = folder / "model-best" / "meta.json"
-    share = (meta.stat().st_mtime - start) / (time.time() - start)
-    if not keep_last:
-        shutil.rmtree(folder / "model-last")
-    dev = json.loads(meta.read_text("utf-8"))["performance"]
-    return cost | {"dev": dev, "seconds_to_best": share * cost["seconds"]}
-
-
-def _measure(command: list[str]) -> dict[str, float]:
-    subprocess.run(command, stdout=sys.stderr, check=True)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return {"seconds": usage.ru_utime + usage.ru_stime, "bytes": usage.ru_maxrss * unit}
-
-
-if __name__ == "__main__":
-    print(json.dumps(_measure(sys.argv[1:])))
+        if subprocess.run(command, stdout=output, stderr=output).returncode:
+            raise SystemExit(f"{' '.join(command)} failed. See {log}.")
+    after = os.times()
+    user = after.children_user - before.children_user
+    return {"seconds": user + after.children_system - before.children_system}

@@ -1,6 +1,8 @@
-"""The data sets of the benchmarks, as folders under corpus/."""
+"""The data sets of the benchmarks, as files and as rows."""
 
+import os
 import random
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -8,138 +10,95 @@ import srsly
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from .runs import corpus
+from .runs import Scores, kept, run_module
 
-# The training rows of each label in a small set. "trec-few" has the first ones, and
-# "trec-few1" a random sample with the seed 1.
-FEW_ROWS = {"banking77": 10, "trec": 40, "sst2": 100, "emotion7": 50}
-SAMPLES = ("1", "2", "3")
-# Sentences of a Brazilian newspaper by section: labelled, unlabelled and test rows.
-PORTUGUESE, PORTUGUESE_ROWS = "folha", (400, 4000, 2000)
-# So many of its sentences, from other files than the test rows, pretrain a base.
-PRETRAINING_ROWS = 12_000
-# "labels-2000" has so many made-up labels, with this many rows each.
-LABEL_ROWS = 5
+NLTK_CORPORA = Path(os.environ.get("NLTK_DATA", Path.home() / "nltk_data"), "corpora")
+WHOLE = ("sst5", "sst2", "trec", "banking77", "emotion7")
 # The dev and test rows that are held out of each set from NLTK's data.
 LONG = {"movies": (300, 400), "reuters": (400, 500)}
+# The training rows of each label in a small set. "trec-few1" is sampled with seed 1.
+FEW_ROWS = {"banking77": 10, "trec": 40, "sst2": 100, "emotion7": 50}
+SAMPLES = (1, 2, 3)
+SPLITS = ("train", "dev", "test")
 
-Rows = list[tuple[str, str | list[str]]]
+Rows = list[tuple[str, str]]
+
+
+def samples(name: str) -> list[str]:
+    """Name the small sets that are drawn from a whole one."""
+    return [f"{name}-few{seed}" for seed in SAMPLES]
+
+
+def corpus(name: str, split: str) -> Path:
+    """Give the `.spacy` file of a set that `scripts/prepare.py` knows."""
+    return convert(name).folder / f"{split}.spacy"
 
 
 def file(name: str, split: str) -> Path:
-    return Path("corpus", name, f"{split}.jsonl")
+    """Give a split as JSONL, which is how a user would bring it."""
+    return write_rows(name).folder / f"{split}.jsonl"
 
 
 def read(name: str, split: str) -> Rows:
     return [(row["text"], row["label"]) for row in srsly.read_jsonl(file(name, split))]
 
 
+def texts(name: str, *splits: str) -> list[str]:
+    return [text for split in splits for text, _ in read(name, split)]
+
+
 def read_docs(name: str, split: str) -> list[Doc]:
     return list(DocBin().from_disk(corpus(name, split)).get_docs(Vocab()))
 
 
-def prepare(name: str, nltk_data: Path | None) -> None:
-    """Write the set's splits as JSONL, which is how a user would bring them."""
-    if file(name, "test").exists():
-        return
-    whole, is_few, sample = name.partition("-few")
+@kept
+def convert(folder: Path, name: str) -> Scores:
+    cost = run_module(folder, "scripts.prepare", name)
+    shutil.copytree(Path("corpus", name), folder, dirs_exist_ok=True)
+    return cost
+
+
+@kept
+def write_rows(folder: Path, name: str) -> Scores:
+    whole, is_few, seed = name.partition("-few")
     if is_few:
-        prepare(whole, nltk_data)
-        splits = _few(whole, sample)
-    elif name.startswith("labels-"):
-        prepare("sst5", nltk_data)
-        splits = _many_labels(int(name.removeprefix("labels-")))
-    elif name in (*LONG, PORTUGUESE):
-        if nltk_data is None:
-            raise SystemExit(f"{name} needs --nltk-data.")
-        corpora = nltk_data / "corpora"
-        splits = _long(name, corpora) if name in LONG else _portuguese(corpora)
+        splits = _few(whole, int(seed))
+    elif name in LONG:
+        splits = _long(name)
     else:
-        splits = {split: _converted(name, split) for split in ("train", "dev", "test")}
-    file(name, "test").parent.mkdir(parents=True, exist_ok=True)
+        splits = {split: _converted(name, split) for split in SPLITS}
     for split, rows in splits.items():
         records = ({"text": text, "label": label} for text, label in rows)
-        srsly.write_jsonl(file(name, split), records)
+        srsly.write_jsonl(folder / f"{split}.jsonl", records)
+    return {split: len(rows) for split, rows in splits.items()}
 
 
-def _few(whole: str, sample: str) -> dict[str, Rows]:
-    """The other training rows are "unlabelled". Only their texts may be used."""
+def _few(whole: str, seed: int) -> dict[str, Rows]:
+    """Draw some rows of each label, and leave the others' texts as "unlabelled"."""
     rows = read(whole, "train")
-    kept: Rows = []
+    random.Random(seed).shuffle(rows)
+    drawn: Rows = []
     others: Rows = []
-    if sample:
-        random.Random(int(sample)).shuffle(rows)
     counts: Counter = Counter()
     for text, label in rows:
         counts[label] += 1
-        (kept if counts[label] <= FEW_ROWS[whole] else others).append((text, label))
-    # In their first order, the texts could be grouped by label.
-    random.Random(0).shuffle(others)
+        if counts[label] <= FEW_ROWS[whole]:
+            drawn.append((text, label))
+        else:
+            others.append((text, ""))
     held_out = {split: read(whole, split) for split in ("dev", "test")}
-    unlabelled: Rows = [(text, "") for text, _ in others]
-    return {"train": kept, "unlabelled": unlabelled} | held_out
-
-
-def _many_labels(count: int) -> dict[str, Rows]:
-    """Each label has four words. A row has two of them among eight common ones."""
-    rng = random.Random(0)
-    tokens = " ".join(text for text, _ in read("sst5", "train")).lower().split()
-    words = sorted(set(filter(str.isalpha, tokens)))
-    topics = [rng.sample(words, 4) for _ in range(count)]
-
-    def row(label: int) -> tuple[str, str]:
-        text = rng.sample(topics[label], 2) + rng.choices(tokens, k=8)
-        return " ".join(rng.sample(text, len(text))), f"label {label}"
-
-    return {
-        "train": [row(label) for label in range(count) for _ in range(LABEL_ROWS)],
-        "test": [row(rng.randrange(count)) for _ in range(1000)],
-    }
-
-
-def _portuguese(corpora: Path) -> dict[str, Rows]:
-    """Test sentences are from other days' files than the rest."""
-    rng, (labelled, unlabelled, test) = random.Random(0), PORTUGUESE_ROWS
-    sides: tuple[Rows, Rows] = [], []
-    for i, path in enumerate(sorted(corpora.glob("mac_morpho/*.txt"))):
-        words = (line.rpartition("_")[0] for line in path.read_text("latin-1").split())
-        for sentence in " ".join(words).split(" . "):
-            if 8 <= len(sentence.split()) <= 60:
-                sides[i % 3 == 0].append((f"{sentence} .", path.name[:2]))
-    rest = rng.sample(sides[0], labelled + unlabelled)
-    test_rows = rng.sample(sides[1], test)
-    plain = rng.sample(sides[0], PRETRAINING_ROWS)
-    return {
-        "pretraining": [(text, "") for text, _ in plain],
-        "train": rest[:labelled],
-        "unlabelled": [(text, "") for text, _ in rest[labelled:]],
-        "test": test_rows,
-    }
+    return {"train": drawn, "unlabelled": others} | held_out
 
 
 def _converted(name: str, split: str) -> Rows:
     docs = read_docs(name, split)
-    rows = [(doc.text, [x for x in doc.cats if doc.cats[x]]) for doc in docs]
-    exclusive = all(len(labels) == 1 for _, labels in rows)
-    return [(text, labels[0] if exclusive else labels) for text, labels in rows]
+    return [(doc.text, max(doc.cats, key=doc.cats.__getitem__)) for doc in docs]
 
 
-def _long(name: str, corpora: Path) -> dict[str, Rows]:
-    rows: Rows
-    if name == "movies":
-        files = sorted(corpora.glob("movie_reviews/*/*.txt"))
-        rows = [(path.read_text("latin-1").strip(), path.parent.name) for path in files]
-    else:
-        folder = corpora / "reuters"
-        index = map(str.split, (folder / "cats.txt").read_text("ascii").splitlines())
-        # Two topics would otherwise be two thirds of the stories.
-        single = [x for x in index if len(x) == 2 and x[1] not in ("earn", "acq")]
-        counts = Counter(topic for _, topic in single)
-        rows = [
-            (" ".join((folder / story).read_text("latin-1").split()), topic)
-            for story, topic in single
-            if counts[topic] >= 10
-        ]
+def _long(name: str) -> dict[str, Rows]:
+    if not NLTK_CORPORA.is_dir():
+        raise SystemExit(f"{name} needs NLTK's data, unzipped. Set NLTK_DATA to it.")
+    rows = _movies() if name == "movies" else _reuters()
     random.Random(0).shuffle(rows)
     dev, test = LONG[name]
     return {
@@ -147,3 +106,21 @@ def _long(name: str, corpora: Path) -> dict[str, Rows]:
         "dev": rows[:dev],
         "test": rows[dev : dev + test],
     }
+
+
+def _movies() -> Rows:
+    files = sorted(NLTK_CORPORA.glob("movie_reviews/*/*.txt"))
+    return [(path.read_text("latin-1").strip(), path.parent.name) for path in files]
+
+
+def _reuters() -> Rows:
+    folder = NLTK_CORPORA / "reuters"
+    index = map(str.split, (folder / "cats.txt").read_text("ascii").splitlines())
+    # Two topics would otherwise be two thirds of the stories.
+    single = [x for x in index if len(x) == 2 and x[1] not in ("earn", "acq")]
+    counts = Counter(topic for _, topic in single)
+    return [
+        (" ".join((folder / story).read_text("latin-1").split()), topic)
+        for story, topic in single
+        if counts[topic] >= 10
+    ]

@@ -1,57 +1,41 @@
-"""The tagger of `neuralcls train` on EWT: its accuracy, and its speed beside spaCy's.
-
-Run it from the project's folder: OMP_NUM_THREADS=1 python -m benchmarks.tagger
-"""
+"""The tagger of `neuralcls train` on EWT: its accuracy, and its rate beside spaCy's."""
 
 from pathlib import Path
 
 import spacy
-import srsly
 
-from spacy_neuralcls.workflows.evaluate import evaluate
+from spacy_neuralcls import evaluate
+from spacy_neuralcls.messages import silent
 
-from .parser import PEER
-from .report import write_table
-from .runs import RESULTS, Scores, cached, corpus, run
-from .sets import read_docs
-from .timing import piping, rates
+from . import sets
+from .report import percent, write_table
+from .runs import Scores, kept, run_module
+from .timing import rows_beside_spacy, time_beside_spacy
 
-FOLDER = Path("training/ewt_default")
-TAGGER = FOLDER / "model-best"
+DATA = "ewt"
 
 
-def train() -> Scores:
-    command = ["train", str(corpus("ewt", "train")), "--dev", str(corpus("ewt", "dev"))]
-    command += ["--output", str(FOLDER), "--force"]
-    cost = run("spacy_neuralcls", command, RESULTS / "tagger.log")
-    return cost | {
-        "dev": srsly.read_json(TAGGER / "meta.json")["performance"]["tag_acc"]
-    }
+@kept
+def train_tagger(folder: Path) -> Scores:
+    train, dev, test = (sets.corpus(DATA, split) for split in sets.SPLITS)
+    command = ["train", train, "--dev", dev, "--output", folder / "model"]
+    cost = run_module(folder, "spacy_neuralcls", *command)
+    scores = evaluate(folder / "model", test, report=silent).scores
+    return cost | {"accuracy": scores["tag_acc"]}
 
 
-def speeds() -> Scores:
-    pipelines = {
-        "ours": spacy.load(TAGGER),
-        "peer": spacy.load(PEER, enable=["tok2vec", "tagger"]),
-    }
-    dev, test = ([doc.text for doc in read_docs("ewt", s)] for s in ("dev", "test"))
-    return rates({name: piping(nlp) for name, nlp in pipelines.items()}, dev, test)
+@kept
+def time_tagger(folder: Path) -> Scores:
+    nlp = spacy.load(train_tagger().folder / "model" / "model-best")
+    dev, test = ([doc.text for doc in sets.read_docs(DATA, x)] for x in ("dev", "test"))
+    return time_beside_spacy(nlp, "tagger", dev, test)
 
 
 def main() -> None:
-    """Runs are kept in metrics/benchmark. Delete one there to measure it again."""
-    trained = cached("tagger", train)
-    test = cached("tagger_test", lambda: evaluate(TAGGER, corpus("ewt", "test")).scores)
-    speed = cached("tagger_speed", speeds)
+    trained = train_tagger().scores
     rows = [
-        ("Accuracy on dev", f"{100 * trained['dev']:.1f}"),
-        ("Accuracy on test", f"{100 * test['tag_acc']:.1f}"),
-        ("CPU minutes to train", f"{trained['seconds'] / 60:.0f}"),
-        ("Sentences a second, from raw text", f"{speed['ours']:,.0f}"),
-        (f"The same for `{PEER}`'s `tok2vec` and `tagger`", f"{speed['peer']:,.0f}"),
+        ["Accuracy", percent(trained["accuracy"])],
+        ["CPU minutes to train", f"{trained['seconds'] / 60:.0f}"],
+        *rows_beside_spacy(time_tagger().scores),
     ]
-    write_table("tagger", ["Measure", "Result"], rows)
-
-
-if __name__ == "__main__":
-    main()
+    write_table("tagger", ["", DATA], rows)
