@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-__version__ = "0.1.1"
+__version__ = "1.0.0"
 
 # These are imported on first use: spaCy and torch take seconds, and a server has none.
 # `__init__.pyi` lists them for type checkers and editors.
