@@ -26,7 +26,7 @@ class SdistWithSources(sdist):
     """Copies the sources in, since an sdist cannot name files above its folder."""
 
     def make_release_tree(self, base_dir: str, files: list[str]) -> None:
-        super().make_release_tree(base_dir, ["pyproject.toml", "setup.py"])
+        super().make_release_tree(base_dir, ["README.md", "pyproject.toml", "setup.py"])
         for package in PACKAGES:
             folder = package.replace(".", "/")
             (target := Path(base_dir, COPY, folder)).mkdir(parents=True)
