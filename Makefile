@@ -10,7 +10,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 NATIVE := spacy_neuralcls/runtime/native
 
-.PHONY: demo test lint install
+.PHONY: demo test lint docs install
 
 # The project's default encoder is the CNN, and that of `neuralcls train` the BiLSTM.
 demo: $(INSTALLED)
@@ -25,6 +25,9 @@ lint: $(INSTALLED)
 	PATH="$(BIN):$$PATH" cython-lint $(NATIVE)/*.pyx $(NATIVE)/*.pxd $(NATIVE)/*.pxi
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --strict
 
 install: $(INSTALLED)
 

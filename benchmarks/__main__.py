@@ -40,7 +40,8 @@ TABLES = {
 
 def main(
     tables: Annotated[
-        list[str] | None, typer.Argument(help=f"Any of {', '.join(TABLES)}, or all.")
+        list[str] | None,
+        typer.Argument(help=f"By default all of: {', '.join(TABLES)}."),
     ] = None,
 ) -> None:
     """Measure tables and write them into the manual."""

@@ -13,7 +13,8 @@ TREE_FLAGS = (
     "--arch treelstm --phrases",
     "--arch recursive",
 )
-CONFIGS = {"spaCy's default": "benchmarks/stock_textcat.cfg"} | {
+STOCK = "spaCy's default"
+CONFIGS = {STOCK: "benchmarks/stock_textcat.cfg"} | {
     f"`textcat_{name}.cfg`": f"configs/textcat_{name}.cfg"
     for name in ("mlp", "cnn", "bilstm", "treelstm")
 }

@@ -9,9 +9,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import numpy as np
 import pytest
-import spacy
 from spacy.cli import app as spacy_app
 from spacy.vocab import Vocab
 from typer.testing import CliRunner
@@ -21,35 +19,31 @@ from spacy_neuralcls.distillation import budget, standings
 from spacy_neuralcls.training import schedule
 from tests.support import treebank
 from tests.support.commands import neuralcls
-from tests.support.pipelines import CUES, FILLERS, gold_docs
+from tests.support.pipelines import gold_docs
 from tests.support.server import serving
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # These need a download, a shell, a cluster or minutes.
-LONG = re.compile(
-    r"^(pip|make|mkdir|cat) |spacy (download|project)|-m benchmarks|en_core_web_sm"
-    r"|textcat_treelstm_parser| \| |--workers|--scheduler"
-)
+LONG = re.compile(r"^(pip|make) |spacy (download|project)|-m benchmarks| \| |--workers")
 FEW_STEPS = ["--training.max_steps", "2", "--training.eval_frequency", "2"]
 
 
 def examples(page):
     """Each Python block whole, and each command by itself."""
-    text = page.read_text("utf-8").replace("en_core_web_lg", "tiny_vectors")
+    text = page.read_text("utf-8")
     for kind, block in BLOCK.findall(text):
         if kind == "python":
             found = [block]
-        elif kind == "console":
-            found = re.findall(r"^\$ (.*)", block, re.MULTILINE)
         else:
             found = block.replace("\\\n", "").splitlines() if kind == "sh" else []
         yield from ((kind, code) for code in found if not LONG.search(code))
 
 
 def write_tables():
-    names = ["tickets", "more", "labelled", "reviews", "dev", "test", "new", "scores"]
+    names = ["tickets", "more", "reviews", "dev", "test", "new", "scores"]
     for seed, name in enumerate([*names, "orders"]):
         docs = gold_docs(Vocab(), 45, seed=seed)
         rows = [
@@ -78,17 +72,6 @@ def write_inputs():
     for seed, name in enumerate(("train", "dev", "test")):
         Path(f"given/{name}.ptb").write_text(treebank.brackets(24, seed))
     Path("given/sentiment.ptb").write_text(treebank.sentiment_brackets())
-    for name, source in (("train", "tickets"), ("dev", "dev")):
-        for folder in ("given", "given/corpus"):
-            neuralcls("convert", f"given/{source}.csv", f"{folder}/{name}.spacy")
-    nlp, rng = spacy.blank("en"), np.random.default_rng(0)
-    nlp.add_pipe("sentencizer")
-    vectors = {word: rng.normal(size=8).astype("f") for word in [*CUES, *FILLERS]}
-    for word, vector in vectors.items():
-        nlp.vocab.set_vector(word, vector)
-    nlp.to_disk("given/tiny_vectors")
-    lines = (f"{word} {' '.join(map(str, row))}\n" for word, row in vectors.items())
-    Path("given/glove.6B.100d.txt").write_text("".join(lines))
     for folder in ("configs", "assets/demo"):
         shutil.copytree(ROOT / folder, Path("given", folder))
 
@@ -109,19 +92,13 @@ def make_once(shared, name, make):
 
 def provide(code, shared, tiny_encoder):
     """What an example reads, unless an earlier one has written it."""
-    inputs = re.sub(r"(--output|>) \S+", "", code)
+    inputs = re.sub(r"--output \S+", "", code)
     for path in Path("given").iterdir():
         if path.name in inputs and not Path(path.name).exists():
             (shutil.copytree if path.is_dir() else shutil.copy)(path, path.name)
-    models = {
-        "model": r"""[ "]model(/|"[,)]| |$)""",
-        "topic": '"topic"',
-        "mood": '"mood"',
-    }
-    for name, pattern in models.items():
-        if re.search(pattern, inputs) and not Path(name).exists():
-            train = partial(neuralcls, "train", "given/tickets.csv", "-o", name)
-            make_once(shared, name, train)
+    if re.search(r"""[ "]model(/|"[,)]| |$)""", inputs) and not Path("model").exists():
+        train = partial(neuralcls, "train", "given/tickets.csv", "-o", "model")
+        make_once(shared, "model", train)
     if not Path(DEFAULT_TEACHER).exists():
         shutil.copytree(tiny_encoder, DEFAULT_TEACHER)
         shutil.copytree(tiny_encoder, MULTILINGUAL_TEACHER)
@@ -153,7 +130,6 @@ def test_examples_run(page, short_runs, shared, tiny_encoder, servers, monkeypat
     monkeypatch.setattr(budget, "MAX_COPIES", 1)
     monkeypatch.setattr(standings, "ROUNDS", 1)
     make_once(shared, "given", write_inputs)
-    Path("training").mkdir()
     names = {}
     for kind, code in examples(page):
         provide(code, shared, tiny_encoder)
@@ -182,7 +158,11 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"],
+    ids=lambda page: page.name,
+)
 def test_links_lead_somewhere(page):
     text = BLOCK.sub("", page.read_text("utf-8"))
     for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", text):

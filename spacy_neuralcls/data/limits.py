@@ -1,4 +1,4 @@
-"""Sizes past which a file is refused. `docs/data.md` lists them."""
+"""Sizes past which a file is refused. `docs/guides/data.md` lists them."""
 
 # spaCy's own default limit for one text.
 MAX_TEXT_CHARS = 1_000_000
