@@ -10,7 +10,7 @@ from spacy_neuralcls import distill
 from . import sets
 from .accuracy import few_rows
 from .contenders import Ours
-from .report import rounded, with_mean, write_table
+from .report import with_mean, write_table
 from .runs import Scores, kept
 
 FEW_FLAGS = {"`neuralcls distill`": "", "With `--unlabelled`": "--unlabelled"}
@@ -18,25 +18,21 @@ FEW_FLAGS = {"`neuralcls distill`": "", "With `--unlabelled`": "--unlabelled"}
 
 @kept
 def standings(folder: Path, data: str) -> Scores:
-    """Give the CPU seconds, and the test accuracy and rate of teacher and student."""
+    """Give the CPU seconds, and the test accuracy of teacher and student."""
     source, dev, test = (sets.file(data, split) for split in sets.SPLITS)
     start = time.process_time()
     found = distill(source, folder / "model", dev=dev, test=test, progress=False)
     return {"seconds": time.process_time() - start} | {
-        each.name: {"accuracy": each.test.value, "rate": each.texts_per_second}
-        for each in found.standings
-        if each.test
+        each.name: each.test.value for each in found.standings if each.test
     }
 
 
 def write_whole() -> None:
     runs = [standings(name).scores for name in sets.WHOLE]
     rows = [
-        [who.title(), *with_mean([run[who]["accuracy"] for run in runs])]
+        [who.title(), *with_mean([run[who] for run in runs])]
         for who in ("teacher", "student")
     ]
-    ratios = (run["student"]["rate"] / run["teacher"]["rate"] for run in runs)
-    rows.append(["Student's rate over teacher's", *map(rounded, ratios), ""])
     rows.append(["CPU minutes", *(f"{run['seconds'] / 60:.0f}" for run in runs), ""])
     write_table("distilled", ["", *sets.WHOLE, "Mean"], rows)
 
