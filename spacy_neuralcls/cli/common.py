@@ -32,7 +32,12 @@ Component = Annotated[
     str | None, Option(help="Which classifier, if the pipeline has several.")
 ]
 FileFormat = Annotated[
-    str | None, Option("--format", help="By default, taken from the file's name.")
+    str | None,
+    Option(
+        "--format",
+        help="Such as csv, jsonl or, for plain texts, lines. By default, the file's "
+        "name gives it.",
+    ),
 ]
 TableFormat = Annotated[
     OutputFormat | None, Option(help="By default, taken from the output's name.")

@@ -60,6 +60,12 @@ class ReadOptions:
         if self.weight_column is not None:
             object.__setattr__(self, "weight_column", str(self.weight_column))
 
+    def __repr__(self) -> str:
+        """Show only the options that differ from the defaults."""
+        values = ((x.name, getattr(self, x.name), x.default) for x in fields(self))
+        given = (f"{name}={x!r}" for name, x, default in values if x != default)
+        return f"ReadOptions({', '.join(given)})"
+
     @classmethod
     def of_model(cls, model: Any) -> "ReadOptions":
         """Get the options with which a `Model`'s training data was read."""

@@ -4,7 +4,7 @@ import difflib
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,7 @@ class TrainingOptions:
     def __post_init__(self) -> None:
         check_type("options", self.options, ReadOptions, "a ReadOptions")
         check_type("seed", self.seed, Integral, "a whole number")
+        check_type("precision", self.precision, Real | None, "a number")
         check_type("none_label", self.none_label, str | None, "a label's name")
         check_type("base", self.base, str | PathLike | bool | None, "a file or False")
         for name in ("vectors", "trees", "start_from"):

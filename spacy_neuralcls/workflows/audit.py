@@ -64,6 +64,7 @@ def audit(
 
     Returns:
         An `Audit`, with the ranked `rows`, the `duplicates` and the `label_pairs`.
+        Each row of `likely_wrong` has `line`, `given`, `suggested` and `suspicion`.
 
     Raises:
         ValueError: The input is bad. Nothing is then written.

@@ -51,8 +51,8 @@ def evaluate(
         report: Is called with each decision about the data, and then with the scores.
 
     Returns:
-        An `Evaluation` or, for a parser, a `ParserEvaluation`. It is that of the
-        first component, and its `scores` hold those of the others too.
+        An `Evaluation` or, for a parser, a `ParserEvaluation`, with the `headline`
+        of the first component and the `scores` of all.
 
     Raises:
         ValueError: The input is bad. Nothing is then written.

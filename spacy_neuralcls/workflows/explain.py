@@ -8,7 +8,7 @@ import numpy as np
 from ..data.files.outputs import Target
 from ..data.places import IN_MEMORY
 from ..evaluation.explanation import Explanation
-from ..messages import listed
+from ..messages import check_type, listed
 from ..models.loading import AnyModel, load
 from ..runtime.feature_columns import RowText
 from ..runtime.forms import is_blank
@@ -35,10 +35,15 @@ def explain(
         html_path: Where to write the explanation as a page, too.
         force: Whether to replace `html_path` if it exists.
 
+    Returns:
+        An `Explanation`, with the `label`, its `confidence`, the `tokens` and their
+        `weights`. It also has `strongest(count)`, `to_text()` and `to_html()`.
+
     Raises:
         ValueError: The text is blank, the label is unknown, or the model is not a
             classifier.
     """
+    check_type("text", text, str, "a string")
     if is_blank(text):
         raise ValueError("The text is empty, so there is nothing to explain.")
     model, page = load(model, component=component), None

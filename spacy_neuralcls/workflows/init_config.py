@@ -1,11 +1,12 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..components.tokenizer import blank_pipeline
 from ..data.formats.docbins import read_docs
+from ..data.options import not_among
 from ..messages import InputError, Report
 from ..training.archs import ConfigTask
 from ..training.config import fill
@@ -39,7 +40,12 @@ def init_config(
         report: Called with any line about the options.
         **settings: The `TrainingOptions` that a config holds: `arch`, `base`,
             `vectors`, `all_vectors`, `precision`, `balance` and `lang`.
+
+    Returns:
+        The config, which `to_disk` saves.
     """
+    if task not in get_args(ConfigTask):
+        raise ValueError(not_among("task", get_args(ConfigTask), task))
     asked = gather_options(init_config, settings, without=RUN_OPTIONS)
     # This refuses a language that spaCy does not have.
     blank_pipeline(asked.lang or "en")

@@ -65,7 +65,8 @@ def select(
         exclude: More texts to leave out, in any form that `pool` takes.
 
     Returns:
-        The texts, with the most useful first. There are fewer if the pool runs out.
+        The picks, each with `text`, `suggested` and `uncertainty`, and the most useful
+        first. There are fewer if the pool runs out.
 
     Raises:
         ValueError: The input is bad. Nothing is then written.
