@@ -31,7 +31,10 @@ plugins:
       handlers:
         python:
           options:
+            docstring_options: {returns_multiple_items: false}
             docstring_section_style: list
+            # Defaults are then shown by their values, and not by their constants' names.
+            force_inspection: true
             heading_level: 3
             inherited_members: true
             members: false
