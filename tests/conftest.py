@@ -1,5 +1,6 @@
 import functools
 import gc
+import os
 from dataclasses import replace
 from unittest import mock
 
@@ -7,18 +8,19 @@ import catalogue
 import pytest
 import torch
 from spacy.lang.en import English
+from spacy.language import BaseDefaults
+from srsly.msgpack import msgpack_decoders, msgpack_encoders
 
 from spacy_neuralcls.architectures.base import stored
 from spacy_neuralcls.architectures.engine.token_rules import default_rules
 from spacy_neuralcls.distillation.teachers import fitting
 
 # The recipe binds `archs.layer` on import, which must come before any test patches it.
-from spacy_neuralcls.training import archs, recipe, schedule  # noqa: F401
+from spacy_neuralcls.training import archs, recipe, schedule, splits  # noqa: F401
 from tests.support import pipelines, topics
 
-# These keep all of English's special cases.
+# These keep all of a language's special cases.
 TOKENIZING_TESTS = (
-    "test_answers_agree.py",
     "test_default_recipe.py",
     "test_export.py",
     "test_pipeline.py",
@@ -28,9 +30,18 @@ TOKENIZING_TESTS = (
 
 # Tiny models gain nothing from threads, and lose much when the cores are busy.
 torch.set_num_threads(1)
-# Each pipeline and each msgpack call searches all entry points, which stay the same.
+# xdist's workers and the tests' own processes start with these.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# glibc would hand each large array's pages back, and fault them in again for the next.
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**30))
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
+
+# Each pipeline searches all entry points, and each msgpack call all registered
+# functions. What they find stays the same.
 _entry_points = catalogue.Registry._get_entry_points
 catalogue.Registry._get_entry_points = functools.cache(_entry_points)
+for _registry in (msgpack_encoders, msgpack_decoders):
+    _registry.get_all = functools.cache(_registry.get_all)
 
 
 def pytest_collection_finish():
@@ -41,13 +52,16 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="module", autouse=True)
 def _few_special_cases(request):
-    """Loading all of English's for each new tokenizer is slower than most tests."""
+    """Loading all of them for each new tokenizer is slower than most tests."""
     if request.path.name in TOKENIZING_TESTS or request.path.parent.name == "runtime":
         yield
         return
     cases = English.Defaults.tokenizer_exceptions
     few = {text: cases[text] for text in (" ", "\n", "\t", "'s", "don't", "e.g.", ":)")}
-    with mock.patch.object(English.Defaults, "tokenizer_exceptions", few):
+    with (
+        mock.patch.object(English.Defaults, "tokenizer_exceptions", few),
+        mock.patch.object(BaseDefaults, "tokenizer_exceptions", few),
+    ):
         default_rules.cache_clear()
         yield
     default_rules.cache_clear()
@@ -84,20 +98,26 @@ def small_base(tmp_path_factory):
 
 
 @pytest.fixture
-def short_runs(monkeypatch, tmp_path, small_base):
+def few_words(monkeypatch, small_base):
+    """English networks start from `small_base`."""
+    monkeypatch.setattr(stored, "SHIPPED", small_base.parent)
+
+
+@pytest.fixture
+def short_runs(monkeypatch, tmp_path, few_words):
     """Small networks and few steps, in an empty folder.
 
     Rows are held out however few they are, unless a test asks for `folds`.
     test_default_recipe.py guards the real sizes.
     """
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(stored, "SHIPPED", small_base.parent)
     monkeypatch.setattr(schedule, "STEPS_FACTOR", 20)
     monkeypatch.setattr(schedule, "NARROW_STEPS_FACTOR", 20)
     monkeypatch.setattr(schedule, "NARROW_LABELS_FACTOR", 0)
     monkeypatch.setattr(schedule, "FEW_ROWS", 0)
     monkeypatch.setattr(fitting, "FROZEN_ROWS", 0)
     monkeypatch.setattr(schedule, "EVALUATIONS", 2)
+    monkeypatch.setattr(splits, "TINY_FOLDS", splits.FOLDS)
     layer = archs.layer
 
     def small(name, **settings):

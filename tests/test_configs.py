@@ -35,7 +35,7 @@ def paths(tmp_path_factory):
 
 
 @pytest.fixture
-def run(paths, tmp_path):
+def run(paths, tmp_path, few_words):
     """Trains a config briefly, with a small table, and returns its model-best."""
 
     def run(config, **overrides):

@@ -38,7 +38,19 @@ DOCS = gold_docs(spacy.blank("en").vocab, 60)
 ROWS = [(doc.text, max(doc.cats, key=doc.cats.get)) for doc in DOCS]
 ROWS += [(SECRET_ROW, "billing")] * 2
 STORED = Path(__file__).parent / "saved" / "folders_v1" / "with_dev"
+# A pattern that starts with a literal is far quicker to find than one with `\b`.
+KNOWN_WORDS = re.compile(rb"known(?<!\wknown)_words[^A-Za-z0-9+/]+([A-Za-z0-9+/]*)")
 QUIET = {"progress": False, "report": lambda line: None}
+
+
+def inflated(data, start, step=4096):
+    """Decompress from `start` in steps, since most headers are chance and soon fail."""
+    # 47 allows the header of zlib or of gzip.
+    stream, pieces = zlib.decompressobj(47), []
+    while start < len(data) and not stream.eof:
+        pieces.append(stream.decompress(data[start : start + step]))
+        start += step
+    return b"".join(pieces)
 
 
 def unpacked(data):
@@ -46,10 +58,7 @@ def unpacked(data):
     yield data
     for match in re.finditer(rb"\x78[\x01\x5e\x9c\xda]|\x1f\x8b", data):
         with suppress(zlib.error):
-            # 47 allows the header of zlib or of gzip.
-            yield from unpacked(
-                zlib.decompressobj(47).decompress(data[match.start() :])
-            )
+            yield from unpacked(inflated(data, match.start()))
     for text in re.findall(rb'"([A-Za-z0-9+/]{16,}=*)', data):
         with suppress(ValueError):
             yield base64.b64decode(text)
@@ -67,7 +76,7 @@ def traces(text):
     }
 
 
-def search(artefact, texts=(*SECRETS, SECRET_ROW)):
+def search(artefact, texts):
     """List the traces of `texts` in some bytes, a file or a folder."""
     if isinstance(artefact, bytes):
         contents = [artefact]
@@ -77,11 +86,9 @@ def search(artefact, texts=(*SECRETS, SECRET_ROW)):
     assert contents, artefact
     wanted = {(x, kind): form for x in texts for kind, form in traces(x).items()}
     found = set()
-    for data in (each for content in contents for each in unpacked(content)):
+    for data in (each for content in set(contents) for each in unpacked(content)):
         found.update(name for name, form in wanted.items() if form in data)
-        for listed in re.findall(
-            rb"\bknown_words[^A-Za-z0-9+/]+([A-Za-z0-9+/]*)", data
-        ):
+        for listed in KNOWN_WORDS.findall(data):
             keys = re.findall(b"...", base64.b64decode(listed), re.DOTALL)
             found.update((x, "drift") for x in texts if traces(x)["CRC"][:3] in keys)
     return found
@@ -195,13 +202,12 @@ ROUTES = {
 @pytest.mark.parametrize("route", ROUTES)
 def test_no_secret_and_no_path_ships(route, request, tmp_path):
     for i, artefact in enumerate(ROUTES[route](request)):
-        assert not search(artefact), i
-        assert not search(artefact, [str(tmp_path.parent)]), i
+        assert not search(artefact, [*SECRETS, SECRET_ROW, str(tmp_path.parent)]), i
 
 
 def test_the_search_finds_what_a_model_and_its_corpus_do_hold():
     train(ROWS, "out", arch="mlp", **QUIET)
-    assert (SECRETS[0], "text") in search("out/corpus")
+    assert (SECRETS[0], "text") in search("out/corpus", SECRETS)
     assert Path("out/corpus/.gitignore").read_text() == "*\n"
     kinds = {kind for _, kind in search("out/model.ncls", ["invoice"])}
     assert kinds >= {"n-gram key", "drift"}

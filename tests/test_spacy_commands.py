@@ -19,6 +19,8 @@ NAMES = sorted(
     {path.stem for path in CONFIGS.glob("*.cfg")} - {"textcat_treelstm_parser"}
 )
 
+pytestmark = pytest.mark.usefixtures("few_words")
+
 
 def spacy_command(*arguments):
     result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)

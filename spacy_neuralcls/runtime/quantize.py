@@ -21,8 +21,8 @@ class Quantized(NamedTuple):
     @classmethod
     def of(cls, array: np.ndarray) -> "Quantized":
         scales = np.abs(array).max(axis=-1, keepdims=True, initial=0) / STEPS
-        codes = np.rint(array / np.where(scales > 0, scales, 1)).astype(np.int8)
-        return cls(codes, scales.astype(np.float32))
+        steps = array / np.where(scales > 0, scales, 1)
+        return cls(np.rint(steps, out=steps).astype(np.int8), scales.astype(np.float32))
 
     def restore(self) -> np.ndarray:
         return self.codes * self.scales
@@ -50,7 +50,8 @@ def quantize_matrix(weights: np.ndarray) -> Quantized:
 
 def fits_16_bits(codes: np.ndarray) -> np.ndarray:
     """For each output, whether no input can overflow the kernels' partial sums."""
-    return _largest_lane(codes.astype(np.int32)) <= MAX_LANE
+    # Column by column, numpy adds whole columns, and not pairs of numbers.
+    return _largest_lane(codes.astype(np.int16, order="F")) <= MAX_LANE
 
 
 def _largest_lane(weights: np.ndarray) -> np.ndarray:

@@ -58,8 +58,7 @@ def test_a_treebank_goes_through_every_command(monkeypatch):
     assert scores["bracket_f"] == pytest.approx(reported["bracket_f"])
     assert scores["bracket_f"] > 0.9
     assert "Scores by label" in Path("dev.html").read_text("utf-8")
-    pages = (CONFIGS.parent / "docs" / name for name in ("parser.md", "evaluating.md"))
-    documented = "".join(page.read_text("utf-8") for page in pages)
+    documented = (CONFIGS.parent / "docs/reference/components.md").read_text("utf-8")
     assert all(f"`{key}`" in documented for key in scores)
 
     output = neuralcls(

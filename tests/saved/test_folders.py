@@ -49,6 +49,7 @@ def test_the_pipeline_its_file_and_a_new_export_give_the_saved_scores(name, tmp_
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.usefixtures("folds")
 def test_training_continues_with_the_earlier_rows_and_a_new_label(name, tmp_path):
     earlier = shutil.copytree(FOLDER / name, tmp_path / "earlier")
     new = rows(20, 4, {"refund": "returns", "parcel": "delivery"})
@@ -61,7 +62,7 @@ def test_training_continues_with_the_earlier_rows_and_a_new_label(name, tmp_path
     assert likeliest(result.nlp, texts) == ["billing", "account", "returns"]
 
 
-def test_a_converted_corpus_and_a_model_s_own_corpus_train_a_model():
+def test_a_converted_corpus_and_a_model_s_own_corpus_train_a_model(folds):
     corpus = FOLDER / "with_dev" / "corpus" / "train.spacy"
     result = train(corpus, dev=FOLDER / "converted.spacy", **QUIET)
     assert likeliest(result.nlp, [f"my {cue}" for cue in CUES]) == [*CUES.values()]
@@ -72,7 +73,7 @@ def test_the_teacher_gives_the_logits_that_it_was_saved_with():
     np.testing.assert_allclose(logits, SCORES["teacher"], atol=1e-3)
 
 
-def test_the_teacher_teaches_a_new_student():
+def test_the_teacher_teaches_a_new_student(folds):
     result = distill(rows(15, 6), dev=rows(12, 7), teacher=TEACHER, augment=12, **QUIET)
     assert likeliest(result.nlp, [f"my {cue}" for cue in CUES]) == [*CUES.values()]
 

@@ -15,16 +15,12 @@ from spacy_neuralcls import evaluate, load, train
 from spacy_neuralcls.data.dataset import read_dataset
 from spacy_neuralcls.data.split import make_folds
 from spacy_neuralcls.messages import silent
-from spacy_neuralcls.training import splits
 from tests.support.commands import best, neuralcls, write_csv
 from tests.support.pipelines import CUES, scores
 
 TEXTS = ["late parcel", "help", "new invoice password", "package"]
 
-
-@pytest.fixture(autouse=True)
-def _three_folds(folds, monkeypatch):
-    monkeypatch.setattr(splits, "TINY_FOLDS", 3)
+pytestmark = pytest.mark.usefixtures("folds")
 
 
 def write_vectors():

@@ -6,6 +6,9 @@ import pandas as pd
 
 from spacy_neuralcls import evaluate, train
 from spacy_neuralcls.messages import silent
+from spacy_neuralcls.training.options import TrainingOptions
+from spacy_neuralcls.training.plan import make_plan
+from tests.support.topics import topic_rows
 
 DEMO = Path(__file__).parents[2] / "assets" / "demo"
 
@@ -25,3 +28,7 @@ def test_a_data_frame_trains_an_accurate_model_and_writes_nothing(
     assert result.scores["cats_ece"] < 0.15
     assert path is None
     assert not [*tmp_path.iterdir()]
+
+
+def test_very_few_rows_have_more_folds():
+    assert len(make_plan(topic_rows(30), TrainingOptions(), silent).folds) == 5

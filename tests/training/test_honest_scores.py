@@ -13,7 +13,7 @@ import spacy_neuralcls
 from spacy_neuralcls.components.gold import label_source, label_value
 from spacy_neuralcls.messages import InputError, silent
 from spacy_neuralcls.models.corpus import read_corpus
-from spacy_neuralcls.training import schedule, splits
+from spacy_neuralcls.training import schedule
 from spacy_neuralcls.training.options import TrainingOptions
 from spacy_neuralcls.training.plan import make_plan
 from spacy_neuralcls.workflows.select import select
@@ -27,7 +27,6 @@ QUIET = {"progress": False, "report": silent}
 @pytest.fixture(autouse=True)
 def short_runs_with_folds(short_runs, monkeypatch):
     monkeypatch.setattr(schedule, "FEW_ROWS", 2000)
-    monkeypatch.setattr(splits, "TINY_FOLDS", 3)
 
 
 def words(rng, count):
