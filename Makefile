@@ -34,6 +34,6 @@ install: $(INSTALLED)
 # A torch that is already there, such as a build for the user's GPU, is left alone.
 $(INSTALLED): setup.cfg setup.py $(wildcard $(addprefix $(NATIVE)/*.,c h pyx pxd pxi))
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install "$(TORCH)"
-	$(BIN)/pip install --editable ".[dev]"
+	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install --quiet "$(TORCH)"
+	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

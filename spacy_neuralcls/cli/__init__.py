@@ -63,7 +63,10 @@ COMMANDS: dict[str, Callable[..., object]] = {
 }
 for name, command in COMMANDS.items():
     needs_arguments = name not in ("init-config", "parse")
-    app.command(name, no_args_is_help=needs_arguments)(plain_errors()(command))
+    # Without its own summary, a command's is cut short at the terminal's edge.
+    summary = (command.__doc__ or "").partition("\n")[0]
+    register = app.command(name, short_help=summary, no_args_is_help=needs_arguments)
+    register(plain_errors()(command))
 
 
 def _show_version(is_asked: bool) -> None:

@@ -46,7 +46,7 @@ def summarise_audit(audit: Audit) -> list[str]:
     if audit.label_pairs:
         lines.append(
             f"The data can hardly tell apart {len(audit.label_pairs):,} pair(s) of "
-            "labels. Merge them, or label more rows of each."
+            "labels. Merge them if they mean the same, or label more rows of each."
         )
     return lines + [
         f"  {quoted(first)} and {quoted(second)}: AUC {auc:.2f}, where 0.5 is chance"

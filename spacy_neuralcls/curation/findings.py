@@ -27,7 +27,7 @@ from .suspicion import judge_exclusive, judge_multilabel, judge_numbers
 MIN_TEXTS = 10
 # Two labels are alike if their held-out scores separate them with a lower AUC. Only
 # the most confused pairs are tried, of labels with enough rows to tell.
-MIN_AUC, TRIED_PAIRS, MIN_PAIR_ROWS = 0.75, 200, 5
+MIN_AUC, TRIED_PAIRS, MIN_PAIR_ROWS = 0.75, 200, 20
 
 
 class Suspect(NamedTuple):

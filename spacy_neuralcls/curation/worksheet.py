@@ -60,6 +60,8 @@ def write_worksheet(
         for row, each in zip(rows, selected, strict=True)
     ]
     table.write(written, added, prefix="selected", report=report)
+    if added:
+        report("The model is unsure of these, so expect many wrong suggestions.")
     how = f", with the model as {option('start_from')}" if model else ""
     report(f"Fill in {listed(label_columns)}, and give this table to train{how}.")
 

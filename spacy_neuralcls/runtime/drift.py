@@ -13,6 +13,8 @@ DRIFT_KEY = "drift"
 # Words are counted many texts at a time, which is several times as fast.
 PENDING_TEXTS = 256
 LABELS_SHOWN = 6
+# The shares of fewer texts differ from training's by chance alone.
+MIN_COMPARED_TEXTS = 50
 
 
 class Share(NamedTuple):
@@ -79,7 +81,9 @@ class Traffic:
         }
 
     def describe(self) -> str | None:
-        """Make a table for the terminal, unless there is nothing to compare."""
+        """Make a table for the terminal, unless there is too little to compare."""
+        if self.counts["texts"] < MIN_COMPARED_TEXTS:
+            return None
         labels = self.labels()
         moved = sorted(labels, key=lambda name: -_change(labels[name]))[:LABELS_SHOWN]
         shares = {

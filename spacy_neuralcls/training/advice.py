@@ -73,7 +73,7 @@ def shortfall(precision: float, promised: float, thresholds: dict[str, float]) -
     mute = [label for label, threshold in thresholds.items() if threshold > 1]
     result = f", so the model never answers {listed(mute)}" if mute else ""
     if len(mute) == len(thresholds):
-        result = ", so the model answers nothing"
+        result = ", so no text can be answered"
     return (
         f"the held-out rows cannot promise a precision of {precision:.1%}{result}. "
         f"They can promise {most}. Label more rows, or lower {option('precision')}."

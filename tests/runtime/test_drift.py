@@ -61,10 +61,13 @@ def test_shares_stand_beside_those_of_training(monkeypatch):
     traffic.merge(other)
     assert traffic.labels() == {"a": (0, 0.5), "b": (0.75, 0.25)}
     assert (traffic.unanswered(), traffic.unknown_words()) == ((0.25, 0.25), (0.5, 0.5))
+    assert traffic.describe() is None
+    monkeypatch.setattr(drift, "MIN_COMPARED_TEXTS", 4)
     assert re.search(r"'b' +75.0% +25.0%", traffic.describe())
 
 
-def test_a_model_of_an_earlier_release_has_only_its_labels_to_compare():
+def test_a_model_of_an_earlier_release_has_only_its_labels_to_compare(monkeypatch):
+    monkeypatch.setattr(drift, "MIN_COMPARED_TEXTS", 0)
     traffic = Traffic("ab", {"rows": 4, "label_counts": {"a": 3, "b": 1}})
     traffic.add(["text"], [A])
     assert traffic.labels()["a"] == (1, 0.75)

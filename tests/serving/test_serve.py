@@ -244,7 +244,7 @@ def test_drift_shows_in_the_metrics_and_in_predict(short_runs):
     assert found["neuralcls_training_unknown_word_share"] == 0
     assert [found[f"neuralcls_requests_total {x}"] for x in (200, 400)] == [1, 1]
     said = []
-    predict("model", texts, "out.csv", report=said.append)
+    predict("model", texts * 5, "out.csv", report=said.append)
     assert re.search(
         rf"unknown words +7.7% +0.0%\n +'billing' +{billing:.1%}", said[-1]
     )
