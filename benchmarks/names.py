@@ -23,8 +23,8 @@ def label_in_rounds(folder: Path, seed: int) -> Scores:
     random.Random(seed).shuffle(rows)
     truth = {text.strip(): label for text, label in rows}
     texts, total = [*truth], ROUNDS * ROUND_LABELS
-    seeded = QUIET | {"seed": seed}
-    named = seeded | {"labels": sorted(set(truth.values()))}
+    seeded: dict[str, Any] = QUIET | {"seed": seed}
+    named: dict[str, Any] = seeded | {"labels": sorted(set(truth.values()))}
     latest = folder / "round0"
     train(None, latest, unlabelled=texts, **named)
     models: dict[str, Any] = {

@@ -110,7 +110,7 @@ def serving_costs(folder: Path, data: str) -> Scores:
 
     label = load(1)
     latency = median(seconds(label, [text], time.perf_counter) for text in test)
-    command = [sys.executable, "-c", FIRST_ANSWER, path]
+    command = [sys.executable, "-c", FIRST_ANSWER, str(path)]
     starts = [json.loads(subprocess.check_output(command)) for _ in range(ROUNDS)]
     start_seconds, peak = map(median, zip(*starts, strict=True))
     of_blank = rate_ratio(
