@@ -16,8 +16,9 @@ NATIVE := spacy_neuralcls/runtime/native
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo . --vars.encoder bilstm
 
+# Neighbouring tests share trained models, and worksteal keeps them in one process.
 test: $(INSTALLED)
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

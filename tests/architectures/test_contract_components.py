@@ -5,6 +5,7 @@ import pytest
 import spacy
 from spacy.training import Example
 from spacy.vocab import Vocab
+from thinc.api import Adam
 
 from tests.support import pipelines
 from tests.support.pipelines import (
@@ -34,12 +35,23 @@ def listener(encoder):
     }
 
 
+def learn(nlp, data, metrics):
+    """Train on `data` until it is learned, or for 50 steps."""
+    optimizer = Adam(0.03)
+    for steps in (15, 10, 10, 15):
+        update(nlp, data, steps, optimizer=optimizer, drop=0.1)
+        results = nlp.evaluate(data)
+        if all(results[metric] == 1 for metric in metrics):
+            break
+
+
 @pytest.mark.parametrize("factory", METRICS)
 def test_learns_saves_and_loads(encoder, factory, tmp_path):
     nlp = pipeline(encoder, factory)
     multi_label = factory == "textcat_multilabel"
-    steps = 25 if factory in ("textcat", "tagger") else 50
-    trained(nlp, steps, data=examples(nlp, 48, multi_label=multi_label), drop=0.1)
+    data = examples(nlp, 48, multi_label=multi_label)
+    nlp.initialize(lambda: data)
+    learn(nlp, data, [METRICS[factory]])
     nlp.to_disk(tmp_path)
     results = [
         each.evaluate(examples(each, seed=1, multi_label=multi_label))[METRICS[factory]]
@@ -59,7 +71,7 @@ def test_a_shared_tok2vec_learns_from_its_listeners(encoder, tmp_path):
     data = examples(nlp, 48)
     nlp.initialize(lambda: data)
     before = nlp("late parcel").tensor
-    update(nlp, data, 40, drop=0.1)
+    learn(nlp, data, METRICS.values())
 
     assert before.shape == (2, ENCODERS[encoder]["width"])
     assert not np.allclose(before, nlp("late parcel").tensor)

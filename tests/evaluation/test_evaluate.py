@@ -63,12 +63,8 @@ def run(nlp, source, **options):
     outputs = {"json_path": "out.json", "report_path": "out.html"}
     evaluation = evaluate(nlp, source, report=lines.append, **outputs | options)
     saved = json.loads(Path("out.json").read_text(), parse_constant=pytest.fail)
-    docs = (
-        Path(__file__)
-        .parents[2]
-        .joinpath("docs/reference/components.md")
-        .read_text("utf-8")
-    )
+    page = Path(__file__).parents[2] / "docs/reference/components.md"
+    docs = page.read_text("utf-8")
     assert [name for name in saved if f"`{name}`" not in docs] == []
     return evaluation, saved, Path("out.html").read_text(), "\n".join(lines)
 
