@@ -1,19 +1,18 @@
 """`neuralcls distill` with its defaults, on whole sets and on few rows."""
 
 import time
-from functools import partial
 from pathlib import Path
 from statistics import mean
 
 from spacy_neuralcls import distill
 
 from . import sets
-from .accuracy import few_rows
 from .contenders import Ours
-from .report import with_mean, write_table
+from .report import percent, write_table
 from .runs import Scores, kept
 
-FEW_FLAGS = {"`neuralcls distill`": "", "With `--unlabelled`": "--unlabelled"}
+# Each run takes many minutes, so only some sets are used.
+WHOLE, FEW = ("sst2", "trec"), ("banking77", "trec")
 
 
 @kept
@@ -28,20 +27,19 @@ def standings(folder: Path, data: str) -> Scores:
 
 
 def write_whole() -> None:
-    runs = [standings(name).scores for name in sets.WHOLE]
+    runs = [standings(name).scores for name in WHOLE]
     rows = [
-        [who.title(), *with_mean([run[who] for run in runs])]
+        [who.title(), *(percent(run[who]) for run in runs)]
         for who in ("teacher", "student")
     ]
-    rows.append(["CPU minutes", *(f"{run['seconds'] / 60:.0f}" for run in runs), ""])
-    write_table("distilled", ["", *sets.WHOLE, "Mean"], rows)
+    rows.append(["CPU minutes", *(f"{run['seconds'] / 60:.0f}" for run in runs)])
+    write_table("distilled", ["", *WHOLE], rows)
 
 
 def write_few() -> None:
-    samples = [sample for name in sets.FEW_ROWS for sample in sets.samples(name)]
-    rows = []
-    for title, flags in FEW_FLAGS.items():
-        make = partial(Ours, flags=flags, command="distill")
-        seconds = mean(make(sample).seconds() for sample in samples)
-        rows.append([title, *with_mean(few_rows(make)), f"{seconds:.0f}"])
-    write_table("distilled-few", ["", *sets.FEW_ROWS, "Mean", "CPU seconds"], rows)
+    accuracies, minutes = ["`distill --unlabelled`"], ["CPU minutes"]
+    for name in FEW:
+        models = [Ours(data, "--unlabelled", "distill") for data in sets.samples(name)]
+        accuracies.append(percent(mean(model.accuracy() for model in models)))
+        minutes.append(f"{mean(model.seconds() for model in models) / 60:.0f}")
+    write_table("distilled-few", ["", *FEW], [accuracies, minutes])

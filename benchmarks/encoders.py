@@ -1,7 +1,7 @@
 """The other networks: by `neuralcls train`, over trees, and in stock `textcat`."""
 
 from .contenders import Configured, Contender, Ours, Peer
-from .report import percent, rounded, with_mean, write_table
+from .report import percent, rounded, write_table
 from .speed import rate
 
 DATA = "sst2"
@@ -18,7 +18,7 @@ CONFIGS = {STOCK: "benchmarks/stock_textcat.cfg"} | {
     f"`textcat_{name}.cfg`": f"configs/textcat_{name}.cfg"
     for name in ("mlp", "cnn", "bilstm", "treelstm")
 }
-CONFIG_SETS = ("sst5", "sst2", "trec", "banking77")
+CONFIG_SETS = ("sst2", "trec")
 COSTS = ["Texts a second", "MB", "CPU seconds to train"]
 
 
@@ -52,9 +52,9 @@ def write_configs() -> None:
     rows = []
     for title, config in CONFIGS.items():
         models = [Configured(data, config) for data in CONFIG_SETS]
-        scores = with_mean([model.accuracy() for model in models])
+        scores = [percent(model.accuracy()) for model in models]
         size = max(model.megabytes() for model in models)
         rows.append(
             [title, *scores, rounded(rate(Configured(DATA, config))), f"{size:.0f}"]
         )
-    write_table("configs", ["", *CONFIG_SETS, "Mean", *COSTS[:2]], rows)
+    write_table("configs", ["", *CONFIG_SETS, *COSTS[:2]], rows)

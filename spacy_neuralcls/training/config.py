@@ -20,7 +20,14 @@ from .archs import LABEL_TASKS, TEXT_TASKS, Block, Tuning, find_tuning
 from .components import trained_component, tree_source
 from .embeddings import dropout
 from .recipe import Recipe
-from .schedule import FEW_ROWS, Size, narrow_schedule, schedule, tagger_schedule
+from .schedule import (
+    FEW_ROWS,
+    SOLVED_LENGTH,
+    Size,
+    narrow_schedule,
+    schedule,
+    tagger_schedule,
+)
 from .tree_sources import TreeSource
 from .vectors import literal, storage
 
@@ -162,10 +169,11 @@ def make_config(recipe: Recipe, task: Task, size: Size) -> Config:
 
 
 def _solves_output(recipe: Recipe, task: Task, size: Size) -> bool:
-    """Say whether few rows start a new last layer above the base's own encoder."""
+    """Say whether few short rows start a new last layer above the base's encoder."""
     is_new = recipe.start_from is None and not recipe.phrases
     is_base = bool(recipe.base) and recipe.arch == "bilstm"
-    return is_new and is_base and task == "textcat" and size.texts < FEW_ROWS
+    is_small = size.texts < FEW_ROWS and size.tokens <= SOLVED_LENGTH * size.texts
+    return is_new and is_base and is_small and task == "textcat"
 
 
 def _base_path(recipe: Recipe) -> Block:

@@ -36,6 +36,8 @@ FEW_ROWS, FEW_ROWS_MAX_TOKENS = 2000, 400_000
 # Where the last layer starts solved, this share of the steps is enough, if it makes
 # so many passes.
 SOLVED_STEPS_SHARE, SOLVED_PASSES = 0.4, 6
+# Texts of more tokens than this, on average, end less accurate from that start.
+SOLVED_LENGTH = 64
 # Training stops after this many evaluations with no gain.
 PATIENCE = 4
 

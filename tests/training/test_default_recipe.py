@@ -6,6 +6,7 @@ import pandas as pd
 
 from spacy_neuralcls import evaluate, train
 from spacy_neuralcls.messages import silent
+from spacy_neuralcls.training.config import initialize_block
 from spacy_neuralcls.training.options import TrainingOptions
 from spacy_neuralcls.training.plan import make_plan
 from tests.support.topics import topic_rows
@@ -28,6 +29,13 @@ def test_a_data_frame_trains_an_accurate_model_and_writes_nothing(
     assert result.scores["cats_ece"] < 0.15
     assert path is None
     assert not [*tmp_path.iterdir()]
+
+
+def test_only_short_texts_start_from_a_solved_last_layer():
+    for repeats, is_solved in [(1, True), (20, False)]:
+        rows = [(f"{text} " * repeats, label) for text, label in topic_rows(30)]
+        config = make_plan(rows, TrainingOptions(), silent).config()
+        assert initialize_block(config).get("solve_output", False) == is_solved
 
 
 def test_very_few_rows_have_more_folds():
