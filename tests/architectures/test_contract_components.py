@@ -1,5 +1,7 @@
 """Every encoder in every stock component."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import spacy
@@ -35,11 +37,11 @@ def listener(encoder):
     }
 
 
-def learn(nlp, data, metrics):
-    """Train on `data` until it is learned, or for 50 steps."""
+def learn(nlp, data, metrics, limit):
+    """Train on `data` until it is learned, or for `limit` steps."""
     optimizer = Adam(0.03)
-    for steps in (15, 10, 10, 15):
-        update(nlp, data, steps, optimizer=optimizer, drop=0.1)
+    for start, stop in pairwise([0, *range(15, limit, 10), limit]):
+        update(nlp, data, stop - start, optimizer=optimizer, drop=0.1)
         results = nlp.evaluate(data)
         if all(results[metric] == 1 for metric in metrics):
             break
@@ -51,7 +53,7 @@ def test_learns_saves_and_loads(encoder, factory, tmp_path):
     multi_label = factory == "textcat_multilabel"
     data = examples(nlp, 48, multi_label=multi_label)
     nlp.initialize(lambda: data)
-    learn(nlp, data, [METRICS[factory]])
+    learn(nlp, data, [METRICS[factory]], 25 if factory in ("textcat", "tagger") else 50)
     nlp.to_disk(tmp_path)
     results = [
         each.evaluate(examples(each, seed=1, multi_label=multi_label))[METRICS[factory]]
@@ -71,7 +73,7 @@ def test_a_shared_tok2vec_learns_from_its_listeners(encoder, tmp_path):
     data = examples(nlp, 48)
     nlp.initialize(lambda: data)
     before = nlp("late parcel").tensor
-    learn(nlp, data, METRICS.values())
+    learn(nlp, data, METRICS.values(), 40)
 
     assert before.shape == (2, ENCODERS[encoder]["width"])
     assert not np.allclose(before, nlp("late parcel").tensor)
